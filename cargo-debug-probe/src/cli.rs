@@ -7,7 +7,8 @@ use clap::{Args, ColorChoice, Parser, ValueEnum};
 
 use crate::commands::Command;
 
-/// Put temporary probes on a bug's real path, find where the run goes wrong, and commit only the fix.
+/// Put temporary probes on a bug's real path, find where the run goes wrong, and commit only the
+/// fix.
 #[derive(Debug, Parser)]
 #[command(
     name = "cargo-debug-probe",
@@ -40,8 +41,13 @@ impl Cli {
         }
         Self::try_parse_from(&args).map_err(|error| {
             let ours = || args.iter().take_while(|arg| *arg != "--");
-            let pair = ours().zip(ours().skip(1)).any(|(flag, value)| flag == "--message-format" && value == "json");
-            Misuse { error, wants_json: pair || ours().any(|arg| arg == "--message-format=json") }
+            let pair = ours()
+                .zip(ours().skip(1))
+                .any(|(flag, value)| flag == "--message-format" && value == "json");
+            Misuse {
+                error,
+                wants_json: pair || ours().any(|arg| arg == "--message-format=json"),
+            }
         })
     }
 }
@@ -72,7 +78,13 @@ pub struct ProjectFlags {
 #[command(next_help_heading = "Output options")]
 pub struct OutputFlags {
     /// How to print results
-    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT"
+    )]
     pub message_format: MessageFormat,
     /// When to use colour
     #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
@@ -96,10 +108,21 @@ pub enum MessageFormat {
 /// Parses a `--timeout`: `90`, `90s`, `500ms`, `1.5m` or `2h`.
 pub fn time_limit(text: &str) -> Result<Duration, String> {
     const A_YEAR: f64 = 365.0 * 86_400_000.0;
-    let units = [("ms", 1.0), ("s", 1e3), ("m", 6e4), ("min", 6e4), ("h", 3.6e6), ("", 1e3)];
-    let in_unit = |(unit, scale): (&str, f64)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale);
+    let units = [
+        ("ms", 1.0),
+        ("s", 1e3),
+        ("m", 6e4),
+        ("min", 6e4),
+        ("h", 3.6e6),
+        ("", 1e3),
+    ];
+    let in_unit = |(unit, scale): (&str, f64)| {
+        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale)
+    };
     match units.into_iter().find_map(in_unit) {
-        Some(millis) if (1.0..=A_YEAR).contains(&millis) => Ok(Duration::from_millis(millis.round() as u64)),
+        Some(millis) if (1.0..=A_YEAR).contains(&millis) => {
+            Ok(Duration::from_millis(millis.round() as u64))
+        }
         _ => Err("write a time of at least a millisecond, such as `500ms`, `30s` or `5m`".into()),
     }
 }

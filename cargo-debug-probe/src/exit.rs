@@ -44,7 +44,11 @@ pub struct Problem {
 
 /// An error that is printed as `error: {message}`, then `help: {help}`.
 pub fn problem(message: impl Into<String>, help: impl Into<String>) -> anyhow::Error {
-    Problem { message: message.into(), help: help.into() }.into()
+    Problem {
+        message: message.into(),
+        help: help.into(),
+    }
+    .into()
 }
 
 impl fmt::Display for Problem {

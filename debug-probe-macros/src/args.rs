@@ -13,7 +13,8 @@ use crate::runtime::Format;
 /// Marks the attribute that a probed impl block, trait or module hands to a function inside it.
 pub const INHERITED: &str = "__inherited";
 
-const KNOWN: &str = "`name`, `skip`, `skip_all`, `skip_ret`, `fields`, `watch`, `state`, `reveal`, `branches`, \
+const KNOWN: &str =
+    "`name`, `skip`, `skip_all`, `skip_ret`, `fields`, `watch`, `state`, `reveal`, `branches`, \
                      `file`, `no_import`, `no_wrap` or `crate`";
 
 #[derive(Default)]
@@ -54,8 +55,9 @@ impl Args {
     fn parse_list(&mut self, input: ParseStream) -> Result<()> {
         let mut seen = Vec::new();
         while !input.is_empty() {
-            let word = Ident::parse_any(input)
-                .map_err(|error| Error::new(error.span(), format!("expected an argument: {KNOWN}")))?;
+            let word = Ident::parse_any(input).map_err(|error| {
+                Error::new(error.span(), format!("expected an argument: {KNOWN}"))
+            })?;
             if seen.contains(&word) {
                 return Err(Error::new(word.span(), format!("`{word}` is given twice")));
             }
@@ -68,8 +70,18 @@ impl Args {
 
     fn parse_one(&mut self, word: &Ident, input: ParseStream) -> Result<()> {
         match word.to_string().as_str() {
-            "name" => self.name = Some(text(assigned(word, input, "\"ipc.handle\"")?, "the event's name")?),
-            "file" => self.file = Some(text(assigned(word, input, "\"debug-flow.jsonl\"")?, "the log's path")?),
+            "name" => {
+                self.name = Some(text(
+                    assigned(word, input, "\"ipc.handle\"")?,
+                    "the event's name",
+                )?)
+            }
+            "file" => {
+                self.file = Some(text(
+                    assigned(word, input, "\"debug-flow.jsonl\"")?,
+                    "the log's path",
+                )?)
+            }
             "crate" => self.krate = Some(assigned(word, input, "debug_probe")?.parse()?),
             "skip" => self.skip = list(word, input, "a, b", Ident::parse_any)?,
             "fields" => self.fields = list(word, input, "len = buf.len()", Field::parse)?,
@@ -82,15 +94,24 @@ impl Args {
             "no_import" => self.no_import = flag(word, input)?,
             "no_wrap" => self.no_wrap = flag(word, input)?.then(|| word.span()),
             INHERITED => self.inherited = true,
-            _ => return Err(Error::new(word.span(), format!("unknown argument `{word}`; expected {KNOWN}"))),
+            _ => {
+                return Err(Error::new(
+                    word.span(),
+                    format!("unknown argument `{word}`; expected {KNOWN}"),
+                ))
+            }
         }
         Ok(())
     }
 
     /// The path of the runtime crate.
     pub fn runtime(&self) -> TokenStream {
-        // With our span the path means the same in edition 2015, where the user's `::` would be the crate root.
-        let name = self.krate.as_ref().map_or_else(|| "debug_probe".to_owned(), |name| name.unraw().to_string());
+        // With our span the path means the same in edition 2015, where the user's `::` would be the
+        // crate root.
+        let name = self
+            .krate
+            .as_ref()
+            .map_or_else(|| "debug_probe".to_owned(), |name| name.unraw().to_string());
         let name = Ident::new(&name, Span::call_site());
         quote!(::#name)
     }
@@ -109,18 +130,40 @@ impl Parse for Field {
         let (key, place) = if input.peek(LitStr) {
             (input.parse::<LitStr>()?.value(), None)
         } else {
-            let path = Punctuated::<Ident, Token![.]>::parse_separated_nonempty_with(input, Ident::parse_any);
+            let path = Punctuated::<Ident, Token![.]>::parse_separated_nonempty_with(
+                input,
+                Ident::parse_any,
+            );
             let path = path.map_err(|_| misuse())?;
-            let key = path.iter().map(|part| part.unraw().to_string()).collect::<Vec<_>>().join(".");
+            let key = path
+                .iter()
+                .map(|part| part.unraw().to_string())
+                .collect::<Vec<_>>()
+                .join(".");
             (key, Some(path.into_token_stream()))
         };
-        if matches!(shorthand, Format::Automatic) && input.peek(Token![=]) && !input.peek(Token![==]) {
+        if matches!(shorthand, Format::Automatic)
+            && input.peek(Token![=])
+            && !input.peek(Token![==])
+        {
             input.parse::<Token![=]>()?;
             let format = format(input)?;
-            return Ok(Self { key, span, expr: input.parse::<Expr>()?.into_token_stream(), format });
+            return Ok(Self {
+                key,
+                span,
+                expr: input.parse::<Expr>()?.into_token_stream(),
+                format,
+            });
         }
-        let expr = place.filter(|_| input.is_empty() || input.peek(Token![,])).ok_or_else(misuse)?;
-        Ok(Self { key, span, expr, format: shorthand })
+        let expr = place
+            .filter(|_| input.is_empty() || input.peek(Token![,]))
+            .ok_or_else(misuse)?;
+        Ok(Self {
+            key,
+            span,
+            expr,
+            format: shorthand,
+        })
     }
 }
 
@@ -131,12 +174,18 @@ impl Field {
         let format = format(input)?;
         let expr = input.parse::<Expr>()?;
         if let Expr::Assign(assignment) = &expr {
-            let message = "expected a plain expression, as in `self.queue.len()`: its text is its name";
+            let message =
+                "expected a plain expression, as in `self.queue.len()`: its text is its name";
             return Err(Error::new(assignment.eq_token.span, message));
         }
         let expr = expr.into_token_stream();
         let key = Source::of(Span::call_site()).text(&expr).replace("r#", "");
-        Ok(Self { key, span, expr, format })
+        Ok(Self {
+            key,
+            span,
+            expr,
+            format,
+        })
     }
 
     /// A reference to the value.
@@ -151,7 +200,10 @@ pub fn distinct<'a>(fields: impl IntoIterator<Item = &'a Field>) -> Result<()> {
     let mut seen = Vec::new();
     for Field { key, span, .. } in fields {
         if seen.contains(&key) {
-            return Err(Error::new(*span, format!("`{key}` is recorded twice; give one of them another name")));
+            return Err(Error::new(
+                *span,
+                format!("`{key}` is recorded twice; give one of them another name"),
+            ));
         }
         seen.push(key);
     }
@@ -162,9 +214,14 @@ pub fn distinct<'a>(fields: impl IntoIterator<Item = &'a Field>) -> Result<()> {
 pub fn text(input: ParseStream, what: &str) -> Result<LitStr> {
     let span = input.span();
     match input.parse::<LitStr>() {
-        Ok(text) if text.value().is_empty() => Err(Error::new(span, format!("{what} cannot be empty"))),
+        Ok(text) if text.value().is_empty() => {
+            Err(Error::new(span, format!("{what} cannot be empty")))
+        }
         Ok(text) => Ok(text),
-        Err(_) => Err(Error::new(span, format!("expected {what}, as a string literal"))),
+        Err(_) => Err(Error::new(
+            span,
+            format!("expected {what}, as a string literal"),
+        )),
     }
 }
 
@@ -196,15 +253,29 @@ fn flag(word: &Ident, input: ParseStream) -> Result<bool> {
 fn assigned<'a>(word: &Ident, input: ParseStream<'a>, example: &str) -> Result<ParseStream<'a>> {
     match input.parse::<Token![=]>() {
         Ok(_) => Ok(input),
-        Err(_) => Err(Error::new(word.span(), format!("`{word}` needs a value, as in `{word} = {example}`"))),
+        Err(_) => Err(Error::new(
+            word.span(),
+            format!("`{word}` needs a value, as in `{word} = {example}`"),
+        )),
     }
 }
 
-fn list<T>(word: &Ident, input: ParseStream, example: &str, item: fn(ParseStream) -> Result<T>) -> Result<Vec<T>> {
+fn list<T>(
+    word: &Ident,
+    input: ParseStream,
+    example: &str,
+    item: fn(ParseStream) -> Result<T>,
+) -> Result<Vec<T>> {
     if !input.peek(token::Paren) {
-        return Err(Error::new(word.span(), format!("`{word}` needs a list, as in `{word}({example})`")));
+        return Err(Error::new(
+            word.span(),
+            format!("`{word}` needs a list, as in `{word}({example})`"),
+        ));
     }
     let content;
     parenthesized!(content in input);
-    Ok(content.parse_terminated(item, Token![,])?.into_iter().collect())
+    Ok(content
+        .parse_terminated(item, Token![,])?
+        .into_iter()
+        .collect())
 }

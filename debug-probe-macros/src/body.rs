@@ -1,6 +1,7 @@
 //! What the tokens of a body reveal without being parsed.
 
-// The compiler's own types come optimised, and this walk visits every token of every probed function.
+// The compiler's own types come optimised, and this walk visits every token of every probed
+// function.
 use proc_macro::{TokenStream, TokenTree};
 
 use crate::runtime::SITE;

@@ -1,4 +1,5 @@
-//! `#[probe]` on an impl block, a trait or an inline module: it hands the attribute to each function inside.
+//! `#[probe]` on an impl block, a trait or an inline module: it hands the attribute to each
+//! function inside.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, ToTokens};
@@ -10,10 +11,16 @@ pub fn expand(parsed: &Args, args: TokenStream, item: TokenStream) -> Result<Tok
     let misplaced = |message| Err(Error::new(Span::call_site(), message));
     let mut item = match syn::parse2(item) {
         Ok(Item::Mod(module)) if module.content.is_none() => {
-            return misplaced("`#[probe]` cannot see into a module in another file; put it on the items there");
+            return misplaced(
+                "`#[probe]` cannot see into a module in another file; put it on the items there",
+            );
         }
         Ok(item @ (Item::Impl(_) | Item::Trait(_) | Item::Mod(_))) => item,
-        _ => return misplaced("`#[probe]` goes on a function, an impl block, a trait or an inline module"),
+        _ => {
+            return misplaced(
+                "`#[probe]` goes on a function, an impl block, a trait or an inline module",
+            )
+        }
     };
     let (runtime, inherited) = (parsed.runtime(), Ident::new(INHERITED, Span::call_site()));
     hand_down(&mut item, &quote!(#[#runtime::probe(#inherited, #args)]));
@@ -39,7 +46,9 @@ fn hand_down(item: &mut Item, probe: &TokenStream) {
         Item::Trait(block) => {
             for item in &mut block.items {
                 match item {
-                    TraitItem::Fn(method) if method.default.is_some() => give(&mut method.attrs, &method.sig),
+                    TraitItem::Fn(method) if method.default.is_some() => {
+                        give(&mut method.attrs, &method.sig)
+                    }
                     _ => {}
                 }
             }
@@ -55,6 +64,9 @@ fn hand_down(item: &mut Item, probe: &TokenStream) {
 
 /// Writing a record may allocate.
 fn is_allocator(block: &ItemImpl) -> bool {
-    let name = block.trait_.as_ref().and_then(|(path, _)| path.segments.last());
+    let name = block
+        .trait_
+        .as_ref()
+        .and_then(|(path, _)| path.segments.last());
     name.is_some_and(|name| name.ident == "GlobalAlloc")
 }

@@ -1,8 +1,9 @@
 //! Numbers the decisions in a function's body, and makes each arm report that it was taken.
 //!
-//! The CLI compiles this same file to list the arms that were never taken, so it uses nothing else of this crate.
-//! An expression must keep the user's spans at both its ends, or a `let` chain around it is taken for edition 2021.
-//! Decisions count from 0 in the order of their keywords. Macro arguments, nested items and constants have none.
+//! The CLI compiles this same file to list the arms that were never taken, so it uses nothing else
+//! of this crate. An expression must keep the user's spans at both its ends, or a `let` chain
+//! around it is taken for edition 2021. Decisions count from 0 in the order of their keywords.
+//! Macro arguments, nested items and constants have none.
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned, ToTokens};
@@ -21,9 +22,13 @@ pub struct Decision {
     pub arms: Vec<String>,
 }
 
-/// Rewrites the body to report to a static array, `__DEBUG_PROBE_DECISIONS`, with a site for each decision returned.
+/// Rewrites the body to report to a static array, `__DEBUG_PROBE_DECISIONS`, with a site for each
+/// decision returned.
 pub fn instrument(body: &mut Block) -> Vec<Decision> {
-    let mut walk = Walk { source: Source::of(body.brace_token.span.join()), found: Vec::new() };
+    let mut walk = Walk {
+        source: Source::of(body.brace_token.span.join()),
+        found: Vec::new(),
+    };
     walk.visit_block_mut(body);
     walk.found
 }
@@ -35,36 +40,66 @@ struct Walk {
 
 impl Walk {
     /// Gives the decision its number, unless another attribute such as `#[async_trait]` made it up.
-    fn number(&mut self, kind: &'static str, keyword: (Span, &str), cond: TokenStream, arms: &[&str]) -> Option<usize> {
+    fn number(
+        &mut self,
+        kind: &'static str,
+        keyword: (Span, &str),
+        cond: TokenStream,
+        arms: &[&str],
+    ) -> Option<usize> {
         let (span, spelling) = keyword;
         if span.source_text().is_some_and(|text| text != spelling) {
             return None;
         }
         let arms = arms.iter().map(|&arm| arm.to_owned()).collect();
-        self.found.push(Decision { kind, span, cond: self.source.text(&cond), arms });
+        self.found.push(Decision {
+            kind,
+            span,
+            cond: self.source.text(&cond),
+            arms,
+        });
         Some(self.found.len() - 1)
     }
 
     fn visit_if(&mut self, node: &mut ExprIf) {
-        let id = self.number("if", (node.if_token.span, "if"), node.cond.to_token_stream(), &["then", "else"]);
+        let id = self.number(
+            "if",
+            (node.if_token.span, "if"),
+            node.cond.to_token_stream(),
+            &["then", "else"],
+        );
         visit_mut::visit_expr_if_mut(self, node);
         let Some(id) = id else { return };
         node.then_branch.stmts.insert(0, report(id, 0));
         match &mut node.else_branch {
             Some((_, otherwise)) => prepend(otherwise, report(id, 1)),
-            None => node.else_branch = Some((token::Else::default(), Box::new(block(vec![report(id, 1)])))),
+            None => {
+                node.else_branch =
+                    Some((token::Else::default(), Box::new(block(vec![report(id, 1)]))))
+            }
         }
-        if let Some(Expr::Block(otherwise)) = node.else_branch.as_mut().map(|(_, otherwise)| &mut **otherwise) {
+        if let Some(Expr::Block(otherwise)) = node
+            .else_branch
+            .as_mut()
+            .map(|(_, otherwise)| &mut **otherwise)
+        {
             otherwise.block.brace_token = node.then_branch.brace_token;
         }
     }
 
     fn visit_match(&mut self, node: &mut ExprMatch) {
-        let id = self.number("match", (node.match_token.span, "match"), node.expr.to_token_stream(), &[]);
+        let id = self.number(
+            "match",
+            (node.match_token.span, "match"),
+            node.expr.to_token_stream(),
+            &[],
+        );
         self.visit_expr_mut(&mut node.expr);
         for (index, arm) in node.arms.iter_mut().enumerate() {
             if let Some(id) = id {
-                self.found[id].arms.push(self.source.text(&arm.pat.to_token_stream()));
+                self.found[id]
+                    .arms
+                    .push(self.source.text(&arm.pat.to_token_stream()));
             }
             self.visit_expr_mut(&mut arm.body);
             if let Some(id) = id {
@@ -79,7 +114,9 @@ impl Walk {
         if let Some(id) = self.number("try", (node.question_token.span, "?"), cond, &["early"]) {
             let (operand, id) = (bare(&node.expr), Literal::usize_unsuffixed(id));
             let arguments = quote!(#operand, &__DEBUG_PROBE_DECISIONS, #id);
-            *node.expr = Expr::Verbatim(quote_spanned!(node.question_token.span=> __probe::tried(#arguments)));
+            *node.expr = Expr::Verbatim(
+                quote_spanned!(node.question_token.span=> __probe::tried(#arguments)),
+            );
         }
     }
 
@@ -88,13 +125,21 @@ impl Walk {
         let init = node.init.as_mut()?;
         let (pattern, equals, value) = (&node.pat, &init.eq_token, &init.expr);
         let id = init.diverge.as_ref().and_then(|_| {
-            self.number("let_else", (node.let_token.span, "let"), quote!(#pattern #equals #value), &["matched", "else"])
+            self.number(
+                "let_else",
+                (node.let_token.span, "let"),
+                quote!(#pattern #equals #value),
+                &["matched", "else"],
+            )
         });
         self.visit_expr_mut(&mut init.expr);
         let (_, otherwise) = init.diverge.as_mut()?;
         self.visit_expr_mut(otherwise);
         prepend(otherwise, report(id?, 1));
-        let (conditions, matched) = (node.attrs.iter().filter(|attr| attr.path().is_ident("cfg")), call(id?, 0));
+        let (conditions, matched) = (
+            node.attrs.iter().filter(|attr| attr.path().is_ident("cfg")),
+            call(id?, 0),
+        );
         Some(statement(quote!(#(#conditions)* #matched)))
     }
 }
@@ -131,7 +176,10 @@ impl VisitMut for Walk {
 }
 
 fn call(id: usize, arm: usize) -> TokenStream {
-    let (id, arm) = (Literal::usize_unsuffixed(id), Literal::usize_unsuffixed(arm));
+    let (id, arm) = (
+        Literal::usize_unsuffixed(id),
+        Literal::usize_unsuffixed(arm),
+    );
     quote!(__probe::branch(&__DEBUG_PROBE_DECISIONS, #id, #arm))
 }
 
@@ -144,10 +192,18 @@ fn report(id: usize, arm: usize) -> Stmt {
 }
 
 fn block(stmts: Vec<Stmt>) -> Expr {
-    Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block: Block { brace_token: Default::default(), stmts } })
+    Expr::Block(ExprBlock {
+        attrs: Vec::new(),
+        label: None,
+        block: Block {
+            brace_token: Default::default(),
+            stmts,
+        },
+    })
 }
 
-/// Runs a statement before an arm. An arm drops its temporaries where it ends, so a block around it changes nothing.
+/// Runs a statement before an arm. An arm drops its temporaries where it ends, so a block around it
+/// changes nothing.
 fn prepend(arm: &mut Expr, first: Stmt) {
     match arm {
         Expr::Block(arm) => arm.block.stmts.insert(0, first),
@@ -155,7 +211,8 @@ fn prepend(arm: &mut Expr, first: Stmt) {
             let value = match std::mem::replace(arm, Expr::PLACEHOLDER) {
                 // At the start of a statement, `m! { … }` would be expanded as statements.
                 Expr::Macro(call) => Expr::Verbatim(quote!((#call))),
-                // These would be reported as unnecessary around a block's value, and are not around an arm's.
+                // These would be reported as unnecessary around a block's value, and are not around
+                // an arm's.
                 value @ Expr::Paren(_) => Expr::Verbatim(bare(&value)),
                 value => value,
             };
@@ -176,7 +233,8 @@ pub fn bare(expr: &Expr) -> TokenStream {
     }
 }
 
-/// A stretch of source in which to look up how some tokens were written. Stable Rust cannot join their spans.
+/// A stretch of source in which to look up how some tokens were written. Stable Rust cannot join
+/// their spans.
 pub struct Source {
     text: String,
     /// The text without white space, and the offset in `text` of each of its bytes.
@@ -190,21 +248,31 @@ impl Source {
     /// The source under a span.
     pub fn of(span: Span) -> Self {
         let text = span.source_text().unwrap_or_default();
-        let (mut dense, mut offsets) = (Vec::with_capacity(text.len()), Vec::with_capacity(text.len()));
+        let (mut dense, mut offsets) = (
+            Vec::with_capacity(text.len()),
+            Vec::with_capacity(text.len()),
+        );
         for (offset, byte) in text.bytes().enumerate() {
             if !byte.is_ascii_whitespace() {
                 dense.push(byte);
                 offsets.push(offset);
             }
         }
-        Self { text, dense: String::from_utf8(dense).unwrap_or_default(), offsets, cursor: 0 }
+        Self {
+            text,
+            dense: String::from_utf8(dense).unwrap_or_default(),
+            offsets,
+            cursor: 0,
+        }
     }
 
     /// The tokens as they were written, on one line.
     pub fn text(&mut self, tokens: &TokenStream) -> String {
         let printed = tokens.to_string();
         let wanted: String = printed.split_ascii_whitespace().collect();
-        let ahead = self.dense[self.cursor..].find(&wanted).map(|at| at + self.cursor);
+        let ahead = self.dense[self.cursor..]
+            .find(&wanted)
+            .map(|at| at + self.cursor);
         let written = match ahead.or_else(|| self.dense.find(&wanted)) {
             Some(start) if !wanted.is_empty() => {
                 self.cursor = start;
@@ -214,7 +282,8 @@ impl Source {
         };
         let mut line = String::new();
         for part in written.lines().map(str::trim) {
-            if !(line.is_empty() || line.ends_with(['(', '[']) || part.starts_with(['.', ')', ']'])) {
+            if !(line.is_empty() || line.ends_with(['(', '[']) || part.starts_with(['.', ')', ']']))
+            {
                 line.push(' ');
             }
             line.push_str(part);

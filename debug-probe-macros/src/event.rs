@@ -29,20 +29,39 @@ impl Parse for Event {
         }
         let name = args::text(input, "the event's name")?;
         args::separator(input)?;
-        let fields: Vec<Field> = input.parse_terminated(Field::parse, Token![,])?.into_iter().collect();
+        let fields: Vec<Field> = input
+            .parse_terminated(Field::parse, Token![,])?
+            .into_iter()
+            .collect();
         args::distinct(&fields)?;
-        Ok(Self { runtime, file: log, name, fields })
+        Ok(Self {
+            runtime,
+            file: log,
+            name,
+            fields,
+        })
     }
 }
 
 pub fn expand(input: TokenStream) -> Result<TokenStream> {
-    let Event { runtime, file: log, name, fields } = syn::parse2(input)?;
+    let Event {
+        runtime,
+        file: log,
+        name,
+        fields,
+    } = syn::parse2(input)?;
     let log = optional(log.as_ref());
     let keys = fields.iter().map(|field| &field.key);
     let borrows = fields.iter().map(Field::borrowed);
-    let names: Vec<_> = (0..fields.len()).map(|index| local(&format!("__field{index}"))).collect();
-    let values = fields.iter().zip(&names).map(|(field, name)| capture(quote!(#name), field.format));
-    // Every expression is evaluated before the first `Value` is made, because one of them may `.await`.
+    let names: Vec<_> = (0..fields.len())
+        .map(|index| local(&format!("__field{index}")))
+        .collect();
+    let values = fields
+        .iter()
+        .zip(&names)
+        .map(|(field, name)| capture(quote!(#name), field.format));
+    // Every expression is evaluated before the first `Value` is made, because one of them may
+    // `.await`.
     Ok(quote!({
         match (#(#borrows,)*) {
             (#(#names,)*) => {

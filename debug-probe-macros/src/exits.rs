@@ -1,4 +1,5 @@
-//! Turns a body's `return` and `?` into `break`, for functions whose body cannot move into a closure.
+//! Turns a body's `return` and `?` into `break`, for functions whose body cannot move into a
+//! closure.
 
 use proc_macro2::Span;
 use quote::quote;
@@ -25,7 +26,10 @@ struct Exits {
 
 impl VisitMut for Exits {
     fn visit_expr_mut(&mut self, node: &mut Expr) {
-        if matches!(node, Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) | Expr::TryBlock(_)) {
+        if matches!(
+            node,
+            Expr::Closure(_) | Expr::Async(_) | Expr::Const(_) | Expr::TryBlock(_)
+        ) {
             return;
         }
         visit_mut::visit_expr_mut(self, node);
@@ -34,10 +38,14 @@ impl VisitMut for Exits {
                 attrs: std::mem::take(&mut exit.attrs),
                 break_token: token::Break::default(),
                 label: Some(label()),
-                expr: exit.expr.take().map(|value| Box::new(Expr::Verbatim(quote!((#value))))),
+                expr: exit
+                    .expr
+                    .take()
+                    .map(|value| Box::new(Expr::Verbatim(quote!((#value))))),
             }),
             Expr::Try(exit) => {
-                let (attrs, operand, label, value) = (&exit.attrs, bare(&exit.expr), label(), local("__value"));
+                let (attrs, operand, label, value) =
+                    (&exit.attrs, bare(&exit.expr), label(), local("__value"));
                 let mut choice: ExprMatch = parse_quote!(#(#attrs)* match __probe::Try::branch(#operand) {
                     #[allow(unreachable_code)]
                     __probe::Continue(#value) => #value,

@@ -22,7 +22,8 @@ use crate::{exits, params};
 enum Strategy {
     /// The body stays where it is, behind a drop guard. The result is not seen.
     Guard,
-    /// The body becomes a block, with its exits turned into `break`s. Exits that a macro hides are not seen.
+    /// The body becomes a block, with its exits turned into `break`s. Exits that a macro hides are
+    /// not seen.
     Block,
     /// The body becomes a closure, which catches every exit but does not pass on `#[track_caller]`.
     Closure,
@@ -43,20 +44,42 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
     if matches!(strategy, Strategy::Future) {
         output = future::output(function.output());
     }
-    let Function { head, name, parameters, tail, is_async_trait, inner_attributes, body: written, .. } = function;
+    let Function {
+        head,
+        name,
+        parameters,
+        tail,
+        is_async_trait,
+        inner_attributes,
+        body: written,
+        ..
+    } = function;
 
-    let (params, parameters) = params::read(parameters, !matches!(strategy, Strategy::Guard | Strategy::Future));
+    let (params, parameters) = params::read(
+        parameters,
+        !matches!(strategy, Strategy::Guard | Strategy::Future),
+    );
     let obstacles = Obstacles {
         result_borrows: output.borrows(),
         // A future written by hand need not borrow the arguments, and must not be made to.
         all: matches!(strategy, Strategy::Future) && !is_async_trait,
-        receiver: args.state && (name == "drop" || !is_async_trait && watch::may_move_self(written.stream())),
+        receiver: args.state
+            && (name == "drop" || !is_async_trait && watch::may_move_self(written.stream())),
     };
     let values = Values::plan(&args, &params, &obstacles)?;
     let redirect = matches!(strategy, Strategy::Block) && survey.has_exits;
-    let Rewritten { body, decisions, label } = rewrite(&written, args.branches && survey.may_decide, redirect)?;
+    let Rewritten {
+        body,
+        decisions,
+        label,
+    } = rewrite(&written, args.branches && survey.may_decide, redirect)?;
 
-    let records = Records { args: &args, params: &params, values: &values, output: &output };
+    let records = Records {
+        args: &args,
+        params: &params,
+        values: &values,
+        output: &output,
+    };
     let sites = records.sites(&name, &decisions, survey.needs_import());
     let statements = match strategy {
         Strategy::Block => wrap::block(&records, &body, label),
@@ -76,7 +99,10 @@ impl Strategy {
     fn choose(args: &Args, function: &Function, survey: &Survey, output: &Output) -> Result<Self> {
         // The methods of `Index` and `IndexMut` have `#[track_caller]` from their traits.
         let name = &function.name;
-        let tracks_caller = function.tracks_caller || survey.asks_for_caller || name == "index" || name == "index_mut";
+        let tracks_caller = function.tracks_caller
+            || survey.asks_for_caller
+            || name == "index"
+            || name == "index_mut";
         Ok(match args.no_wrap {
             Some(span) if function.is_async && !args.inherited => {
                 let message = "`no_wrap` cannot follow an `async fn` across `.await`; use `probe!` inside it instead";
@@ -101,15 +127,31 @@ struct Rewritten {
 /// Parses the body only if something in it has to change.
 fn rewrite(body: &Group, branches: bool, redirect: bool) -> Result<Rewritten> {
     if !branches && !redirect {
-        return Ok(Rewritten { body: body.clone(), decisions: Vec::new(), label: None });
+        return Ok(Rewritten {
+            body: body.clone(),
+            decisions: Vec::new(),
+            label: None,
+        });
     }
     let mut block: Block = syn::parse2(TokenTree::from(body.clone()).into())?;
-    let decisions = if branches { decisions::instrument(&mut block) } else { Vec::new() };
+    let decisions = if branches {
+        decisions::instrument(&mut block)
+    } else {
+        Vec::new()
+    };
     if redirect && branches {
         // The operand of a `?` is now bare tokens, and may hold another exit.
         block = syn::parse2(block.into_token_stream())?;
     }
-    let label = if redirect { exits::redirect(&mut block) } else { None };
+    let label = if redirect {
+        exits::redirect(&mut block)
+    } else {
+        None
+    };
     let statements = &block.stmts;
-    Ok(Rewritten { body: rebrace(body, quote!(#(#statements)*)), decisions, label })
+    Ok(Rewritten {
+        body: rebrace(body, quote!(#(#statements)*)),
+        decisions,
+        label,
+    })
 }

@@ -1,4 +1,5 @@
-//! Finds the `async` block that a plain function returns, as each method under `#[async_trait]` does.
+//! Finds the `async` block that a plain function returns, as each method under `#[async_trait]`
+//! does.
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{quote, ToTokens};
@@ -23,17 +24,24 @@ impl Tail {
         let mut statements: Vec<TokenTree> = body.stream().into_iter().collect();
         let (mut before, mut parentheses, mut after) = (Vec::new(), None, Vec::new());
         let (keywords, block) = match statements.as_slice() {
-            [.., owner, _, _, pin, TokenTree::Group(arguments)] if is_word(owner, "Box") && is_word(pin, "pin") => {
+            [.., owner, _, _, pin, TokenTree::Group(arguments)]
+                if is_word(owner, "Box") && is_word(pin, "pin") =>
+            {
                 let mut inside: Vec<TokenTree> = arguments.stream().into_iter().collect();
                 let found = pop_async_block(&mut inside).filter(|_| inside.is_empty())?;
                 parentheses = Some(arguments.clone());
                 statements.pop();
-                let in_path = |token: &&TokenTree| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':');
-                before = statements.split_off(statements.len() - statements.iter().rev().take_while(in_path).count());
+                let in_path = |token: &&TokenTree| {
+                    matches!(token, TokenTree::Ident(_)) || is_punct(token, ':')
+                };
+                before = statements.split_off(
+                    statements.len() - statements.iter().rev().take_while(in_path).count(),
+                );
                 found
             }
             [.., dot, method, _]
-                if is_punct(dot, '.') && (is_word(method, "boxed") || is_word(method, "boxed_local")) =>
+                if is_punct(dot, '.')
+                    && (is_word(method, "boxed") || is_word(method, "boxed_local")) =>
             {
                 after = statements.split_off(statements.len() - 3);
                 pop_async_block(&mut statements)?
@@ -41,14 +49,27 @@ impl Tail {
             _ => pop_async_block(&mut statements)?,
         };
         // Anything else before it, such as `|x|`, makes the block a part of a larger expression.
-        let stands_alone =
-            statements.last().map_or(true, |last| is_punct(last, ';') || bracketed(last, Delimiter::Brace).is_some());
-        stands_alone.then_some(Self { statements, keywords, block, before, parentheses, after })
+        let stands_alone = statements.last().map_or(true, |last| {
+            is_punct(last, ';') || bracketed(last, Delimiter::Brace).is_some()
+        });
+        stands_alone.then_some(Self {
+            statements,
+            keywords,
+            block,
+            before,
+            parentheses,
+            after,
+        })
     }
 
     /// The tail expression, with other statements in its block.
     pub fn with(&self, statements: TokenStream) -> TokenStream {
-        let Self { keywords, before, after, .. } = self;
+        let Self {
+            keywords,
+            before,
+            after,
+            ..
+        } = self;
         let block = rebrace(&self.block, statements);
         let future = quote!(#(#keywords)* #block);
         match &self.parentheses {
@@ -63,12 +84,17 @@ impl Tail {
 
 fn pop_async_block(tokens: &mut Vec<TokenTree>) -> Option<(Vec<TokenTree>, Group)> {
     let block = bracketed(&tokens.pop()?, Delimiter::Brace)?.clone();
-    let length = if is_word(tokens.last()?, "move") { 2 } else { 1 };
+    let length = if is_word(tokens.last()?, "move") {
+        2
+    } else {
+        1
+    };
     let keywords = tokens.split_off(tokens.len().checked_sub(length)?);
     is_word(&keywords[0], "async").then_some((keywords, block))
 }
 
-/// Has the block that `#[async_trait]` wrote take `lent` instead of `self`, which it names once, to rename it.
+/// Has the block that `#[async_trait]` wrote take `lent` instead of `self`, which it names once, to
+/// rename it.
 pub fn replace_self(block: &Group, lent: &Ident) -> Group {
     let mut tokens: Vec<TokenTree> = block.stream().into_iter().collect();
     if let Some(token) = tokens.iter_mut().find(|token| is_word(token, "self")) {
@@ -81,7 +107,9 @@ pub fn replace_self(block: &Group, lent: &Ident) -> Group {
 pub fn output(future: &[TokenTree]) -> Output {
     let future = syn::parse2(stream(future)).ok();
     let output = future.as_ref().and_then(output_type);
-    output.map_or(Output::Opaque, |ty| Output::of(&ty.to_token_stream().into_iter().collect::<Vec<_>>()))
+    output.map_or(Output::Opaque, |ty| {
+        Output::of(&ty.to_token_stream().into_iter().collect::<Vec<_>>())
+    })
 }
 
 fn output_type(ty: &Type) -> Option<&Type> {
@@ -91,10 +119,18 @@ fn output_type(ty: &Type) -> Option<&Type> {
         ty @ Type::Path(path) => {
             let name = &path.path.segments.last()?.ident;
             let inner = type_arguments(ty).next()?;
-            // Only the aliases of the `futures` crate, which take a lifetime, are known to mean this.
+            // Only the aliases of the `futures` crate, which take a lifetime, are known to mean
+            // this.
             let is_alias = (name == "BoxFuture" || name == "LocalBoxFuture")
-                && matches!(generic_arguments(path.path.segments.last()?).next(), Some(GenericArgument::Lifetime(_)));
-            return if is_alias { Some(inner) } else { output_type(inner).filter(|_| name == "Pin" || name == "Box") };
+                && matches!(
+                    generic_arguments(path.path.segments.last()?).next(),
+                    Some(GenericArgument::Lifetime(_))
+                );
+            return if is_alias {
+                Some(inner)
+            } else {
+                output_type(inner).filter(|_| name == "Pin" || name == "Box")
+            };
         }
         _ => return None,
     };
@@ -102,8 +138,11 @@ fn output_type(ty: &Type) -> Option<&Type> {
         TypeParamBound::Trait(bound) => bound.path.segments.last(),
         _ => None,
     });
-    traits.filter(|name| name.ident == "Future").flat_map(generic_arguments).find_map(|argument| match argument {
-        GenericArgument::AssocType(output) => Some(&output.ty),
-        _ => None,
-    })
+    traits
+        .filter(|name| name.ident == "Future")
+        .flat_map(generic_arguments)
+        .find_map(|argument| match argument {
+            GenericArgument::AssocType(output) => Some(&output.ty),
+            _ => None,
+        })
 }

@@ -24,7 +24,8 @@ use crate::function::Function;
 
 /// Records each call of a function: its arguments, its result, and how and when it ended.
 ///
-/// It goes on a function, or on an impl block, a trait or an inline module for every function inside.
+/// It goes on a function, or on an impl block, a trait or an inline module for every function
+/// inside.
 ///
 /// | argument | effect |
 /// | --- | --- |
@@ -43,20 +44,27 @@ use crate::function::Function;
 pub fn probe(args: TokenStream, item: TokenStream) -> TokenStream {
     match attribute(args.into(), item.clone().into()) {
         Ok(expanded) => expanded.into(),
-        // The item stays, so that the editor keeps working and its callers get no errors of their own.
+        // The item stays, so that the editor keeps working and its callers get no errors of their
+        // own.
         Err(error) => [item, report(error).into()].into_iter().collect(),
     }
 }
 
-fn attribute(args: proc_macro2::TokenStream, item: proc_macro2::TokenStream) -> syn::Result<proc_macro2::TokenStream> {
+fn attribute(
+    args: proc_macro2::TokenStream,
+    item: proc_macro2::TokenStream,
+) -> syn::Result<proc_macro2::TokenStream> {
     let parsed = Args::parse(args.clone())?;
     match Function::parse(item.clone())? {
-        Some(function) => expand::function(parsed, function).map(|expanded| expanded.unwrap_or(item)),
+        Some(function) => {
+            expand::function(parsed, function).map(|expanded| expanded.unwrap_or(item))
+        }
         None => container::expand(&parsed, args, item),
     }
 }
 
-/// Unlike `syn`'s own, this names no path: with the user's span, `::core` would mean something else in edition 2015.
+/// Unlike `syn`'s own, this names no path: with the user's span, `::core` would mean something else
+/// in edition 2015.
 fn report(error: syn::Error) -> proc_macro2::TokenStream {
     let message = error.to_string();
     quote::quote_spanned!(error.span()=> compile_error! { #message })
@@ -77,7 +85,8 @@ pub fn __sources(_: TokenStream) -> TokenStream {
     sources::files().into()
 }
 
-/// `pub mod decisions`, so that the CLI numbers decisions with the very code that the attribute uses.
+/// `pub mod decisions`, so that the CLI numbers decisions with the very code that the attribute
+/// uses.
 #[cfg(feature = "__cli")]
 #[doc(hidden)]
 #[proc_macro]

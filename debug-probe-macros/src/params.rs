@@ -45,24 +45,52 @@ enum Form {
     },
 }
 
-/// Reads the parameters, and gives the list to declare: if they are to move, it has a plain name for each.
+/// Reads the parameters, and gives the list to declare: if they are to move, it has a plain name
+/// for each.
 pub fn read(list: Group, will_move: bool) -> (Vec<Param>, Group) {
     let tokens: Vec<TokenTree> = list.stream().into_iter().collect();
     let (mut rest, mut params, mut declared) = (tokens.as_slice(), Vec::new(), Vec::new());
     while !rest.is_empty() {
-        let length = find_outside_angles(rest, &|token| is_punct(token, ',')).map_or(rest.len(), |comma| comma + 1);
-        params.push(Param::read(&rest[..length], params.len(), will_move, &mut declared));
+        let length = find_outside_angles(rest, &|token| is_punct(token, ','))
+            .map_or(rest.len(), |comma| comma + 1);
+        params.push(Param::read(
+            &rest[..length],
+            params.len(),
+            will_move,
+            &mut declared,
+        ));
         rest = &rest[length..];
     }
-    (params, if will_move { rebrace(&list, declared.into_iter().collect()) } else { list })
+    (
+        params,
+        if will_move {
+            rebrace(&list, declared.into_iter().collect())
+        } else {
+            list
+        },
+    )
 }
 
 impl Param {
-    fn read(mut tokens: &[TokenTree], index: usize, will_move: bool, declared: &mut Vec<TokenTree>) -> Self {
+    fn read(
+        mut tokens: &[TokenTree],
+        index: usize,
+        will_move: bool,
+        declared: &mut Vec<TokenTree>,
+    ) -> Self {
         let (mut conditions, mut lints) = (TokenStream::new(), TokenStream::new());
         while let [hash, attribute, rest @ ..] = tokens {
-            let Some(inside) = bracketed(attribute, Delimiter::Bracket).filter(|_| is_punct(hash, '#')) else { break };
-            let name = inside.stream().into_iter().next().map(|name| name.to_string()).unwrap_or_default();
+            let Some(inside) =
+                bracketed(attribute, Delimiter::Bracket).filter(|_| is_punct(hash, '#'))
+            else {
+                break;
+            };
+            let name = inside
+                .stream()
+                .into_iter()
+                .next()
+                .map(|name| name.to_string())
+                .unwrap_or_default();
             match name.as_str() {
                 "cfg" => conditions.extend(stream(&tokens[..2])),
                 "allow" | "expect" => lints.extend(stream(&tokens[..2])),
@@ -72,17 +100,24 @@ impl Param {
             declared.extend(tokens[..2].iter().filter(|_| name != "expect").cloned());
             tokens = rest;
         }
-        let end = find_outside_angles(tokens, &|token| is_punct(token, ':') || is_punct(token, ','));
+        let end = find_outside_angles(tokens, &|token| {
+            is_punct(token, ':') || is_punct(token, ',')
+        });
         let (pattern, typed) = tokens.split_at(end.unwrap_or(tokens.len()));
         let ty = ungroup(typed.get(1..).unwrap_or_default());
         let mut param = match ungroup(pattern).as_slice() {
             [how @ .., TokenTree::Ident(name)] if name == "self" => {
                 declared.extend_from_slice(tokens);
                 let holds = holds(if ty.is_empty() { how } else { &ty });
-                return Self { conditions, ..Self::new(name.clone(), holds, Vec::new(), Form::Receiver) };
+                return Self {
+                    conditions,
+                    ..Self::new(name.clone(), holds, Vec::new(), Form::Receiver)
+                };
             }
             [TokenTree::Ident(name)] if name != "_" => Self::named(name, None, &ty),
-            [first, TokenTree::Ident(name)] if is_word(first, "mut") => Self::named(name, Some(first.clone()), &ty),
+            [first, TokenTree::Ident(name)] if is_word(first, "mut") => {
+                Self::named(name, Some(first.clone()), &ty)
+            }
             _ => Self::pattern(stream(pattern), index, will_move),
         };
         declared.push(param.name.clone().into());
@@ -92,17 +127,34 @@ impl Param {
     }
 
     fn new(name: Ident, holds: Holds, bindings: Vec<Ident>, form: Form) -> Self {
-        Self { name, holds, conditions: TokenStream::new(), bindings, form, lints: TokenStream::new() }
+        Self {
+            name,
+            holds,
+            conditions: TokenStream::new(),
+            bindings,
+            form,
+            lints: TokenStream::new(),
+        }
     }
 
     fn named(name: &Ident, mutability: Option<TokenTree>, ty: &[TokenTree]) -> Self {
-        // `#[async_trait]` calls a pattern `__arg1`, which would hide a secret's name from redaction.
-        let bindings = if name.to_string().starts_with("__arg") { Vec::new() } else { vec![name.clone()] };
+        // `#[async_trait]` calls a pattern `__arg1`, which would hide a secret's name from
+        // redaction.
+        let bindings = if name.to_string().starts_with("__arg") {
+            Vec::new()
+        } else {
+            vec![name.clone()]
+        };
         Self::new(name.clone(), holds(ty), bindings, Form::Name { mutability })
     }
 
     fn pattern(pattern: TokenStream, index: usize, will_move: bool) -> Self {
-        let (mut loosen, mut by_reference) = (Loosen { bindings: Vec::new() }, TokenStream::new());
+        let (mut loosen, mut by_reference) = (
+            Loosen {
+                bindings: Vec::new(),
+            },
+            TokenStream::new(),
+        );
         if let Ok(mut parsed) = Pat::parse_single.parse2(pattern.clone()) {
             loosen.visit_pat_mut(&mut parsed);
             if will_move && !loosen.bindings.is_empty() {
@@ -110,7 +162,15 @@ impl Param {
             }
         }
         let name = local(&format!("__arg{index}"));
-        Self::new(name, Holds::Value, loosen.bindings, Form::Pattern { pattern, by_reference })
+        Self::new(
+            name,
+            Holds::Value,
+            loosen.bindings,
+            Form::Pattern {
+                pattern,
+                by_reference,
+            },
+        )
     }
 
     pub fn is_receiver(&self) -> bool {
@@ -132,20 +192,34 @@ impl Param {
 
     /// A statement that binds the names in a pattern to references, so that they can be recorded.
     pub fn peek(&self) -> Option<TokenStream> {
-        let Self { name, conditions, bindings, form: Form::Pattern { by_reference, .. }, .. } = self else {
+        let Self {
+            name,
+            conditions,
+            bindings,
+            form: Form::Pattern { by_reference, .. },
+            ..
+        } = self
+        else {
             return None;
         };
-        (!by_reference.is_empty())
-            .then(|| quote!(#conditions let (#by_reference) = &#name; #(#conditions let _ = #bindings;)*))
+        (!by_reference.is_empty()).then(
+            || quote!(#conditions let (#by_reference) = &#name; #(#conditions let _ = #bindings;)*),
+        )
     }
 
     /// Statements that bind the parameter anew from `value`, so that it drops as a parameter does.
     pub fn rebind(&self, value: &TokenStream) -> TokenStream {
-        let Self { name, conditions, lints, .. } = self;
+        let Self {
+            name,
+            conditions,
+            lints,
+            ..
+        } = self;
         match &self.form {
             Form::Receiver => TokenStream::new(),
             Form::Name { mutability } => quote!(#conditions #lints let #mutability #name = #value;),
-            // What the pattern does not move out stays in the first variable, and drops just after the bindings.
+            // What the pattern does not move out stays in the first variable, and drops just after
+            // the bindings.
             Form::Pattern { pattern, .. } => {
                 quote!(#conditions let mut #name = #value; #conditions #lints let #pattern = #name;)
             }
@@ -155,7 +229,12 @@ impl Param {
 
 fn holds(ty: &[TokenTree]) -> Holds {
     // `#[async_trait]` names each elided lifetime `'life0`, `'life1` and so on.
-    let was_elided = |name: String| name == "_" || name.strip_prefix("life").is_some_and(|n| n.parse::<u8>().is_ok());
+    let was_elided = |name: String| {
+        name == "_"
+            || name
+                .strip_prefix("life")
+                .is_some_and(|n| n.parse::<u8>().is_ok())
+    };
     match ty {
         [first, ..] if !is_punct(first, '&') => Holds::Value,
         [] => Holds::Value,

@@ -11,7 +11,8 @@ pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-/// The line that a token is on. `line!()` tells it only if every token of the call claims to be written there.
+/// The line that a token is on. `line!()` tells it only if every token of the call claims to be
+/// written there.
 pub fn line(span: Span) -> TokenStream {
     quote_spanned!(span=> __probe::line!())
 }
@@ -36,5 +37,8 @@ pub fn capture(reference: TokenStream, format: Format) -> TokenStream {
 
 /// An `Option<&str>`.
 pub fn optional(text: Option<&syn::LitStr>) -> TokenStream {
-    text.map_or_else(|| quote!(__probe::None), |text| quote!(__probe::Some(#text)))
+    text.map_or_else(
+        || quote!(__probe::None),
+        |text| quote!(__probe::Some(#text)),
+    )
 }

@@ -19,7 +19,9 @@ pub fn files() -> TokenStream {
 }
 
 pub fn decisions_module() -> TokenStream {
-    let module: TokenStream = include_str!("decisions.rs").parse().expect("this crate was compiled from that file");
+    let module: TokenStream = include_str!("decisions.rs")
+        .parse()
+        .expect("this crate was compiled from that file");
     quote! {
         pub mod decisions {
             #module

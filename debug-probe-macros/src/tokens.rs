@@ -18,7 +18,8 @@ pub fn bracketed(token: &TokenTree, delimiter: Delimiter) -> Option<&Group> {
     }
 }
 
-/// Other tokens in the same brackets. Their span decides the edition's rules for the temporaries of a tail.
+/// Other tokens in the same brackets. Their span decides the edition's rules for the temporaries of
+/// a tail.
 pub fn rebrace(brackets: &Group, tokens: TokenStream) -> Group {
     let mut group = Group::new(brackets.delimiter(), tokens);
     group.set_span(brackets.span());
@@ -41,11 +42,19 @@ pub fn ungroup(tokens: &[TokenTree]) -> Vec<TokenTree> {
     plain
 }
 
-/// The index of the first wanted token of a signature that is outside `<…>` and no part of a `::` or a `->`.
-pub fn find_outside_angles(tokens: &[TokenTree], is_wanted: &dyn Fn(&TokenTree) -> bool) -> Option<usize> {
+/// The index of the first wanted token of a signature that is outside `<…>` and no part of a `::`
+/// or a `->`.
+pub fn find_outside_angles(
+    tokens: &[TokenTree],
+    is_wanted: &dyn Fn(&TokenTree) -> bool,
+) -> Option<usize> {
     let (mut index, mut depth) = (0, 0usize);
     while let Some(token) = tokens.get(index) {
-        let punct = if let TokenTree::Punct(punct) = token { Some((punct.as_char(), punct.spacing())) } else { None };
+        let punct = if let TokenTree::Punct(punct) = token {
+            Some((punct.as_char(), punct.spacing()))
+        } else {
+            None
+        };
         let is_before = |c| tokens.get(index + 1).is_some_and(|next| is_punct(next, c));
         match punct {
             Some((':', Spacing::Joint)) if is_before(':') => index += 1,

@@ -42,12 +42,24 @@ impl Values {
         args::distinct(args.fields.iter().chain(&args.watch))?;
         let mut values = Self::default();
         for param in params {
-            let has_state = args.state && (param.is_receiver() || !matches!(param.holds, Holds::Value | Holds::Shared));
-            let names = if param.is_receiver() { std::slice::from_ref(&param.name) } else { &param.bindings };
+            let has_state = args.state
+                && (param.is_receiver() || !matches!(param.holds, Holds::Value | Holds::Shared));
+            let names = if param.is_receiver() {
+                std::slice::from_ref(&param.name)
+            } else {
+                &param.bindings
+            };
             for name in names {
                 let key = name.unraw().to_string();
-                let is_given = args.fields.iter().chain(&args.watch).any(|field| field.key == key);
-                if is_given || args.skips(&key) || !has_state && (args.skip_all || param.is_receiver()) {
+                let is_given = args
+                    .fields
+                    .iter()
+                    .chain(&args.watch)
+                    .any(|field| field.key == key);
+                if is_given
+                    || args.skips(&key)
+                    || !has_state && (args.skip_all || param.is_receiver())
+                {
                     continue;
                 }
                 let entry = |may_be_borrowed| Entry {
@@ -81,7 +93,9 @@ impl Values {
         // A whole impl block may watch `self.len()`, although its constructors have no `self`.
         let receiver = Ident::new("self", proc_macro2::Span::call_site());
         let applies = |field: &&Field| {
-            !args.inherited || params.iter().any(Param::is_receiver) || !mentions(field.expr.clone(), &receiver)
+            !args.inherited
+                || params.iter().any(Param::is_receiver)
+                || !mentions(field.expr.clone(), &receiver)
         };
         let entry = |field: &Field| Entry {
             key: field.key.clone(),
@@ -89,32 +103,67 @@ impl Values {
             value: capture(field.borrowed(), field.format),
             may_be_borrowed: false,
         };
-        self.on_entry.extend(args.fields.iter().chain(&args.watch).filter(applies).map(entry));
+        self.on_entry.extend(
+            args.fields
+                .iter()
+                .chain(&args.watch)
+                .filter(applies)
+                .map(entry),
+        );
         for field in args.watch.iter().filter(applies) {
-            let read = params.iter().filter(|param| mentions(field.expr.clone(), &param.name));
-            let borrowed = read.clone().map(|param| borrowed_by_result(param, params, obstacles)).max();
+            let read = params
+                .iter()
+                .filter(|param| mentions(field.expr.clone(), &param.name));
+            let borrowed = read
+                .clone()
+                .map(|param| borrowed_by_result(param, params, obstacles))
+                .max();
             if borrowed != Some(Borrows::Yes) {
-                self.on_exit.push(Entry { may_be_borrowed: borrowed == Some(Borrows::Perhaps), ..entry(field) });
+                self.on_exit.push(Entry {
+                    may_be_borrowed: borrowed == Some(Borrows::Perhaps),
+                    ..entry(field)
+                });
                 self.kept.extend(read.map(|param| param.name.clone()));
             }
         }
     }
 
     fn check_names(&self, args: &Args, params: &[Param]) -> Result<()> {
-        let declares = |name: &Ident| params.iter().any(|param| param.name == *name || param.bindings.contains(name));
+        let declares = |name: &Ident| {
+            params
+                .iter()
+                .any(|param| param.name == *name || param.bindings.contains(name))
+        };
         if let Some(name) = args.skip.iter().find(|name| !declares(name)) {
-            let hint = if name == "ret" { "; `skip_ret` leaves out the result" } else { "" };
-            return Err(Error::new(name.span(), format!("this function has no argument `{name}` to skip{hint}")));
+            let hint = if name == "ret" {
+                "; `skip_ret` leaves out the result"
+            } else {
+                ""
+            };
+            return Err(Error::new(
+                name.span(),
+                format!("this function has no argument `{name}` to skip{hint}"),
+            ));
         }
-        let is_recorded = |key: &str| key == "ret" || self.on_entry.iter().any(|entry| entry.key == key);
-        if let Some(Field { key, span, .. }) = args.reveal.iter().find(|field| !is_recorded(&field.key)) {
-            let message = format!("`{key}` is not recorded; `reveal` takes an argument, a field, a watch or `ret`");
+        let is_recorded =
+            |key: &str| key == "ret" || self.on_entry.iter().any(|entry| entry.key == key);
+        if let Some(Field { key, span, .. }) =
+            args.reveal.iter().find(|field| !is_recorded(&field.key))
+        {
+            let message = format!(
+                "`{key}` is not recorded; `reveal` takes an argument, a field, a watch or `ret`"
+            );
             return Err(Error::new(*span, message));
         }
         for field in &args.watch {
-            let mut unpacked = params.iter().filter(|param| param.is_pattern()).flat_map(|param| &param.bindings);
+            let mut unpacked = params
+                .iter()
+                .filter(|param| param.is_pattern())
+                .flat_map(|param| &param.bindings);
             if let Some(name) = unpacked.find(|name| mentions(field.expr.clone(), name)) {
-                let message = format!("`{name}` is bound by a pattern, and is gone by the exit; use `fields` instead");
+                let message = format!(
+                    "`{name}` is bound by a pattern, and is gone by the exit; use `fields` instead"
+                );
                 return Err(Error::new(field.span, message));
             }
         }
@@ -124,7 +173,9 @@ impl Values {
 
 /// An elided lifetime in the result is the receiver's, or else that of the only reference.
 fn borrowed_by_result(param: &Param, params: &[Param], obstacles: &Obstacles) -> Borrows {
-    let receiver_lends = params.iter().any(|param| param.is_receiver() && param.holds != Holds::Value);
+    let receiver_lends = params
+        .iter()
+        .any(|param| param.is_receiver() && param.holds != Holds::Value);
     let lends = param.holds == Holds::Unique && (param.is_receiver() || !receiver_lends);
     if lends {
         obstacles.result_borrows
@@ -135,29 +186,45 @@ fn borrowed_by_result(param: &Param, params: &[Param], obstacles: &Obstacles) ->
 
 /// The keys of some entries, as a `&[&str]`.
 pub fn keys(entries: &[Entry]) -> TokenStream {
-    let keys = entries.iter().map(|Entry { key, conditions, .. }| quote!(#conditions #key));
+    let keys = entries.iter().map(
+        |Entry {
+             key, conditions, ..
+         }| quote!(#conditions #key),
+    );
     quote!(&[#(#keys),*])
 }
 
 /// Their values, as a `&[Value]`, with or without those that the result might hold on to.
 pub fn values(entries: &[Entry], with_borrowed: bool) -> TokenStream {
-    let values = entries.iter().map(|Entry { conditions, value, may_be_borrowed, .. }| match may_be_borrowed {
-        true if !with_borrowed => quote!(#conditions __probe::Value::Absent),
-        _ => quote!(#conditions #value),
-    });
+    let values = entries.iter().map(
+        |Entry {
+             conditions,
+             value,
+             may_be_borrowed,
+             ..
+         }| match may_be_borrowed {
+            true if !with_borrowed => quote!(#conditions __probe::Value::Absent),
+            _ => quote!(#conditions #value),
+        },
+    );
     quote!(&[#(#values),*])
 }
 
-/// Whether a body might move its `&mut self` away. Whether `f(self)` moves or reborrows depends on `f`.
+/// Whether a body might move its `&mut self` away. Whether `f(self)` moves or reborrows depends on
+/// `f`.
 pub fn may_move_self(body: TokenStream) -> bool {
     let tokens: Vec<TokenTree> = body.into_iter().collect();
     tokens.iter().enumerate().any(|(index, token)| match token {
         TokenTree::Group(group) => may_move_self(group.stream()),
         TokenTree::Ident(word) if word == "move" => {
-            let closure = tokens[index..].iter().take_while(|token| !is_punct(token, ';'));
+            let closure = tokens[index..]
+                .iter()
+                .take_while(|token| !is_punct(token, ';'));
             mentions(closure.cloned().collect(), &Ident::new("self", word.span()))
         }
-        TokenTree::Ident(word) if word == "self" => !is_place(&tokens[..index], tokens.get(index + 1)),
+        TokenTree::Ident(word) if word == "self" => {
+            !is_place(&tokens[..index], tokens.get(index + 1))
+        }
         _ => false,
     })
 }
@@ -172,7 +239,12 @@ fn is_place(before: &[TokenTree], next: Option<&TokenTree>) -> bool {
         || match before {
             // `let Pattern(…) = self`
             [.., TokenTree::Group(_), equals] if is_punct(equals, '=') => true,
-            [.., last] => is_punct(last, '*') || is_punct(last, '&') || is_word(last, "mut") || is_word(last, "match"),
+            [.., last] => {
+                is_punct(last, '*')
+                    || is_punct(last, '&')
+                    || is_word(last, "mut")
+                    || is_word(last, "match")
+            }
             [] => false,
         }
 }

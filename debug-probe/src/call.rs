@@ -25,7 +25,8 @@ pub(crate) fn switch_to(call: u64) -> u64 {
     CURRENT.with(|current| current.replace(call))
 }
 
-/// The call that a record written now belongs to (0 outside any), unless nothing should be recorded.
+/// The call that a record written now belongs to (0 outside any), unless nothing should be
+/// recorded.
 pub(crate) fn current() -> Option<u64> {
     Some(CURRENT.with(Cell::get)).filter(|&call| call != ASIDE)
 }
@@ -53,7 +54,14 @@ impl Open {
     /// Closes a call that a panic is leaving for `caller`.
     pub(crate) fn unwind(self, caller: u64) {
         let message = panic::pass_on(self.entered.call, caller);
-        record::exit(self.site, self.entered, Outcome::Panic, Value::Absent, message.as_deref(), &[]);
+        record::exit(
+            self.site,
+            self.entered,
+            Outcome::Panic,
+            Value::Absent,
+            message.as_deref(),
+            &[],
+        );
     }
 }
 
@@ -73,12 +81,18 @@ impl Call {
             return Self::unrecorded();
         };
         switch_to(entered.call);
-        Self { open: Some(Open { site, entered }), began_unwinding: thread::panicking() }
+        Self {
+            open: Some(Open { site, entered }),
+            began_unwinding: thread::panicking(),
+        }
     }
 
     /// A call that writes nothing.
     pub fn unrecorded() -> Self {
-        Self { open: None, began_unwinding: false }
+        Self {
+            open: None,
+            began_unwinding: false,
+        }
     }
 
     /// Writes the `exit` record.
@@ -99,7 +113,9 @@ impl Call {
 impl Drop for Call {
     fn drop(&mut self) {
         match self.leave() {
-            Some(open) if thread::panicking() && !self.began_unwinding => open.unwind(open.entered.parent),
+            Some(open) if thread::panicking() && !self.began_unwinding => {
+                open.unwind(open.entered.parent)
+            }
             Some(open) => open.close(Outcome::Return, Value::Absent, &[]),
             None => {}
         }
@@ -114,9 +130,12 @@ pub struct Aside {
 }
 
 impl Aside {
-    /// Returns `None` when a probe caused this call, so that the expressions are not to be evaluated.
+    /// Returns `None` when a probe caused this call, so that the expressions are not to be
+    /// evaluated.
     pub fn begin() -> Option<Self> {
-        (current().is_some() && !record::is_recording()).then(|| Self { interrupted: switch_to(ASIDE) })
+        (current().is_some() && !record::is_recording()).then(|| Self {
+            interrupted: switch_to(ASIDE),
+        })
     }
 
     /// Ends the silence once the values have been worked out.

@@ -1,7 +1,8 @@
 //! Chooses, at compile time, how a value of any type is recorded.
 //!
-//! Method lookup on `&&&&&Wrap(&x)` sheds one `&` at a time and takes the first impl whose bounds hold. These impls are
-//! compiled again in the user's crate for each type, often unoptimised, so they only borrow: formatting comes later.
+//! Method lookup on `&&&&&Wrap(&x)` sheds one `&` at a time and takes the first impl whose bounds
+//! hold. These impls are compiled again in the user's crate for each type, often unoptimised, so
+//! they only borrow: formatting comes later.
 
 mod collection;
 mod primitive;

@@ -1,4 +1,5 @@
-//! What `cargo-debug-probe` needs of the runtime. The two are pinned to one version, and none of this is stable.
+//! What `cargo-debug-probe` needs of the runtime. The two are pinned to one version, and none of
+//! this is stable.
 
 pub use crate::format::{marker, Kind, Outcome, DEFAULT_LOG, FORMAT};
 pub use crate::redact::Redactor;
@@ -11,7 +12,8 @@ pub mod spool {
     pub use crate::sink::spool::reader::Reader;
 }
 
-/// The manifest as `add` unpacks it. `cargo package` rewrites the real one to take the macros from a registry.
+/// The manifest as `add` unpacks it. `cargo package` rewrites the real one to take the macros from
+/// a registry.
 const MANIFEST: &str = concat!(
     "[package]\nname = \"debug-probe\"\nversion = \"",
     env!("CARGO_PKG_VERSION"),
@@ -74,6 +76,14 @@ const SOURCES: &[(&str, &str)] = embed! {
 /// The files of both crates, by their path in a folder that holds the two side by side.
 pub fn sources() -> Vec<(String, &'static str)> {
     let macros: &[(&str, &str)] = debug_probe_macros::__sources!();
-    let runtime = SOURCES.iter().map(|(path, text)| (format!("debug-probe/{path}"), *text));
-    runtime.chain(macros.iter().map(|(path, text)| (format!("debug-probe-macros/{path}"), *text))).collect()
+    let runtime = SOURCES
+        .iter()
+        .map(|(path, text)| (format!("debug-probe/{path}"), *text));
+    runtime
+        .chain(
+            macros
+                .iter()
+                .map(|(path, text)| (format!("debug-probe-macros/{path}"), *text)),
+        )
+        .collect()
 }

@@ -1,7 +1,7 @@
 //! The time, as nanoseconds since 1970 and as RFC 3339 text.
 //!
-//! Probes read the wall clock alone: one reading serves as timestamp and for durations, and it orders records across
-//! processes.
+//! Probes read the wall clock alone: one reading serves as timestamp and for durations, and it
+//! orders records across processes.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -11,8 +11,13 @@ pub const MILLISECOND: u64 = 1_000_000;
 pub const SECOND: u64 = 1_000 * MILLISECOND;
 
 pub fn now() -> u64 {
-    let since = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    since.as_secs().wrapping_mul(SECOND).wrapping_add(u64::from(since.subsec_nanos()))
+    let since = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default();
+    since
+        .as_secs()
+        .wrapping_mul(SECOND)
+        .wrapping_add(u64::from(since.subsec_nanos()))
 }
 
 /// Writes timestamps, working out the date only when the second changes.
@@ -23,7 +28,10 @@ pub struct Calendar {
 
 impl Default for Calendar {
     fn default() -> Self {
-        Self { second: 0, text: *b"1970-01-01T00:00:00.000000000Z" }
+        Self {
+            second: 0,
+            text: *b"1970-01-01T00:00:00.000000000Z",
+        }
     }
 }
 
@@ -45,7 +53,20 @@ impl Calendar {
         let (mut year, mut month, mut day) = (1970, 0, second / 86_400);
         loop {
             let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-            let length = [31, 28 + u64::from(leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
+            let length = [
+                31,
+                28 + u64::from(leap),
+                31,
+                30,
+                31,
+                30,
+                31,
+                31,
+                30,
+                31,
+                30,
+                31,
+            ][month];
             if day < length {
                 break;
             }
@@ -54,7 +75,13 @@ impl Calendar {
             year += u64::from(month == 0);
         }
         fill(&mut self.text[..4], year);
-        let parts = [month as u64 + 1, day + 1, second / 3_600 % 24, second / 60 % 60, second % 60];
+        let parts = [
+            month as u64 + 1,
+            day + 1,
+            second / 3_600 % 24,
+            second / 60 % 60,
+            second % 60,
+        ];
         for (field, part) in self.text[4..19].chunks_mut(3).zip(parts) {
             fill(&mut field[1..], part);
         }
@@ -74,7 +101,10 @@ mod tests {
         let mut calendar = Calendar::default();
         for (time, text) in [
             (7, "1970-01-01T00:00:00.000000007Z"),
-            (951_868_799 * SECOND + 123_456_789, "2000-02-29T23:59:59.123456789Z"),
+            (
+                951_868_799 * SECOND + 123_456_789,
+                "2000-02-29T23:59:59.123456789Z",
+            ),
             (1_735_689_599 * SECOND, "2024-12-31T23:59:59.000000000Z"),
             (1_735_689_600 * SECOND, "2025-01-01T00:00:00.000000000Z"),
             (4_107_542_400 * SECOND, "2100-03-01T00:00:00.000000000Z"),

@@ -1,4 +1,5 @@
-//! The fixed words of log format 1, shared by the code that writes logs and the code that reads them.
+//! The fixed words of log format 1, shared by the code that writes logs and the code that reads
+//! them.
 
 /// The value of `format` on a `process` record.
 pub const FORMAT: &str = "debug-probe/1";
@@ -83,7 +84,10 @@ pub mod marker {
     #[cfg(feature = "__cli")]
     pub fn uncut(text: &str) -> Option<&str> {
         let (kept, rest) = text.strip_suffix(']')?.rsplit_once(CUT)?;
-        let length = rest.strip_prefix(": ").and_then(|rest| rest.strip_suffix(" bytes"));
-        (rest.is_empty() || length.is_some_and(|length| length.parse::<u64>().is_ok())).then_some(kept)
+        let length = rest
+            .strip_prefix(": ")
+            .and_then(|rest| rest.strip_suffix(" bytes"));
+        (rest.is_empty() || length.is_some_and(|length| length.parse::<u64>().is_ok()))
+            .then_some(kept)
     }
 }

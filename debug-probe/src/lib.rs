@@ -1,8 +1,10 @@
 //! Temporary, always-on probes that write a JSONL log of the path a program really took.
 //!
-//! `cargo debug-probe add` puts probes in and `cargo debug-probe strip` takes them out again, with this dependency.
+//! `cargo debug-probe add` puts probes in and `cargo debug-probe strip` takes them out again, with
+//! this dependency.
 //!
-//! Records go to `debug-difficult-bug.jsonl` in the working directory, from any thread or process, in any profile.
+//! Records go to `debug-difficult-bug.jsonl` in the working directory, from any thread or process,
+//! in any profile.
 //!
 //! | variable | effect |
 //! | --- | --- |

@@ -1,14 +1,17 @@
 //! The event name of a probed function.
 //!
-//! An attribute on a method cannot see the impl block around it. The compiler can: the expansion declares a type in
-//! the function, and that type's name holds the whole path.
+//! An attribute on a method cannot see the impl block around it. The compiler can: the expansion
+//! declares a type in the function, and that type's name holds the whole path.
 
 /// How to name a function in the log.
 pub struct Name(Source);
 
 enum Source {
     Given(&'static str),
-    Path { module: &'static str, marker: fn() -> &'static str },
+    Path {
+        module: &'static str,
+        marker: fn() -> &'static str,
+    },
 }
 
 impl Name {
@@ -25,7 +28,9 @@ impl Name {
     pub(crate) fn resolve(&self) -> String {
         match self.0 {
             Source::Given(name) => name.to_owned(),
-            Source::Path { module, marker } => function_path(&module.replace("r#", ""), &marker().replace("r#", "")),
+            Source::Path { module, marker } => {
+                function_path(&module.replace("r#", ""), &marker().replace("r#", ""))
+            }
         }
     }
 }
@@ -35,7 +40,10 @@ fn function_path(module: &str, marker: &str) -> String {
     segments.pop();
     let mut path = module.to_owned();
     // A name such as `<a::Type as b::Trait>::method` does not begin with the module.
-    let mut modules = module.split("::").filter(|_| !marker.starts_with('<')).peekable();
+    let mut modules = module
+        .split("::")
+        .filter(|_| !marker.starts_with('<'))
+        .peekable();
     for segment in segments {
         if modules.peek().is_some() {
             modules.next_if_eq(&segment);
@@ -59,10 +67,15 @@ fn impl_type(segment: &str) -> Option<&str> {
 /// A type without references, paths and generic arguments.
 fn short(ty: &str) -> String {
     let mut ty = ty;
-    while let Some(rest) = ["&", "'_ ", "mut ", "*const ", "*mut ", "dyn "].iter().find_map(|p| ty.strip_prefix(p)) {
+    while let Some(rest) = ["&", "'_ ", "mut ", "*const ", "*mut ", "dyn "]
+        .iter()
+        .find_map(|p| ty.strip_prefix(p))
+    {
         ty = rest;
     }
-    let ty = ty.strip_prefix("(dyn ").map_or(ty, |bounds| bounds.trim_end_matches(')'));
+    let ty = ty
+        .strip_prefix("(dyn ")
+        .map_or(ty, |bounds| bounds.trim_end_matches(')'));
     let mut short = String::new();
     let mut depth = 0usize;
     for c in split(ty, " + ")[0].replace("->", "\u{2192}").chars() {
@@ -70,7 +83,11 @@ fn short(ty: &str) -> String {
             '<' => depth += 1,
             '>' => depth = depth.saturating_sub(1),
             _ if depth > 0 => {}
-            ':' => short.truncate(short.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len()),
+            ':' => short.truncate(
+                short
+                    .trim_end_matches(|c: char| c.is_alphanumeric() || c == '_')
+                    .len(),
+            ),
             '\u{2192}' => short.push_str("->"),
             _ => short.push(c),
         }
@@ -106,12 +123,21 @@ mod tests {
         for (marker, expected) in [
             ("a::b::f::M", "a::b::f"),
             ("a::b::Db<_>::set::M", "a::b::Db::set"),
-            ("a::b::Db<'_, _>::set::{{closure}}::inner::M", "a::b::Db::set::inner"),
+            (
+                "a::b::Db<'_, _>::set::{{closure}}::inner::M",
+                "a::b::Db::set::inner",
+            ),
             ("<a::Db<_> as core::ops::Add<u8>>::add::M", "a::b::Db::add"),
             ("<&mut x::Db as a::b::Read>::read::M", "a::b::Db::read"),
             ("a::b::<impl x::Db<_>>::get::M", "a::b::Db::get"),
-            ("a::b::_::<impl x::From<fn() -> u8> for &'_ y::Db>::from::M", "a::b::Db::from"),
-            ("<dyn a::b::Shape + core::marker::Send>::area::M", "a::b::Shape::area"),
+            (
+                "a::b::_::<impl x::From<fn() -> u8> for &'_ y::Db>::from::M",
+                "a::b::Db::from",
+            ),
+            (
+                "<dyn a::b::Shape + core::marker::Send>::area::M",
+                "a::b::Shape::area",
+            ),
             ("<(x::A, [y::B<u8>]) as a::b::T>::f::M", "a::b::(A, [B])::f"),
             ("a::outer::b::f::M", "a::b::f"),
         ] {

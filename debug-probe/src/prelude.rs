@@ -10,8 +10,8 @@
 /// probe!(file: "debug-server-flow.jsonl", "accepted", id);
 /// ```
 ///
-/// A field is `name`, `name = expr`, or either with `%` (Display) or `?` (Debug) before the value. Values are
-/// borrowed, never moved, and need no `Debug`. The macro's own value is `()`.
+/// A field is `name`, `name = expr`, or either with `%` (Display) or `?` (Debug) before the value.
+/// Values are borrowed, never moved, and need no `Debug`. The macro's own value is `()`.
 ///
 /// Inside a function that has [`#[probe]`](macro@crate::probe), it needs no import.
 #[doc(inline)]

@@ -1,4 +1,5 @@
-//! What the threads of a process share: who it is, and its sinks. The child of a fork starts afresh.
+//! What the threads of a process share: who it is, and its sinks. The child of a fork starts
+//! afresh.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -31,17 +32,23 @@ impl Process {
 
     /// False in a forked child, for the state that it inherited.
     pub fn is_current(&self) -> bool {
-        CURRENT.get().is_some_and(|current| std::ptr::eq(current, self))
+        CURRENT
+            .get()
+            .is_some_and(|current| std::ptr::eq(current, self))
     }
 
-    /// The test that this thread runs, or an empty name. The test harness names each thread after its test.
+    /// The test that this thread runs, or an empty name. The test harness names each thread after
+    /// its test.
     pub fn test_of_this_thread(&self) -> String {
         if !self.is_test {
             return String::new();
         }
         // It panics at the very end of a thread's life.
         let thread = std::panic::catch_unwind(std::thread::current).ok();
-        let is_path = |name: &&str| name.chars().all(|char| char.is_alphanumeric() || "_:#".contains(char));
+        let is_path = |name: &&str| {
+            name.chars()
+                .all(|char| char.is_alphanumeric() || "_:#".contains(char))
+        };
         thread
             .as_ref()
             .and_then(|thread| thread.name())
@@ -75,9 +82,22 @@ impl Process {
         let is_test = is_test_binary(&exe);
         let (pid, started) = (std::process::id(), clock::now());
         let record = Line::process(started, pid, &describe(settings, &exe, is_test));
-        let origin = Origin { pid, started, record };
-        let spool = settings.spool.as_deref().and_then(|dir| Spool::join(dir, &origin, settings.log_limit));
-        Self { settings, origin, spool, appender: Appender::new(settings), is_test }
+        let origin = Origin {
+            pid,
+            started,
+            record,
+        };
+        let spool = settings
+            .spool
+            .as_deref()
+            .and_then(|dir| Spool::join(dir, &origin, settings.log_limit));
+        Self {
+            settings,
+            origin,
+            spool,
+            appender: Appender::new(settings),
+            is_test,
+        }
     }
 }
 
@@ -98,14 +118,28 @@ fn is_test_binary(exe: &Path) -> bool {
 fn describe(settings: &Settings, exe: &Path, is_test: bool) -> String {
     let path = |path: &Path| quoted(&path.to_string_lossy());
     let name = exe.file_stem().unwrap_or_default().to_string_lossy();
-    let name = name.rsplit_once('-').filter(|_| is_test).map_or(&*name, |(name, _hash)| name);
+    let name = name
+        .rsplit_once('-')
+        .filter(|_| is_test)
+        .map_or(&*name, |(name, _hash)| name);
     let role = quoted(settings.role.as_deref().unwrap_or(name));
-    let args: Vec<_> = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
-    let args: Vec<_> = settings.redactor.command_line(&args).iter().map(|arg| quoted(arg)).collect();
+    let args: Vec<_> = std::env::args_os()
+        .skip(1)
+        .map(|arg| arg.to_string_lossy().into_owned())
+        .collect();
+    let args: Vec<_> = settings
+        .redactor
+        .command_line(&args)
+        .iter()
+        .map(|arg| quoted(arg))
+        .collect();
     let (cwd, exe, args) = (path(&settings.home), path(exe), args.join(","));
     let mut data = format!(r#"{{"cwd":{cwd},"exe":{exe},"role":{role},"args":[{args}]"#);
     #[cfg(unix)]
-    data.push_str(&format!(r#","ppid":{}"#, std::os::unix::process::parent_id()));
+    data.push_str(&format!(
+        r#","ppid":{}"#,
+        std::os::unix::process::parent_id()
+    ));
     if let Some(run) = &settings.run {
         data.push_str(&format!(r#","run":{}"#, quoted(run)));
     }

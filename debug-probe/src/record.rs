@@ -1,6 +1,8 @@
-//! Writes one record: its values are packed into a few bytes, which a sink turns into a line now or later.
+//! Writes one record: its values are packed into a few bytes, which a sink turns into a line now or
+//! later.
 //!
-//! On the way to the spool, threads share nothing that either of them writes, so a probe cannot make them take turns.
+//! On the way to the spool, threads share nothing that either of them writes, so a probe cannot
+//! make them take turns.
 
 mod bounded;
 pub mod json;
@@ -60,25 +62,72 @@ thread_local! {
 #[inline]
 pub fn enter(site: &Site, parent: u64, values: &[Value<'_>]) -> Option<Entered> {
     let call = THREAD.with(Thread::next_call);
-    let time = write(site, Head { form: site::ENTER, call, parent, end: None }, [values, &[]])?;
+    let time = write(
+        site,
+        Head {
+            form: site::ENTER,
+            call,
+            parent,
+            end: None,
+        },
+        [values, &[]],
+    )?;
     Some(Entered { call, parent, time })
 }
 
 #[inline]
-pub fn exit(site: &Site, call: Entered, outcome: Outcome, ret: Value<'_>, panic: Option<&str>, watched: &[Value<'_>]) {
-    let ret = if matches!(ret, Value::Unit) { Value::Absent } else { ret };
-    let head = Head { form: site::EXIT, call: call.call, parent: call.parent, end: Some((outcome, call.time)) };
-    write(site, head, [&[ret, panic.map_or(Value::Absent, Value::Str)], watched]);
+pub fn exit(
+    site: &Site,
+    call: Entered,
+    outcome: Outcome,
+    ret: Value<'_>,
+    panic: Option<&str>,
+    watched: &[Value<'_>],
+) {
+    let ret = if matches!(ret, Value::Unit) {
+        Value::Absent
+    } else {
+        ret
+    };
+    let head = Head {
+        form: site::EXIT,
+        call: call.call,
+        parent: call.parent,
+        end: Some((outcome, call.time)),
+    };
+    write(
+        site,
+        head,
+        [&[ret, panic.map_or(Value::Absent, Value::Str)], watched],
+    );
 }
 
 #[inline]
 pub fn event(site: &Site, call: u64, values: &[Value<'_>]) {
-    write(site, Head { form: 0, call, parent: 0, end: None }, [values, &[]]);
+    write(
+        site,
+        Head {
+            form: 0,
+            call,
+            parent: 0,
+            end: None,
+        },
+        [values, &[]],
+    );
 }
 
 #[inline]
 pub fn branch(site: &Site, call: u64, arm: usize) {
-    write(site, Head { form: arm, call, parent: 0, end: None }, [&[], &[]]);
+    write(
+        site,
+        Head {
+            form: arm,
+            call,
+            parent: 0,
+            end: None,
+        },
+        [&[], &[]],
+    );
 }
 
 /// Whether this thread is inside a probe.
@@ -86,10 +135,11 @@ pub fn is_recording() -> bool {
     THREAD.with(|thread| thread.recording.get())
 }
 
-/// Returns the record's time. A probe reached from inside another, through a `Debug` or an allocator, is no part of
-/// the program's own path and writes nothing.
+/// Returns the record's time. A probe reached from inside another, through a `Debug` or an
+/// allocator, is no part of the program's own path and writes nothing.
 ///
-/// All the way down to `write` is inlined here: after a system call, the processor mispredicts every return.
+/// All the way down to `write` is inlined here: after a system call, the processor mispredicts
+/// every return.
 #[inline(never)]
 fn write(site: &Site, head: Head, values: [&[Value<'_>]; 2]) -> Option<u64> {
     if THREAD.with(|thread| thread.recording.replace(true)) {
@@ -116,14 +166,20 @@ impl Thread {
     fn next_call(&self) -> u64 {
         static TAKEN: AtomicU64 = AtomicU64::new(0);
         let last = self.last_call.get();
-        let call = 1 + if last % CALL_IDS == 0 { TAKEN.fetch_add(CALL_IDS, Ordering::Relaxed) } else { last };
+        let call = 1 + if last % CALL_IDS == 0 {
+            TAKEN.fetch_add(CALL_IDS, Ordering::Relaxed)
+        } else {
+            last
+        };
         self.last_call.set(call);
         call
     }
 
-    /// Later than this thread's last record even where the clock is coarse or is set back: the spool sorts by it.
+    /// Later than this thread's last record even where the clock is coarse or is set back: the
+    /// spool sorts by it.
     fn next_time(&self) -> u64 {
-        self.last_time.set(clock::now().max(self.last_time.get() + 1));
+        self.last_time
+            .set(clock::now().max(self.last_time.get() + 1));
         self.last_time.get()
     }
 }
@@ -145,11 +201,22 @@ impl Desk {
         self.body.clear();
         head.pack(site.id, &mut self.body);
         let fields = site.fields.get(head.form).map_or(&[][..], Vec::as_slice);
-        Packer { body: &mut self.body, text: &mut self.text, settings: process.settings, outlet, site: site.id, head }
-            .pack(fields, values);
+        Packer {
+            body: &mut self.body,
+            text: &mut self.text,
+            settings: process.settings,
+            outlet,
+            site: site.id,
+            head,
+        }
+        .pack(fields, values);
 
         let time = THREAD.with(Thread::next_time);
-        outlet.send(Record { shape: &site.shape, time, body: &self.body });
+        outlet.send(Record {
+            shape: &site.shape,
+            time,
+            body: &self.body,
+        });
         time
     }
 }

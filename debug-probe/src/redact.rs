@@ -1,4 +1,5 @@
-//! Keeps secrets out of records, by the name they go under and by their shape. A safety net, not a guarantee.
+//! Keeps secrets out of records, by the name they go under and by their shape. A safety net, not a
+//! guarantee.
 
 mod flags;
 mod labelled;
@@ -21,13 +22,24 @@ pub struct Redactor {
 impl Redactor {
     /// Takes names to redact besides the usual ones, and names never to redact.
     pub fn new(redact: &[String], reveal: &[String]) -> Self {
-        let tidy = |names: &[String]| names.iter().filter(|name| name::has_words(name)).cloned().collect();
-        Self { redact: tidy(redact), reveal: tidy(reveal) }
+        let tidy = |names: &[String]| {
+            names
+                .iter()
+                .filter(|name| name::has_words(name))
+                .cloned()
+                .collect()
+        };
+        Self {
+            redact: tidy(redact),
+            reveal: tidy(reveal),
+        }
     }
 
     /// Any text, with the secrets in it replaced.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let Some(mut secret) = self.find(text, 0) else { return Cow::Borrowed(text) };
+        let Some(mut secret) = self.find(text, 0) else {
+            return Cow::Borrowed(text);
+        };
         let (mut clean, mut copied) = (String::with_capacity(text.len()), 0);
         loop {
             clean.push_str(text.get(copied..secret.start).unwrap_or(""));
@@ -54,31 +66,49 @@ impl Redactor {
             let is_name = |name: &str| name.bytes().all(is_word_byte);
             clean.push(match (word.split_once('='), word.split_once(':')) {
                 (_, Some((user, _))) if flags::takes_user(previous) => format!("{user}:{REDACTED}"),
-                (Some((flag, _)), Some((user, _))) if flags::takes_user(flag) => format!("{user}:{REDACTED}"),
-                _ if is_mysql && word.starts_with("-p") && word.len() > 2 => format!("-p{REDACTED}"),
+                (Some((flag, _)), Some((user, _))) if flags::takes_user(flag) => {
+                    format!("{user}:{REDACTED}")
+                }
+                _ if is_mysql && word.starts_with("-p") && word.len() > 2 => {
+                    format!("-p{REDACTED}")
+                }
                 _ if previous.starts_with('-') && is_name(previous) && !word.starts_with("--") => {
                     self.named(previous, word).into()
                 }
-                (Some((name, value)), _) if is_name(name) => format!("{}={}", self.text(name), self.named(name, value)),
+                (Some((name, value)), _) if is_name(name) => {
+                    format!("{}={}", self.text(name), self.named(name, value))
+                }
                 _ => self.text(word).into(),
             });
-            is_mysql |= word.rsplit('/').next().is_some_and(|program| flags::is_mysql(program.as_bytes()));
+            is_mysql |= word
+                .rsplit('/')
+                .next()
+                .is_some_and(|program| flags::is_mysql(program.as_bytes()));
             previous = word;
         }
         clean
     }
 
     pub(crate) fn secrecy(&self, name: &str) -> Secrecy {
-        if self.reveal.iter().any(|listed| name::ends_with(name, listed)) {
+        if self
+            .reveal
+            .iter()
+            .any(|listed| name::ends_with(name, listed))
+        {
             Secrecy::Revealed
-        } else if self.redact.iter().any(|listed| name::ends_with(name, listed)) {
+        } else if self
+            .redact
+            .iter()
+            .any(|listed| name::ends_with(name, listed))
+        {
             Secrecy::Secret
         } else {
             name::secrecy(name)
         }
     }
 
-    /// Whether this text, a header's name or a map's key, says that the value beside it is a secret.
+    /// Whether this text, a header's name or a map's key, says that the value beside it is a
+    /// secret.
     pub(crate) fn names_a_secret(&self, text: &str) -> bool {
         text.len() <= 64 && self.secrecy(text) == Secrecy::Secret
     }
@@ -87,10 +117,14 @@ impl Redactor {
     pub(crate) fn value<'a>(&self, secrecy: Secrecy, value: &'a str) -> Cow<'a, str> {
         match secrecy {
             Secrecy::Revealed => Cow::Borrowed(value),
-            Secrecy::Plain if value.len() < shape::SHORTEST_KEY && value.bytes().all(is_word_byte) => {
+            Secrecy::Plain
+                if value.len() < shape::SHORTEST_KEY && value.bytes().all(is_word_byte) =>
+            {
                 Cow::Borrowed(value)
             }
-            _ if secrecy != Secrecy::Plain && labelled::is_secret(secrecy, value) => Cow::Borrowed(REDACTED),
+            _ if secrecy != Secrecy::Plain && labelled::is_secret(secrecy, value) => {
+                Cow::Borrowed(REDACTED)
+            }
             _ => self.text(value),
         }
     }
@@ -108,11 +142,14 @@ impl Redactor {
                     None
                 }
                 b':' => shape::url_credentials(bytes, at),
-                b'[' => shape::byte_list(bytes, at).and_then(|(spelled, end)| self.find(&spelled, 0).map(|_| at..end)),
+                b'[' => shape::byte_list(bytes, at)
+                    .and_then(|(spelled, end)| self.find(&spelled, 0).map(|_| at..end)),
                 _ if is_word_byte(byte) => {
                     next = run_end(bytes, at, is_word_byte);
-                    let after_flag =
-                        || flags::user_password(text, at..next).or_else(|| flags::mysql_password(text, at..next));
+                    let after_flag = || {
+                        flags::user_password(text, at..next)
+                            .or_else(|| flags::mysql_password(text, at..next))
+                    };
                     shape::credential(text, at..next)
                         .or_else(|| (byte == b'-').then(after_flag)?)
                         .or_else(|| labelled::value_after(self, text, at..next))
@@ -136,5 +173,9 @@ fn is_word_byte(byte: u8) -> bool {
 /// Where the bytes from `start` stop passing the test.
 #[inline]
 fn run_end(bytes: &[u8], start: usize, test: fn(u8) -> bool) -> usize {
-    start + bytes[start..].iter().take_while(|&&byte| test(byte)).count()
+    start
+        + bytes[start..]
+            .iter()
+            .take_while(|&&byte| test(byte))
+            .count()
 }

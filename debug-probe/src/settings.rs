@@ -47,7 +47,9 @@ impl Settings {
     /// Read once. A forked child keeps its parent's, and with them its parent's log.
     pub fn get() -> &'static Self {
         static SETTINGS: Slot<Settings> = Slot::new();
-        SETTINGS.get().unwrap_or_else(|| SETTINGS.fill(Self::from_env()))
+        SETTINGS
+            .get()
+            .unwrap_or_else(|| SETTINGS.fill(Self::from_env()))
     }
 
     fn from_env() -> Self {
@@ -58,7 +60,8 @@ impl Settings {
             run: text(env::RUN),
             role: text(env::ROLE),
             log_limit: log_limit(),
-            value_limit: size(env::VALUE_LIMIT, DEFAULT_VALUE_LIMIT).min(LARGEST_VALUE_LIMIT) as usize,
+            value_limit: size(env::VALUE_LIMIT, DEFAULT_VALUE_LIMIT).min(LARGEST_VALUE_LIMIT)
+                as usize,
             redactor: Redactor::new(&list(env::REDACT), &list(env::REVEAL)),
             home,
         }
@@ -78,13 +81,21 @@ fn text(name: &str) -> Option<String> {
 }
 
 fn list(name: &str) -> Vec<String> {
-    text(name).unwrap_or_default().split(',').map(String::from).collect()
+    text(name)
+        .unwrap_or_default()
+        .split(',')
+        .map(String::from)
+        .collect()
 }
 
 fn size(name: &str, default: u64) -> u64 {
-    let Some(text) = text(name) else { return default };
+    let Some(text) = text(name) else {
+        return default;
+    };
     parse_size(&text).unwrap_or_else(|| {
-        sys::warn(&format!("{name}={text} is not a size such as 4096, 64K or 2G; using {default} bytes"));
+        sys::warn(&format!(
+            "{name}={text} is not a size such as 4096, 64K or 2G; using {default} bytes"
+        ));
         default
     })
 }
@@ -99,7 +110,11 @@ fn parse_size(text: &str) -> Option<u64> {
         "G" | "GB" | "GIB" => 30,
         _ => return None,
     };
-    number.parse::<u64>().ok()?.checked_mul(1 << shift).filter(|&size| size > 0)
+    number
+        .parse::<u64>()
+        .ok()?
+        .checked_mul(1 << shift)
+        .filter(|&size| size > 0)
 }
 
 #[cfg(test)]
@@ -108,7 +123,13 @@ mod tests {
 
     #[test]
     fn sizes_take_binary_units_and_are_never_zero() {
-        assert_eq!(["7", "64k", " 2 MiB", "1G"].map(parse_size), [7, 64 << 10, 2 << 20, 1 << 30].map(Some));
-        assert_eq!(["0", "-1", "1.5G", "big", "99999999999999G"].map(parse_size), [None; 5]);
+        assert_eq!(
+            ["7", "64k", " 2 MiB", "1G"].map(parse_size),
+            [7, 64 << 10, 2 << 20, 1 << 30].map(Some)
+        );
+        assert_eq!(
+            ["0", "-1", "1.5G", "big", "99999999999999G"].map(parse_size),
+            [None; 5]
+        );
     }
 }

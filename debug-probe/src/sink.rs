@@ -42,8 +42,16 @@ impl Outlet {
     #[cold]
     pub fn new(process: &'static Process, thread: u32) -> Self {
         let test = process.test_of_this_thread();
-        let lane = process.spool.as_ref().map(|spool| Lane::new(spool, thread, &test));
-        Self { process, thread, test, lane }
+        let lane = process
+            .spool
+            .as_ref()
+            .map(|spool| Lane::new(spool, thread, &test));
+        Self {
+            process,
+            thread,
+            test,
+            lane,
+        }
     }
 
     #[inline]
@@ -83,7 +91,9 @@ impl Outlet {
                 Err(Refusal::Gone) => self.lane = None,
             }
         }
-        self.process.appender.append(self.process, self.thread, &self.test, record);
+        self.process
+            .appender
+            .append(self.process, self.thread, &self.test, record);
     }
 }
 
@@ -96,7 +106,8 @@ impl Drop for Outlet {
     }
 }
 
-/// Waits for another thread without going to sleep at first. Threads that were racing would wake far apart.
+/// Waits for another thread without going to sleep at first. Threads that were racing would wake
+/// far apart.
 pub fn wait_a_moment(tries: &mut u32) {
     *tries = tries.saturating_add(1);
     if *tries < 10_000 {

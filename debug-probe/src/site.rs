@@ -1,4 +1,5 @@
-//! A place in the source that writes records. What never changes about it is worked out once, at its first record.
+//! A place in the source that writes records. What never changes about it is worked out once, at
+//! its first record.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
@@ -26,9 +27,22 @@ pub struct Site {
 }
 
 enum Probe {
-    Function { name: Name, enter: Texts, watch: Texts },
-    Event { name: &'static str, keys: Texts },
-    Branch { function: &'static Site, id: u32, decision: &'static str, cond: &'static str, arms: Texts },
+    Function {
+        name: Name,
+        enter: Texts,
+        watch: Texts,
+    },
+    Event {
+        name: &'static str,
+        keys: Texts,
+    },
+    Branch {
+        function: &'static Site,
+        id: u32,
+        decision: &'static str,
+        cond: &'static str,
+        arms: Texts,
+    },
 }
 
 pub struct Prepared {
@@ -36,7 +50,8 @@ pub struct Prepared {
     pub shape: Shape,
     /// The fields of each form, in the order of its values.
     pub fields: Vec<Vec<Field>>,
-    /// The start time of the process whose spool holds the shape. A forked child has to send it again.
+    /// The start time of the process whose spool holds the shape. A forked child has to send it
+    /// again.
     pub spooled_by: AtomicU64,
 }
 
@@ -59,7 +74,14 @@ impl Site {
         watch: Texts,
         reveal: Texts,
     ) -> Self {
-        Self { probe: Probe::Function { name, enter, watch }, file, line, log, reveal, prepared: Slot::new() }
+        Self {
+            probe: Probe::Function { name, enter, watch },
+            file,
+            line,
+            log,
+            reveal,
+            prepared: Slot::new(),
+        }
     }
 
     /// The site of a `probe!`.
@@ -71,7 +93,14 @@ impl Site {
         keys: Texts,
         reveal: Texts,
     ) -> Self {
-        Self { probe: Probe::Event { name, keys }, file, line, log, reveal, prepared: Slot::new() }
+        Self {
+            probe: Probe::Event { name, keys },
+            file,
+            line,
+            log,
+            reveal,
+            prepared: Slot::new(),
+        }
     }
 
     /// The site of a decision in a probed function.
@@ -83,13 +112,28 @@ impl Site {
         cond: &'static str,
         arms: Texts,
     ) -> Self {
-        let probe = Probe::Branch { function, id, decision, cond, arms };
-        Self { probe, file: "", line, log: None, reveal: &[], prepared: Slot::new() }
+        let probe = Probe::Branch {
+            function,
+            id,
+            decision,
+            cond,
+            arms,
+        };
+        Self {
+            probe,
+            file: "",
+            line,
+            log: None,
+            reveal: &[],
+            prepared: Slot::new(),
+        }
     }
 
     #[inline]
     pub(crate) fn prepared(&self, settings: &Settings) -> &'static Prepared {
-        self.prepared.get().unwrap_or_else(|| self.prepare(settings))
+        self.prepared
+            .get()
+            .unwrap_or_else(|| self.prepare(settings))
     }
 
     #[cold]
@@ -101,7 +145,11 @@ impl Site {
         let (mut forms, mut fields) = (Vec::new(), Vec::new());
         let mut add = |kind, keys: &[&str]| {
             forms.push(Form::new(kind, keys));
-            fields.push(keys.iter().map(|key| self.field(key, kind, &event, redactor)).collect());
+            fields.push(
+                keys.iter()
+                    .map(|key| self.field(key, kind, &event, redactor))
+                    .collect(),
+            );
         };
         match self.probe {
             Probe::Function { enter, watch, .. } => {
@@ -109,17 +157,31 @@ impl Site {
                 add(Kind::Exit, &[&["ret", "panic"], watch].concat());
             }
             Probe::Event { keys, .. } => add(Kind::Event, keys),
-            Probe::Branch { id, decision, cond, arms, .. } => {
+            Probe::Branch {
+                id,
+                decision,
+                cond,
+                arms,
+                ..
+            } => {
                 for (index, arm) in arms.iter().enumerate() {
                     forms.push(Form::branch(decision, id, cond, arm, index));
                     fields.push(Vec::new());
                 }
             }
         }
-        let log = owner.log.map(|log| settings.home.join(log)).filter(|log| *log != settings.log);
+        let log = owner
+            .log
+            .map(|log| settings.home.join(log))
+            .filter(|log| *log != settings.log);
         let shape = Shape::new(event, at, log, forms);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        self.prepared.fill(Prepared { id, shape, fields, spooled_by: AtomicU64::new(0) })
+        self.prepared.fill(Prepared {
+            id,
+            shape,
+            fields,
+            spooled_by: AtomicU64::new(0),
+        })
     }
 
     /// The site whose file and log this one shares, and its event name.
@@ -135,16 +197,25 @@ impl Site {
         let is_value = matches!(key, "value" | "val" | "v");
         // A function's name says what it returns, and what the `value` of `set_password` is.
         let function = event.rsplit(':').next().unwrap_or(event);
-        let is_named_by_function = (kind == Kind::Exit && key == "ret") || (kind == Kind::Enter && is_value);
+        let is_named_by_function =
+            (kind == Kind::Exit && key == "ret") || (kind == Kind::Enter && is_value);
         let name = if is_named_by_function { function } else { key };
-        let revealed = self.reveal.iter().any(|shown| shown.trim_start_matches("r#") == key.trim_start_matches("r#"));
-        // The text that goes into `Password::new` and comes out of `Password::expose` is the password.
-        let is_secret_type = |owner: &str| owner.starts_with(char::is_uppercase) && redactor.names_a_secret(owner);
-        let in_secret_type = key != "panic" && event.rsplit("::").nth(1).is_some_and(is_secret_type);
+        let revealed = self
+            .reveal
+            .iter()
+            .any(|shown| shown.trim_start_matches("r#") == key.trim_start_matches("r#"));
+        // The text that goes into `Password::new` and comes out of `Password::expose` is the
+        // password.
+        let is_secret_type =
+            |owner: &str| owner.starts_with(char::is_uppercase) && redactor.names_a_secret(owner);
+        let in_secret_type =
+            key != "panic" && event.rsplit("::").nth(1).is_some_and(is_secret_type);
         Field {
             secrecy: match redactor.secrecy(name) {
                 _ if revealed => Secrecy::Revealed,
-                Secrecy::Plain | Secrecy::Key | Secrecy::Token if in_secret_type => Secrecy::Password,
+                Secrecy::Plain | Secrecy::Key | Secrecy::Token if in_secret_type => {
+                    Secrecy::Password
+                }
                 secrecy => secrecy,
             },
             is_value,

@@ -1,4 +1,5 @@
-//! The crate's only `unsafe`: a shared mapping, a cell that survives a fork, and a few calls that `std` lacks.
+//! The crate's only `unsafe`: a shared mapping, a cell that survives a fork, and a few calls that
+//! `std` lacks.
 //!
 //! A mapping is only ever seen as atomics, so the spool's protocol on top of it is safe code.
 #![allow(unsafe_code)]
@@ -9,7 +10,8 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
-/// A cell for a value that lives for good. Unlike `OnceLock` it never blocks, so a fork cannot leave it stuck.
+/// A cell for a value that lives for good. Unlike `OnceLock` it never blocks, so a fork cannot
+/// leave it stuck.
 pub struct Slot<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
 impl<T> Slot<T> {
@@ -19,14 +21,20 @@ impl<T> Slot<T> {
 
     #[inline]
     pub fn get(&self) -> Option<&'static T> {
-        // SAFETY: the pointer is null, or `fill` published it from a box that is never freed or written again.
+        // SAFETY: the pointer is null, or `fill` published it from a box that is never freed or
+        // written again.
         unsafe { self.0.load(Ordering::Acquire).as_ref() }
     }
 
     /// Stores the value unless another thread was quicker, and returns whichever was stored.
     pub fn fill(&self, value: T) -> &'static T {
         let ours = Box::into_raw(Box::new(value));
-        let stored = self.0.compare_exchange(std::ptr::null_mut(), ours, Ordering::AcqRel, Ordering::Acquire);
+        let stored = self.0.compare_exchange(
+            std::ptr::null_mut(),
+            ours,
+            Ordering::AcqRel,
+            Ordering::Acquire,
+        );
         // SAFETY: either pointer comes from a box that is never freed or written again.
         unsafe { &*stored.err().unwrap_or(ours) }
     }
@@ -37,7 +45,8 @@ impl<T> Slot<T> {
     }
 }
 
-/// The start of a file, shared with every process that maps it. Nothing may shorten the file while it is mapped.
+/// The start of a file, shared with every process that maps it. Nothing may shorten the file while
+/// it is mapped.
 pub struct Mapping {
     start: *const AtomicU64,
     words: usize,
@@ -49,7 +58,8 @@ unsafe impl Send for Mapping {}
 unsafe impl Sync for Mapping {}
 
 impl Mapping {
-    /// Whether this platform has mappings. The declaration of `mmap` takes `off_t` to be 64 bits wide.
+    /// Whether this platform has mappings. The declaration of `mmap` takes `off_t` to be 64 bits
+    /// wide.
     pub const AVAILABLE: bool = cfg!(all(unix, target_pointer_width = "64"));
 
     /// Maps `words` words of a file that is at least that long and open for reading and writing.
@@ -59,11 +69,23 @@ impl Mapping {
             use std::os::fd::AsRawFd;
             let (read_write, shared) = (3, 1);
             // SAFETY: the kernel chooses the address, so no memory in use is affected.
-            let start = unsafe { c::mmap(std::ptr::null_mut(), words * 8, read_write, shared, file.as_raw_fd(), 0) };
+            let start = unsafe {
+                c::mmap(
+                    std::ptr::null_mut(),
+                    words * 8,
+                    read_write,
+                    shared,
+                    file.as_raw_fd(),
+                    0,
+                )
+            };
             if start as isize == -1 {
                 return Err(io::Error::last_os_error());
             }
-            Ok(Self { start: start.cast(), words })
+            Ok(Self {
+                start: start.cast(),
+                words,
+            })
         }
         #[cfg(not(all(unix, target_pointer_width = "64")))]
         {
@@ -78,7 +100,8 @@ impl Deref for Mapping {
 
     #[inline]
     fn deref(&self) -> &[AtomicU64] {
-        // SAFETY: the pages are aligned and stay mapped while `self` lives, and any bits are a valid atomic.
+        // SAFETY: the pages are aligned and stay mapped while `self` lives, and any bits are a
+        // valid atomic.
         unsafe { std::slice::from_raw_parts(self.start, self.words) }
     }
 }
@@ -130,18 +153,25 @@ pub fn after_fork(handler: extern "C" fn()) {
 
 /// The size beyond which a write would kill this process with `SIGXFSZ`.
 pub fn largest_file() -> u64 {
-    #[cfg(all(any(target_os = "linux", target_os = "macos"), target_pointer_width = "64"))]
+    #[cfg(all(
+        any(target_os = "linux", target_os = "macos"),
+        target_pointer_width = "64"
+    ))]
     {
         let (file_size, mut limits) = (1, [u64::MAX; 2]);
         // SAFETY: here `struct rlimit` is two 64-bit numbers.
         unsafe { c::getrlimit(file_size, &mut limits) };
         limits[0]
     }
-    #[cfg(not(all(any(target_os = "linux", target_os = "macos"), target_pointer_width = "64")))]
+    #[cfg(not(all(
+        any(target_os = "linux", target_os = "macos"),
+        target_pointer_width = "64"
+    )))]
     u64::MAX
 }
 
-/// Moves a file out of the low descriptors, which a program that closes them all would reuse at once.
+/// Moves a file out of the low descriptors, which a program that closes them all would reuse at
+/// once.
 pub fn set_aside(file: File) -> File {
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     {
@@ -176,10 +206,20 @@ mod c {
 
     extern "C" {
         #[cfg(target_pointer_width = "64")]
-        pub fn mmap(at: *mut c_void, len: usize, access: c_int, flags: c_int, fd: c_int, offset: i64) -> *mut c_void;
+        pub fn mmap(
+            at: *mut c_void,
+            len: usize,
+            access: c_int,
+            flags: c_int,
+            fd: c_int,
+            offset: i64,
+        ) -> *mut c_void;
         #[cfg(target_pointer_width = "64")]
         pub fn munmap(at: *mut c_void, len: usize) -> c_int;
-        #[cfg(all(any(target_os = "linux", target_os = "macos"), target_pointer_width = "64"))]
+        #[cfg(all(
+            any(target_os = "linux", target_os = "macos"),
+            target_pointer_width = "64"
+        ))]
         pub fn getrlimit(resource: c_int, limits: *mut [u64; 2]) -> c_int;
         #[cfg(any(target_os = "linux", target_os = "macos"))]
         #[cfg_attr(target_os = "linux", link_name = "__errno_location")]

@@ -21,20 +21,49 @@ use source::remove::{Staying, remove};
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut package = Package::default();
     package.learn(text, &Names::default());
-    let names = Names { package: Some(package), ..Names::default() };
+    let names = Names {
+        package: Some(package),
+        ..Names::default()
+    };
     let found = find(text, &names);
-    let stripped = remove(text, &found, Staying { force: true, ..Staying::default() });
+    let stripped = remove(
+        text,
+        &found,
+        Staying {
+            force: true,
+            ..Staying::default()
+        },
+    );
 
-    assert!(found.probes.iter().all(|probe| text.get(probe.range.clone()).is_some()), "a range is not in the text");
+    assert!(
+        found
+            .probes
+            .iter()
+            .all(|probe| text.get(probe.range.clone()).is_some()),
+        "a range is not in the text"
+    );
     let mut original = text.chars();
-    assert!(stripped.chars().all(|c| "()".contains(c) || original.any(|it| it == c)), "strip wrote text of its own");
+    assert!(
+        stripped
+            .chars()
+            .all(|c| "()".contains(c) || original.any(|it| it == c)),
+        "strip wrote text of its own"
+    );
     if found.probes.is_empty() || found.damage.is_some() {
         assert_eq!(stripped, text);
     } else if source::text::parse(text).is_ok() {
-        assert!(source::text::parse(&stripped).is_ok(), "strip broke the syntax: {stripped}");
+        assert!(
+            source::text::parse(&stripped).is_ok(),
+            "strip broke the syntax: {stripped}"
+        );
     }
 
     let commented: String = text.lines().map(|line| format!("// {line}\n")).collect();
-    assert!(find(&format!("{commented}const S: &str = {text:?};"), &names).probes.is_empty(), "words are not probes");
+    assert!(
+        find(&format!("{commented}const S: &str = {text:?};"), &names)
+            .probes
+            .is_empty(),
+        "words are not probes"
+    );
     proc_macro2::extra::invalidate_current_thread_spans();
 });

@@ -16,13 +16,20 @@ fn main() -> std::io::Result<()> {
     project.commit_all();
     let mut screen = String::new();
     for (command, shown) in HUNT {
-        let args: Vec<_> = ["--color", "always"].into_iter().chain(command.split(' ')).collect();
-        let ran = project.probe(&args).code(command.starts_with("diff").into());
+        let args: Vec<_> = ["--color", "always"]
+            .into_iter()
+            .chain(command.split(' '))
+            .collect();
+        let ran = project
+            .probe(&args)
+            .code(command.starts_with("diff").into());
         screen += &format!("\x1b[32m$\x1b[0m \x1b[1mcargo debug-probe {command}\x1b[0m\n");
         if shown {
             screen += &ran.stdout;
         }
     }
-    let picture = anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).render_svg(&screen);
+    let picture = anstyle_svg::Term::new()
+        .palette(anstyle_svg::WIN10_CONSOLE)
+        .render_svg(&screen);
     std::fs::write(repository().join("docs/hunt.svg"), picture)
 }

@@ -1,4 +1,5 @@
-//! What the end-to-end tests and the benchmarks share: the real binary, scratch projects, and registry crates.
+//! What the end-to-end tests and the benchmarks share: the real binary, scratch projects, and
+//! registry crates.
 
 mod outcome;
 mod project;
@@ -13,13 +14,18 @@ pub use project::{Project, Snapshot};
 
 /// The root of this repository.
 pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("`tests` is inside the repository")
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("`tests` is inside the repository")
 }
 
 /// The target directory that the running test or benchmark was built in.
 pub fn target_dir() -> PathBuf {
     let exe = std::env::current_exe().expect("the running test has a path");
-    exe.ancestors().nth(3).expect("tests run from <target>/<profile>/deps").to_path_buf()
+    exe.ancestors()
+        .nth(3)
+        .expect("tests run from <target>/<profile>/deps")
+        .to_path_buf()
 }
 
 /// `cargo-debug-probe`, freshly built: optimised for a benchmark, unoptimised for a test.
@@ -31,10 +37,25 @@ pub fn binary() -> &'static Path {
         if let Some(path) = std::env::var_os("DEBUG_PROBE_TEST_BINARY") {
             return path.into();
         }
-        let (profile, folder) = if cfg!(debug_assertions) { ("dev", "debug") } else { ("release", "release") };
+        let (profile, folder) = if cfg!(debug_assertions) {
+            ("dev", "debug")
+        } else {
+            ("release", "release")
+        };
         let mut build = Command::new("cargo");
-        build.args(["build", "-p", "cargo-debug-probe", "--profile", profile, "--target-dir"]).arg(target_dir());
+        build
+            .args([
+                "build",
+                "-p",
+                "cargo-debug-probe",
+                "--profile",
+                profile,
+                "--target-dir",
+            ])
+            .arg(target_dir());
         Outcome::of(build.current_dir(repository())).success();
-        target_dir().join(folder).join(format!("cargo-debug-probe{}", std::env::consts::EXE_SUFFIX))
+        target_dir()
+            .join(folder)
+            .join(format!("cargo-debug-probe{}", std::env::consts::EXE_SUFFIX))
     })
 }

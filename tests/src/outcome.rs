@@ -20,10 +20,21 @@ impl Outcome {
     /// Runs a command to its end.
     #[track_caller]
     pub fn of(command: &mut Command) -> Self {
-        let shown = format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
-        let output = command.output().unwrap_or_else(|error| panic!("cannot start {shown}: {error}"));
+        let shown = format!(
+            "{:?} {:?}",
+            command.get_program(),
+            command.get_args().collect::<Vec<_>>()
+        );
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("cannot start {shown}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { command: shown, status: output.status, stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            command: shown,
+            status: output.status,
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// Asserts the exit code.
@@ -42,22 +53,32 @@ impl Outcome {
     /// Asserts that stdout or stderr holds this text.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected {text:?} from {self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "expected {text:?} from {self}"
+        );
         self
     }
 
     /// Asserts that neither stdout nor stderr holds this text.
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "did not expect {text:?} from {self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "did not expect {text:?} from {self}"
+        );
         self
     }
 
-    /// The last line of `--message-format json`, after checking that every line is an object with a `reason`.
+    /// The last line of `--message-format json`, after checking that every line is an object with a
+    /// `reason`.
     #[track_caller]
     pub fn summary(&self) -> Value {
         let mut lines = records(&self.stdout);
-        assert!(lines.iter().all(|line| line["reason"].is_string()), "a line has no reason: {self}");
+        assert!(
+            lines.iter().all(|line| line["reason"].is_string()),
+            "a line has no reason: {self}"
+        );
         let last = lines.pop().unwrap_or_default();
         assert_eq!(last["reason"], "summary", "{self}");
         last
@@ -66,11 +87,17 @@ impl Outcome {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})\n--- stdout\n{}--- stderr\n{}", self.command, self.status, self.stdout, self.stderr)
+        write!(
+            f,
+            "{} ({})\n--- stdout\n{}--- stderr\n{}",
+            self.command, self.status, self.stdout, self.stderr
+        )
     }
 }
 
 /// Parses JSON Lines, and panics on any line that is not JSON.
 pub fn records(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}"))).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}")))
+        .collect()
 }

@@ -15,8 +15,9 @@ pub type Snapshot = BTreeMap<PathBuf, (Vec<u8>, fs::Permissions)>;
 
 /// A temporary folder to run commands in.
 ///
-/// Projects share one cargo build directory, so that dependencies compile once. Cargo tells the packages in it apart
-/// by name, not by folder: give each test's packages names of their own, or call [`Project::build_in`].
+/// Projects share one cargo build directory, so that dependencies compile once. Cargo tells the
+/// packages in it apart by name, not by folder: give each test's packages names of their own, or
+/// call [`Project::build_in`].
 pub struct Project {
     _dir: TempDir,
     root: PathBuf,
@@ -27,16 +28,31 @@ pub struct Project {
 impl Project {
     /// An empty folder.
     pub fn empty() -> Self {
-        let dir = tempfile::Builder::new().prefix("probe-test-").tempdir().expect("a temporary folder");
-        let root = dir.path().canonicalize().expect("the folder exists").join("project");
+        let dir = tempfile::Builder::new()
+            .prefix("probe-test-")
+            .tempdir()
+            .expect("a temporary folder");
+        let root = dir
+            .path()
+            .canonicalize()
+            .expect("the folder exists")
+            .join("project");
         fs::create_dir(&root).expect("the folder is writable");
-        Self { _dir: dir, root, build_dir: target_dir().join("tmp/build"), binary: None }
+        Self {
+            _dir: dir,
+            root,
+            build_dir: target_dir().join("tmp/build"),
+            binary: None,
+        }
     }
 
     /// A package that has never heard of us, with no source yet.
     pub fn package(name: &str) -> Self {
         let project = Self::empty();
-        project.write("Cargo.toml", format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"));
+        project.write(
+            "Cargo.toml",
+            format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        );
         project.write(".gitignore", "/target\n");
         project
     }
@@ -45,7 +61,10 @@ impl Project {
     pub fn with_runtime(name: &str) -> Self {
         let project = Self::package(name);
         let runtime = repository().join("debug-probe");
-        let dependency = format!("\n[dependencies]\ndebug-probe = {{ path = '{}' }}\n", runtime.display());
+        let dependency = format!(
+            "\n[dependencies]\ndebug-probe = {{ path = '{}' }}\n",
+            runtime.display()
+        );
         project.write("Cargo.toml", project.read("Cargo.toml") + &dependency);
         project
     }
@@ -118,7 +137,10 @@ impl Project {
     #[track_caller]
     pub fn edit(&self, relative: &str, from: &str, to: &str) -> &Self {
         let text = self.read(relative);
-        assert!(text.contains(from), "{relative} does not hold {from:?}:\n{text}");
+        assert!(
+            text.contains(from),
+            "{relative} does not hold {from:?}:\n{text}"
+        );
         self.write(relative, text.replacen(from, to, 1))
     }
 
@@ -131,20 +153,39 @@ impl Project {
     pub fn changed_since(&self, before: &Snapshot) -> Vec<PathBuf> {
         let after = self.snapshot();
         let added = after.keys().filter(|path| !before.contains_key(*path));
-        before.keys().filter(|path| before.get(*path) != after.get(*path)).chain(added).cloned().collect()
+        before
+            .keys()
+            .filter(|path| before.get(*path) != after.get(*path))
+            .chain(added)
+            .cloned()
+            .collect()
     }
 
-    /// A command that runs here, apart from the user's git settings and from the cargo that runs the tests.
+    /// A command that runs here, apart from the user's git settings and from the cargo that runs
+    /// the tests.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
-            let ours = ["GIT_", "DEBUG_PROBE_", "NEXTEST", "CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_TERM_", "CLICOLOR"];
-            if ours.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            let ours = [
+                "GIT_",
+                "DEBUG_PROBE_",
+                "NEXTEST",
+                "CARGO_PKG_",
+                "CARGO_MANIFEST_",
+                "CARGO_TERM_",
+                "CLICOLOR",
+            ];
+            if ours
+                .iter()
+                .any(|prefix| name.to_string_lossy().starts_with(prefix))
+            {
                 command.env_remove(name);
             }
         }
         let path = env::var_os("PATH").unwrap_or_default();
-        let path = [self.binary().with_file_name("")].into_iter().chain(env::split_paths(&path));
+        let path = [self.binary().with_file_name("")]
+            .into_iter()
+            .chain(env::split_paths(&path));
         command
             .current_dir(&self.root)
             .stdin(Stdio::null())
@@ -156,7 +197,9 @@ impl Project {
             .env("GIT_CONFIG_GLOBAL", self.root.with_file_name("gitconfig"))
             .env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "Test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+            command
+                .env(format!("GIT_{role}_NAME"), "Test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
         command
     }
@@ -173,10 +216,21 @@ impl Project {
         self.probe(&[&["--message-format", "json"], args].concat())
     }
 
-    /// The binary under `strace`, which injects a fault into it and not into the programs that it starts.
+    /// The binary under `strace`, which injects a fault into it and not into the programs that it
+    /// starts.
     pub fn probe_with_fault(&self, injection: &str) -> Command {
         let mut strace = self.command("strace");
-        strace.args(["-f", "-b", "execve", "-o", "/dev/null", "-e", &format!("inject={injection}")]).arg(self.binary());
+        strace
+            .args([
+                "-f",
+                "-b",
+                "execve",
+                "-o",
+                "/dev/null",
+                "-e",
+                &format!("inject={injection}"),
+            ])
+            .arg(self.binary());
         strace
     }
 
@@ -199,7 +253,8 @@ impl Project {
             self.git(&["init", "-q", "-b", "main"]).success();
         }
         self.git(&["add", "-A"]).success();
-        self.git(&["commit", "-q", "--allow-empty", "-m", "Commit everything"]).success();
+        self.git(&["commit", "-q", "--allow-empty", "-m", "Commit everything"])
+            .success();
         self
     }
 }

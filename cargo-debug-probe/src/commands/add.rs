@@ -25,8 +25,9 @@ use crate::source::settle::Settled;
 
 /// Insert probes
 ///
-/// Puts `#[debug_probe::probe]` on each selected function, on the function's own line, and adds the dependency. Then it
-/// runs `cargo check`, and weakens or withdraws any probe that breaks the build.
+/// Puts `#[debug_probe::probe]` on each selected function, on the function's own line, and adds the
+/// dependency. Then it runs `cargo check`, and weakens or withdraws any probe that breaks the
+/// build.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   cargo debug-probe add src/db.rs server::Handler
@@ -72,32 +73,61 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (workspace, console) = (context.workspace()?, &context.console);
-    let editor = (!args.dry_run).then(|| Editor::open(&workspace, console)).transpose()?;
+    let editor = (!args.dry_run)
+        .then(|| Editor::open(&workspace, console))
+        .transpose()?;
     let cargo = Cargo::new(&workspace, &context.project);
     let metadata = cargo.metadata()?;
     let files = modules::walk(&metadata)?;
 
     let packages = packages::select(&args.packages, &metadata)?;
     let (chosen, left_out) = choose::functions(&args, &files, &packages, &workspace, console)?;
-    let draft = Draft::new(&files, &chosen, &links(&metadata), Detail { branches: args.branches, state: args.state });
+    let draft = Draft::new(
+        &files,
+        &chosen,
+        &links(&metadata),
+        Detail {
+            branches: args.branches,
+            state: args.state,
+        },
+    );
     if let Some(file) = draft.unsafe_file() {
         let file = workspace.relative(&file.path);
         return Err(problem(
-            format!("`strip` could not take probes out of `{file}` again exactly, so none was added"),
+            format!(
+                "`strip` could not take probes out of `{file}` again exactly, so none was added"
+            ),
             format!("pass `--skip {file}`, and please report this as a bug"),
         ));
     }
     let wire = Wire::plan(&workspace, &cargo, &metadata, &draft.packages())?;
 
-    let mut settled = Settled { forms: draft.strongest(), ..Settled::default() };
+    let mut settled = Settled {
+        forms: draft.strongest(),
+        ..Settled::default()
+    };
     let sources = draft.changes(None, Some(&settled.forms));
     match &editor {
-        None => apply::preview(&workspace, console, &[wire.manifests.clone(), sources].concat()),
+        None => apply::preview(
+            &workspace,
+            console,
+            &[wire.manifests.clone(), sources].concat(),
+        ),
         Some(_) if chosen.is_empty() => {}
         Some(editor) => {
             wire.apply(editor, sources)?;
-            let compiler = Compiler { cargo: &cargo, metadata: &metadata, features: &args.features, console };
-            settled = compile::settle_or_undo(&draft, &wire, editor, (!args.no_check).then_some(compiler))?;
+            let compiler = Compiler {
+                cargo: &cargo,
+                metadata: &metadata,
+                features: &args.features,
+                console,
+            };
+            settled = compile::settle_or_undo(
+                &draft,
+                &wire,
+                editor,
+                (!args.no_check).then_some(compiler),
+            )?;
         }
     }
 
@@ -113,7 +143,10 @@ fn links(metadata: &Metadata) -> BTreeMap<String, Link> {
         let link = Link {
             krate: wiring::crate_name(package),
             is_2015: package.edition == Edition::E2015,
-            has_probe_dependency: package.dependencies.iter().any(|dependency| dependency.name == "probe"),
+            has_probe_dependency: package
+                .dependencies
+                .iter()
+                .any(|dependency| dependency.name == "probe"),
         };
         (package.name.to_string(), link)
     });

@@ -53,11 +53,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if args.all_jsonl {
             Repo::require(&workspace.root, "`--all-jsonl`")?;
         }
-        let repo = if for_github { Repo::find(&workspace.root)? } else { None };
+        let repo = if for_github {
+            Repo::find(&workspace.root)?
+        } else {
+            None
+        };
         let mut surveys = Vec::new();
         for workspace in scan::workspaces(&workspace)? {
             let mut survey = scan::work_tree(&workspace, args.all_jsonl)?;
-            surveys.iter().for_each(|earlier| survey.forget_logs_in(earlier));
+            surveys
+                .iter()
+                .for_each(|earlier| survey.forget_logs_in(earlier));
             surveys.push(survey);
         }
         (Place::WorkTree, repo, surveys)
@@ -65,7 +71,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
     // Git and GitHub name files from the top of the repository, cargo from that of the workspace.
     let top = repo.map_or(workspace, |repo| Workspace { root: repo.root });
-    let checked = Checked::new(place, args.limit, &surveys, &|path: &Path| top.relative(path));
+    let checked = Checked::new(place, args.limit, &surveys, &|path: &Path| {
+        top.relative(path)
+    });
     if for_github {
         context.console.raw(checked.annotations().as_bytes());
     }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use crate::evidence::claim::{Cited, Claim, Class, Content, Evidence, Id, Kind, Log, Role, Statement};
+use crate::evidence::claim::{
+    Cited, Claim, Class, Content, Evidence, Id, Kind, Log, Role, Statement,
+};
 use crate::exit::{Exit, problem};
 use crate::host::claims::{Hunt, Present, cite};
 use crate::host::workspace::Workspace;
@@ -16,7 +18,8 @@ use crate::trace::query::Condition;
 
 /// Add a claim to the evidence chain, or list the chain
 ///
-/// Each citation must exist. Whether the sentence follows from it is for the reader of the report to judge.
+/// Each citation must exist. Whether the sentence follows from it is for the reader of the report
+/// to judge.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   cargo debug-probe claim --as question 'Why does a deposit sometimes vanish?'
@@ -75,13 +78,19 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let hunt = hunt_for(&args, &workspace)?;
     let mut claims = hunt.claims().list()?;
     if !hunt.is_live() {
-        console.status("Using", format_args!("the hunt archived in {}", workspace.relative(&hunt.dir)));
+        console.status(
+            "Using",
+            format_args!("the hunt archived in {}", workspace.relative(&hunt.dir)),
+        );
     }
     if let Some(id) = args.remove {
         return remove(id, &hunt, &claims, args.dry_run, context);
     }
     let Some(text) = &args.text else {
-        console.emit(&Chain { claims: &Present::of(&hunt)?.judge(&claims), limit: args.limit });
+        console.emit(&Chain {
+            claims: &Present::of(&hunt)?.judge(&claims),
+            limit: args.limit,
+        });
         console.hint("`cargo debug-probe report` writes these up");
         return Ok(Exit::Yes);
     };
@@ -89,8 +98,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut claim = compose(text, &args, &hunt, &claims)?;
     if args.dry_run {
         claim.id = hunt.claims().next_id();
-        let change =
-            Change { path: hunt.claims().path(claim.id), before: None, after: Some(files::stored_text(&claim)?) };
+        let change = Change {
+            path: hunt.claims().path(claim.id),
+            before: None,
+            after: Some(files::stored_text(&claim)?),
+        };
         apply::preview(&workspace, console, &[change]);
     } else {
         if hunt.is_live() && !files::exists(&hunt.dir) {
@@ -101,26 +113,49 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let id = claim.id;
     claims.push(claim);
-    let link = Present::of(&hunt)?.judge(&claims).pop().filter(|link| link.id == id);
-    console.emit(&Recorded { id, claim: link.as_ref(), removed: false, dry_run: args.dry_run });
-    console.hint("`cargo debug-probe claim` lists the chain, and `cargo debug-probe report` writes it up");
+    let link = Present::of(&hunt)?
+        .judge(&claims)
+        .pop()
+        .filter(|link| link.id == id);
+    console.emit(&Recorded {
+        id,
+        claim: link.as_ref(),
+        removed: false,
+        dry_run: args.dry_run,
+    });
+    console.hint(
+        "`cargo debug-probe claim` lists the chain, and `cargo debug-probe report` writes it up",
+    );
     Ok(Exit::Yes)
 }
 
 fn hunt_for(args: &Args, workspace: &Workspace) -> Result<Hunt> {
     let live = Hunt::live(workspace);
     if args.new && !live.claims().is_empty() {
-        return Err(problem("a hunt is in progress", "end it with `cargo debug-probe strip`, or leave out `--new`"));
+        return Err(problem(
+            "a hunt is in progress",
+            "end it with `cargo debug-probe strip`, or leave out `--new`",
+        ));
     }
-    Ok(if args.new { live } else { Hunt::current(workspace)?.unwrap_or(live) })
+    Ok(if args.new {
+        live
+    } else {
+        Hunt::current(workspace)?.unwrap_or(live)
+    })
 }
 
 fn compose(text: &str, args: &Args, hunt: &Hunt, claims: &[Claim]) -> Result<Claim> {
     if text.trim().is_empty() {
-        return Err(problem("the claim is empty", "say in a sentence what you have found"));
+        return Err(problem(
+            "the claim is empty",
+            "say in a sentence what you have found",
+        ));
     }
     if args.class.is_some() && args.role != Some(Role::Correction) {
-        return Err(problem("only a correction has a class", "pass `--as correction`, or leave out `--class`"));
+        return Err(problem(
+            "only a correction has a class",
+            "pass `--as correction`, or leave out `--class`",
+        ));
     }
     for id in &args.depends_on {
         if find(claims, *id)?.is_framing() {
@@ -135,14 +170,33 @@ fn compose(text: &str, args: &Args, hunt: &Hunt, claims: &[Claim]) -> Result<Cla
     for place in &args.at {
         evidence.push(cite::line(hunt, place)?);
     }
-    let kind = args.kind.unwrap_or_else(|| Statement::default_kind(args.role, &evidence));
-    let statement = Statement { text: redactor.text(text.trim()).into(), kind, role: args.role, class: args.class };
-    let missing = args.missing.iter().map(|text| redactor.text(text).into()).collect();
-    Ok(Claim { depends_on: args.depends_on.clone(), missing, ..Claim::new(Content::Stated(statement), evidence) })
+    let kind = args
+        .kind
+        .unwrap_or_else(|| Statement::default_kind(args.role, &evidence));
+    let statement = Statement {
+        text: redactor.text(text.trim()).into(),
+        kind,
+        role: args.role,
+        class: args.class,
+    };
+    let missing = args
+        .missing
+        .iter()
+        .map(|text| redactor.text(text).into())
+        .collect();
+    Ok(Claim {
+        depends_on: args.depends_on.clone(),
+        missing,
+        ..Claim::new(Content::Stated(statement), evidence)
+    })
 }
 
 fn cited_logs(args: &Args, hunt: &Hunt) -> Result<Vec<Evidence>> {
-    let mut logs = args.run.iter().map(|name| cite::open(hunt, name)).collect::<Result<Vec<_>>>()?;
+    let mut logs = args
+        .run
+        .iter()
+        .map(|name| cite::open(hunt, name))
+        .collect::<Result<Vec<_>>>()?;
     if logs.is_empty() && !args.event.is_empty() {
         logs.push(match hunt.runs()?.pop().filter(|_| !hunt.is_live()) {
             Some(archived) => logs::Log::of_run(archived)?,
@@ -156,13 +210,19 @@ fn cited_logs(args: &Args, hunt: &Hunt) -> Result<Vec<Evidence>> {
             (*reported, whole.sources) = (true, None);
         }
         for glob in &args.event {
-            evidence.push(cite::event(log, &whole, glob, &args.conditions)?.ok_or_else(|| {
-                let with = if args.conditions.is_empty() { "" } else { " with those values" };
-                problem(
-                    format!("{} has no event `{glob}`{with}", log.label),
-                    "`cargo debug-probe show` prints what it has",
-                )
-            })?);
+            evidence.push(
+                cite::event(log, &whole, glob, &args.conditions)?.ok_or_else(|| {
+                    let with = if args.conditions.is_empty() {
+                        ""
+                    } else {
+                        " with those values"
+                    };
+                    problem(
+                        format!("{} has no event `{glob}`{with}", log.label),
+                        "`cargo debug-probe show` prints what it has",
+                    )
+                })?,
+            );
         }
         evidence.extend(args.event.is_empty().then_some(whole));
     }
@@ -172,25 +232,48 @@ fn cited_logs(args: &Args, hunt: &Hunt) -> Result<Vec<Evidence>> {
 fn remove(id: Id, hunt: &Hunt, claims: &[Claim], dry_run: bool, context: &Context) -> Result<Exit> {
     if let Some(finding) = find(claims, id)?.finding() {
         return Err(problem(
-            format!("{id} is what `{}` found, and a report leaves no finding out", finding.origin()),
+            format!(
+                "{id} is what `{}` found, and a report leaves no finding out",
+                finding.origin()
+            ),
             "add a claim that explains it",
         ));
     }
     if let Some(other) = claims.iter().find(|other| other.depends_on.contains(&id)) {
-        return Err(problem(format!("{} depends on {id}", other.id), format!("remove {} first", other.id)));
+        return Err(problem(
+            format!("{} depends on {id}", other.id),
+            format!("remove {} first", other.id),
+        ));
     }
     if dry_run {
         let path = hunt.claims().path(id);
-        let change = Change { before: Some(files::read_text(&path)?), path, after: None };
+        let change = Change {
+            before: Some(files::read_text(&path)?),
+            path,
+            after: None,
+        };
         apply::preview(&hunt.workspace, &context.console, &[change]);
     } else {
         hunt.claims().remove(id)?;
     }
-    context.console.emit(&Recorded { id, claim: None, removed: true, dry_run });
+    context.console.emit(&Recorded {
+        id,
+        claim: None,
+        removed: true,
+        dry_run,
+    });
     Ok(Exit::Yes)
 }
 
 fn find(claims: &[Claim], id: Id) -> Result<&Claim> {
-    let missing = || problem(format!("there is no claim {id}"), "`cargo debug-probe claim` lists them");
-    claims.iter().find(|claim| claim.id == id).ok_or_else(missing)
+    let missing = || {
+        problem(
+            format!("there is no claim {id}"),
+            "`cargo debug-probe claim` lists them",
+        )
+    };
+    claims
+        .iter()
+        .find(|claim| claim.id == id)
+        .ok_or_else(missing)
 }

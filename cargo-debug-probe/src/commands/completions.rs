@@ -21,9 +21,16 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut script = Vec::new();
     // Under this name the script cannot replace the completions of `cargo` itself.
-    clap_complete::generate(args.shell, &mut Cli::command(), "cargo-debug-probe", &mut script);
-    // For bash, clap_complete spells a name with hyphens in two ways, and then finds no subcommand's flags.
-    let text = String::from_utf8_lossy(&script).replace("cargo__subcmd__debug__subcmd__probe", "cargo__debug__probe");
+    clap_complete::generate(
+        args.shell,
+        &mut Cli::command(),
+        "cargo-debug-probe",
+        &mut script,
+    );
+    // For bash, clap_complete spells a name with hyphens in two ways, and then finds no
+    // subcommand's flags.
+    let text = String::from_utf8_lossy(&script)
+        .replace("cargo__subcmd__debug__subcmd__probe", "cargo__debug__probe");
     context.console.emit(&Document { text: &text });
     Ok(Exit::Yes)
 }

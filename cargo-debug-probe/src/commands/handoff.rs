@@ -27,7 +27,8 @@ use crate::source::config::Config;
   cargo debug-probe handoff --patch --step 'Open two panes and close the first' -- cargo run
   cargo debug-probe handoff --review debug-difficult-bug.jsonl --also 'ACME-[0-9]+'")]
 pub struct Args {
-    /// Write a patch that adds the probes and builds without this tool [default: .debug-probe/probes.patch]
+    /// Write a patch that adds the probes and builds without this tool [default:
+    /// .debug-probe/probes.patch]
     #[arg(long, value_name = "FILE")]
     patch: Option<Option<PathBuf>>,
     /// The commit that they have, for the patch [default: HEAD]
@@ -68,48 +69,88 @@ fn request(args: &Args, context: &Context) -> Result<Exit> {
     let survey = scan::work_tree(&workspace, false)?;
     if survey.sources.is_empty() {
         let help = "put some on the bug's path with `cargo debug-probe add SELECTOR`";
-        return Err(problem("there is no probe here, so their run would record nothing", help));
+        return Err(problem(
+            "there is no probe here, so their run would record nothing",
+            help,
+        ));
     }
-    let probes = survey.sources.iter().flat_map(|source| &source.found.probes);
+    let probes = survey
+        .sources
+        .iter()
+        .flat_map(|source| &source.found.probes);
     let named_logs: BTreeSet<_> = probes.filter_map(|probe| probe.file.clone()).collect();
     let (command, cwd) = match Runs::of(&workspace.state_dir()).list()?.pop() {
-        _ if !args.command.is_empty() => {
-            (recorder::redactor(&workspace)?.command_line(&args.command), workspace.relative(&here()?))
-        }
+        _ if !args.command.is_empty() => (
+            recorder::redactor(&workspace)?.command_line(&args.command),
+            workspace.relative(&here()?),
+        ),
         Some(last) => (last.run.command, last.run.cwd),
         None => (vec!["cargo".into(), "run".into()], String::new()),
     };
-    let patch = args.patch.as_ref().map(|file| write_patch(file.as_deref(), args, &workspace, context)).transpose()?;
+    let patch = args
+        .patch
+        .as_ref()
+        .map(|file| write_patch(file.as_deref(), args, &workspace, context))
+        .transpose()?;
     let hint = match patch {
         Some(_) => {
             "read the patch, send it with this message, and `cargo debug-probe verify FILE` the log that comes back"
         }
-        None => "send this with a build that has the probes, or pass `--patch` so that they can build it themselves",
+        None => {
+            "send this with a build that has the probes, or pass `--patch` so that they can build it themselves"
+        }
     };
     let redact = Config::parse(&files::read_text(&workspace.manifest())?)?.redact;
-    console.emit(&Request::new(&command_line(&command), &cwd, &args.step, &named_logs, &redact, patch));
+    console.emit(&Request::new(
+        &command_line(&command),
+        &cwd,
+        &args.step,
+        &named_logs,
+        &redact,
+        patch,
+    ));
     console.hint(hint);
     Ok(Exit::Yes)
 }
 
-fn write_patch(file: Option<&Path>, args: &Args, workspace: &Workspace, context: &Context) -> Result<Attachment> {
+fn write_patch(
+    file: Option<&Path>,
+    args: &Args,
+    workspace: &Workspace,
+    context: &Context,
+) -> Result<Attachment> {
     let console = &context.console;
     let repo = Repo::require(&workspace.root, "`--patch`")?;
     let base = repo.commit(args.base.as_deref().unwrap_or("HEAD"))?;
     let patch = patch::build(&repo, workspace, &context.project, &base)?;
     if let Some(names) = some_of(patch.other_changes.clone()) {
-        console.warn(format_args!("besides probes, the patch holds your changes to {names}"));
+        console.warn(format_args!(
+            "besides probes, the patch holds your changes to {names}"
+        ));
     }
     if let Some(names) = some_of(patch.left_out.clone()) {
-        console.warn(format_args!("the patch leaves out {names}; `git add -N` a file that the build needs"));
+        console.warn(format_args!(
+            "the patch leaves out {names}; `git add -N` a file that the build needs"
+        ));
     }
-    let file = file.map_or_else(|| workspace.state_dir().join("probes.patch"), Path::to_path_buf);
+    let file = file.map_or_else(
+        || workspace.state_dir().join("probes.patch"),
+        Path::to_path_buf,
+    );
     let shown = workspace.relative(&file);
     if args.dry_run {
-        console.emit(&Patch { path: shown, diff: String::from_utf8_lossy(&patch.bytes).into_owned() });
+        console.emit(&Patch {
+            path: shown,
+            diff: String::from_utf8_lossy(&patch.bytes).into_owned(),
+        });
     } else {
-        if files::read_if_present(&file)?.is_some_and(|old| !old.is_empty() && !old.starts_with(b"diff --git ")) {
-            return Err(problem(format!("`{shown}` exists, and is not a patch"), "give `--patch` another name"));
+        if files::read_if_present(&file)?
+            .is_some_and(|old| !old.is_empty() && !old.starts_with(b"diff --git "))
+        {
+            return Err(problem(
+                format!("`{shown}` exists, and is not a patch"),
+                "give `--patch` another name",
+            ));
         }
         if file.starts_with(workspace.state_dir()) {
             workspace.ensure_state_dir()?;
@@ -118,17 +159,38 @@ fn write_patch(file: Option<&Path>, args: &Args, workspace: &Workspace, context:
         console.status("Wrote", shown);
     }
     let folder = repo.name_of(&workspace.root);
-    Ok(Attachment { file, base, folder, other_changes: patch.other_changes, left_out: patch.left_out })
+    Ok(Attachment {
+        file,
+        base,
+        folder,
+        other_changes: patch.other_changes,
+        left_out: patch.left_out,
+    })
 }
 
 fn review(name: &Path, args: &Args, context: &Context) -> Result<Exit> {
     let workspace = context.workspace_or_here()?;
     let log = Log::named(&workspace, name)?;
-    let output = args.output.clone().unwrap_or_else(|| scrub::default_copy(&log, name));
+    let output = args
+        .output
+        .clone()
+        .unwrap_or_else(|| scrub::default_copy(&log, name));
     let mut scrubber = Scrubber::new(recorder::redactor(&workspace)?, &args.also);
-    let lines = scrub::copy(&log.files[0].path, (!args.dry_run).then_some(&output), &mut scrubber)?;
+    let lines = scrub::copy(
+        &log.files[0].path,
+        (!args.dry_run).then_some(&output),
+        &mut scrubber,
+    )?;
     let scrubbed = (!args.dry_run).then_some(&*output);
-    context.console.emit(&Review { log: &log.label, lines, findings: scrubber.hits(), scrubbed, limit: args.limit });
-    context.console.hint("patterns miss things, such as names and free text: read the copy before you share it");
+    context.console.emit(&Review {
+        log: &log.label,
+        lines,
+        findings: scrubber.hits(),
+        scrubbed,
+        limit: args.limit,
+    });
+    context.console.hint(
+        "patterns miss things, such as names and free text: read the copy before you share it",
+    );
     Ok(Exit::Yes)
 }

@@ -42,7 +42,9 @@ enum Action {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let repo = Repo::require(&context.workspace_or_here()?.root, "`hook`")?;
-    let top = Workspace { root: repo.root.clone() };
+    let top = Workspace {
+        root: repo.root.clone(),
+    };
     let hook = Hook::find(&repo)?;
     let (mode, edit) = match args.action {
         Action::Install { strip, force } => {
@@ -72,8 +74,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let outcome = Hooked {
         path: top.relative(&hook.path),
         mode,
-        changed: edit.as_ref().is_some_and(|edit| edit.change.before != edit.change.after),
-        earlier_hook: edit.and_then(|edit| edit.set_aside).map(|path| top.relative(&path)),
+        changed: edit
+            .as_ref()
+            .is_some_and(|edit| edit.change.before != edit.change.after),
+        earlier_hook: edit
+            .and_then(|edit| edit.set_aside)
+            .map(|path| top.relative(&path)),
         dry_run: args.dry_run,
     };
     context.console.emit(&outcome);

@@ -24,7 +24,9 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (workspace, console) = (context.workspace()?, &context.console);
-    let editor = (!args.dry_run).then(|| Editor::open(&workspace, console)).transpose()?;
+    let editor = (!args.dry_run)
+        .then(|| Editor::open(&workspace, console))
+        .transpose()?;
     let cargo = Cargo::new(&workspace, &context.project);
     let metadata = cargo.metadata()?;
     let packages = packages::select(&args.packages, &metadata)?.default;
@@ -33,11 +35,20 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         None => apply::preview(&workspace, console, &wire.manifests),
         Some(editor) => {
             wire.apply(editor, Vec::new())?;
-            wire.lock(editor).or_else(|error| wire.undo(editor, Vec::new()).and(Err(error)))?;
+            wire.lock(editor)
+                .or_else(|error| wire.undo(editor, Vec::new()).and(Err(error)))?;
         }
     }
-    let manifests = wire.manifests.iter().map(|change| workspace.relative(&change.path)).collect();
-    let wired = Wired { packages, manifests, dry_run: args.dry_run };
+    let manifests = wire
+        .manifests
+        .iter()
+        .map(|change| workspace.relative(&change.path))
+        .collect();
+    let wired = Wired {
+        packages,
+        manifests,
+        dry_run: args.dry_run,
+    };
     console.emit(&wired);
     console.hint(wired.next_step());
     Ok(Exit::Yes)

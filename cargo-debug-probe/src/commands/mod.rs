@@ -38,7 +38,8 @@ impl Context {
         Self { console, project }
     }
 
-    /// The Cargo workspace that the user is in. Finding it runs no process and needs no valid manifest.
+    /// The Cargo workspace that the user is in. Finding it runs no process and needs no valid
+    /// manifest.
     pub fn workspace(&self) -> Result<Workspace> {
         Workspace::find(self.project.manifest_path.as_deref())
     }

@@ -26,8 +26,9 @@ use crate::source::outline::Role;
 
 /// Show that a regression test fails without the fix and passes with it
 ///
-/// The command runs in a scratch copy without probes: first with your test and without your fix, then with both. Your
-/// work tree, index and stash are not touched, but whatever the command does to the outside world is repeated.
+/// The command runs in a scratch copy without probes: first with your test and without your fix,
+/// then with both. Your work tree, index and stash are not touched, but whatever the command does
+/// to the outside world is repeated.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   cargo debug-probe prove -- cargo test expires_on_time
@@ -69,15 +70,22 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let repo = Repo::require(&workspace.root, "`prove`")?;
     let base = match &args.base {
         Some(revision) => repo.merge_base(revision)?,
-        None => {
-            repo.head()?.ok_or_else(|| problem("there is no commit yet", "commit the code without the fix first"))?
-        }
+        None => repo.head()?.ok_or_else(|| {
+            problem(
+                "there is no commit yet",
+                "commit the code without the fix first",
+            )
+        })?,
     };
     let scratch = Scratch::new(&repo, &workspace, &context.project, &args.copy, console)?;
     let Split { files, fix } = sort_changes(&args, &repo, &workspace, &scratch, &base)?;
     if args.dry_run {
-        fix.iter().for_each(|change| console.emit(&patch_of(change)));
-        console.emit(&Plan { base: &base, files: &files });
+        fix.iter()
+            .for_each(|change| console.emit(&patch_of(change)));
+        console.emit(&Plan {
+            base: &base,
+            files: &files,
+        });
         return Ok(Exit::Yes);
     }
 
@@ -85,14 +93,31 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let sources = hunt.fingerprint();
     let redactor = recorder::redactor(&workspace)?;
     let command = command_line(&redactor.command_line(&args.command));
-    let tester = Tester { scratch: &scratch, console, redactor: &redactor, timeout: args.timeout };
-    let take_fix_out = || scratch.check_out(fix.iter().map(|change| (&*change.path, change.old.as_ref())));
+    let tester = Tester {
+        scratch: &scratch,
+        console,
+        redactor: &redactor,
+        timeout: args.timeout,
+    };
+    let take_fix_out = || {
+        scratch.check_out(
+            fix.iter()
+                .map(|change| (&*change.path, change.old.as_ref())),
+        )
+    };
 
     take_fix_out()?;
     let probes = Probes::plan(&scratch, &args.reaches)?;
     console.status("Testing", format_args!("`{command}` without the fix"));
     let (without_fix, _) = tester.run(&args.command, args.repeat, |_| ())?;
-    let mut proof = Proof { command: command.clone(), base, files, without_fix, with_fix: None, reaches: Vec::new() };
+    let mut proof = Proof {
+        command: command.clone(),
+        base,
+        files,
+        without_fix,
+        with_fix: None,
+        reaches: Vec::new(),
+    };
     if proof.without_fix.obstacle != Some(Obstacle::Interrupted) {
         scratch.check_out([])?;
         console.status("Testing", format_args!("`{command}` with the fix"));
@@ -102,14 +127,30 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     if let Some(probes) = probes.filter(|_| proof.verdict().0 == Verdict::Proven) {
         take_fix_out()?;
-        console.status("Testing", format_args!("`{command}` with probes, to see what it reaches"));
-        proof.reaches = probes.trace(&tester, &unlocked(&args.command), &proof.without_fix.failed_tests)?;
+        console.status(
+            "Testing",
+            format_args!("`{command}` with probes, to see what it reaches"),
+        );
+        proof.reaches = probes.trace(
+            &tester,
+            &unlocked(&args.command),
+            &proof.without_fix.failed_tests,
+        )?;
     }
 
-    let evidence = Evidence { cited: Cited::Command { command }, sources };
-    let recorded = hunt.claims().add(Claim::found(Finding::Proof(Box::new(proof.clone())), vec![evidence]));
-    let recorded =
-        recorded.inspect_err(|error| console.warn(format_args!("this result will not be in `report`: {error:#}")));
+    let evidence = Evidence {
+        cited: Cited::Command { command },
+        sources,
+    };
+    let recorded = hunt.claims().add(Claim::found(
+        Finding::Proof(Box::new(proof.clone())),
+        vec![evidence],
+    ));
+    let recorded = recorded.inspect_err(|error| {
+        console.warn(format_args!(
+            "this result will not be in `report`: {error:#}"
+        ))
+    });
     let outcome = Outcome::new(&proof, recorded.ok().map(|claim| claim.id));
     console.emit(&outcome);
     console.hint(next_step(&proof));
@@ -119,12 +160,25 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     })
 }
 
-fn sort_changes(args: &Args, repo: &Repo, workspace: &Workspace, scratch: &Scratch, base: &str) -> Result<Split> {
+fn sort_changes(
+    args: &Args,
+    repo: &Repo,
+    workspace: &Workspace,
+    scratch: &Scratch,
+    base: &str,
+) -> Result<Split> {
     let here = here()?;
     let program = here.join(&args.command[0]);
-    if scratch.target_dirs.iter().any(|dir| program.starts_with(dir)) {
+    if scratch
+        .target_dirs
+        .iter()
+        .any(|dir| program.starts_with(dir))
+    {
         return Err(problem(
-            format!("`{}` is already built, so taking the fix out would not change it", args.command[0]),
+            format!(
+                "`{}` is already built, so taking the fix out would not change it",
+                args.command[0]
+            ),
             "give a command that builds what it runs, such as `cargo test NAME` or `cargo run`",
         ));
     }
@@ -135,12 +189,18 @@ fn sort_changes(args: &Args, repo: &Repo, workspace: &Workspace, scratch: &Scrat
         workspace: inside.into(),
         fix: globs("--fix", &args.fix, from, &changes)?,
         test: globs("--test", &args.test, from, &changes)?,
-        test_files: split::scripts_in(&args.command).map(|path| from.join(path)).collect(),
+        test_files: split::scripts_in(&args.command)
+            .map(|path| from.join(path))
+            .collect(),
         product_files: Default::default(),
     };
     for file in scratch.modules()? {
         let only_tests = file.mounts.iter().all(|mount| mount.role == Role::Test);
-        let set = if only_tests { &mut rules.test_files } else { &mut rules.product_files };
+        let set = if only_tests {
+            &mut rules.test_files
+        } else {
+            &mut rules.product_files
+        };
         set.extend(file.path.strip_prefix(&scratch.root).map(Path::to_path_buf));
     }
     let split = split::split(changes, &rules);
@@ -164,11 +224,20 @@ fn globs(flag: &str, patterns: &[String], from: &Path, changes: &[Changed]) -> R
     for pattern in patterns {
         let help = "name a changed file, its folder or a glob; `--dry-run` lists them";
         let full = split::resolved(&globset::escape(&from.to_string_lossy()), pattern);
-        let both = [Glob::new(&full), Glob::new(format!("{full}/**").trim_start_matches('/'))];
-        let both = both.into_iter().collect::<Result<Vec<_>, _>>().map_err(|error| problem(error.to_string(), help))?;
+        let both = [
+            Glob::new(&full),
+            Glob::new(format!("{full}/**").trim_start_matches('/')),
+        ];
+        let both = both
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|error| problem(error.to_string(), help))?;
         let matcher = GlobSet::new(&both)?;
         if !changes.iter().any(|change| matcher.is_match(&change.path)) {
-            return Err(problem(format!("`{flag} {pattern}` matches no changed file"), help));
+            return Err(problem(
+                format!("`{flag} {pattern}` matches no changed file"),
+                help,
+            ));
         }
         both.into_iter().for_each(|glob| _ = set.add(glob));
     }
@@ -178,15 +247,33 @@ fn globs(flag: &str, patterns: &[String], from: &Path, changes: &[Changed]) -> R
 /// Probes add a dependency, which `--locked` would refuse.
 fn unlocked(command: &[String]) -> Vec<String> {
     let words = command.iter().filter(|word| *word != "--locked");
-    words.map(|word| if word == "--frozen" { "--offline".into() } else { word.clone() }).collect()
+    words
+        .map(|word| {
+            if word == "--frozen" {
+                "--offline".into()
+            } else {
+                word.clone()
+            }
+        })
+        .collect()
 }
 
 fn patch_of(change: &Changed) -> Patch {
-    let text = |entry: &Entry| entry.text().map_or_else(|| "(not text)\n".into(), str::to_owned);
+    let text = |entry: &Entry| {
+        entry
+            .text()
+            .map_or_else(|| "(not text)\n".into(), str::to_owned)
+    };
     let texts = Change {
         path: change.path.clone(),
         before: change.old.as_ref().map(text),
         after: change.new.as_ref().map(text),
     };
-    Patch::of(change.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), &texts)
+    Patch::of(
+        change
+            .path
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/"),
+        &texts,
+    )
 }

@@ -20,8 +20,9 @@ use crate::trace::query::Condition;
 
 /// Write up the hunt for a pull request, in Markdown
 ///
-/// It holds only what was recorded: by `verify`, `diff`, `trials` and `prove`, and by you with `claim`. It works after
-/// `strip` too. `--run-checks` repeats whatever the reproduction does to the outside world.
+/// It holds only what was recorded: by `verify`, `diff`, `trials` and `prove`, and by you with
+/// `claim`. It works after `strip` too. `--run-checks` repeats whatever the reproduction does to
+/// the outside world.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   cargo debug-probe report
@@ -33,13 +34,15 @@ pub struct Args {
     /// Run the reproduction and the project's check now, for the closing checklist
     #[arg(long)]
     run_checks: bool,
-    /// Run this shell line as the project's check [default with --run-checks: cargo test --workspace]
+    /// Run this shell line as the project's check [default with --run-checks: cargo test
+    /// --workspace]
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
     /// End a run of a check after this long, and count it as a failure
     #[arg(long, default_value = "30m", value_name = "TIME", value_parser = crate::cli::time_limit)]
     timeout: Duration,
-    /// The run that shows the bug [default: the bad side of the last `diff`, else the last that failed]
+    /// The run that shows the bug [default: the bad side of the last `diff`, else the last that
+    /// failed]
     #[arg(long, value_name = "RUN")]
     reproduction: Option<String>,
     /// Draw the flow of this value [default: which function calls which]
@@ -58,13 +61,19 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             "begin with `cargo debug-probe run -- COMMAND`, `trials` or `prove`",
         )
     })?;
-    console.status("Reading", format_args!("the hunt in {}", workspace.relative(&hunt.dir)));
+    console.status(
+        "Reading",
+        format_args!("the hunt in {}", workspace.relative(&hunt.dir)),
+    );
     let runs: Vec<Run> = hunt.runs()?.into_iter().map(|stored| stored.run).collect();
     let claims = hunt.claims().list()?;
     let reproduction = match &args.reproduction {
         Some(name) => Some(runs.iter().rfind(|run| run.name == *name).ok_or_else(|| {
             let names: Vec<_> = runs.iter().rev().take(8).map(|run| &*run.name).collect();
-            problem(format!("this hunt has no run `{name}`"), format!("its newest runs are: {}", names.join(", ")))
+            problem(
+                format!("this hunt has no run `{name}`"),
+                format!("its newest runs are: {}", names.join(", ")),
+            )
         })?),
         None => report::reproduction(&claims, &runs),
     };
@@ -72,7 +81,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if !args.dry_run && (args.run_checks || args.check.is_some()) {
         if !survey.sources.is_empty() {
             let help = "run `cargo debug-probe strip` first: the report is still there afterwards";
-            return Err(problem("the closing checks are for the code without probes, and it still has some", help));
+            return Err(problem(
+                "the closing checks are for the code without probes, and it still has some",
+                help,
+            ));
         }
         run_checks(&args, &hunt, &claims, reproduction, context)?;
     }
@@ -80,7 +92,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let claims = hunt.claims().list()?;
     let present = Present::of(&hunt)?;
     let chain = present.judge(&claims);
-    let current_runs = runs.iter().filter(|run| run.setting.sources.as_ref() == Some(&present.id)).collect();
+    let current_runs = runs
+        .iter()
+        .filter(|run| run.setting.sources.as_ref() == Some(&present.id))
+        .collect();
     let record = Record {
         claims: &claims,
         chain: &chain,
@@ -99,11 +114,16 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
     match &args.output {
         Some(path) if args.dry_run => {
-            let before = files::read_if_present(path)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            let before = files::read_if_present(path)?
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
             apply::preview(
                 &workspace,
                 console,
-                &[Change { path: path.clone(), before, after: Some(markdown.clone()) }],
+                &[Change {
+                    path: path.clone(),
+                    before,
+                    after: Some(markdown.clone()),
+                }],
             );
         }
         Some(path) => files::write_private(path, markdown.as_bytes())?,
@@ -119,10 +139,21 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn run_checks(args: &Args, hunt: &Hunt, claims: &[Claim], reproduction: Option<&Run>, context: &Context) -> Result<()> {
+fn run_checks(
+    args: &Args,
+    hunt: &Hunt,
+    claims: &[Claim],
+    reproduction: Option<&Run>,
+    context: &Context,
+) -> Result<()> {
     let redactor = &recorder::redactor(&hunt.workspace)?;
-    let checker =
-        Checker { hunt, console: &context.console, redactor, timeout: args.timeout, offline: context.project.offline };
+    let checker = Checker {
+        hunt,
+        console: &context.console,
+        redactor,
+        timeout: args.timeout,
+        offline: context.project.offline,
+    };
     // The project's check goes first, since it builds what a reproduction may only run.
     checker.project(args.check.as_deref().unwrap_or("cargo test --workspace"))?;
     match reproduction.filter(|run| args.run_checks && report::has_failed(run)) {
@@ -131,10 +162,22 @@ fn run_checks(args: &Args, hunt: &Hunt, claims: &[Claim], reproduction: Option<&
     }
 }
 
-fn read_trace(hunt: &Hunt, claims: &[Claim], run: Option<&Run>, flow: Option<&Condition>) -> Result<Trace> {
-    let Some(log) = run.map(|run| facts::log_of(hunt, run)).transpose()?.flatten() else { return Ok(Trace::default()) };
+fn read_trace(
+    hunt: &Hunt,
+    claims: &[Claim],
+    run: Option<&Run>,
+    flow: Option<&Condition>,
+) -> Result<Trace> {
+    let Some(log) = run
+        .map(|run| facts::log_of(hunt, run))
+        .transpose()?
+        .flatten()
+    else {
+        return Ok(Trace::default());
+    };
     let (tree, reading) = log.tree(None)?;
     let suspect = report::newest_suspects(claims).map(|(_, suspects)| &*suspects[0].function);
-    let focus = suspect.or_else(|| report::newest_divergence(claims).map(|(_, divergence)| &*divergence.function));
+    let focus = suspect
+        .or_else(|| report::newest_divergence(claims).map(|(_, divergence)| &*divergence.function));
     Ok(trace::of(&tree, &reading, focus, flow))
 }

@@ -42,13 +42,29 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = &context.console;
     let workspace = context.workspace()?;
     let runs = Runs::of(&workspace.state_dir());
-    let named = args.name.as_deref().map(|name| runs.dir_for(name)).transpose()?;
-    args.log.as_deref().map(runs::require_replaceable_log).transpose()?;
+    let named = args
+        .name
+        .as_deref()
+        .map(|name| runs.dir_for(name))
+        .transpose()?;
+    args.log
+        .as_deref()
+        .map(runs::require_replaceable_log)
+        .transpose()?;
     // JSON output keeps stdout to itself.
-    let launch = Launch::new(args.command, Mode::Foreground { stdout_to_stderr: console.is_json() });
+    let launch = Launch::new(
+        args.command,
+        Mode::Foreground {
+            stdout_to_stderr: console.is_json(),
+        },
+    );
     if args.dry_run {
         let command = recorder::redactor(&workspace)?.command_line(&launch.words());
-        console.emit(&Planned { command, name: args.name, log: args.log });
+        console.emit(&Planned {
+            command,
+            name: args.name,
+            log: args.log,
+        });
         return Ok(Exit::Yes);
     }
 
@@ -59,14 +75,23 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if sites.is_empty() {
             console.warn("this workspace holds no probes; `cargo debug-probe add` inserts them");
         }
-        recorder = recorder.with_probes(sites.into_iter().flat_map(|site| site.inventory()).collect());
+        recorder = recorder.with_probes(
+            sites
+                .into_iter()
+                .flat_map(|site| site.inventory())
+                .collect(),
+        );
     }
     let name = args.name.map_or_else(|| runs.next_name(), Ok)?;
     let dir = named.map_or_else(|| runs.dir_for(&name), Ok)?;
     let stored = recorder.record(dir, &name, launch, args.log.as_deref())?;
 
     let log = stored.run.log.clone().unwrap_or_else(|| stored.log_path());
-    let recorded = Recorded { run: &stored.run, log: workspace.relative(&log), empty: stored.is_empty() };
+    let recorded = Recorded {
+        run: &stored.run,
+        log: workspace.relative(&log),
+        empty: stored.is_empty(),
+    };
     console.status("Recorded", recorded.status());
     if let Some(warning) = recorded.warning() {
         console.warn(warning);

@@ -75,10 +75,22 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
     let (tree, reading) = log.tree(Some(console))?;
     let subject = take_subject(&mut args)?;
     let selection = args.filter.select(&tree, &reading);
-    let limit = (!args.all).then_some(if args.limit == 0 { usize::MAX } else { args.limit });
-    let view = View { tree: &tree, reading: &reading, selection: &selection, limit };
+    let limit = (!args.all).then_some(if args.limit == 0 {
+        usize::MAX
+    } else {
+        args.limit
+    });
+    let view = View {
+        tree: &tree,
+        reading: &reading,
+        selection: &selection,
+        limit,
+    };
 
-    let mut out = Out { console, text: args.output.is_some().then(String::new) };
+    let mut out = Out {
+        console,
+        text: args.output.is_some().then(String::new),
+    };
     let mut summary = Summary::of(&view);
     let document = match args.format {
         Format::Html => Some(html::page(&view, &log.label)?),
@@ -120,10 +132,13 @@ impl Out<'_> {
     ) -> Option<String> {
         summary.cut = cut;
         let Some(text) = &mut self.text else {
-            rows.take_while(|_| !self.console.is_closed()).for_each(|row| self.console.emit(&row));
+            rows.take_while(|_| !self.console.is_closed())
+                .for_each(|row| self.console.emit(&row));
             return None;
         };
-        rows.try_for_each(|row| row.human(text)).and_then(|()| summary.human(text)).ok()?;
+        rows.try_for_each(|row| row.human(text))
+            .and_then(|()| summary.human(text))
+            .ok()?;
         Some(anstream::adapter::strip_str(text).to_string())
     }
 }
@@ -137,8 +152,15 @@ fn refuse_misuse(args: &Args, console: &Console) -> Result<()> {
         ));
     }
     if is_document && args.output.is_none() && (console.is_json() || export::stdout_is_terminal()) {
-        let name = if args.format == Format::Html { "run.html" } else { "run.json" };
-        return Err(problem("this format is a file to open, and not text to read", format!("pass `-o target/{name}`")));
+        let name = if args.format == Format::Html {
+            "run.html"
+        } else {
+            "run.json"
+        };
+        return Err(problem(
+            "this format is a file to open, and not text to read",
+            format!("pass `-o target/{name}`"),
+        ));
     }
     Ok(())
 }
@@ -149,21 +171,32 @@ fn take_subject(args: &mut Args) -> Result<Option<Condition>> {
     if args.format != Format::Flow || conditions.is_empty() {
         return Ok(None);
     }
-    let first = conditions.iter().position(Condition::is_equality).ok_or_else(|| {
-        problem(
-            "`--format flow` follows one value, and no `--where` names one",
-            "pass it with `=`, as in `--where pane_id=7`",
-        )
-    })?;
+    let first = conditions
+        .iter()
+        .position(Condition::is_equality)
+        .ok_or_else(|| {
+            problem(
+                "`--format flow` follows one value, and no `--where` names one",
+                "pass it with `=`, as in `--where pane_id=7`",
+            )
+        })?;
     Ok(Some(conditions.remove(first)))
 }
 
 fn next_step(args: &Args, has_subject: bool, records: u64) -> &'static str {
     match args.format {
         _ if records == 0 => "`cargo debug-probe verify` says why no probe fired",
-        Format::Html => "open it in a browser; it holds the logged values, so keep it out of commits",
-        Format::Perfetto => "open it at https://ui.perfetto.dev; it holds the logged values, so keep it out of commits",
-        Format::Flow if !has_subject => "`--where FIELD=VALUE` follows one value through these calls",
-        _ => "`cargo debug-probe diff GOOD BAD` names where two runs part, and `stats` counts what this one did",
+        Format::Html => {
+            "open it in a browser; it holds the logged values, so keep it out of commits"
+        }
+        Format::Perfetto => {
+            "open it at https://ui.perfetto.dev; it holds the logged values, so keep it out of commits"
+        }
+        Format::Flow if !has_subject => {
+            "`--where FIELD=VALUE` follows one value through these calls"
+        }
+        _ => {
+            "`cargo debug-probe diff GOOD BAD` names where two runs part, and `stats` counts what this one did"
+        }
     }
 }

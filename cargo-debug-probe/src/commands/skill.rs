@@ -40,23 +40,38 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let workspace = context.workspace_or_here()?;
     let dir = match dir {
         Some(dir) => std::path::absolute(dir)?,
-        None => Repo::find(&workspace.root)?.map_or(workspace.root.clone(), |repo| repo.root).join(".agents/skills"),
+        None => Repo::find(&workspace.root)?
+            .map_or(workspace.root.clone(), |repo| repo.root)
+            .join(".agents/skills"),
     };
     let path = dir.join("debug-probe/SKILL.md");
     let shown = workspace.relative(&path);
-    let before = files::exists(&path).then(|| files::read_text(&path)).transpose()?;
+    let before = files::exists(&path)
+        .then(|| files::read_text(&path))
+        .transpose()?;
     let changed = before.as_deref() != Some(SKILL);
     if changed && before.is_some() && !args.force {
-        return Err(problem(format!("`{shown}` exists and differs from this version's"), "`--force` replaces it"));
+        return Err(problem(
+            format!("`{shown}` exists and differs from this version's"),
+            "`--force` replaces it",
+        ));
     }
 
-    let plan = Vec::from_iter(changed.then(|| Change { path, before, after: Some(SKILL.into()) }));
+    let plan = Vec::from_iter(changed.then(|| Change {
+        path,
+        before,
+        after: Some(SKILL.into()),
+    }));
     if args.dry_run {
         apply::preview(&workspace, console, &plan);
     } else {
         Editor::open(&workspace, console)?.apply(&plan)?;
         console.hint("commit it, so that every agent that works here reads it");
     }
-    console.emit(&Installed { path: shown, changed, dry_run: args.dry_run });
+    console.emit(&Installed {
+        path: shown,
+        changed,
+        dry_run: args.dry_run,
+    });
     Ok(Exit::Yes)
 }

@@ -34,7 +34,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let log = Log::find(&context.workspace_or_here()?, &args.log)?;
     let (tally, reading) = log.fold(Some(console), Tally::default, Tally::see)?;
     let mut stats = tally.finish(&reading);
-    let limit = if args.all || args.limit == 0 { usize::MAX } else { args.limit };
+    let limit = if args.all || args.limit == 0 {
+        usize::MAX
+    } else {
+        args.limit
+    };
     console.emit(&Summary::new(&mut stats, &reading, limit));
     console.hint(match (reading.records, stats.patterns.is_empty()) {
         (0, _) => "no probe fired; `cargo debug-probe verify` says why",

@@ -20,7 +20,10 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
     let workspace = context.workspace()?;
     apply::finish_interrupted(&workspace, &context.console)?;
     let survey = scan::work_tree(&workspace, false)?;
-    let hook = match Repo::find(&workspace.root)?.map(|repo| hook::state(&repo)).transpose()? {
+    let hook = match Repo::find(&workspace.root)?
+        .map(|repo| hook::state(&repo))
+        .transpose()?
+    {
         None => Hook::NoGit,
         Some(None) => Hook::Absent,
         Some(Some(hook::Mode::Refuse)) => Hook::Refuses,
@@ -28,13 +31,33 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
     };
     let probes = survey.sources.iter().map(|source| {
         let records = |kind| matches!(kind, Kind::Attribute | Kind::Macro | Kind::HelperCall);
-        (workspace.relative(&source.path), source.found.probes.iter().filter(|probe| records(probe.kind)).count())
+        (
+            workspace.relative(&source.path),
+            source
+                .found
+                .probes
+                .iter()
+                .filter(|probe| records(probe.kind))
+                .count(),
+        )
     });
     let standing = Standing {
         probes: probes.filter(|(_, count)| *count > 0).collect(),
-        dependency: survey.manifests.iter().map(|manifest| workspace.relative(&manifest.path)).collect(),
-        logs: survey.logs.iter().map(|log| workspace.relative(&log.path)).collect(),
-        runs: Runs::of(&workspace.state_dir()).list()?.iter().map(|stored| RunLine::of(&stored.run)).collect(),
+        dependency: survey
+            .manifests
+            .iter()
+            .map(|manifest| workspace.relative(&manifest.path))
+            .collect(),
+        logs: survey
+            .logs
+            .iter()
+            .map(|log| workspace.relative(&log.path))
+            .collect(),
+        runs: Runs::of(&workspace.state_dir())
+            .list()?
+            .iter()
+            .map(|stored| RunLine::of(&stored.run))
+            .collect(),
         hook,
         clean: survey.is_clean(),
     };

@@ -41,7 +41,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let outcome = if args.staged { index::strip(&args, context)? } else { work_tree::strip(&args, context)? };
+    let outcome = if args.staged {
+        index::strip(&args, context)?
+    } else {
+        work_tree::strip(&args, context)?
+    };
     if !(outcome.found_nothing() && outcome.other_jsonl.is_empty() && context.console.is_quiet()) {
         context.console.emit(&outcome);
     }

@@ -25,7 +25,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     args.check()?;
     if args.dry_run {
-        console.emit(&DryRun(Registered { name: None, plan: &args.plan(&recorder::redactor(&workspace)?) }));
+        console.emit(&DryRun(Registered {
+            name: None,
+            plan: &args.plan(&recorder::redactor(&workspace)?),
+        }));
         return Ok(Exit::Yes);
     }
 
@@ -33,12 +36,26 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut recorder = Recorder::new(&workspace, &context.project, !args.shared_target)?;
     // Probes are optional, and so is a source tree that can be read.
     if let Ok(sites) = sites::in_source(&workspace, &context.project) {
-        recorder = recorder.with_probes(sites.into_iter().flat_map(|site| site.inventory()).collect());
+        recorder = recorder.with_probes(
+            sites
+                .into_iter()
+                .flat_map(|site| site.inventory())
+                .collect(),
+        );
     }
-    let runner = Runner { console, recorder: &recorder, commands: args.commands(), reset: args.reset() };
+    let runner = Runner {
+        console,
+        recorder: &recorder,
+        commands: args.commands(),
+        reset: args.reset(),
+    };
     runner.build()?;
-    let mut stored = StoredTrials::register(&workspace.state_dir(), args.plan(recorder.redactor()))?;
-    console.emit(&Registered { name: Some(&stored.trials.name), plan: &stored.trials.plan });
+    let mut stored =
+        StoredTrials::register(&workspace.state_dir(), args.plan(recorder.redactor()))?;
+    console.emit(&Registered {
+        name: Some(&stored.trials.name),
+        plan: &stored.trials.plan,
+    });
     let observations = runner.run(&mut stored)?;
 
     let mut contrast = None;
@@ -57,8 +74,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn report(stored: &StoredTrials, limit: usize, workspace: &Workspace, context: &Context) -> Exit {
-    let summary =
-        Summary::new(&stored.trials, workspace.relative(&stored.hunt), workspace.relative(&stored.path()), limit);
+    let summary = Summary::new(
+        &stored.trials,
+        workspace.relative(&stored.hunt),
+        workspace.relative(&stored.path()),
+        limit,
+    );
     context.console.emit(&summary);
     context.console.hint(summary.next_step());
     exit(&stored.trials)
@@ -68,7 +89,9 @@ fn exit(trials: &Trials) -> Exit {
     match trials.conclusion().map(|conclusion| conclusion.verdict) {
         Some(Verdict::Supported) => Exit::Yes,
         Some(Verdict::Contradicted) => Exit::No,
-        None if trials.is_complete() || trials.failures() > 0 => Exit::yes_if(trials.failures() == 0),
+        None if trials.is_complete() || trials.failures() > 0 => {
+            Exit::yes_if(trials.failures() == 0)
+        }
         Some(Verdict::Inconclusive) | None => Exit::Inconclusive,
     }
 }

@@ -59,24 +59,44 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     )?;
 
     let probes = sightings.against(&sites, &reading);
-    let wanted = Expectations { expect: &args.expect, never: &args.never, all: args.all };
+    let wanted = Expectations {
+        expect: &args.expect,
+        never: &args.never,
+        all: args.all,
+    };
     let mut verdict = Verdict::of(&probes, &wanted, reading.incomplete().as_deref());
     let flow = checker.map(|checker| checker.finish(&reading));
     let flaw = flaw(&workspace, &log, &paths, &sites, &reading);
-    let no_evidence = flaw.as_ref().map(|flaw| format!("{} is not evidence: {flaw}", log.label));
+    let no_evidence = flaw
+        .as_ref()
+        .map(|flaw| format!("{} is not evidence: {flaw}", log.label));
 
-    let gap = no_evidence.clone().or_else(|| verdict.unknown.first().cloned());
+    let gap = no_evidence
+        .clone()
+        .or_else(|| verdict.unknown.first().cloned());
     let (fired, silent) = (verdict.fired.len(), verdict.silent.len());
-    let mut findings = vec![(Finding::Probes { fired, silent, unmet: verdict.unmet.clone() }, gap)];
+    let mut findings = vec![(
+        Finding::Probes {
+            fired,
+            silent,
+            unmet: verdict.unmet.clone(),
+        },
+        gap,
+    )];
     if let Some((file, flow)) = args.flow.zip(flow.as_ref()) {
         let file = workspace.relative(&file);
-        let open =
-            (flow.answer == Answer::Inconclusive).then(|| format!("the log cannot show whether it follows {file}"));
+        let open = (flow.answer == Answer::Inconclusive)
+            .then(|| format!("the log cannot show whether it follows {file}"));
         let departed = flow.answer == Answer::Departed;
-        verdict.unmet.extend(departed.then(|| format!("the run departs from {file}")));
+        verdict
+            .unmet
+            .extend(departed.then(|| format!("the run departs from {file}")));
         verdict.unknown.extend(open.clone());
         findings.push((
-            Finding::Flow { file, departure: departed.then(|| flow.to_string()) },
+            Finding::Flow {
+                file,
+                departure: departed.then(|| flow.to_string()),
+            },
             no_evidence.clone().or(open),
         ));
     }
@@ -84,9 +104,20 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         (verdict.unmet, verdict.unknown) = (Vec::new(), vec![why]);
     }
 
-    let only_in_tests = probes.iter().filter(|reach| reach.only_in_tests()).map(|reach| reach.event.as_str()).collect();
+    let only_in_tests = probes
+        .iter()
+        .filter(|reach| reach.only_in_tests())
+        .map(|reach| reach.event.as_str())
+        .collect();
     let (flow, limit) = (flow.as_ref(), args.limit);
-    console.emit(&Verified { verdict: &verdict, only_in_tests, probes: &probes, flow, read: &reading, limit });
+    console.emit(&Verified {
+        verdict: &verdict,
+        only_in_tests,
+        probes: &probes,
+        flow,
+        read: &reading,
+        limit,
+    });
     for (finding, gap) in findings {
         claims::record(console, &workspace, finding, &paths, gap);
     }
@@ -99,15 +130,25 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn read_flow(path: &Path) -> Result<Flow> {
-    Flow::parse(&files::read_text(path)?).with_context(|| format!("cannot read the flow in `{}`", path.display()))
+    Flow::parse(&files::read_text(path)?)
+        .with_context(|| format!("cannot read the flow in `{}`", path.display()))
 }
 
 /// A stored run knows which probes it had. Of any other log, only the times can tell.
-fn flaw(workspace: &Workspace, log: &Log, paths: &[PathBuf], sites: &[Site], reading: &Reading) -> Option<Flaw> {
+fn flaw(
+    workspace: &Workspace,
+    log: &Log,
+    paths: &[PathBuf],
+    sites: &[Site],
+    reading: &Reading,
+) -> Option<Flaw> {
     let run = log.stored.as_ref().map(|stored| &stored.run);
     run.and_then(|run| run.flaw()).or_else(|| {
         let newer = match run.and_then(|run| run.setting.probes.as_ref()) {
-            Some(had) => sites.iter().flat_map(Site::inventory).find(|probe| !had.contains(probe)),
+            Some(had) => sites
+                .iter()
+                .flat_map(Site::inventory)
+                .find(|probe| !had.contains(probe)),
             None => sites::newer_than(workspace, sites, reading.span()?.1.to_utc(), paths),
         };
         newer.map(Flaw::OlderThan)

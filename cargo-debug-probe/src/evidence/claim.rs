@@ -112,9 +112,20 @@ pub struct Evidence {
 #[serde(rename_all = "snake_case")]
 pub enum Cited {
     Log(Log),
-    Event { log: Log, event: String, count: u64, first: String },
-    Line { path: String, line: usize, text: String },
-    Command { command: String },
+    Event {
+        log: Log,
+        event: String,
+        count: u64,
+        first: String,
+    },
+    Line {
+        path: String,
+        line: usize,
+        text: String,
+    },
+    Command {
+        command: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -132,7 +143,14 @@ pub enum Log {
 impl Claim {
     /// It gets its id when it is stored.
     pub fn new(content: Content, evidence: Vec<Evidence>) -> Self {
-        Self { id: Id(0), recorded: Utc::now(), content, evidence, depends_on: Vec::new(), missing: Vec::new() }
+        Self {
+            id: Id(0),
+            recorded: Utc::now(),
+            content,
+            evidence,
+            depends_on: Vec::new(),
+            missing: Vec::new(),
+        }
     }
 
     pub fn found(finding: Finding, evidence: Vec<Evidence>) -> Self {
@@ -155,24 +173,46 @@ impl Claim {
 
     /// Whether it only frames the report, as the question does, and so is no link of the chain.
     pub fn is_framing(&self) -> bool {
-        matches!(self.statement().and_then(|stated| stated.role), Some(Role::Question | Role::Scope | Role::Handoff))
+        matches!(
+            self.statement().and_then(|stated| stated.role),
+            Some(Role::Question | Role::Scope | Role::Handoff)
+        )
     }
 
     pub fn logs(&self) -> impl Iterator<Item = &Log> {
-        self.evidence.iter().filter_map(|evidence| evidence.cited.log())
+        self.evidence
+            .iter()
+            .filter_map(|evidence| evidence.cited.log())
     }
 
-    /// Whether this answers the same question as an older claim, so that the older one adds nothing.
+    /// Whether this answers the same question as an older claim, so that the older one adds
+    /// nothing.
     ///
-    /// Trials are never replaced: keeping only the last of several would let one repeat them until they agree.
+    /// Trials are never replaced: keeping only the last of several would let one repeat them until
+    /// they agree.
     pub fn replaces(&self, older: &Self) -> bool {
-        let same_logs = || self.logs().map(Log::identity).eq(older.logs().map(Log::identity));
-        let same_sources = || self.evidence.iter().map(|e| &e.sources).eq(older.evidence.iter().map(|e| &e.sources));
+        let same_logs = || {
+            self.logs()
+                .map(Log::identity)
+                .eq(older.logs().map(Log::identity))
+        };
+        let same_sources = || {
+            self.evidence
+                .iter()
+                .map(|e| &e.sources)
+                .eq(older.evidence.iter().map(|e| &e.sources))
+        };
         match (self.finding(), older.finding()) {
-            (Some(Finding::Proof(_)), Some(Finding::Proof(old))) => old.verdict().0 == proof::Verdict::Inconclusive,
-            (Some(Finding::Check(new)), Some(Finding::Check(old))) => new.purpose == old.purpose && !same_sources(),
+            (Some(Finding::Proof(_)), Some(Finding::Proof(old))) => {
+                old.verdict().0 == proof::Verdict::Inconclusive
+            }
+            (Some(Finding::Check(new)), Some(Finding::Check(old))) => {
+                new.purpose == old.purpose && !same_sources()
+            }
             (Some(Finding::Probes { .. }), Some(Finding::Probes { .. })) => true,
-            (Some(Finding::Flow { file, .. }), Some(Finding::Flow { file: old, .. })) => file == old && same_logs(),
+            (Some(Finding::Flow { file, .. }), Some(Finding::Flow { file: old, .. })) => {
+                file == old && same_logs()
+            }
             (Some(Finding::Divergence { .. }), Some(Finding::Divergence { .. })) => same_logs(),
             _ => false,
         }
@@ -180,12 +220,18 @@ impl Claim {
 }
 
 impl Statement {
-    /// What a statement is where its author did not say. A cause is a hypothesis, whatever it cites.
+    /// What a statement is where its author did not say. A cause is a hypothesis, whatever it
+    /// cites.
     pub fn default_kind(role: Option<Role>, evidence: &[Evidence]) -> Kind {
         match role {
             Some(Role::Contract | Role::Criterion) => Kind::Requirement,
             Some(Role::Trigger | Role::Mechanism | Role::Correction) => Kind::Hypothesis,
-            _ if evidence.iter().any(|evidence| evidence.cited.log().is_some()) => Kind::Runtime,
+            _ if evidence
+                .iter()
+                .any(|evidence| evidence.cited.log().is_some()) =>
+            {
+                Kind::Runtime
+            }
             _ if !evidence.is_empty() => Kind::Source,
             _ => Kind::Hypothesis,
         }
@@ -232,7 +278,10 @@ impl FromStr for Id {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let number = text.strip_prefix('c').unwrap_or(text);
-        number.parse().map(Self).map_err(|_| format!("`{text}` is not a claim's id, such as `c3`"))
+        number
+            .parse()
+            .map(Self)
+            .map_err(|_| format!("`{text}` is not a claim's id, such as `c3`"))
     }
 }
 

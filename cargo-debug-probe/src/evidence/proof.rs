@@ -71,18 +71,30 @@ impl Proof {
     /// The verdict, and its reason as a clause.
     pub fn verdict(&self) -> (Verdict, String) {
         let without = &self.without_fix;
-        let stopped = Side { obstacle: Some(Obstacle::Interrupted), ..Side::default() };
+        let stopped = Side {
+            obstacle: Some(Obstacle::Interrupted),
+            ..Side::default()
+        };
         let with = self.with_fix.as_ref().unwrap_or(&stopped);
         for (side, name) in [(with, "with"), (without, "without")] {
             if let Some(obstacle) = side.obstacle {
-                return (Verdict::Inconclusive, format!("{name} the fix, {}", obstacle.clause()));
+                return (
+                    Verdict::Inconclusive,
+                    format!("{name} the fix, {}", obstacle.clause()),
+                );
             }
         }
         if with.failures > 0 {
-            return (Verdict::FailsWithFix, format!("the test fails with the fix{}", with.tally()));
+            return (
+                Verdict::FailsWithFix,
+                format!("the test fails with the fix{}", with.tally()),
+            );
         }
         if without.failures == 0 {
-            return (Verdict::PassesWithoutFix, format!("the test passes without the fix{}", without.tally()));
+            return (
+                Verdict::PassesWithoutFix,
+                format!("the test passes without the fix{}", without.tally()),
+            );
         }
         if without.failures < without.runs && by_chance(without, with) > CHANCE {
             let tally = without.tally();
@@ -93,23 +105,38 @@ impl Proof {
         }
         for Reach { glob, entered } in &self.reaches {
             match entered {
-                None => return (Verdict::Inconclusive, "the test could not be run with probes".into()),
+                None => {
+                    return (
+                        Verdict::Inconclusive,
+                        "the test could not be run with probes".into(),
+                    );
+                }
                 Some(entered) if entered.is_empty() => {
-                    return (Verdict::DoesNotReach, format!("the test never enters `{glob}`"));
+                    return (
+                        Verdict::DoesNotReach,
+                        format!("the test never enters `{glob}`"),
+                    );
                 }
                 Some(_) => {}
             }
         }
         (
             Verdict::Proven,
-            format!("the test fails without the fix{} and passes with it{}", without.tally(), with.tally()),
+            format!(
+                "the test fails without the fix{} and passes with it{}",
+                without.tally(),
+                with.tally()
+            ),
         )
     }
 }
 
-/// Fisher's exact test where one side has no failure: the chance that all of them fall on the other.
+/// Fisher's exact test where one side has no failure: the chance that all of them fall on the
+/// other.
 fn by_chance(without: &Side, with: &Side) -> f64 {
-    (0..without.failures).map(|i| (without.runs - i) as f64 / (without.runs + with.runs - i) as f64).product()
+    (0..without.failures)
+        .map(|i| (without.runs - i) as f64 / (without.runs + with.runs - i) as f64)
+        .product()
 }
 
 impl Side {
@@ -125,7 +152,8 @@ impl Side {
         }
     }
 
-    /// A pass counts only if the tests that failed before were among those that `ran`, as far as both are known.
+    /// A pass counts only if the tests that failed before were among those that `ran`, as far as
+    /// both are known.
     pub fn confirm_same_tests(&mut self, before: &Self, ran: &BTreeSet<String>) {
         if self.failures == 0 && !ran.is_empty() && !before.failed_tests.is_subset(ran) {
             self.obstacle.get_or_insert(Obstacle::OtherTests);
@@ -133,7 +161,11 @@ impl Side {
     }
 
     fn tally(&self) -> String {
-        if self.runs > 1 { format!(" ({} of {} runs failed)", self.failures, self.runs) } else { String::new() }
+        if self.runs > 1 {
+            format!(" ({} of {} runs failed)", self.failures, self.runs)
+        } else {
+            String::new()
+        }
     }
 }
 
@@ -154,10 +186,23 @@ mod tests {
     use super::*;
 
     fn verdict(without: [u64; 2], with: [u64; 2]) -> Verdict {
-        let side = |[failures, runs]: [u64; 2]| Side { failures, runs, ..Side::default() };
+        let side = |[failures, runs]: [u64; 2]| Side {
+            failures,
+            runs,
+            ..Side::default()
+        };
         let (command, base) = Default::default();
         let (without_fix, with_fix) = (side(without), Some(side(with)));
-        Proof { command, base, files: vec![], without_fix, with_fix, reaches: vec![] }.verdict().0
+        Proof {
+            command,
+            base,
+            files: vec![],
+            without_fix,
+            with_fix,
+            reaches: vec![],
+        }
+        .verdict()
+        .0
     }
 
     #[test]

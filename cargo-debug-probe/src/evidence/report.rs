@@ -1,4 +1,5 @@
-//! What a hunt established, gathered for a reviewer. Nothing here is inferred: a part that nobody supplied is empty.
+//! What a hunt established, gathered for a reviewer. Nothing here is inferred: a part that nobody
+//! supplied is empty.
 
 pub mod checklist;
 
@@ -94,25 +95,49 @@ pub struct Facts<'a> {
 
 impl Report {
     pub fn new(claims: &[Claim], chain: Vec<Link>, facts: Facts<'_>) -> Self {
-        let stated = |role| claims.iter().filter_map(Claim::statement).filter(move |stated| stated.role == Some(role));
-        let ids = |keep: &dyn Fn(&Link) -> bool| chain.iter().filter(|link| keep(link)).map(|link| link.id).collect();
+        let stated = |role| {
+            claims
+                .iter()
+                .filter_map(Claim::statement)
+                .filter(move |stated| stated.role == Some(role))
+        };
+        let ids = |keep: &dyn Fn(&Link) -> bool| {
+            chain
+                .iter()
+                .filter(|link| keep(link))
+                .map(|link| link.id)
+                .collect()
+        };
         let with_role = |role| ids(&|link| link.role == Some(role));
-        let established = |role| chain.iter().any(|link| link.role == Some(role) && link.verified);
+        let established = |role| {
+            chain
+                .iter()
+                .any(|link| link.role == Some(role) && link.verified)
+        };
         let findings = || claims.iter().filter_map(Claim::finding);
         let validates = |claim: &&Claim| {
-            matches!(claim.finding(), Some(Finding::Experiment(_) | Finding::Proof(_) | Finding::Check(_)))
+            matches!(
+                claim.finding(),
+                Some(Finding::Experiment(_) | Finding::Proof(_) | Finding::Check(_))
+            )
         };
         let criteria = criteria(&chain);
         Self {
-            question: stated(Role::Question).next_back().map(|stated| stated.text.clone()),
-            scope: stated(Role::Scope).next_back().map(|stated| stated.text.clone()),
-            complete: criteria.iter().all(|criterion| criterion.met) && facts.checklist.iter().all(Item::passed),
+            question: stated(Role::Question)
+                .next_back()
+                .map(|stated| stated.text.clone()),
+            scope: stated(Role::Scope)
+                .next_back()
+                .map(|stated| stated.text.clone()),
+            complete: criteria.iter().all(|criterion| criterion.met)
+                && facts.checklist.iter().all(Item::passed),
             criteria,
             contract: with_role(Role::Contract),
             reproduction: facts.reproduction.map(Reproduction::of),
             trace: facts.trace,
             rates: findings().flat_map(Finding::rates).cloned().collect(),
-            suspects: newest_suspects(claims).map_or_else(Vec::new, |(_, suspects)| suspects.to_vec()),
+            suspects: newest_suspects(claims)
+                .map_or_else(Vec::new, |(_, suspects)| suspects.to_vec()),
             first_divergence: newest_divergence(claims).map(|(claim, divergence)| Located {
                 claim: claim.id,
                 divergence: divergence.clone(),
@@ -125,8 +150,14 @@ impl Report {
                 contributors: with_role(Role::Contributor),
             },
             correction: with_role(Role::Correction),
-            handoff: stated(Role::Handoff).map(|stated| stated.text.clone()).collect(),
-            validation: claims.iter().filter(validates).map(|claim| claim.id).collect(),
+            handoff: stated(Role::Handoff)
+                .map(|stated| stated.text.clone())
+                .collect(),
+            validation: claims
+                .iter()
+                .filter(validates)
+                .map(|claim| claim.id)
+                .collect(),
             proof: newest_proof(claims).map(|(_, proof)| proof.clone()),
             unverified: ids(&|link| !link.verified),
             checklist: facts.checklist,
@@ -141,10 +172,19 @@ impl Report {
 
 /// A criterion speaks of the code as it is now, so stale evidence does not meet it.
 fn criteria(chain: &[Link]) -> Vec<Criterion> {
-    let criteria = chain.iter().filter(|link| link.role == Some(Role::Criterion));
-    let stale_ground = |link: &Link| chain.iter().any(|ground| link.depends_on.contains(&ground.id) && ground.stale);
+    let criteria = chain
+        .iter()
+        .filter(|link| link.role == Some(Role::Criterion));
+    let stale_ground = |link: &Link| {
+        chain
+            .iter()
+            .any(|ground| link.depends_on.contains(&ground.id) && ground.stale)
+    };
     criteria
-        .map(|link| Criterion { claim: link.id, met: link.verified && !link.stale && !stale_ground(link) })
+        .map(|link| Criterion {
+            claim: link.id,
+            met: link.verified && !link.stale && !stale_ground(link),
+        })
         .collect()
 }
 
@@ -164,12 +204,24 @@ impl Reproduction {
     }
 }
 
-fn newest<'a, T>(claims: &'a [Claim], pick: impl Fn(&'a Finding) -> Option<T>) -> Option<(&'a Claim, T)> {
-    claims.iter().rev().find_map(|claim| Some((claim, pick(claim.finding()?)?)))
+fn newest<'a, T>(
+    claims: &'a [Claim],
+    pick: impl Fn(&'a Finding) -> Option<T>,
+) -> Option<(&'a Claim, T)> {
+    claims
+        .iter()
+        .rev()
+        .find_map(|claim| Some((claim, pick(claim.finding()?)?)))
 }
 
 pub fn newest_divergence(claims: &[Claim]) -> Option<(&Claim, &Divergence)> {
-    newest(claims, |finding| if let Finding::Divergence { first } = finding { first.as_ref() } else { None })
+    newest(claims, |finding| {
+        if let Finding::Divergence { first } = finding {
+            first.as_ref()
+        } else {
+            None
+        }
+    })
 }
 
 pub fn newest_suspects(claims: &[Claim]) -> Option<(&Claim, &[Suspect])> {
@@ -180,19 +232,37 @@ pub fn newest_suspects(claims: &[Claim]) -> Option<(&Claim, &[Suspect])> {
 }
 
 fn newest_proof(claims: &[Claim]) -> Option<(&Claim, &Proof)> {
-    newest(claims, |finding| if let Finding::Proof(proof) = finding { Some(&**proof) } else { None })
+    newest(claims, |finding| {
+        if let Finding::Proof(proof) = finding {
+            Some(&**proof)
+        } else {
+            None
+        }
+    })
 }
 
 /// The run that shows the bug: the bad side of the divergence, or else the newest that failed.
 pub fn reproduction<'a>(claims: &'a [Claim], runs: &'a [Run]) -> Option<&'a Run> {
-    let sides = newest_divergence(claims).map(|(claim, _)| claim.logs().filter_map(Log::run).collect::<Vec<_>>());
+    let sides = newest_divergence(claims)
+        .map(|(claim, _)| claim.logs().filter_map(Log::run).collect::<Vec<_>>());
     let bad = newest_divergence(claims).and_then(|(claim, _)| claim.logs().nth(1)?.run());
     // `diff` given the failing run first still shows which of the two it is.
-    let diverged = sides.into_iter().flatten().rfind(|run| has_failed(run)).or(bad);
+    let diverged = sides
+        .into_iter()
+        .flatten()
+        .rfind(|run| has_failed(run))
+        .or(bad);
     let cited = claims.iter().flat_map(Claim::logs).filter_map(Log::run);
-    diverged.or_else(|| runs.iter().chain(cited).filter(|run| has_failed(run)).max_by_key(|run| run.started))
+    diverged.or_else(|| {
+        runs.iter()
+            .chain(cited)
+            .filter(|run| has_failed(run))
+            .max_by_key(|run| run.started)
+    })
 }
 
 pub fn has_failed(run: &Run) -> bool {
-    run.end.as_ref().is_some_and(|end| !end.status.success() && end.status != Status::Interrupted && !end.build_failed)
+    run.end.as_ref().is_some_and(|end| {
+        !end.status.success() && end.status != Status::Interrupted && !end.build_failed
+    })
 }

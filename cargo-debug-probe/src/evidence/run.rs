@@ -86,7 +86,9 @@ impl Run {
     /// Why this run says nothing about which code runs.
     pub fn flaw(&self) -> Option<Flaw> {
         let end = self.end.as_ref()?;
-        end.build_failed.then_some(Flaw::BuildFailed).or(end.unprobed_binary.then_some(Flaw::UnprobedBinary))
+        end.build_failed
+            .then_some(Flaw::BuildFailed)
+            .or(end.unprobed_binary.then_some(Flaw::UnprobedBinary))
     }
 }
 
@@ -103,7 +105,9 @@ impl Flaw {
     pub fn remedy(&self) -> &'static str {
         match self {
             Self::BuildFailed => "mend the build, then run the command again",
-            Self::UnprobedBinary => "let cargo build it with the probes: `cargo debug-probe run -- cargo run`",
+            Self::UnprobedBinary => {
+                "let cargo build it with the probes: `cargo debug-probe run -- cargo run`"
+            }
             Self::OlderThan(_) => "reproduce again with `cargo debug-probe run -- COMMAND`",
         }
     }
@@ -113,8 +117,12 @@ impl fmt::Display for Flaw {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::BuildFailed => f.write_str("the build failed, so the program never ran"),
-            Self::UnprobedBinary => f.write_str("the binary that ran was built with no probes in it"),
-            Self::OlderThan(newer) => write!(f, "the log is older than the probes (`{newer}` is newer)"),
+            Self::UnprobedBinary => {
+                f.write_str("the binary that ran was built with no probes in it")
+            }
+            Self::OlderThan(newer) => {
+                write!(f, "the log is older than the probes (`{newer}` is newer)")
+            }
         }
     }
 }
@@ -128,7 +136,8 @@ pub fn command_line(words: &[String]) -> String {
 pub fn is_recorded_setting(name: &str) -> bool {
     const CREDENTIAL: [&str; 6] = ["TOKEN", "SECRET", "PASS", "CREDENTIAL", "KEY", "AUTH"];
     let upper = name.to_ascii_uppercase();
-    (name.starts_with("RUST") || name.starts_with("CARGO_")) && !CREDENTIAL.iter().any(|word| upper.contains(word))
+    (name.starts_with("RUST") || name.starts_with("CARGO_"))
+        && !CREDENTIAL.iter().any(|word| upper.contains(word))
 }
 
 /// Whether the output of a failed command ends with cargo giving up on a build.
@@ -146,17 +155,30 @@ pub fn shows_failed_build(output: &str) -> bool {
         "error: cannot update the lock file",
         "error: the lock file",
     ];
-    let last_first = output.lines().rev().take_while(|line| !line.starts_with("test result:"));
-    last_first.into_iter().any(|line| GAVE_UP.iter().any(|start| line.starts_with(start)))
+    let last_first = output
+        .lines()
+        .rev()
+        .take_while(|line| !line.starts_with("test result:"));
+    last_first
+        .into_iter()
+        .any(|line| GAVE_UP.iter().any(|start| line.starts_with(start)))
 }
 
 /// The cargo command that builds what this one runs, and runs nothing.
 pub fn build_step(command: &[String]) -> Option<Vec<String>> {
-    let mut words: Vec<_> = command.iter().take_while(|word| *word != "--").cloned().collect();
+    let mut words: Vec<_> = command
+        .iter()
+        .take_while(|word| *word != "--")
+        .cloned()
+        .collect();
     if std::path::Path::new(words.first()?).file_stem()? != "cargo" {
         return None;
     }
-    let verb = words.iter().skip(1).position(|word| !word.starts_with(['-', '+']))? + 1;
+    let verb = words
+        .iter()
+        .skip(1)
+        .position(|word| !word.starts_with(['-', '+']))?
+        + 1;
     match words[verb].as_str() {
         "test" | "t" | "bench" | "nextest" => words.push("--no-run".into()),
         "run" | "r" | "build" | "b" => words[verb] = "build".into(),
@@ -171,7 +193,9 @@ mod tests {
 
     #[test]
     fn a_build_error_that_a_test_printed_is_not_a_failed_build() {
-        assert!(shows_failed_build("error[E0308]: mismatched types\nerror: could not compile `a` (lib)\n"));
+        assert!(shows_failed_build(
+            "error[E0308]: mismatched types\nerror: could not compile `a` (lib)\n"
+        ));
         assert!(!shows_failed_build(
             "error: could not compile `ui`\ntest result: FAILED. 0 passed\nerror: test failed\n"
         ));
@@ -182,16 +206,28 @@ mod tests {
         for name in ["RUSTFLAGS", "RUST_LOG", "CARGO_PROFILE_DEV_DEBUG"] {
             assert!(is_recorded_setting(name), "{name}");
         }
-        for name in ["CARGO_REGISTRY_TOKEN", "CARGO_REGISTRIES_CORP_SECRET_KEY", "RUSTUP_AUTH", "HOME"] {
+        for name in [
+            "CARGO_REGISTRY_TOKEN",
+            "CARGO_REGISTRIES_CORP_SECRET_KEY",
+            "RUSTUP_AUTH",
+            "HOME",
+        ] {
             assert!(!is_recorded_setting(name), "{name}");
         }
     }
 
     #[test]
     fn the_build_step_runs_nothing() {
-        let step = |line: &str| build_step(&shlex::split(line).unwrap()).map(|words| words.join(" "));
-        assert_eq!(step("cargo +beta test db -- --exact").unwrap(), "cargo +beta test db --no-run");
-        assert_eq!(step("cargo -q run --bin a -- x").unwrap(), "cargo -q build --bin a");
+        let step =
+            |line: &str| build_step(&shlex::split(line).unwrap()).map(|words| words.join(" "));
+        assert_eq!(
+            step("cargo +beta test db -- --exact").unwrap(),
+            "cargo +beta test db --no-run"
+        );
+        assert_eq!(
+            step("cargo -q run --bin a -- x").unwrap(),
+            "cargo -q build --bin a"
+        );
         assert_eq!(step("cargo publish"), None);
         assert_eq!(step("make test"), None);
     }

@@ -42,17 +42,38 @@ pub struct Hit {
 
 /// Each pattern's last group is the sensitive part.
 const PATTERNS: [(Kind, &str); 7] = [
-    (Kind::Email, r"([\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})"),
-    (Kind::User, r#"(?:/home/|/Users/|\\Users\\+)([^/\\\s"'\[][^/\\"'\n]*?)(?:[/\\"']|$|\s[^/\\]*$)"#),
-    (Kind::Host, r#"[a-z][a-z0-9+]*://(?:[^/@\s]*@)?([A-Za-z][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)+)"#),
-    (Kind::Address, r"(?-u:\b)([0-9]{1,3}(?:\.[0-9]{1,3}){3})(?-u:\b)"),
-    (Kind::Address, r"(?-u:\b)([0-9a-fA-F]{4}:[0-9a-fA-F:]*:[0-9a-fA-F]{1,4})(?-u:\b)"),
-    (Kind::Card, r"(?-u:\b)([3-6][0-9]{3}(?:[ -]?[0-9]){11,12})(?-u:\b)"),
+    (
+        Kind::Email,
+        r"([\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})",
+    ),
+    (
+        Kind::User,
+        r#"(?:/home/|/Users/|\\Users\\+)([^/\\\s"'\[][^/\\"'\n]*?)(?:[/\\"']|$|\s[^/\\]*$)"#,
+    ),
+    (
+        Kind::Host,
+        r#"[a-z][a-z0-9+]*://(?:[^/@\s]*@)?([A-Za-z][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)+)"#,
+    ),
+    (
+        Kind::Address,
+        r"(?-u:\b)([0-9]{1,3}(?:\.[0-9]{1,3}){3})(?-u:\b)",
+    ),
+    (
+        Kind::Address,
+        r"(?-u:\b)([0-9a-fA-F]{4}:[0-9a-fA-F:]*:[0-9a-fA-F]{1,4})(?-u:\b)",
+    ),
+    (
+        Kind::Card,
+        r"(?-u:\b)([3-6][0-9]{3}(?:[ -]?[0-9]){11,12})(?-u:\b)",
+    ),
     (Kind::Token, r"([A-Za-z0-9+_-]{32,}={0,2})"),
 ];
 
-/// The keys of a record that say how it was logged. Their text comes from the source, but for a path in `at`.
-const STRUCTURE: [&str; 10] = ["ts", "kind", "outcome", "format", "pid", "thread", "seq", "call", "parent", "ns"];
+/// The keys of a record that say how it was logged. Their text comes from the source, but for a
+/// path in `at`.
+const STRUCTURE: [&str; 10] = [
+    "ts", "kind", "outcome", "format", "pid", "thread", "seq", "call", "parent", "ns",
+];
 
 pub struct Scrubber {
     redactor: Redactor,
@@ -65,22 +86,42 @@ pub struct Scrubber {
 
 impl Scrubber {
     pub fn new(redactor: Redactor, custom: &[Regex]) -> Self {
-        let built_in = PATTERNS.map(|(kind, pattern)| (kind, Regex::new(pattern).expect("the pattern is valid")));
-        let patterns = custom.iter().map(|pattern| (Kind::Custom, pattern.clone())).chain(built_in).collect();
-        Self { redactor, patterns, hits: Vec::new(), known: HashMap::new(), totals: HashMap::new(), line: 0 }
+        let built_in = PATTERNS
+            .map(|(kind, pattern)| (kind, Regex::new(pattern).expect("the pattern is valid")));
+        let patterns = custom
+            .iter()
+            .map(|pattern| (Kind::Custom, pattern.clone()))
+            .chain(built_in)
+            .collect();
+        Self {
+            redactor,
+            patterns,
+            hits: Vec::new(),
+            known: HashMap::new(),
+            totals: HashMap::new(),
+            line: 0,
+        }
     }
 
-    /// The next line of the log, scrubbed. A line that is no record is treated as text, since it would be sent too.
+    /// The next line of the log, scrubbed. A line that is no record is treated as text, since it
+    /// would be sent too.
     pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
         self.line += 1;
         let Ok(Value::Object(mut record)) = serde_json::from_str(line) else {
             return self.text("", line).map_or(line.into(), Cow::Owned);
         };
         let mut changed = false;
-        for (key, value) in record.iter_mut().filter(|(key, _)| !STRUCTURE.contains(&key.as_str())) {
+        for (key, value) in record
+            .iter_mut()
+            .filter(|(key, _)| !STRUCTURE.contains(&key.as_str()))
+        {
             changed |= self.value(key, value);
         }
-        if changed { Value::Object(record).to_string().into() } else { line.into() }
+        if changed {
+            Value::Object(record).to_string().into()
+        } else {
+            line.into()
+        }
     }
 
     pub fn hits(mut self) -> Vec<Hit> {
@@ -90,13 +131,21 @@ impl Scrubber {
 
     fn value(&mut self, field: &str, value: &mut Value) -> bool {
         // Under a secret's name the whole value goes, whatever its shape.
-        let whole = matches!(value, Value::Array(_) | Value::Object(_)) && self.redactor.named(field, "x") != "x";
+        let whole = matches!(value, Value::Array(_) | Value::Object(_))
+            && self.redactor.named(field, "x") != "x";
         let scrubbed = match value {
             Value::Array(_) | Value::Object(_) if whole => self.text(field, &value.to_string()),
             Value::Array(items) if field == "args" && items.iter().all(Value::is_string) => {
-                let words: Vec<String> = items.iter().filter_map(Value::as_str).map(Into::into).collect();
+                let words: Vec<String> = items
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .map(Into::into)
+                    .collect();
                 let mut changed = false;
-                for (item, (word, safe)) in items.iter_mut().zip(words.iter().zip(self.redactor.command_line(&words))) {
+                for (item, (word, safe)) in items
+                    .iter_mut()
+                    .zip(words.iter().zip(self.redactor.command_line(&words)))
+                {
                     if *word != safe {
                         self.note(Kind::Secret, field, word);
                         (*item, changed) = (safe.into(), true);
@@ -106,13 +155,16 @@ impl Scrubber {
                 return changed;
             }
             Value::Array(items) => {
-                return items.iter_mut().fold(false, |changed, item| self.value(field, item) | changed);
+                return items
+                    .iter_mut()
+                    .fold(false, |changed, item| self.value(field, item) | changed);
             }
             Value::Object(fields) => {
                 let mut changed = false;
                 for (key, mut value) in std::mem::take(fields) {
                     let safe = self.text("", &key);
-                    changed |= self.value(safe.as_ref().unwrap_or(&key), &mut value) | safe.is_some();
+                    changed |=
+                        self.value(safe.as_ref().unwrap_or(&key), &mut value) | safe.is_some();
                     fields.insert(safe.unwrap_or(key), value);
                 }
                 return changed;
@@ -134,11 +186,17 @@ impl Scrubber {
         for (kind, pattern) in &patterns {
             let replace = |found: &Captures<'_>| {
                 let whole = found.get_match();
-                let part = found.get(1).filter(|_| *kind != Kind::Custom).unwrap_or(whole);
+                let part = found
+                    .get(1)
+                    .filter(|_| *kind != Kind::Custom)
+                    .unwrap_or(whole);
                 if !kind.applies(part.as_str()) {
                     return whole.as_str().to_owned();
                 }
-                let (before, after) = (&text[whole.start()..part.start()], &text[part.end()..whole.end()]);
+                let (before, after) = (
+                    &text[whole.start()..part.start()],
+                    &text[part.end()..whole.end()],
+                );
                 format!("{before}{}{after}", self.note(*kind, field, part.as_str()))
             };
             if let Cow::Owned(scrubbed) = pattern.replace_all(&text, replace) {
@@ -152,15 +210,30 @@ impl Scrubber {
     /// Counts a value, and gives its placeholder.
     fn note(&mut self, kind: Kind, field: &str, value: &str) -> &str {
         let index = *self.known.entry((kind, value.into())).or_insert_with(|| {
-            let number = *self.totals.entry(kind).and_modify(|total| *total += 1).or_insert(1);
+            let number = *self
+                .totals
+                .entry(kind)
+                .and_modify(|total| *total += 1)
+                .or_insert(1);
             let (sample, replaced_by) = match kind {
                 Kind::Secret => (String::new(), marker::REDACTED.into()),
-                Kind::Card | Kind::Token => {
-                    (value.chars().take(4).chain(['…']).collect(), format!("[{}-{number}]", kind.name()))
-                }
-                _ => (value.chars().take(80).collect(), format!("[{}-{number}]", kind.name())),
+                Kind::Card | Kind::Token => (
+                    value.chars().take(4).chain(['…']).collect(),
+                    format!("[{}-{number}]", kind.name()),
+                ),
+                _ => (
+                    value.chars().take(80).collect(),
+                    format!("[{}-{number}]", kind.name()),
+                ),
             };
-            self.hits.push(Hit { kind, line: self.line, field: field.into(), count: 0, sample, replaced_by });
+            self.hits.push(Hit {
+                kind,
+                line: self.line,
+                field: field.into(),
+                count: 0,
+                sample,
+                replaced_by,
+            });
             self.hits.len() - 1
         });
         self.hits[index].count += 1;
@@ -187,12 +260,15 @@ impl Kind {
         match self {
             // `face::add` parses as one.
             Self::Address if !text.contains(|c: char| c.is_ascii_digit()) => false,
-            Self::Address => text.parse::<IpAddr>().is_ok_and(|ip| !ip.is_loopback() && ip != Ipv4Addr::UNSPECIFIED),
+            Self::Address => text
+                .parse::<IpAddr>()
+                .is_ok_and(|ip| !ip.is_loopback() && ip != Ipv4Addr::UNSPECIFIED),
             Self::Card => passes_luhn(text),
             Self::Token => {
                 let has = |class: fn(&u8) -> bool| text.bytes().filter(class).count() >= 3;
                 let is_hex = text.bytes().all(|byte| byte.is_ascii_hexdigit());
-                has(u8::is_ascii_digit) && (is_hex || has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
+                has(u8::is_ascii_digit)
+                    && (is_hex || has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
             }
             _ => !text.is_empty(),
         }
@@ -200,8 +276,21 @@ impl Kind {
 }
 
 fn passes_luhn(number: &str) -> bool {
-    let digits = number.chars().rev().filter_map(|c| c.to_digit(10)).enumerate();
-    digits.map(|(place, digit)| if place % 2 == 1 { digit * 2 / 10 + digit * 2 % 10 } else { digit }).sum::<u32>() % 10
+    let digits = number
+        .chars()
+        .rev()
+        .filter_map(|c| c.to_digit(10))
+        .enumerate();
+    digits
+        .map(|(place, digit)| {
+            if place % 2 == 1 {
+                digit * 2 / 10 + digit * 2 % 10
+            } else {
+                digit
+            }
+        })
+        .sum::<u32>()
+        % 10
         == 0
 }
 
@@ -213,18 +302,29 @@ mod tests {
 
     fn scrubbed(value: Value) -> Value {
         let line = json!({"event": "e", "data": {"v": value}}).to_string();
-        let line = Scrubber::new(Redactor::default(), &[]).line(&line).into_owned();
+        let line = Scrubber::new(Redactor::default(), &[])
+            .line(&line)
+            .into_owned();
         serde_json::from_str::<Value>(&line).unwrap()["data"]["v"].take()
     }
 
     #[test]
     fn each_kind_is_replaced() {
         for (text, expected) in [
-            ("a@example.com, b@example.com, a@example.com", "[email-1], [email-2], [email-1]"),
+            (
+                "a@example.com, b@example.com, a@example.com",
+                "[email-1], [email-2], [email-1]",
+            ),
             ("/home/someone/app", "/home/[user-1]/app"),
             ("in /home/someone now", "in /home/[user-1] now"),
-            (r#"Path("C:\\Users\\Some One\\app")"#, r#"Path("C:\\Users\\[user-1]\\app")"#),
-            ("192.0.2.7:80 and [2001:db8::1]:80", "[address-1]:80 and [[address-2]]:80"),
+            (
+                r#"Path("C:\\Users\\Some One\\app")"#,
+                r#"Path("C:\\Users\\[user-1]\\app")"#,
+            ),
+            (
+                "192.0.2.7:80 and [2001:db8::1]:80",
+                "[address-1]:80 and [[address-2]]:80",
+            ),
             ("https://db.corp.example/x", "https://[host-1]/x"),
             ("4111 1111 1111 1111", "[card-1]"),
             ("9fK2mQ7xLp4Rt8Vw1Zb6Nc3Hd5Js0YaEe", "[token-1]"),

@@ -83,18 +83,36 @@ impl Plan {
     }
 
     fn design(&self) -> Option<Design<'_>> {
-        Some(Design { hypothesis: self.hypothesis.as_ref()?, trials: self.trials, level: self.level })
+        Some(Design {
+            hypothesis: self.hypothesis.as_ref()?,
+            trials: self.trials,
+            level: self.level,
+        })
     }
 }
 
 impl Trials {
     pub fn new(name: String, registered: DateTime<Utc>, plan: Plan) -> Self {
-        Self { name, registered, plan, runs: Vec::new(), ranking: None, passing_run: None, failing_run: None }
+        Self {
+            name,
+            registered,
+            plan,
+            runs: Vec::new(),
+            ranking: None,
+            passing_run: None,
+            failing_run: None,
+        }
     }
 
     /// Whether this could have been recorded. A file that was edited by hand may say anything.
     pub fn is_consistent(&self) -> bool {
-        let Plan { arms, hypothesis, trials, level, .. } = &self.plan;
+        let Plan {
+            arms,
+            hypothesis,
+            trials,
+            level,
+            ..
+        } = &self.plan;
         arms.len() == 1 + hypothesis.iter().count()
             && (1..=MOST_TRIALS).contains(trials)
             && (0.5..1.0).contains(level)
@@ -105,12 +123,18 @@ impl Trials {
     pub fn is_complete(&self) -> bool {
         match self.plan.design() {
             Some(design) => design.stops_at([self.tally(0), self.tally(1)]),
-            None => self.runs.len() as u64 >= self.plan.trials || self.plan.until_fail && self.failures() > 0,
+            None => {
+                self.runs.len() as u64 >= self.plan.trials
+                    || self.plan.until_fail && self.failures() > 0
+            }
         }
     }
 
     pub fn failures(&self) -> usize {
-        self.runs.iter().filter(|trial| !trial.status.success()).count()
+        self.runs
+            .iter()
+            .filter(|trial| !trial.status.success())
+            .count()
     }
 
     pub fn rates(&self) -> Vec<Rate> {
@@ -118,7 +142,14 @@ impl Trials {
         let rate = |(index, arm): (usize, &Arm)| {
             let tally @ Tally { failures, trials } = self.tally(index);
             let Arm { name, command } = arm.clone();
-            Rate { name, command, failures, trials, interval: tally.interval(level), level }
+            Rate {
+                name,
+                command,
+                failures,
+                trials,
+                interval: tally.interval(level),
+                level,
+            }
         };
         self.plan.arms.iter().enumerate().map(rate).collect()
     }
@@ -130,19 +161,41 @@ impl Trials {
 
     /// What these trials add to the evidence chain.
     pub fn finding(&self) -> Option<Finding> {
-        let (Some(hypothesis), Some(conclusion)) = (&self.plan.hypothesis, self.conclusion()) else {
-            let suspects = self.ranking.iter().flat_map(|ranking| &ranking.suspects).take(SUSPECTS_CLAIMED);
+        let (Some(hypothesis), Some(conclusion)) = (&self.plan.hypothesis, self.conclusion())
+        else {
+            let suspects = self
+                .ranking
+                .iter()
+                .flat_map(|ranking| &ranking.suspects)
+                .take(SUSPECTS_CLAIMED);
             let suspects = suspects.map(|suspect| suspect.seen.clone()).collect();
-            return Some(Finding::Trials { rate: self.rates().pop()?, suspects });
+            return Some(Finding::Trials {
+                rate: self.rates().pop()?,
+                suspects,
+            });
         };
-        let Conclusion { verdict, effect, interval, .. } = conclusion;
+        let Conclusion {
+            verdict,
+            effect,
+            interval,
+            ..
+        } = conclusion;
         let (hypothesis, arms) = (hypothesis.statement.clone(), self.rates().try_into().ok()?);
-        Some(Finding::Experiment(claim::Experiment { hypothesis, arms, effect, interval, verdict }))
+        Some(Finding::Experiment(claim::Experiment {
+            hypothesis,
+            arms,
+            effect,
+            interval,
+            verdict,
+        }))
     }
 
     fn tally(&self, arm: usize) -> Tally {
         let runs = self.runs.iter().filter(|trial| trial.arm == arm);
         let failures = runs.clone().filter(|trial| !trial.status.success()).count() as u64;
-        Tally { failures, trials: runs.count() as u64 }
+        Tally {
+            failures,
+            trials: runs.count() as u64,
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Changes the user's files: one command at a time, each file whole, and an interrupted plan finished later.
+//! Changes the user's files: one command at a time, each file whole, and an interrupted plan
+//! finished later.
 
 mod lock;
 mod pending;
@@ -27,7 +28,10 @@ pub struct Editor {
 impl Editor {
     /// Locks out other copies of this program, and finishes what an interrupted one began.
     pub fn open(workspace: &Workspace, console: &Console) -> Result<Self> {
-        let editor = Self { workspace: workspace.clone(), _lock: Lock::take(workspace)? };
+        let editor = Self {
+            workspace: workspace.clone(),
+            _lock: Lock::take(workspace)?,
+        };
         if let Some(pending) = Pending::left_in(workspace)? {
             match pending.first_conflict()? {
                 None => {
@@ -47,8 +51,8 @@ impl Editor {
         Ok(editor)
     }
 
-    /// Makes the changes, in order. Nothing is changed unless every file is writable, is still as the plan found it,
-    /// and has room on the disk for its new text.
+    /// Makes the changes, in order. Nothing is changed unless every file is writable, is still as
+    /// the plan found it, and has room on the disk for its new text.
     pub fn apply(&self, plan: &[Change]) -> Result<()> {
         if plan.is_empty() {
             return Ok(());
@@ -61,7 +65,9 @@ impl Editor {
 
     fn confirm(&self, change: &Change) -> Result<()> {
         let shown = self.workspace.relative(&change.path);
-        if files::read_if_present(&change.path)?.as_deref() != change.before.as_ref().map(String::as_bytes) {
+        if files::read_if_present(&change.path)?.as_deref()
+            != change.before.as_ref().map(String::as_bytes)
+        {
             return Err(changed_meanwhile(&shown));
         }
         refuse_read_only(&self.workspace, &change.path)
@@ -75,24 +81,36 @@ pub fn preview(workspace: &Workspace, console: &Console, plan: &[Change]) {
     }
 }
 
-/// For commands that only read the source: finishes an interrupted `add` or `strip`, if there is one.
+/// For commands that only read the source: finishes an interrupted `add` or `strip`, if there is
+/// one.
 pub fn finish_interrupted(workspace: &Workspace, console: &Console) -> Result<()> {
-    if Pending::folder(workspace).exists() { Editor::open(workspace, console).map(drop) } else { Ok(()) }
+    if Pending::folder(workspace).exists() {
+        Editor::open(workspace, console).map(drop)
+    } else {
+        Ok(())
+    }
 }
 
 /// A rename would replace a read-only file without complaint, so this asks first.
 pub fn refuse_read_only(workspace: &Workspace, path: &Path) -> Result<()> {
-    let locked = |path: &&Path| path.metadata().is_ok_and(|found| found.permissions().readonly());
+    let locked = |path: &&Path| {
+        path.metadata()
+            .is_ok_and(|found| found.permissions().readonly())
+    };
     // Windows marks folders read-only for other reasons.
     let folder = path.parent().filter(|_| cfg!(unix));
     match Some(path).into_iter().chain(folder).find(locked) {
-        Some(path) => {
-            Err(problem(format!("`{}` is read-only", workspace.relative(path)), "make it writable and try again"))
-        }
+        Some(path) => Err(problem(
+            format!("`{}` is read-only", workspace.relative(path)),
+            "make it writable and try again",
+        )),
         None => Ok(()),
     }
 }
 
 fn changed_meanwhile(shown: &str) -> anyhow::Error {
-    problem(format!("`{shown}` changed while this command was running, and was left as it is"), "run the command again")
+    problem(
+        format!("`{shown}` changed while this command was running, and was left as it is"),
+        "run the command again",
+    )
 }

@@ -1,6 +1,8 @@
-//! Where `strip` puts what it takes out of the work tree: `<target>/debug-probe/hunts/<workspace>/<time>/`.
+//! Where `strip` puts what it takes out of the work tree:
+//! `<target>/debug-probe/hunts/<workspace>/<time>/`.
 //!
-//! A hunt is laid out like the state folder, with stray logs in `logs/` and hand-written probes in `probes.diff`.
+//! A hunt is laid out like the state folder, with stray logs in `logs/` and hand-written probes in
+//! `probes.diff`.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -16,7 +18,8 @@ use crate::cli::ProjectFlags;
 /// In the target directory.
 const HUNTS: &str = "debug-probe/hunts";
 const HUNTS_KEPT: usize = 5;
-/// A hunt has this name until it is whole, so that a `strip` that was interrupted goes on with the same one.
+/// A hunt has this name until it is whole, so that a `strip` that was interrupted goes on with the
+/// same one.
 const UNFINISHED: &str = "unfinished";
 /// The parts of the state folder that belong to the command at work.
 const MACHINERY: [&str; 3] = [".gitignore", "lock", "pending"];
@@ -47,7 +50,9 @@ pub fn is_archive(dir: &Path) -> bool {
 
 /// Whether the state folder holds anything that outlives a command.
 pub fn has_state(workspace: &Workspace) -> bool {
-    entries(&workspace.state_dir()).iter().any(|path| !path.ends_with(".gitignore") && !path.ends_with("lock"))
+    entries(&workspace.state_dir())
+        .iter()
+        .any(|path| !path.ends_with(".gitignore") && !path.ends_with("lock"))
 }
 
 /// Whether an interrupted `strip` has left a hunt to finish.
@@ -58,7 +63,9 @@ pub fn is_unfinished(workspace: &Workspace) -> bool {
 /// The runs, trials and claims in the state folder.
 pub fn evidence(workspace: &Workspace) -> Vec<PathBuf> {
     let mut all = entries(&workspace.state_dir());
-    all.retain(|path| !path.ends_with(JOURNAL) && !MACHINERY.iter().any(|name| path.ends_with(name)));
+    all.retain(|path| {
+        !path.ends_with(JOURNAL) && !MACHINERY.iter().any(|name| path.ends_with(name))
+    });
     all
 }
 
@@ -77,7 +84,10 @@ impl Archive {
             anyhow::Ok(fs_err::create_dir_all(&dir)?)
         };
         create().context("cannot keep a copy of what would be removed (`--purge` keeps none)")?;
-        Ok(Self { workspace: workspace.clone(), dir })
+        Ok(Self {
+            workspace: workspace.clone(),
+            dir,
+        })
     }
 
     /// Keeps the patch that puts the hand-written probes back.
@@ -91,29 +101,50 @@ impl Archive {
 
     /// Moves a stray log, or a part of the state folder, into the hunt.
     pub fn take(&self, path: &Path) -> Result<()> {
-        let place = match (path.strip_prefix(self.workspace.state_dir()), path.strip_prefix(&self.workspace.root)) {
+        let place = match (
+            path.strip_prefix(self.workspace.state_dir()),
+            path.strip_prefix(&self.workspace.root),
+        ) {
             (Ok(part), _) => self.dir.join(part),
             (_, Ok(relative)) => self.dir.join("logs").join(relative),
-            _ => self.dir.join("logs").join(path.file_name().unwrap_or_default()),
+            _ => self
+                .dir
+                .join("logs")
+                .join(path.file_name().unwrap_or_default()),
         };
-        relocate(path, &place).with_context(|| format!("cannot move `{}` away", self.workspace.relative(path)))
+        relocate(path, &place)
+            .with_context(|| format!("cannot move `{}` away", self.workspace.relative(path)))
     }
 
     /// Gives the hunt its name, and forgets the oldest ones.
     pub fn finish(self) -> Result<PathBuf> {
-        let named = self.dir.with_file_name(chrono::Utc::now().format("%Y%m%d-%H%M%S-%6f").to_string());
+        let named = self
+            .dir
+            .with_file_name(chrono::Utc::now().format("%Y%m%d-%H%M%S-%6f").to_string());
         fs_err::rename(&self.dir, &named)?;
-        let older = finished(&self.dir.with_file_name("")).into_iter().filter(|hunt| *hunt != named);
-        older.skip(HUNTS_KEPT - 1).try_for_each(|hunt| delete(&hunt))?;
+        let older = finished(&self.dir.with_file_name(""))
+            .into_iter()
+            .filter(|hunt| *hunt != named);
+        older
+            .skip(HUNTS_KEPT - 1)
+            .try_for_each(|hunt| delete(&hunt))?;
         Ok(named)
     }
 }
 
 /// Several projects may share one target directory, so each has a folder named for its place.
 fn shelf(workspace: &Workspace) -> PathBuf {
-    let flags = ProjectFlags { manifest_path: Some(workspace.manifest()), ..ProjectFlags::default() };
-    let digest = sha1_smol::Sha1::from(workspace.root.as_os_str().as_encoded_bytes()).digest().to_string();
-    Cargo::new(workspace, &flags).target_dir().join(HUNTS).join(&digest[..12])
+    let flags = ProjectFlags {
+        manifest_path: Some(workspace.manifest()),
+        ..ProjectFlags::default()
+    };
+    let digest = sha1_smol::Sha1::from(workspace.root.as_os_str().as_encoded_bytes())
+        .digest()
+        .to_string();
+    Cargo::new(workspace, &flags)
+        .target_dir()
+        .join(HUNTS)
+        .join(&digest[..12])
 }
 
 fn finished(shelf: &Path) -> Vec<PathBuf> {
@@ -124,23 +155,34 @@ fn finished(shelf: &Path) -> Vec<PathBuf> {
 }
 
 fn entries(dir: &Path) -> Vec<PathBuf> {
-    fs_err::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    fs_err::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
 }
 
 /// This path, or one like it that nothing has yet.
 fn vacant(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let numbered = (2..).map(|n| path.with_file_name(format!("{n}-{name}")));
-    std::iter::once(path.to_path_buf()).chain(numbered).find(|path| !path.exists()).unwrap_or_default()
+    std::iter::once(path.to_path_buf())
+        .chain(numbered)
+        .find(|path| !path.exists())
+        .unwrap_or_default()
 }
 
-/// Moves a file or a folder, also to another file system. A file is gone from here only once it is whole there.
+/// Moves a file or a folder, also to another file system. A file is gone from here only once it is
+/// whole there.
 fn relocate(from: &Path, to: &Path) -> Result<()> {
     fs_err::create_dir_all(to.with_file_name(""))?;
     if is_folder(from) {
         if to.exists() || fs_err::rename(from, to).is_err() {
             fs_err::create_dir_all(to)?;
-            entries(from).iter().try_for_each(|path| relocate(path, &to.join(path.file_name().unwrap_or_default())))?;
+            entries(from).iter().try_for_each(|path| {
+                relocate(path, &to.join(path.file_name().unwrap_or_default()))
+            })?;
             fs_err::remove_dir(from)?;
         }
         return Ok(());

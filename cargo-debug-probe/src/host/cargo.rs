@@ -24,27 +24,37 @@ impl<'a> Cargo<'a> {
         Self { workspace, flags }
     }
 
-    /// The members and their targets. It resolves nothing, so it needs no network and writes no `Cargo.lock`.
+    /// The members and their targets. It resolves nothing, so it needs no network and writes no
+    /// `Cargo.lock`.
     pub fn metadata(&self) -> Result<Metadata> {
-        let output = run(self.command("metadata")?.args(["--format-version", "1", "--no-deps"]))?;
+        let output = run(self
+            .command("metadata")?
+            .args(["--format-version", "1", "--no-deps"]))?;
         if !output.status.success() {
             return Err(problem(
                 format!("cargo cannot read this workspace:\n{}", complaint(&output)),
                 "mend the manifest, so that `cargo metadata --no-deps` works",
             ));
         }
-        Ok(MetadataCommand::parse(String::from_utf8_lossy(&output.stdout))?)
+        Ok(MetadataCommand::parse(String::from_utf8_lossy(
+            &output.stdout,
+        ))?)
     }
 
-    /// Cargo's target directory. With a manifest that cargo cannot read, it is the one that cargo would most likely use.
+    /// Cargo's target directory. With a manifest that cargo cannot read, it is the one that cargo
+    /// would most likely use.
     pub fn target_dir(&self) -> PathBuf {
-        self.metadata().map(|metadata| metadata.target_directory.into()).unwrap_or_else(|_| {
-            let set = std::env::var_os("CARGO_TARGET_DIR").and_then(|dir| std::path::absolute(dir).ok());
-            set.unwrap_or_else(|| self.workspace.root.join("target"))
-        })
+        self.metadata()
+            .map(|metadata| metadata.target_directory.into())
+            .unwrap_or_else(|_| {
+                let set = std::env::var_os("CARGO_TARGET_DIR")
+                    .and_then(|dir| std::path::absolute(dir).ok());
+                set.unwrap_or_else(|| self.workspace.root.join("target"))
+            })
     }
 
-    /// Resolves what is new in the manifests into `Cargo.lock`. `runtime` is the folder of the runtime's package.
+    /// Resolves what is new in the manifests into `Cargo.lock`. `runtime` is the folder of the
+    /// runtime's package.
     pub fn lock(&self, runtime: &Path) -> Result<()> {
         let output = run(self.command("update")?.arg("--workspace"))?;
         if output.status.success() {
@@ -54,13 +64,23 @@ impl<'a> Cargo<'a> {
         let needs = "the probes' macros need `syn` 3, `quote` and `proc-macro2`";
         let help = if complaint.contains("directory source") || complaint.contains("vendor") {
             let manifest = runtime.join("Cargo.toml");
-            format!("{needs} among the vendored sources: add them with `cargo vendor --sync '{}'`", manifest.display())
+            format!(
+                "{needs} among the vendored sources: add them with `cargo vendor --sync '{}'`",
+                manifest.display()
+            )
         } else if complaint.contains("offline") {
             format!("{needs}: run this command once with the network")
         } else {
-            format!("{needs} from the registry; see whether `cargo update --workspace --dry-run` works without them")
+            format!(
+                "{needs} from the registry; see whether `cargo update --workspace --dry-run` works without them"
+            )
         };
-        Err(problem(format!("cargo cannot resolve the dependencies, with the runtime among them:\n{complaint}"), help))
+        Err(problem(
+            format!(
+                "cargo cannot resolve the dependencies, with the runtime among them:\n{complaint}"
+            ),
+            help,
+        ))
     }
 
     /// For a command that is about to add a dependency.
@@ -74,16 +94,23 @@ impl<'a> Cargo<'a> {
         ))
     }
 
-    /// Cargo starts where the user is, since that decides its configuration and its default packages.
+    /// Cargo starts where the user is, since that decides its configuration and its default
+    /// packages.
     fn command(&self, subcommand: &str) -> Result<Command> {
         let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-        command.args([subcommand, "--color", "never"]).stdin(Stdio::null());
+        command
+            .args([subcommand, "--color", "never"])
+            .stdin(Stdio::null());
         if let Some(manifest) = &self.flags.manifest_path {
             command.arg("--manifest-path").arg(manifest);
         } else if !here()?.starts_with(&self.workspace.root) {
-            command.arg("--manifest-path").arg(self.workspace.manifest());
+            command
+                .arg("--manifest-path")
+                .arg(self.workspace.manifest());
         }
-        command.args(self.flags.offline.then_some("--offline")).args(self.flags.locked.then_some("--locked"));
+        command
+            .args(self.flags.offline.then_some("--offline"))
+            .args(self.flags.locked.then_some("--locked"));
         Ok(command)
     }
 }
@@ -96,7 +123,11 @@ pub fn build_dir(target_dir: &Path) -> PathBuf {
 /// What `rustc -V` says, for the compiler that cargo would use here.
 pub fn toolchain() -> Option<String> {
     let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    let output = Command::new(rustc).arg("-V").output().ok().filter(|output| output.status.success())?;
+    let output = Command::new(rustc)
+        .arg("-V")
+        .output()
+        .ok()
+        .filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
@@ -106,13 +137,26 @@ pub fn rustc_version() -> Option<Version> {
 }
 
 fn run(command: &mut Command) -> Result<Output> {
-    command.output().map_err(|error| problem(format!("cannot run cargo: {error}"), "put `cargo` on the `PATH`"))
+    command.output().map_err(|error| {
+        problem(
+            format!("cannot run cargo: {error}"),
+            "put `cargo` on the `PATH`",
+        )
+    })
 }
 
 /// Cargo's own error, without the progress lines before it.
 fn complaint(output: &Output) -> String {
     let stderr = String::from_utf8_lossy(&output.stderr);
     let lines: Vec<_> = stderr.lines().collect();
-    let first = lines.iter().position(|line| line.starts_with("error")).unwrap_or(0);
-    lines[first..].iter().take(30).map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+    let first = lines
+        .iter()
+        .position(|line| line.starts_with("error"))
+        .unwrap_or(0);
+    lines[first..]
+        .iter()
+        .take(30)
+        .map(|line| format!("  {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -40,7 +40,12 @@ impl Console {
             ColorChoice::Never => anstream::ColorChoice::Never,
         }
         .write_global();
-        Self { format: flags.message_format, quiet: flags.quiet, closed: false.into(), lost: false.into() }
+        Self {
+            format: flags.message_format,
+            quiet: flags.quiet,
+            closed: false.into(),
+            lost: false.into(),
+        }
     }
 
     pub fn is_json(&self) -> bool {
@@ -102,21 +107,32 @@ impl Console {
         if self.quiet {
             return ProgressBar::hidden();
         }
-        let style = ProgressStyle::with_template("{prefix:>12.cyan.bold} [{bar:28}] {percent}% {msg}")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        ProgressBar::new(total).with_style(style.progress_chars("=> ")).with_prefix(verb)
+        let style =
+            ProgressStyle::with_template("{prefix:>12.cyan.bold} [{bar:28}] {percent}% {msg}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
+        ProgressBar::new(total)
+            .with_style(style.progress_chars("=> "))
+            .with_prefix(verb)
     }
 
     /// Reports the error that ended a command. JSON output still ends with a summary.
     pub fn failure(&self, error: &anyhow::Error) {
         let message = format!("{error:#}");
-        let help = error.downcast_ref::<Problem>().map(|problem| problem.help.as_str());
+        let help = error
+            .downcast_ref::<Problem>()
+            .map(|problem| problem.help.as_str());
         say(format_args!("{BAD}error{BAD:#}: {message}"));
         if let Some(help) = help {
             say(format_args!("{NOTE}help{NOTE:#}: {help}"));
         }
         if self.is_json() {
-            self.json("summary", &Failure { error: &message, help });
+            self.json(
+                "summary",
+                &Failure {
+                    error: &message,
+                    help,
+                },
+            );
         }
     }
 
@@ -124,8 +140,15 @@ impl Console {
     pub fn exit_with(misuse: &Misuse) -> ! {
         if misuse.wants_json && misuse.error.use_stderr() {
             let text = misuse.error.to_string();
-            let error = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            let failure = Failure { error, help: Some("`--help` lists the arguments") };
+            let error = text
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
+            let failure = Failure {
+                error,
+                help: Some("`--help` lists the arguments"),
+            };
             Self::new(&OutputFlags::default()).json("summary", &failure);
         }
         misuse.error.exit()
@@ -142,7 +165,9 @@ impl Console {
         let Err(error) = written else { return };
         self.closed.store(true, Ordering::Relaxed);
         if error.kind() != io::ErrorKind::BrokenPipe && !self.lost.swap(true, Ordering::Relaxed) {
-            say(format_args!("{BAD}error{BAD:#}: cannot write the result to stdout: {error}"));
+            say(format_args!(
+                "{BAD}error{BAD:#}: cannot write the result to stdout: {error}"
+            ));
         }
     }
 }

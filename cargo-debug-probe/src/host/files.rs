@@ -13,7 +13,9 @@ use crate::exit::problem;
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs_err::read(path) {
         Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         Err(error) => Err(error.into()),
     }
 }
@@ -33,13 +35,18 @@ pub fn is_folder(path: &Path) -> bool {
 
 /// Deletes a file or a folder, if it is there.
 pub fn delete(path: &Path) -> Result<()> {
-    match if is_folder(path) { fs_err::remove_dir_all(path) } else { fs_err::remove_file(path) } {
+    match if is_folder(path) {
+        fs_err::remove_dir_all(path)
+    } else {
+        fs_err::remove_file(path)
+    } {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),
     }
 }
 
-/// Writes one of our own files, for its owner's eyes only, creating its folder. The user's files go through `apply`.
+/// Writes one of our own files, for its owner's eyes only, creating its folder. The user's files go
+/// through `apply`.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     let path = std::path::absolute(path)?;
     let dir = path.with_file_name("");
@@ -47,7 +54,9 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(&dir)?;
         file.write_all(bytes)?;
-        file.persist(&path).map(drop).map_err(|failure| failure.error)
+        file.persist(&path)
+            .map(drop)
+            .map_err(|failure| failure.error)
     };
     write().with_context(|| format!("cannot write `{}`", path.display()))
 }
@@ -76,17 +85,31 @@ pub fn store<T: Stored>(path: &Path, value: &T) -> Result<()> {
 
 /// What [`store`] writes.
 pub fn stored_text<T: Stored>(value: &T) -> Result<String> {
-    Ok(serde_json::to_string_pretty(&Versioned { format: T::FORMAT, value })? + "\n")
+    Ok(serde_json::to_string_pretty(&Versioned {
+        format: T::FORMAT,
+        value,
+    })? + "\n")
 }
 
 /// Reads what [`store`] wrote, or `None` where there is no such file.
 pub fn load<T: Stored>(path: &Path) -> Result<Option<T>> {
-    let Some(bytes) = read_if_present(path)? else { return Ok(None) };
-    let damaged = |error| problem(format!("`{}` is damaged: {error}", path.display()), "move it away and try again");
+    let Some(bytes) = read_if_present(path)? else {
+        return Ok(None);
+    };
+    let damaged = |error| {
+        problem(
+            format!("`{}` is damaged: {error}", path.display()),
+            "move it away and try again",
+        )
+    };
     let Header { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
     if format != T::FORMAT {
         return Err(problem(
-            format!("`{}` has the format `{format}`, and this version reads `{}`", path.display(), T::FORMAT),
+            format!(
+                "`{}` has the format `{format}`, and this version reads `{}`",
+                path.display(),
+                T::FORMAT
+            ),
             "install a newer cargo-debug-probe",
         ));
     }

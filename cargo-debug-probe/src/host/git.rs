@@ -26,21 +26,29 @@ impl Repo {
         if marked.is_none() && std::env::var_os("GIT_DIR").is_none() {
             return Ok(None);
         }
-        // A hook in a linked worktree has `GIT_DIR` set, and git then takes any working directory for the top.
-        let start = Self { root: marked.unwrap_or(dir).to_path_buf() };
+        // A hook in a linked worktree has `GIT_DIR` set, and git then takes any working directory
+        // for the top.
+        let start = Self {
+            root: marked.unwrap_or(dir).to_path_buf(),
+        };
         let output = start.output(["rev-parse", "--show-toplevel"], &[])?;
         if String::from_utf8_lossy(&output.stderr).contains("not a git repository") {
             return Ok(None);
         }
         let top = start.stdout_of(output)?;
-        Ok(Some(Self { root: dunce::canonicalize(path_from(top.strip_suffix(b"\n").unwrap_or(&top)))? }))
+        Ok(Some(Self {
+            root: dunce::canonicalize(path_from(top.strip_suffix(b"\n").unwrap_or(&top)))?,
+        }))
     }
 
     /// As [`Self::find`], for a command or flag (such as "`--staged`") that cannot do without git.
     pub fn require(dir: &Path, who: &str) -> Result<Self> {
         Self::find(dir)?.ok_or_else(|| {
             problem(
-                format!("{who} needs git, and `{}` is not in a git repository", dir.display()),
+                format!(
+                    "{who} needs git, and `{}` is not in a git repository",
+                    dir.display()
+                ),
                 "run this inside a git work tree, or start one with `git init`",
             )
         })
@@ -52,7 +60,11 @@ impl Repo {
     }
 
     /// As [`Self::run`], with these bytes on git's stdin.
-    pub fn feed(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>, input: &[u8]) -> Result<Vec<u8>> {
+    pub fn feed(
+        &self,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        input: &[u8],
+    ) -> Result<Vec<u8>> {
         self.stdout_of(self.output(args, input)?)
     }
 
@@ -63,12 +75,18 @@ impl Repo {
         args: impl IntoIterator<Item = impl AsRef<OsStr>>,
         input: &[u8],
     ) -> Result<Vec<u8>> {
-        self.stdout_of(output_of(self.command(args).envs(env.iter().cloned()), input)?)
+        self.stdout_of(output_of(
+            self.command(args).envs(env.iter().cloned()),
+            input,
+        )?)
     }
 
     /// What git calls a path in the work tree.
     pub fn name_of(&self, path: &Path) -> String {
-        super::workspace::Workspace { root: self.root.clone() }.relative(path)
+        super::workspace::Workspace {
+            root: self.root.clone(),
+        }
+        .relative(path)
     }
 
     /// As [`Self::run`], as text without the last line end.
@@ -79,7 +97,11 @@ impl Repo {
     /// As [`Self::text`], for the commands that answer "there is none" with exit code 1.
     pub fn ask(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Option<String>> {
         let output = self.output(args, &[])?;
-        if output.status.code() == Some(1) { Ok(None) } else { Ok(Some(line(&self.stdout_of(output)?))) }
+        if output.status.code() == Some(1) {
+            Ok(None)
+        } else {
+            Ok(Some(line(&self.stdout_of(output)?)))
+        }
     }
 
     /// The paths that a command with `-z` lists, relative to the root.
@@ -114,29 +136,52 @@ impl Repo {
 
     /// Whether anything that git does not ignore differs from `HEAD`.
     pub fn is_dirty(&self) -> Result<bool> {
-        Ok(!self.run(["status", "--porcelain", "--untracked-files=normal"])?.is_empty())
+        Ok(!self
+            .run(["status", "--porcelain", "--untracked-files=normal"])?
+            .is_empty())
     }
 
     /// The id of a commit, or `None` if git knows none of this name.
     pub fn find_commit(&self, revision: &str) -> Result<Option<String>> {
-        self.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
+        self.ask([
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
     }
 
     fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let mut command = Command::new("git");
         // A question must not rewrite the index, and we read git's messages.
-        command.args(args).current_dir(&self.root).env("GIT_OPTIONAL_LOCKS", "0").env("LC_ALL", "C");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args)
+            .current_dir(&self.root)
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("LC_ALL", "C");
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
-    fn output(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>, input: &[u8]) -> Result<Output> {
+    fn output(
+        &self,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        input: &[u8],
+    ) -> Result<Output> {
         output_of(&mut self.command(args), input)
     }
 
     fn stdout_of(&self, output: Output) -> Result<Vec<u8>> {
         if !output.status.success() {
-            bail!("git failed in `{}`: {}", self.root.display(), line(&output.stderr));
+            bail!(
+                "git failed in `{}`: {}",
+                self.root.display(),
+                line(&output.stderr)
+            );
         }
         Ok(output.stdout)
     }
@@ -150,7 +195,9 @@ fn output_of(command: &mut Command, input: &[u8]) -> Result<Output> {
             // If git stops reading, its exit code tells why.
             scope.spawn(move || stdin.write_all(input));
         }
-        child.wait_with_output().context("cannot read what git printed")
+        child
+            .wait_with_output()
+            .context("cannot read what git printed")
     })
 }
 
@@ -162,12 +209,16 @@ fn cannot_start(error: std::io::Error) -> anyhow::Error {
 }
 
 fn line(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_end_matches(['\r', '\n']).to_owned()
+    String::from_utf8_lossy(bytes)
+        .trim_end_matches(['\r', '\n'])
+        .to_owned()
 }
 
 /// The parts of the output of a command with `-z`.
 pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+    output
+        .split(|&byte| byte == 0)
+        .filter(|field| !field.is_empty())
 }
 
 /// A path as git printed it, which on Unix need not be UTF-8.

@@ -14,7 +14,8 @@ pub const JOURNAL: &str = "journal.json";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Journal {
-    /// One entry for each time that the dependency was wired in, oldest first: a branch or a stash may hold any.
+    /// One entry for each time that the dependency was wired in, oldest first: a branch or a stash
+    /// may hold any.
     #[serde(default)]
     pub lockfiles: Vec<Wiring>,
 }
@@ -26,7 +27,10 @@ impl Stored for Journal {
 impl Journal {
     /// Nothing depends on the journal alone, so one that is missing or damaged reads as empty.
     pub fn load(workspace: &Workspace) -> Self {
-        files::load(&path(workspace)).ok().flatten().unwrap_or_default()
+        files::load(&path(workspace))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     /// An empty journal leaves no file.

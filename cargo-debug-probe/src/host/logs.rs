@@ -26,7 +26,8 @@ const PROGRESS_FROM: u64 = 32 << 20;
 /// The arguments of a command that reads one run.
 #[derive(Debug, Default, clap::Args)]
 pub struct LogArgs {
-    /// A run's name, a log's path, or `-` for stdin; several are merged [default: the newest evidence]
+    /// A run's name, a log's path, or `-` for stdin; several are merged [default: the newest
+    /// evidence]
     #[arg(value_name = "LOG")]
     pub logs: Vec<PathBuf>,
     /// Which run to read where a log holds several: its number from 1, `last` or `all`
@@ -54,7 +55,11 @@ pub struct LogFile {
 
 impl Log {
     pub fn of_run(stored: StoredRun) -> Result<Self> {
-        let file = LogFile { path: stored.log()?, name: stored.run.name.clone(), _copy: None };
+        let file = LogFile {
+            path: stored.log()?,
+            name: stored.run.name.clone(),
+            _copy: None,
+        };
         Ok(Self {
             label: format!("run `{}`", stored.run.name),
             stored: Some(stored),
@@ -69,10 +74,16 @@ impl Log {
             ..=4 => names.join(", "),
             all => format!("{} and {} more", names[..3].join(", "), all - 3),
         };
-        Self { label, stored: None, files, pick }
+        Self {
+            label,
+            stored: None,
+            files,
+            pick,
+        }
     }
 
-    /// Streams the run's calls, events and branches through `step`. `start` may be called twice: see [`read::fold`].
+    /// Streams the run's calls, events and branches through `step`. `start` may be called twice:
+    /// see [`read::fold`].
     ///
     /// With a console, it shows progress, says what it read, and warns of damage and truncation.
     pub fn fold<T>(
@@ -81,8 +92,15 @@ impl Log {
         start: impl Fn() -> T,
         step: impl FnMut(&mut T, &Record<'_>),
     ) -> Result<(T, Reading)> {
-        let size = self.files.iter().filter_map(|file| file.path.metadata().ok()).map(|file| file.len()).sum();
-        let progress = console.filter(|_| size >= PROGRESS_FROM).map(|console| console.progress("Reading", size));
+        let size = self
+            .files
+            .iter()
+            .filter_map(|file| file.path.metadata().ok())
+            .map(|file| file.len())
+            .sum();
+        let progress = console
+            .filter(|_| size >= PROGRESS_FROM)
+            .map(|console| console.progress("Reading", size));
         let progress = progress.unwrap_or_else(ProgressBar::hidden);
         let folded = read::fold(|| self.open(&progress), self.pick, start, step);
         progress.finish_and_clear();
@@ -100,13 +118,28 @@ impl Log {
 
     /// Says what was read, and what could not be.
     pub fn announce(&self, console: &Console, reading: &Reading) {
-        let (records, processes) =
-            (count(reading.records as usize, "record"), count(reading.processes.len(), "process"));
-        console.status("Read", format_args!("{}: {records} from {processes}", inert(&self.label)));
-        if let Some((began, _)) = reading.span().filter(|_| reading.chosen.len() < reading.runs) {
+        let (records, processes) = (
+            count(reading.records as usize, "record"),
+            count(reading.processes.len(), "process"),
+        );
+        console.status(
+            "Read",
+            format_args!("{}: {records} from {processes}", inert(&self.label)),
+        );
+        if let Some((began, _)) = reading
+            .span()
+            .filter(|_| reading.chosen.len() < reading.runs)
+        {
             let chosen: Vec<_> = reading.chosen.iter().map(usize::to_string).collect();
-            let which = format!("run {} of {}, begun {began}", chosen.join(" and "), count(reading.runs, "run"));
-            let others = format!("`--run N` or `{}@N` reads another, `--run all` every one", self.files[0].name);
+            let which = format!(
+                "run {} of {}, begun {began}",
+                chosen.join(" and "),
+                count(reading.runs, "run")
+            );
+            let others = format!(
+                "`--run N` or `{}@N` reads another, `--run all` every one",
+                self.files[0].name
+            );
             console.status("Chose", format_args!("{which}; {}", inert(&others)));
         }
         for warning in reading.warnings() {
@@ -119,10 +152,15 @@ impl Log {
         let open = |file: &LogFile| {
             let bytes: Box<dyn io::Read> = match fs_err::File::open(&file.path) {
                 // A run in which no probe fired may have no log at all.
-                Err(error) if error.kind() == io::ErrorKind::NotFound && self.stored.is_some() => Box::new(io::empty()),
+                Err(error) if error.kind() == io::ErrorKind::NotFound && self.stored.is_some() => {
+                    Box::new(io::empty())
+                }
                 opened => Box::new(progress.wrap_read(opened?)),
             };
-            Ok(Input { name: file.name.clone(), bytes })
+            Ok(Input {
+                name: file.name.clone(),
+                bytes,
+            })
         };
         self.files.iter().map(open).collect()
     }
@@ -132,7 +170,11 @@ impl LogFile {
     fn at(path: PathBuf, workspace: &Workspace) -> Result<Self> {
         let name = workspace.relative(&path);
         if path.is_file() {
-            Ok(Self { path, name, _copy: None })
+            Ok(Self {
+                path,
+                name,
+                _copy: None,
+            })
         } else {
             Self::copy_of(fs_err::File::open(path)?, name)
         }
@@ -140,14 +182,22 @@ impl LogFile {
 
     fn stdin() -> Result<Self> {
         if io::stdin().is_terminal() {
-            return Err(problem("`-` reads a log from stdin, which is a terminal", "pipe a log in, or name its file"));
+            return Err(problem(
+                "`-` reads a log from stdin, which is a terminal",
+                "pipe a log in, or name its file",
+            ));
         }
         Self::copy_of(io::stdin().lock(), "stdin".into())
     }
 
     fn copy_of(mut pipe: impl io::Read, name: String) -> Result<Self> {
-        let copy = NamedTempFile::new().and_then(|mut copy| io::copy(&mut pipe, copy.as_file_mut()).map(|_| copy));
+        let copy = NamedTempFile::new()
+            .and_then(|mut copy| io::copy(&mut pipe, copy.as_file_mut()).map(|_| copy));
         let copy = copy.with_context(|| format!("cannot copy {name} to a temporary file"))?;
-        Ok(Self { path: copy.path().into(), name, _copy: Some(copy) })
+        Ok(Self {
+            path: copy.path().into(),
+            name,
+            _copy: Some(copy),
+        })
     }
 }

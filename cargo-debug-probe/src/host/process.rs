@@ -32,9 +32,11 @@ pub struct Launch {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Mode {
-    /// The terminal, stdin and signals pass through. Output that does not go to a terminal is also kept.
+    /// The terminal, stdin and signals pass through. Output that does not go to a terminal is also
+    /// kept.
     Foreground { stdout_to_stderr: bool },
-    /// No stdin, and output is only kept. At the time limit, or on Ctrl-C, the command is ended with its children.
+    /// No stdin, and output is only kept. At the time limit, or on Ctrl-C, the command is ended
+    /// with its children.
     Background { timeout: Option<Duration> },
 }
 
@@ -48,17 +50,32 @@ pub struct Finished {
 
 impl Launch {
     pub fn new(command: impl IntoIterator<Item = impl Into<OsString>>, mode: Mode) -> Self {
-        Self { command: command.into_iter().map(Into::into).collect(), cwd: None, env: Vec::new(), mode }
+        Self {
+            command: command.into_iter().map(Into::into).collect(),
+            cwd: None,
+            env: Vec::new(),
+            mode,
+        }
     }
 
     /// A command line for the system's shell.
     pub fn shell(line: &str, mode: Mode) -> Self {
-        Self::new(if cfg!(windows) { ["cmd", "/C", line] } else { ["sh", "-c", line] }, mode)
+        Self::new(
+            if cfg!(windows) {
+                ["cmd", "/C", line]
+            } else {
+                ["sh", "-c", line]
+            },
+            mode,
+        )
     }
 
     /// The command as text.
     pub fn words(&self) -> Vec<String> {
-        self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+        self.command
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect()
     }
 
     /// Runs the command to its end. A child that outlives it is not waited for.
@@ -71,19 +88,29 @@ impl Launch {
             Mode::Background { timeout } => wait_in_background(child, timeout),
         };
         let duration = started.elapsed();
-        Ok(Finished { status: status.context("cannot wait for the command")?, duration, output: taps.finish() })
+        Ok(Finished {
+            status: status.context("cannot wait for the command")?,
+            duration,
+            output: taps.finish(),
+        })
     }
 
     fn spawn(&self, taps: &mut Taps) -> Result<Child> {
         let Some((program, args)) = self.command.split_first() else {
-            return Err(problem("no command was given", "put it after `--`, as in `-- cargo test`"));
+            return Err(problem(
+                "no command was given",
+                "put it after `--`, as in `-- cargo test`",
+            ));
         };
         let mut command = Command::new(program);
-        command.args(args).envs(self.env.iter().map(|(name, value)| (name, value)));
+        command
+            .args(args)
+            .envs(self.env.iter().map(|(name, value)| (name, value)));
         if let Some(cwd) = &self.cwd {
             command.current_dir(cwd);
         }
-        connect(&mut command, self.mode, taps).context("cannot make a pipe for the command's output")?;
+        connect(&mut command, self.mode, taps)
+            .context("cannot make a pipe for the command's output")?;
         command.spawn().map_err(|error| {
             problem(
                 format!("cannot start `{}`: {error}", program.display()),

@@ -17,7 +17,9 @@ use super::spool::Collector;
 use super::workspace::{Workspace, create_private_dir, here};
 use super::{claims, files};
 use crate::cli::ProjectFlags;
-use crate::evidence::run::{End, Run, Setting, Status, build_step, is_recorded_setting, shows_failed_build};
+use crate::evidence::run::{
+    End, Run, Setting, Status, build_step, is_recorded_setting, shows_failed_build,
+};
 use crate::source::config::Config;
 
 pub(super) const OUTPUT_LINES_KEPT: usize = 60;
@@ -40,8 +42,10 @@ impl<'a> Recorder<'a> {
         let redactor = Redactor::new(&redact, &reveal);
 
         let target_dir = Cargo::new(workspace, flags).target_dir();
-        let mut env =
-            vec![(env::REDACT.into(), redact.join(",").into()), (env::REVEAL.into(), reveal.join(",").into())];
+        let mut env = vec![
+            (env::REDACT.into(), redact.join(",").into()),
+            (env::REVEAL.into(), reveal.join(",").into()),
+        ];
         if own_target {
             let build_dir = cargo::build_dir(&target_dir);
             create_private_dir(&build_dir.with_file_name(""))?;
@@ -51,7 +55,8 @@ impl<'a> Recorder<'a> {
             env.push(("CARGO_NET_OFFLINE".into(), "true".into()));
         }
 
-        // A run is worth having without these, so a repository that git cannot read does not stop it.
+        // A run is worth having without these, so a repository that git cannot read does not stop
+        // it.
         let repo = Repo::find(&workspace.root).ok().flatten();
         let setting = Setting {
             commit: repo.as_ref().and_then(|repo| repo.head().ok()?),
@@ -60,12 +65,23 @@ impl<'a> Recorder<'a> {
             env: std::env::vars_os()
                 .map(|(name, value)| (name.to_string_lossy().into_owned(), value))
                 .filter(|(name, _)| is_recorded_setting(name))
-                .map(|(name, value)| (name.clone(), redactor.named(&name, &value.to_string_lossy()).into_owned()))
+                .map(|(name, value)| {
+                    (
+                        name.clone(),
+                        redactor.named(&name, &value.to_string_lossy()).into_owned(),
+                    )
+                })
                 .collect(),
             probes: None,
             sources: claims::fingerprint(workspace, &hunt),
         };
-        Ok(Self { workspace, setting, redactor, env, target_dir })
+        Ok(Self {
+            workspace,
+            setting,
+            redactor,
+            env,
+            target_dir,
+        })
     }
 
     /// Notes which probes the source holds, so that one added later is not taken for silent.
@@ -83,12 +99,21 @@ impl<'a> Recorder<'a> {
         &self.redactor
     }
 
-    /// Runs the command to its end, as the run stored in `dir`. The log goes to `log`, or else into `dir`.
-    pub fn record(&self, dir: PathBuf, name: &str, mut launch: Launch, log: Option<&Path>) -> Result<StoredRun> {
+    /// Runs the command to its end, as the run stored in `dir`. The log goes to `log`, or else into
+    /// `dir`.
+    pub fn record(
+        &self,
+        dir: PathBuf,
+        name: &str,
+        mut launch: Launch,
+        log: Option<&Path>,
+    ) -> Result<StoredRun> {
         let run = Run {
             name: name.into(),
             command: self.redactor.command_line(&launch.words()),
-            cwd: self.workspace.relative(&launch.cwd.clone().map_or_else(here, Ok)?),
+            cwd: self
+                .workspace
+                .relative(&launch.cwd.clone().map_or_else(here, Ok)?),
             started: Utc::now(),
             setting: self.setting.clone(),
             log: log.map(std::path::absolute).transpose()?,
@@ -117,20 +142,34 @@ impl<'a> Recorder<'a> {
 
     /// Redacts before it cuts, since half a secret no longer looks like one.
     fn tail(&self, output: &str) -> String {
-        let last_lines = |text: &'_ str, count| text.rmatch_indices('\n').nth(count).map_or(0, |(at, _)| at + 1);
-        let redacted = self.redactor.text(&output[last_lines(output, 4 * OUTPUT_LINES_KEPT)..]);
+        let last_lines = |text: &'_ str, count| {
+            text.rmatch_indices('\n')
+                .nth(count)
+                .map_or(0, |(at, _)| at + 1)
+        };
+        let redacted = self
+            .redactor
+            .text(&output[last_lines(output, 4 * OUTPUT_LINES_KEPT)..]);
         let lines = redacted[last_lines(&redacted, OUTPUT_LINES_KEPT)..].lines();
-        lines.flat_map(|line| line.chars().take(OUTPUT_LINE_CHARS).chain(['\n'])).collect()
+        lines
+            .flat_map(|line| line.chars().take(OUTPUT_LINE_CHARS).chain(['\n']))
+            .collect()
     }
 
     fn is_unprobed_binary(&self, launch: &Launch) -> bool {
-        let Some(program) = launch.command.first().and_then(|program| dunce::canonicalize(program).ok()) else {
+        let Some(program) = launch
+            .command
+            .first()
+            .and_then(|program| dunce::canonicalize(program).ok())
+        else {
             return false;
         };
-        let built_here = program.starts_with(&self.target_dir) || program.starts_with(&self.workspace.root);
+        let built_here =
+            program.starts_with(&self.target_dir) || program.starts_with(&self.workspace.root);
         built_here
             && fs_err::read(program).is_ok_and(|bytes| {
-                !bytes.starts_with(b"#!") && memchr::memmem::find(&bytes, FORMAT.as_bytes()).is_none()
+                !bytes.starts_with(b"#!")
+                    && memchr::memmem::find(&bytes, FORMAT.as_bytes()).is_none()
             })
     }
 }
@@ -147,32 +186,51 @@ fn secret_names(workspace: &Workspace) -> Result<(Vec<String>, Vec<String>)> {
     let config = Config::parse(&String::from_utf8_lossy(&manifest))?;
     let names = |variable, configured: Vec<String>| {
         let inherited = std::env::var(variable).unwrap_or_default();
-        inherited.split(',').filter(|name| !name.is_empty()).map(Into::into).chain(configured).collect()
+        inherited
+            .split(',')
+            .filter(|name| !name.is_empty())
+            .map(Into::into)
+            .chain(configured)
+            .collect()
     };
-    Ok((names(env::REDACT, config.redact), names(env::REVEAL, config.reveal)))
+    Ok((
+        names(env::REDACT, config.redact),
+        names(env::REVEAL, config.reveal),
+    ))
 }
 
 fn run_collected(stored: &StoredRun, mut launch: Launch) -> Result<(Finished, Collector)> {
     let collector = Collector::start(&stored.log_path(), &stored.spool())?;
-    launch.env.extend(collector.env().into_iter().map(|(name, value)| (name.into(), value)));
+    launch.env.extend(
+        collector
+            .env()
+            .into_iter()
+            .map(|(name, value)| (name.into(), value)),
+    );
     match launch.run() {
         Ok(finished) => Ok((finished, collector)),
         Err(error) => collector.finish().and(Err(error)),
     }
 }
 
-/// Where cargo wrote to a terminal we saw none of it, so we ask it to build again. That costs nothing if it had built.
+/// Where cargo wrote to a terminal we saw none of it, so we ask it to build again. That costs
+/// nothing if it had built.
 fn build_failed(launch: &Launch, finished: &Finished, silent: bool) -> bool {
-    let seen =
-        |finished: &Finished| !finished.status.success() && finished.output.as_deref().is_some_and(shows_failed_build);
+    let seen = |finished: &Finished| {
+        !finished.status.success() && finished.output.as_deref().is_some_and(shows_failed_build)
+    };
     let unseen = matches!(launch.mode, Mode::Foreground { .. }) && std::io::stderr().is_terminal();
     if !(unseen && silent && finished.status == Status::Exited(101)) {
         return seen(finished);
     }
     build_step(&launch.words()).is_some_and(|step| {
         let command = step.into_iter().map(Into::into).collect();
-        Launch { command, mode: Mode::Background { timeout: None }, ..launch.clone() }
-            .run()
-            .is_ok_and(|built| seen(&built))
+        Launch {
+            command,
+            mode: Mode::Background { timeout: None },
+            ..launch.clone()
+        }
+        .run()
+        .is_ok_and(|built| seen(&built))
     })
 }

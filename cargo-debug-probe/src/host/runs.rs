@@ -36,11 +36,17 @@ pub struct StoredRun {
 impl Runs {
     /// `hunt` is the workspace's state folder, or a copy that `strip` archived. It need not exist.
     pub fn of(hunt: &Path) -> Self {
-        Self { dir: hunt.join("runs") }
+        Self {
+            dir: hunt.join("runs"),
+        }
     }
 
     pub fn get(&self, name: &str) -> Result<Option<StoredRun>> {
-        if is_valid(name) { StoredRun::open(self.dir.join(name)) } else { Ok(None) }
+        if is_valid(name) {
+            StoredRun::open(self.dir.join(name))
+        } else {
+            Ok(None)
+        }
     }
 
     /// Oldest first.
@@ -67,7 +73,12 @@ impl Runs {
     /// Takes the next name of the form `run-7`, and forgets the oldest such runs.
     pub fn next_name(&self) -> Result<String> {
         let numbered = |name: String| name.strip_prefix("run-")?.parse::<u32>().ok();
-        let mut numbers: Vec<u64> = self.names().into_iter().filter_map(numbered).map(u64::from).collect();
+        let mut numbers: Vec<u64> = self
+            .names()
+            .into_iter()
+            .filter_map(numbered)
+            .map(u64::from)
+            .collect();
         numbers.sort_unstable();
         for number in numbers.iter().rev().skip(UNNAMED_KEPT - 1) {
             let dir = self.dir.join(format!("run-{number}"));
@@ -105,7 +116,9 @@ impl Runs {
 
     fn names(&self) -> Vec<String> {
         let entries = fs_err::read_dir(&self.dir).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect()
     }
 }
 
@@ -130,14 +143,20 @@ impl StoredRun {
 
     /// Whether no probe fired.
     pub fn is_empty(&self) -> bool {
-        self.log_path().metadata().map_or(true, |log| log.len() == 0)
+        self.log_path()
+            .metadata()
+            .map_or(true, |log| log.len() == 0)
     }
 
-    /// Stores this run as started, with no log yet. A run that had its name is set aside until this one has ended.
+    /// Stores this run as started, with no log yet. A run that had its name is set aside until this
+    /// one has ended.
     pub(super) fn begin(&self) -> Result<Replaced> {
         let mut aside = OsString::from(".replaced-");
         aside.extend(self.dir.file_name());
-        let replaced = Replaced { dir: self.dir.clone(), aside: self.dir.with_file_name(aside) };
+        let replaced = Replaced {
+            dir: self.dir.clone(),
+            aside: self.dir.with_file_name(aside),
+        };
         if self.dir.join(RECORD).exists() {
             files::delete(&replaced.aside)?;
             fs_err::rename(&self.dir, &replaced.aside)?;
@@ -150,11 +169,13 @@ impl StoredRun {
         Ok(replaced)
     }
 
-    /// Stores this run as ended, with a log of its own even if the next run is sent to the same file.
+    /// Stores this run as ended, with a log of its own even if the next run is sent to the same
+    /// file.
     pub(super) fn end(&self, replaced: Replaced) -> Result<()> {
         self.save()?;
         if let Some(log) = self.run.log.as_ref().filter(|log| log.is_file()) {
-            fs_err::hard_link(log, self.own_log()).or_else(|_| fs_err::copy(log, self.own_log()).map(drop))?;
+            fs_err::hard_link(log, self.own_log())
+                .or_else(|_| fs_err::copy(log, self.own_log()).map(drop))?;
         }
         files::delete(&replaced.aside)
     }
@@ -162,7 +183,11 @@ impl StoredRun {
     /// Where the log is. One that `--log` sent elsewhere is also kept here once the run has ended.
     pub fn log_path(&self) -> PathBuf {
         let own = self.own_log();
-        self.run.log.clone().filter(|_| !own.exists()).unwrap_or(own)
+        self.run
+            .log
+            .clone()
+            .filter(|_| !own.exists())
+            .unwrap_or(own)
     }
 
     fn own_log(&self) -> PathBuf {
@@ -198,16 +223,23 @@ pub fn require_replaceable_log(path: &Path) -> Result<()> {
         format: String,
     }
 
-    let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
+    let Ok(metadata) = path.symlink_metadata() else {
+        return Ok(());
+    };
     if metadata.is_file() {
         let mut first = Vec::new();
         BufReader::new(fs_err::File::open(path)?.take(1 << 20)).read_until(b'\n', &mut first)?;
-        if first.is_empty() || serde_json::from_slice(&first).is_ok_and(|first: FirstRecord| first.format == FORMAT) {
+        if first.is_empty()
+            || serde_json::from_slice(&first).is_ok_and(|first: FirstRecord| first.format == FORMAT)
+        {
             return Ok(());
         }
     }
     Err(problem(
-        format!("`{}` exists and is not a debug-probe log, so it will not be overwritten", path.display()),
+        format!(
+            "`{}` exists and is not a debug-probe log, so it will not be overwritten",
+            path.display()
+        ),
         "give `--log` another path",
     ))
 }
@@ -215,5 +247,7 @@ pub fn require_replaceable_log(path: &Path) -> Result<()> {
 fn is_valid(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric)
         && name.chars().count() <= 100
-        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
 }

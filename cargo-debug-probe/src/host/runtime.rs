@@ -1,4 +1,5 @@
-//! The runtime's source, which this binary carries and unpacks outside the workspace for cargo to build.
+//! The runtime's source, which this binary carries and unpacks outside the workspace for cargo to
+//! build.
 
 use std::path::{Path, PathBuf};
 
@@ -17,19 +18,32 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// Chooses the folder, and writes nothing. Inside the workspace, cargo would make the runtime a member.
+    /// Chooses the folder, and writes nothing. Inside the workspace, cargo would make the runtime a
+    /// member.
     pub fn locate(workspace: &Workspace) -> Result<Self> {
-        let homes = [home::cargo_home().ok(), home::home_dir().map(|home| home.join(".cache"))];
-        let is_outside =
-            |home: &Path| !dunce::canonicalize(home).unwrap_or_else(|_| home.into()).starts_with(&workspace.root);
-        let folders =
-            homes.into_iter().flatten().filter(|home| is_outside(home)).map(|home| home.join(PACKAGE).join(edition()));
-        let folder = folders.into_iter().find(|folder| folder.exists() || can_create(folder)).ok_or_else(|| {
-            problem(
-                "there is no writable folder outside the workspace to unpack the runtime into",
-                "set `CARGO_HOME` or `HOME` to a writable folder outside the workspace",
-            )
-        })?;
+        let homes = [
+            home::cargo_home().ok(),
+            home::home_dir().map(|home| home.join(".cache")),
+        ];
+        let is_outside = |home: &Path| {
+            !dunce::canonicalize(home)
+                .unwrap_or_else(|_| home.into())
+                .starts_with(&workspace.root)
+        };
+        let folders = homes
+            .into_iter()
+            .flatten()
+            .filter(|home| is_outside(home))
+            .map(|home| home.join(PACKAGE).join(edition()));
+        let folder = folders
+            .into_iter()
+            .find(|folder| folder.exists() || can_create(folder))
+            .ok_or_else(|| {
+                problem(
+                    "there is no writable folder outside the workspace to unpack the runtime into",
+                    "set `CARGO_HOME` or `HOME` to a writable folder outside the workspace",
+                )
+            })?;
         Ok(Self { folder })
     }
 
@@ -43,7 +57,8 @@ impl Runtime {
         for (path, text) in sources() {
             let path = self.folder.join(path);
             if files::read_if_present(&path)?.as_deref() != Some(text.as_bytes()) {
-                files::write_private(&path, text.as_bytes()).context("cannot unpack the runtime")?;
+                files::write_private(&path, text.as_bytes())
+                    .context("cannot unpack the runtime")?;
             }
         }
         Ok(())
@@ -52,10 +67,14 @@ impl Runtime {
 
 /// The oldest compiler that builds the runtime.
 pub fn rust_version() -> Option<Version> {
-    let (_, manifest) = sources().into_iter().find(|(path, _)| *path == format!("{PACKAGE}/Cargo.toml"))?;
+    let (_, manifest) = sources()
+        .into_iter()
+        .find(|(path, _)| *path == format!("{PACKAGE}/Cargo.toml"))?;
     let manifest = toml_edit::Document::parse(manifest).ok()?;
     let version = manifest.get("package")?.get("rust-version")?.as_str()?;
-    Version::parse(version).or_else(|_| Version::parse(&format!("{version}.0"))).ok()
+    Version::parse(version)
+        .or_else(|_| Version::parse(&format!("{version}.0")))
+        .ok()
 }
 
 /// A name that differs for each source, so that two installed versions never write over each other.
@@ -65,11 +84,17 @@ fn edition() -> String {
         hash.update(path.as_bytes());
         hash.update(text.as_bytes());
     }
-    format!("{}-{:.12}", env!("CARGO_PKG_VERSION"), hash.digest().to_string())
+    format!(
+        "{}-{:.12}",
+        env!("CARGO_PKG_VERSION"),
+        hash.digest().to_string()
+    )
 }
 
 fn can_create(folder: &Path) -> bool {
-    let Some(parent) = folder.ancestors().find(|parent| parent.exists()) else { return false };
+    let Some(parent) = folder.ancestors().find(|parent| parent.exists()) else {
+        return false;
+    };
     #[cfg(unix)]
     return parent.is_dir() && rustix::fs::access(parent, rustix::fs::Access::WRITE_OK).is_ok();
     #[cfg(not(unix))]

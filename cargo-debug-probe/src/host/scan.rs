@@ -50,47 +50,79 @@ pub fn work_tree(workspace: &Workspace, all_jsonl: bool) -> Result<Survey> {
     if let Some(repo) = Repo::find(&workspace.root)? {
         commits::spare_incoming(&repo, &mut survey)?;
     }
-    survey.folders.extend(archive::has_state(workspace).then(|| workspace.state_dir()));
-    survey.folders.extend(Some(workspace.root.join(VENDORED)).filter(|folder| folder.exists()));
+    survey
+        .folders
+        .extend(archive::has_state(workspace).then(|| workspace.state_dir()));
+    survey
+        .folders
+        .extend(Some(workspace.root.join(VENDORED)).filter(|folder| folder.exists()));
     Ok(survey)
 }
 
 /// The debug logs that lie outside our own folders.
 pub fn logs(workspace: &Workspace) -> Result<Vec<PathBuf>> {
-    Ok(work_tree(workspace, false)?.logs.into_iter().filter(|log| log.proven).map(|log| log.path).collect())
+    Ok(work_tree(workspace, false)?
+        .logs
+        .into_iter()
+        .filter(|log| log.proven)
+        .map(|log| log.path)
+        .collect())
 }
 
 /// The edits that strip a work tree, in an order that leaves it building after each.
 pub fn edits(workspace: &Workspace, plan: &Plan) -> Result<Vec<Change>> {
-    let lockfile = if plan.unwires { restore_lockfile(workspace, &plan.manifests)? } else { None };
-    Ok(plan.sources.iter().chain(&plan.manifests).cloned().chain(lockfile).collect())
+    let lockfile = if plan.unwires {
+        restore_lockfile(workspace, &plan.manifests)?
+    } else {
+        None
+    };
+    Ok(plan
+        .sources
+        .iter()
+        .chain(&plan.manifests)
+        .cloned()
+        .chain(lockfile)
+        .collect())
 }
 
-/// Strips the code in a scratch copy of a workspace, whatever the probes' arguments do. Nothing outside it is written.
+/// Strips the code in a scratch copy of a workspace, whatever the probes' arguments do. Nothing
+/// outside it is written.
 pub fn strip_copy(root: &Path) -> Result<()> {
-    let top = Workspace { root: dunce::canonicalize(root)? };
+    let top = Workspace {
+        root: dunce::canonicalize(root)?,
+    };
     for workspace in workspaces(&top)? {
         let mut files = Walk::below(&workspace)?.files;
-        files.retain(|file| dunce::canonicalize(file).is_ok_and(|real| real.starts_with(&top.root)));
+        files
+            .retain(|file| dunce::canonicalize(file).is_ok_and(|real| real.starts_with(&top.root)));
         let mut examiner = Examiner::new(Tree::Disk(&files), false);
         examiner.code(&files)?;
         let plan = Plan::new(&examiner.survey, true, &|path| top.relative(path))?;
         for Change { path, after, .. } in edits(&workspace, &plan)? {
-            after.map_or_else(|| fs_err::remove_file(&path), |text| fs_err::write(&path, text))?;
+            after.map_or_else(
+                || fs_err::remove_file(&path),
+                |text| fs_err::write(&path, text),
+            )?;
         }
     }
     Ok(())
 }
 
 /// The dependencies that only the code in these changes used, each with its manifest.
-pub fn unused_dependencies(workspace: &Workspace, changes: &[Change]) -> Result<Vec<(PathBuf, String)>> {
+pub fn unused_dependencies(
+    workspace: &Workspace,
+    changes: &[Change],
+) -> Result<Vec<(PathBuf, String)>> {
     if changes.is_empty() {
         return Ok(Vec::new());
     }
     let files = Walk::whole(workspace)?.files;
     let tree = Tree::Disk(&files);
     let mut packages = Packages::new(tree);
-    let mut dirs = changes.iter().map(|change| packages.dir_of(&change.path)).collect::<Result<Vec<_>>>()?;
+    let mut dirs = changes
+        .iter()
+        .map(|change| packages.dir_of(&change.path))
+        .collect::<Result<Vec<_>>>()?;
     dirs.sort();
     dirs.dedup();
     let text = |path: &Path| anyhow::Ok(tree.text(path)?.map(|file| file.text).unwrap_or_default());
@@ -98,14 +130,22 @@ pub fn unused_dependencies(workspace: &Workspace, changes: &[Change]) -> Result<
     for dir in dirs {
         let mut versions = Vec::new();
         for path in packages.sources_of(dir)? {
-            let (before, change) = (text(path)?, changes.iter().find(|change| change.path == *path));
-            let after = change.and_then(|change| change.after.clone()).unwrap_or_else(|| before.clone());
+            let (before, change) = (
+                text(path)?,
+                changes.iter().find(|change| change.path == *path),
+            );
+            let after = change
+                .and_then(|change| change.after.clone())
+                .unwrap_or_else(|| before.clone());
             versions.push((before, after));
         }
         let manifest = dir.join("Cargo.toml");
         let names = unused::dependencies(&text(&manifest)?, &versions);
         unused.extend(
-            names.into_iter().filter(|name| !name.starts_with("debug-probe")).map(|name| (manifest.clone(), name)),
+            names
+                .into_iter()
+                .filter(|name| !name.starts_with("debug-probe"))
+                .map(|name| (manifest.clone(), name)),
         );
     }
     Ok(unused)

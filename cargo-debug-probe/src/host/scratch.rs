@@ -1,4 +1,5 @@
-//! A copy of the user's repository without probes, in which a command can run on any version of the code.
+//! A copy of the user's repository without probes, in which a command can run on any version of the
+//! code.
 
 mod changes;
 mod copy;
@@ -27,7 +28,8 @@ use crate::evidence::claim::sources::digest;
 use crate::evidence::proof::split::Entry;
 use crate::source::outline::SourceFile;
 
-/// It lies outside the repository, where neither git nor cargo can find the original by looking upward.
+/// It lies outside the repository, where neither git nor cargo can find the original by looking
+/// upward.
 pub struct Scratch {
     /// The original.
     repo: Repo,
@@ -58,13 +60,24 @@ impl Scratch {
         let ours = target_dir.join("debug-probe");
         create_private_dir(&ours)?;
         let lock = lock(&ours.join("prove.lock"), console)?;
-        // The same path each time keeps cargo's cache useful, and clears what a killed `prove` left.
-        let name = format!("debug-probe-prove-{}", digest(ours.as_os_str().as_encoded_bytes()));
-        let home = dunce::canonicalize(std::env::temp_dir()).context("cannot find the temporary folder")?.join(name);
+        // The same path each time keeps cargo's cache useful, and clears what a killed `prove`
+        // left.
+        let name = format!(
+            "debug-probe-prove-{}",
+            digest(ours.as_os_str().as_encoded_bytes())
+        );
+        let home = dunce::canonicalize(std::env::temp_dir())
+            .context("cannot find the temporary folder")?
+            .join(name);
         copy::create_afresh(&home)?;
         let root = copy::mirror_surroundings(&repo.root, &home.join("tree"))?;
-        let workspace_copy = Workspace { root: root.join(workspace.root.strip_prefix(&repo.root)?) };
-        let flags = ProjectFlags { manifest_path: Some(workspace_copy.manifest()), ..flags.clone() };
+        let workspace_copy = Workspace {
+            root: root.join(workspace.root.strip_prefix(&repo.root)?),
+        };
+        let flags = ProjectFlags {
+            manifest_path: Some(workspace_copy.manifest()),
+            ..flags.clone()
+        };
         let build_dir = ours.join("prove");
         let target_dirs = [target_dir, workspace.root.join("target")];
         let scratch = Self {
@@ -81,10 +94,14 @@ impl Scratch {
         let mut left_out: BTreeSet<_> = scan::logs(workspace)?.into_iter().collect();
         left_out.extend(scratch.target_dirs.clone());
         left_out.extend([workspace.root.join(STATE_DIR), scratch.home.clone()]);
-        let also = also.iter().map(fs_err::canonicalize).collect::<Result<Vec<_>, _>>()?;
+        let also = also
+            .iter()
+            .map(fs_err::canonicalize)
+            .collect::<Result<Vec<_>, _>>()?;
         for path in copy::bulky_ignored(repo, &left_out)? {
             if !also.iter().any(|wanted| {
-                dunce::simplified(wanted).starts_with(&path) || path.starts_with(dunce::simplified(wanted))
+                dunce::simplified(wanted).starts_with(&path)
+                    || path.starts_with(dunce::simplified(wanted))
             }) {
                 let shown = workspace.relative(&path);
                 console.warn(format_args!(
@@ -94,11 +111,31 @@ impl Scratch {
             }
         }
         // With a history of its own, a build script that asks git for the commit still works.
-        let clone = ["clone", "--quiet", "--shared", "--no-checkout", "--template="].map(OsString::from);
-        let _ = repo.run(clone.into_iter().chain([repo.root.clone().into(), scratch.root.clone().into()]));
-        copy::tree(&repo.root, &scratch.root, &|path| left_out.contains(path) || copy::is_cache_or_git(path), true)?;
+        let clone = [
+            "clone",
+            "--quiet",
+            "--shared",
+            "--no-checkout",
+            "--template=",
+        ]
+        .map(OsString::from);
+        let _ = repo.run(
+            clone
+                .into_iter()
+                .chain([repo.root.clone().into(), scratch.root.clone().into()]),
+        );
+        copy::tree(
+            &repo.root,
+            &scratch.root,
+            &|path| left_out.contains(path) || copy::is_cache_or_git(path),
+            true,
+        )?;
         // Scripts look for what cargo built where it usually is.
-        for usual in scratch.target_dirs.iter().filter_map(|dir| scratch.inside(dir)) {
+        for usual in scratch
+            .target_dirs
+            .iter()
+            .filter_map(|dir| scratch.inside(dir))
+        {
             fs_err::create_dir_all(&scratch.build_dir)?;
             let _ = copy::link(&scratch.build_dir, &usual);
         }
@@ -106,8 +143,12 @@ impl Scratch {
         Ok(scratch)
     }
 
-    /// Makes the copy as it first was, but for these paths. Nothing that an earlier command wrote there is left.
-    pub fn check_out<'a>(&self, entries: impl IntoIterator<Item = (&'a Path, Option<&'a Entry>)>) -> Result<()> {
+    /// Makes the copy as it first was, but for these paths. Nothing that an earlier command wrote
+    /// there is left.
+    pub fn check_out<'a>(
+        &self,
+        entries: impl IntoIterator<Item = (&'a Path, Option<&'a Entry>)>,
+    ) -> Result<()> {
         let pristine = self.home.join("pristine");
         if pristine.exists() {
             files::delete(&self.root)?;
@@ -134,24 +175,46 @@ impl Scratch {
 
     /// The user's command, moved into the copy.
     pub fn launch(&self, command: &[String], timeout: Option<Duration>) -> Result<Launch> {
-        let words = command.iter().map(|word| copy::moved(word, &self.repo.root, &self.root));
+        let words = command
+            .iter()
+            .map(|word| copy::moved(word, &self.repo.root, &self.root));
         let mut launch = Launch::new(words, Mode::Background { timeout });
-        let cwd = self.inside(&here()?).filter(|dir| dir.is_dir()).unwrap_or_else(|| self.workspace.root.clone());
+        let cwd = self
+            .inside(&here()?)
+            .filter(|dir| dir.is_dir())
+            .unwrap_or_else(|| self.workspace.root.clone());
         // A relative program is looked for from our directory on some systems.
-        if let Some(program) = launch.command.first_mut().filter(|program| Path::new(program).components().count() > 1)
+        if let Some(program) = launch
+            .command
+            .first_mut()
+            .filter(|program| Path::new(program).components().count() > 1)
         {
             *program = cwd.join(&program).into();
         }
-        let paths = [("CARGO_TARGET_DIR", &self.build_dir), ("CARGO_BUILD_BUILD_DIR", &self.build_dir), ("PWD", &cwd)];
-        launch.env.extend(paths.map(|(name, path)| (name.into(), path.into())));
+        let paths = [
+            ("CARGO_TARGET_DIR", &self.build_dir),
+            ("CARGO_BUILD_BUILD_DIR", &self.build_dir),
+            ("PWD", &cwd),
+        ];
+        launch
+            .env
+            .extend(paths.map(|(name, path)| (name.into(), path.into())));
         // Under a git hook these name the user's repository.
         let git = self.root.join(".git");
-        for (name, path) in
-            [("GIT_DIR", git.clone()), ("GIT_WORK_TREE", self.root.clone()), ("GIT_INDEX_FILE", git.join("index"))]
-        {
-            launch.env.extend(std::env::var_os(name).map(|_| (name.into(), path.into())));
+        for (name, path) in [
+            ("GIT_DIR", git.clone()),
+            ("GIT_WORK_TREE", self.root.clone()),
+            ("GIT_INDEX_FILE", git.join("index")),
+        ] {
+            launch
+                .env
+                .extend(std::env::var_os(name).map(|_| (name.into(), path.into())));
         }
-        launch.env.extend(self.flags.offline.then(|| ("CARGO_NET_OFFLINE".into(), "true".into())));
+        launch.env.extend(
+            self.flags
+                .offline
+                .then(|| ("CARGO_NET_OFFLINE".into(), "true".into())),
+        );
         launch.cwd = Some(cwd);
         Ok(launch)
     }
@@ -167,7 +230,8 @@ impl Scratch {
         Some(self.root.join(path.strip_prefix(&self.repo.root).ok()?))
     }
 
-    /// Cargo rebuilds what is newer than its last build, and some file systems count in whole seconds.
+    /// Cargo rebuilds what is newer than its last build, and some file systems count in whole
+    /// seconds.
     fn outlast_last_build(&self) -> Result<()> {
         let stamp = |dir: &Path| -> Result<SystemTime> {
             let path = dir.join("stamp");
@@ -197,8 +261,12 @@ impl Drop for Scratch {
 fn lock(path: &Path, console: &Console) -> Result<std::fs::File> {
     let file = fs_err::File::create(path)?.into_file();
     if matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
-        console.status("Blocking", "waiting for another `prove` with this target directory");
-        file.lock().with_context(|| format!("cannot lock `{}`", path.display()))?;
+        console.status(
+            "Blocking",
+            "waiting for another `prove` with this target directory",
+        );
+        file.lock()
+            .with_context(|| format!("cannot lock `{}`", path.display()))?;
     }
     Ok(file)
 }

@@ -20,14 +20,24 @@ pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site
     }
     let sources = scan::work_tree(workspace, false)?.sources;
     // Only a function's name takes cargo and the module tree to work out.
-    let has_attributes = sources.iter().flat_map(|source| &source.found.probes).any(|p| p.kind == Kind::Attribute);
-    let files = if has_attributes { modules::walk(&Cargo::new(workspace, flags).metadata()?)? } else { Vec::new() };
+    let has_attributes = sources
+        .iter()
+        .flat_map(|source| &source.found.probes)
+        .any(|p| p.kind == Kind::Attribute);
+    let files = if has_attributes {
+        modules::walk(&Cargo::new(workspace, flags).metadata()?)?
+    } else {
+        Vec::new()
+    };
     let mut all = Vec::new();
     for source in &sources {
         let path = workspace.relative(&source.path);
         all.extend(sites::events(&path, &source.text, &source.found));
         let resolved = dunce::canonicalize(&source.path)?;
-        if let Some(file) = files.iter().find(|file| file.path == resolved && file.text == source.text) {
+        if let Some(file) = files
+            .iter()
+            .find(|file| file.path == resolved && file.text == source.text)
+        {
             all.extend(sites::functions(&path, file, &source.found));
         }
     }
@@ -35,15 +45,27 @@ pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site
     Ok(all)
 }
 
-/// A file with probes that changed after a log was last written: after its last record, or after its files.
+/// A file with probes that changed after a log was last written: after its last record, or after
+/// its files.
 pub fn newer_than(
     workspace: &Workspace,
     sites: &[Site],
     last_record: DateTime<Utc>,
     logs: &[PathBuf],
 ) -> Option<String> {
-    let modified = |path: &PathBuf| Some(DateTime::<Utc>::from(path.metadata().ok()?.modified().ok()?));
-    let written = logs.iter().filter_map(modified).max().map_or(last_record, |file| file.min(last_record));
+    let modified = |path: &PathBuf| {
+        Some(DateTime::<Utc>::from(
+            path.metadata().ok()?.modified().ok()?,
+        ))
+    };
+    let written = logs
+        .iter()
+        .filter_map(modified)
+        .max()
+        .map_or(last_record, |file| file.min(last_record));
     let paths: BTreeSet<_> = sites.iter().map(|site| &site.path).collect();
-    paths.into_iter().find(|path| modified(&workspace.root.join(path)).is_some_and(|time| time > written)).cloned()
+    paths
+        .into_iter()
+        .find(|path| modified(&workspace.root.join(path)).is_some_and(|time| time > written))
+        .cloned()
 }

@@ -1,4 +1,5 @@
-//! Turns the spool that probed processes write into the log, while they run or after we were killed.
+//! Turns the spool that probed processes write into the log, while they run or after we were
+//! killed.
 //!
 //! The spool's layout, and the code that reads it, are in the runtime.
 
@@ -40,7 +41,10 @@ impl Collector {
         let (lock, _) = fs_err::File::create(dir.join(LOCK))?.into_parts();
         if is_held(&lock) {
             let message = format!("another run is recording in `{}`", dir.display());
-            return Err(problem(message, "wait for it to end, or give this run another `--name`"));
+            return Err(problem(
+                message,
+                "wait for it to end, or give this run another `--name`",
+            ));
         }
         fs_err::File::create(dir.join(OPEN_SIGN))?;
 
@@ -49,12 +53,22 @@ impl Collector {
         let thread = thread::Builder::new().spawn(move || {
             let mut pause = PAUSE;
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                pause = if reader.round(&has_ended) { Duration::ZERO } else { PAUSE };
+                pause = if reader.round(&has_ended) {
+                    Duration::ZERO
+                } else {
+                    PAUSE
+                };
             }
             reader
         })?;
         let run = format!("{:016x}", fastrand::u64(..));
-        Ok(Self { log, dir, run, worker: Some((stop, thread)), _lock: lock })
+        Ok(Self {
+            log,
+            dir,
+            run,
+            worker: Some((stop, thread)),
+            _lock: lock,
+        })
     }
 
     /// The variables that send a process's records here.
@@ -66,15 +80,20 @@ impl Collector {
         ]
     }
 
-    /// Completes the log and removes the spool. A process that is still running goes on by appending to the log.
+    /// Completes the log and removes the spool. A process that is still running goes on by
+    /// appending to the log.
     pub fn finish(mut self) -> Result<()> {
         self.stop()
     }
 
     fn stop(&mut self) -> Result<()> {
-        let Some((stop, thread)) = self.worker.take() else { return Ok(()) };
+        let Some((stop, thread)) = self.worker.take() else {
+            return Ok(());
+        };
         drop(stop);
-        let reader = thread.join().map_err(|_| anyhow!("failed to collect the records in `{}`", self.dir.display()))?;
+        let reader = thread
+            .join()
+            .map_err(|_| anyhow!("failed to collect the records in `{}`", self.dir.display()))?;
         close(reader, &self.dir);
         Ok(())
     }
@@ -82,12 +101,14 @@ impl Collector {
 
 impl Drop for Collector {
     fn drop(&mut self) {
-        // Whatever made the caller leave early is the error to report. A spool that stays is recovered later.
+        // Whatever made the caller leave early is the error to report. A spool that stays is
+        // recovered later.
         let _ = self.stop();
     }
 }
 
-/// Adds to `log` what a collector that was killed has left in `dir`. A collector that is at work is left alone.
+/// Adds to `log` what a collector that was killed has left in `dir`. A collector that is at work is
+/// left alone.
 pub fn recover(log: &Path, dir: &Path) -> Result<()> {
     let lock = match fs_err::File::open(dir.join(LOCK)) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
@@ -99,7 +120,8 @@ pub fn recover(log: &Path, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The folder may be gone already, and a process that is just starting may leave a file that holds no record.
+/// The folder may be gone already, and a process that is just starting may leave a file that holds
+/// no record.
 fn close(reader: Reader, dir: &Path) {
     let _ = fs_err::remove_file(dir.join(OPEN_SIGN));
     reader.finish();
@@ -113,12 +135,18 @@ fn is_held(lock: &File) -> bool {
 
 fn create_log(log: &Path) -> std::io::Result<()> {
     std::fs::create_dir_all(log.with_file_name(""))?;
-    debug_probe::__cli::spool::private().append(true).create(true).open(log).map(drop)
+    debug_probe::__cli::spool::private()
+        .append(true)
+        .create(true)
+        .open(log)
+        .map(drop)
 }
 
 #[cfg(unix)]
 fn has_ended(pid: u32) -> bool {
-    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    let pid = i32::try_from(pid)
+        .ok()
+        .and_then(rustix::process::Pid::from_raw);
     pid.is_none_or(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
 }
 

@@ -19,16 +19,22 @@ pub struct Workspace {
 impl Workspace {
     pub fn find(manifest_path: Option<&Path>) -> Result<Self> {
         match nearest_package(manifest_path)? {
-            Some(package) => Ok(Self { root: root_of(&package) }),
+            Some(package) => Ok(Self {
+                root: root_of(&package),
+            }),
             None => Err(problem(
-                format!("could not find `Cargo.toml` in `{}` or any parent directory", here()?.display()),
+                format!(
+                    "could not find `Cargo.toml` in `{}` or any parent directory",
+                    here()?.display()
+                ),
                 "run this inside a Cargo project, or pass `--manifest-path`",
             )),
         }
     }
 
     pub fn find_or_here(manifest_path: Option<&Path>) -> Result<Self> {
-        let root = nearest_package(manifest_path)?.map_or_else(here, |package| Ok(root_of(&package)))?;
+        let root =
+            nearest_package(manifest_path)?.map_or_else(here, |package| Ok(root_of(&package)))?;
         Ok(Self { root })
     }
 
@@ -48,9 +54,13 @@ impl Workspace {
         Ok(dir)
     }
 
-    /// A path as we print and store it: relative to the root where it is inside, with `/` between its parts.
+    /// A path as we print and store it: relative to the root where it is inside, with `/` between
+    /// its parts.
     pub fn relative(&self, path: &Path) -> String {
-        let shown = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
+        let shown = path
+            .strip_prefix(&self.root)
+            .unwrap_or(path)
+            .to_string_lossy();
         shown.replace(std::path::MAIN_SEPARATOR, "/")
     }
 }
@@ -74,7 +84,10 @@ pub fn here() -> Result<PathBuf> {
 
 fn nearest_package(manifest_path: Option<&Path>) -> Result<Option<PathBuf>> {
     let Some(manifest) = manifest_path else {
-        return Ok(here()?.ancestors().find(|dir| dir.join("Cargo.toml").is_file()).map(Path::to_path_buf));
+        return Ok(here()?
+            .ancestors()
+            .find(|dir| dir.join("Cargo.toml").is_file())
+            .map(Path::to_path_buf));
     };
     if !manifest.is_file() {
         return Err(problem(
@@ -86,25 +99,40 @@ fn nearest_package(manifest_path: Option<&Path>) -> Result<Option<PathBuf>> {
     Ok(Some(dunce::canonicalize(dir)?))
 }
 
-/// Follows cargo's rule: `package.workspace`, else the nearest `[workspace]` above that does not exclude the package.
+/// Follows cargo's rule: `package.workspace`, else the nearest `[workspace]` above that does not
+/// exclude the package.
 fn root_of(package: &Path) -> PathBuf {
     for dir in package.ancestors() {
-        let Ok(text) = fs_err::read_to_string(dir.join("Cargo.toml")) else { continue };
+        let Ok(text) = fs_err::read_to_string(dir.join("Cargo.toml")) else {
+            continue;
+        };
         let Ok(manifest) = text.parse::<DocumentMut>() else {
-            if text.lines().any(|line| line.trim_start().starts_with("[workspace")) {
+            if text
+                .lines()
+                .any(|line| line.trim_start().starts_with("[workspace"))
+            {
                 return dir.to_path_buf();
             }
             continue;
         };
         if let Some(workspace) = manifest.get("workspace") {
             let lists = |key| {
-                let paths = workspace.get(key).and_then(Item::as_array).into_iter().flatten();
-                paths.filter_map(|path| path.as_str()).any(|path| package.starts_with(dir.join(path)))
+                let paths = workspace
+                    .get(key)
+                    .and_then(Item::as_array)
+                    .into_iter()
+                    .flatten();
+                paths
+                    .filter_map(|path| path.as_str())
+                    .any(|path| package.starts_with(dir.join(path)))
             };
             if dir == package || lists("members") || !lists("exclude") {
                 return dir.to_path_buf();
             }
-        } else if let Some(root) = manifest.get("package").and_then(|table| table.get("workspace")?.as_str()) {
+        } else if let Some(root) = manifest
+            .get("package")
+            .and_then(|table| table.get("workspace")?.as_str())
+        {
             return dunce::canonicalize(dir.join(root)).unwrap_or_else(|_| package.to_path_buf());
         }
     }

@@ -37,7 +37,13 @@ struct Reasoned {
 }
 
 impl Added {
-    pub fn new(draft: &Draft, settled: &Settled, left_out: Vec<LeftOut>, dry_run: bool, limit: usize) -> Self {
+    pub fn new(
+        draft: &Draft,
+        settled: &Settled,
+        left_out: Vec<LeftOut>,
+        dry_run: bool,
+        limit: usize,
+    ) -> Self {
         let (mut probed, mut weakened, mut withdrawn) = (Vec::new(), Vec::new(), Vec::new());
         let mut left_out = [left_out, draft.passed_over.clone()].concat();
         for (index, ((id, slot), &form)) in draft.probes.iter().zip(&settled.forms).enumerate() {
@@ -45,12 +51,21 @@ impl Added {
             let function = file.path_of(function);
             let cause = settled.causes.get(&index).map_or("", String::as_str);
             if !slot.forms[form].is_probe() {
-                withdrawn.push(Reasoned { function, why: format!("withdrawn, because it broke the build: {cause}") });
+                withdrawn.push(Reasoned {
+                    function,
+                    why: format!("withdrawn, because it broke the build: {cause}"),
+                });
                 continue;
             }
             if form > 0 {
-                let why = format!("does not record {}, which broke the build: {cause}", slot.forms[form].lacks);
-                weakened.push(Reasoned { function: function.clone(), why });
+                let why = format!(
+                    "does not record {}, which broke the build: {cause}",
+                    slot.forms[form].lacks
+                );
+                weakened.push(Reasoned {
+                    function: function.clone(),
+                    why,
+                });
             }
             if slot.is_unchanged(&file.text, form) {
                 left_out.push((*id, ALREADY_PROBED));
@@ -59,12 +74,22 @@ impl Added {
             }
         }
         left_out.sort_unstable();
-        let has_probes = !probed.is_empty() || left_out.iter().any(|(_, why)| why.starts_with(ALREADY_PROBED));
+        let has_probes = !probed.is_empty()
+            || left_out
+                .iter()
+                .any(|(_, why)| why.starts_with(ALREADY_PROBED));
         let left_out = left_out.into_iter().map(|(id, why)| {
             let (file, function) = id.in_files(draft.files);
-            Reasoned { function: file.path_of(function), why: why.to_owned() }
+            Reasoned {
+                function: file.path_of(function),
+                why: why.to_owned(),
+            }
         });
-        let earlier: BTreeSet<_> = settled.earlier.iter().map(|fault| fault.message.clone()).collect();
+        let earlier: BTreeSet<_> = settled
+            .earlier
+            .iter()
+            .map(|fault| fault.message.clone())
+            .collect();
         Self {
             probed,
             withdrawn: withdrawn.len(),
@@ -85,14 +110,20 @@ impl Added {
                 inert(first)
             )
         });
-        earlier.into_iter().chain((!self.has_probes).then(|| "every selected function was left out".to_owned()))
+        earlier
+            .into_iter()
+            .chain((!self.has_probes).then(|| "every selected function was left out".to_owned()))
     }
 
     pub fn next_step(&self) -> &'static str {
         match (self.has_probes, self.dry_run) {
-            (false, _) => "select other functions, or see `--include` in `cargo debug-probe add --help`",
+            (false, _) => {
+                "select other functions, or see `--include` in `cargo debug-probe add --help`"
+            }
             (true, true) => APPLY,
-            (true, false) => "reproduce the bug with `cargo debug-probe run -- cargo test`, or any other command",
+            (true, false) => {
+                "reproduce the bug with `cargo debug-probe run -- cargo test`, or any other command"
+            }
         }
     }
 }
@@ -101,28 +132,61 @@ impl Message for Added {
     fn human(&self, out: &mut String) -> fmt::Result {
         let (shown, mut is_cut) = (self.limit, false);
         let mut list = |out: &mut String, lines: Vec<String>| {
-            lines.iter().take(shown).try_for_each(|line| writeln!(out, "  {}", inert(line)))?;
+            lines
+                .iter()
+                .take(shown)
+                .try_for_each(|line| writeln!(out, "  {}", inert(line)))?;
             is_cut |= lines.len() > shown;
-            if lines.len() > shown { writeln!(out, "  {DIM}and {} more{DIM:#}", lines.len() - shown) } else { Ok(()) }
+            if lines.len() > shown {
+                writeln!(out, "  {DIM}and {} more{DIM:#}", lines.len() - shown)
+            } else {
+                Ok(())
+            }
         };
-        let verb = if self.dry_run { "Would probe" } else { "Probed" };
-        writeln!(out, "{GOOD}{verb}{GOOD:#} {}", count(self.probed.len(), "function"))?;
+        let verb = if self.dry_run {
+            "Would probe"
+        } else {
+            "Probed"
+        };
+        writeln!(
+            out,
+            "{GOOD}{verb}{GOOD:#} {}",
+            count(self.probed.len(), "function")
+        )?;
         list(out, self.probed.clone())?;
         let (withdrawn, left_out) = self.skipped.split_at(self.withdrawn);
         for (verb, probes) in [("Weakened", &self.weakened[..]), ("Withdrew", withdrawn)] {
             if !probes.is_empty() {
                 writeln!(out, "{WARN}{verb}{WARN:#} {}", count(probes.len(), "probe"))?;
-                list(out, probes.iter().map(|probe| format!("{}: {}", probe.function, probe.why)).collect())?;
+                list(
+                    out,
+                    probes
+                        .iter()
+                        .map(|probe| format!("{}: {}", probe.function, probe.why))
+                        .collect(),
+                )?;
             }
         }
         let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-        left_out.iter().for_each(|left| by_reason.entry(&left.why).or_default().push(left.function.clone()));
+        left_out.iter().for_each(|left| {
+            by_reason
+                .entry(&left.why)
+                .or_default()
+                .push(left.function.clone())
+        });
         for (why, functions) in by_reason {
-            writeln!(out, "{BOLD}Left out{BOLD:#} {}: {why}", count(functions.len(), "function"))?;
+            writeln!(
+                out,
+                "{BOLD}Left out{BOLD:#} {}: {why}",
+                count(functions.len(), "function")
+            )?;
             list(out, functions)?;
         }
         if is_cut {
-            writeln!(out, "{DIM}`--limit 0` or `--message-format json` lists them all{DIM:#}")?;
+            writeln!(
+                out,
+                "{DIM}`--limit 0` or `--message-format json` lists them all{DIM:#}"
+            )?;
         }
         Ok(())
     }
@@ -153,6 +217,10 @@ impl Message for Wired {
             (false, true) => "Would wire",
             (false, false) => "Wired",
         };
-        writeln!(out, "{GOOD}{verb}{GOOD:#} debug-probe into {}", self.packages.join(", "))
+        writeln!(
+            out,
+            "{GOOD}{verb}{GOOD:#} debug-probe into {}",
+            self.packages.join(", ")
+        )
     }
 }

@@ -32,29 +32,54 @@ pub struct Checked {
 
 impl Checked {
     pub fn new(place: Place, limit: usize, surveys: &[Survey], shown: Shown) -> Self {
-        let leftovers = surveys.iter().flat_map(|survey| survey.leftovers(shown)).collect();
-        let other_jsonl = surveys.iter().flat_map(|survey| &survey.other_jsonl).map(|path| shown(path)).collect();
-        Self { place, limit: if limit == 0 { usize::MAX } else { limit }, leftovers, other_jsonl }
+        let leftovers = surveys
+            .iter()
+            .flat_map(|survey| survey.leftovers(shown))
+            .collect();
+        let other_jsonl = surveys
+            .iter()
+            .flat_map(|survey| &survey.other_jsonl)
+            .map(|path| shown(path))
+            .collect();
+        Self {
+            place,
+            limit: if limit == 0 { usize::MAX } else { limit },
+            leftovers,
+            other_jsonl,
+        }
     }
 
     pub fn next_step(&self) -> Option<&'static str> {
-        (self.leftovers.is_empty() && matches!(self.place, Place::WorkTree)).then_some("commit the fix")
+        (self.leftovers.is_empty() && matches!(self.place, Place::WorkTree))
+            .then_some("commit the fix")
     }
 
     /// Workflow commands, which GitHub shows on the lines of a pull request.
     pub fn annotations(&self) -> String {
-        let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let data = |text: &str| {
+            text.replace('%', "%25")
+                .replace('\r', "%0D")
+                .replace('\n', "%0A")
+        };
         let mut out = String::new();
         for leftover in self.leftovers.iter().take(ANNOTATIONS) {
             let file = data(&leftover.path).replace(':', "%3A").replace(',', "%2C");
             let message = data(&format!("{}; {}", title(leftover), self.remedy(leftover)));
-            let _ = writeln!(out, "::error file={file},line={},title=debug-probe::{message}", leftover.line);
+            let _ = writeln!(
+                out,
+                "::error file={file},line={},title=debug-probe::{message}",
+                leftover.line
+            );
         }
         out
     }
 
     fn remedy(&self, leftover: &Leftover) -> String {
-        let all = if self.leftovers.iter().any(|it| it.kind == Kind::Jsonl) { " --all-jsonl" } else { "" };
+        let all = if self.leftovers.iter().any(|it| it.kind == Kind::Jsonl) {
+            " --all-jsonl"
+        } else {
+            ""
+        };
         match (&self.place, leftover.kind) {
             (Place::WorkTree, _) => format!("run `cargo debug-probe strip{all}`"),
             (Place::Index, _) => format!(
@@ -64,7 +89,9 @@ impl Checked {
             (Place::Commits { base }, Kind::Log | Kind::Jsonl | Kind::State) => format!(
                 "a file is pushed with every commit that holds it: take it out of them with `git rebase -i {base}`"
             ),
-            (Place::Commits { .. }, _) => "run `cargo debug-probe strip` and commit the result".to_owned(),
+            (Place::Commits { .. }, _) => {
+                "run `cargo debug-probe strip` and commit the result".to_owned()
+            }
         }
     }
 }
@@ -79,21 +106,34 @@ impl Message for Checked {
         if self.leftovers.is_empty() {
             return writeln!(out, "{GOOD}clean{GOOD:#}: no leftovers in {place}");
         }
-        // Every kind gets its turn before any gets a second snippet, so that a log is not lost among 500 probes.
+        // Every kind gets its turn before any gets a second snippet, so that a log is not lost
+        // among 500 probes.
         let mut kinds = HashSet::new();
         let is_first = |(_, leftover): &(usize, &Leftover)| kinds.insert(leftover.kind);
-        let (firsts, others): (Vec<_>, Vec<_>) = self.leftovers.iter().enumerate().partition(is_first);
+        let (firsts, others): (Vec<_>, Vec<_>) =
+            self.leftovers.iter().enumerate().partition(is_first);
         let mut chosen: Vec<_> = firsts.into_iter().chain(others).take(self.limit).collect();
         chosen.sort_by_key(|(i, _)| *i);
         for (_, leftover) in &chosen {
-            writeln!(out, "{}\n", snippet(leftover, Level::ERROR, &title(leftover)))?;
+            writeln!(
+                out,
+                "{}\n",
+                snippet(leftover, Level::ERROR, &title(leftover))
+            )?;
         }
-        write!(out, "{BAD}error{BAD:#}: {} in {place}", count(self.leftovers.len(), "leftover"))?;
+        write!(
+            out,
+            "{BAD}error{BAD:#}: {} in {place}",
+            count(self.leftovers.len(), "leftover")
+        )?;
         if self.leftovers.len() > self.limit {
             write!(out, " ({} shown; `--limit 0` shows all)", self.limit)?;
         }
         writeln!(out)?;
-        let mut remedies: Vec<_> = chosen.iter().map(|(_, leftover)| self.remedy(leftover)).collect();
+        let mut remedies: Vec<_> = chosen
+            .iter()
+            .map(|(_, leftover)| self.remedy(leftover))
+            .collect();
         remedies.dedup();
         for remedy in remedies {
             writeln!(out, "{NOTE}help{NOTE:#}: {}", inert(&remedy))?;

@@ -63,7 +63,11 @@ struct PassedOver<'a> {
 type Source<'a> = (&'a str, &'a Reading, Option<&'a Run>);
 
 impl<'a> Report<'a> {
-    pub fn new(comparison: &'a Comparison<'a>, sources: [Source<'a>; 2], limit: Option<usize>) -> Self {
+    pub fn new(
+        comparison: &'a Comparison<'a>,
+        sources: [Source<'a>; 2],
+        limit: Option<usize>,
+    ) -> Self {
         let [(_, good, _), (_, bad, _)] = sources;
         let [good_end, bad_end] = sources.map(|(_, _, run)| Some(run?.end.as_ref()?.status));
         let endings = good_end.zip(bad_end).map(<[_; 2]>::from);
@@ -71,14 +75,24 @@ impl<'a> Report<'a> {
         // The first divergence comes on top of the further suspects.
         let most = limit.map_or(usize::MAX, |limit| limit.saturating_add(1));
         let described = |findings: &[Finding<'a>]| -> Vec<_> {
-            findings.iter().take(most).map(|finding| Suspect::new(finding, [good, bad], most)).collect()
+            findings
+                .iter()
+                .take(most)
+                .map(|finding| Suspect::new(finding, [good, bad], most))
+                .collect()
         };
-        let is_void = sources.iter().any(|source| is_no_evidence(source).is_some());
-        let suspects = if is_void { Vec::new() } else { described(&comparison.suspects) };
-        let noise = comparison
-            .noise
+        let is_void = sources
             .iter()
-            .map(|(&kind, names)| PassedOver { kind, names: names.iter().map(String::as_str).collect() });
+            .any(|source| is_no_evidence(source).is_some());
+        let suspects = if is_void {
+            Vec::new()
+        } else {
+            described(&comparison.suspects)
+        };
+        let noise = comparison.noise.iter().map(|(&kind, names)| PassedOver {
+            kind,
+            names: names.iter().map(String::as_str).collect(),
+        });
         Self {
             verdict: match (&inconclusive, suspects.is_empty()) {
                 (Some(_), _) => Verdict::Inconclusive,
@@ -129,7 +143,10 @@ impl Message for Report<'_> {
 }
 
 fn is_no_evidence((label, reading, run): &Source<'_>) -> Option<String> {
-    if run.and_then(|run| run.end.as_ref()).is_some_and(|end| end.build_failed) {
+    if run
+        .and_then(|run| run.end.as_ref())
+        .is_some_and(|end| end.build_failed)
+    {
         Some(format!("the build failed in {label}"))
     } else {
         (reading.records == 0).then(|| format!("no probe fired in {label}"))
@@ -145,14 +162,30 @@ fn why_inconclusive(
     let incomplete = |(label, reading, run): &Source<'_>| {
         // The walk allows for a missing end. It cannot allow for a record lost in the middle.
         let could_explain = |first: &Finding<'_>| {
-            !first.weight.is_certain() || reading.truncated.is_none() && first.difference.rests_on_absence()
+            !first.weight.is_certain()
+                || reading.truncated.is_none() && first.difference.rests_on_absence()
         };
-        let stopped = || run.filter(|run| run.end.is_none() && first.is_none()).map(|_| "it did not end".to_owned());
-        let why = reading.incomplete().filter(|_| first.is_none_or(could_explain)).or_else(stopped)?;
+        let stopped = || {
+            run.filter(|run| run.end.is_none() && first.is_none())
+                .map(|_| "it did not end".to_owned())
+        };
+        let why = reading
+            .incomplete()
+            .filter(|_| first.is_none_or(could_explain))
+            .or_else(stopped)?;
         Some(format!("{label} is incomplete: {why}"))
     };
     // Runs that are known to have ended alike give no reason to look beyond a cut.
-    let cut_matters = endings.map_or(comparison.cuts.in_bulk, |[good, bad]| good != bad && comparison.cuts.places > 0);
-    let cut = || (first.is_none() && cut_matters).then(|| "the runs agree as far as their values were recorded".into());
-    sources.iter().find_map(is_no_evidence).or_else(|| sources.iter().find_map(incomplete)).or_else(cut)
+    let cut_matters = endings.map_or(comparison.cuts.in_bulk, |[good, bad]| {
+        good != bad && comparison.cuts.places > 0
+    });
+    let cut = || {
+        (first.is_none() && cut_matters)
+            .then(|| "the runs agree as far as their values were recorded".into())
+    };
+    sources
+        .iter()
+        .find_map(is_no_evidence)
+        .or_else(|| sources.iter().find_map(incomplete))
+        .or_else(cut)
 }

@@ -44,11 +44,22 @@ impl Request {
         let quoted = |word: &str| command_line(&[word.into()]);
         // One absolute path gathers every process, whichever folder it runs in.
         let mut settings = vec![(env::LOG, format!("\"$PWD/{DEFAULT_LOG}\""))];
-        settings
-            .extend((!redact.is_empty()).then(|| (env::REDACT, format!("'{}'", redact.join(",").replace('\'', "")))));
-        let posix = settings.iter().map(|(name, value)| format!("{name}={value} ")).collect::<String>() + command;
-        let powershell =
-            settings.iter().map(|(name, value)| format!("$env:{name} = {value}; ")).collect::<String>() + command;
+        settings.extend((!redact.is_empty()).then(|| {
+            (
+                env::REDACT,
+                format!("'{}'", redact.join(",").replace('\'', "")),
+            )
+        }));
+        let posix = settings
+            .iter()
+            .map(|(name, value)| format!("{name}={value} "))
+            .collect::<String>()
+            + command;
+        let powershell = settings
+            .iter()
+            .map(|(name, value)| format!("$env:{name} = {value}; "))
+            .collect::<String>()
+            + command;
         let folder: Vec<_> = [patch.as_ref().map_or("", |patch| &patch.folder), cwd]
             .into_iter()
             .filter(|part| !part.is_empty())
@@ -58,8 +69,9 @@ impl Request {
         } else {
             format!("the project's `{}` folder", folder.join("/"))
         };
-        let patch_name =
-            patch.as_ref().map(|patch| quoted(&patch.file.file_name().unwrap_or_default().to_string_lossy()));
+        let patch_name = patch
+            .as_ref()
+            .map(|patch| quoted(&patch.file.file_name().unwrap_or_default().to_string_lossy()));
 
         let mut list = vec![match patch.as_ref().zip(patch_name.as_ref()) {
             Some((patch, name)) => format!(
@@ -77,25 +89,36 @@ impl Request {
         let others: Vec<_> = named_logs.iter().map(|name| format!("`{name}`")).collect();
         let others = match others.is_empty() {
             true => String::new(),
-            false => format!(" Do the same with {}, from the folder that the program ran in.", others.join(" and ")),
+            false => format!(
+                " Do the same with {}, from the folder that the program ran in.",
+                others.join(" and ")
+            ),
         };
         list.push(format!(
             "Read `{DEFAULT_LOG}` in that folder before you share it. It is plain text, and holds values that the program \
              worked with and paths on your machine. Secrets are masked where they are recognised, which is not always. \
              Replace whatever should stay private."
         ));
-        list.push(format!("Send back that file, `{DEFAULT_LOG}`, with your note.{others}"));
+        list.push(format!(
+            "Send back that file, `{DEFAULT_LOG}`, with your note.{others}"
+        ));
         list.extend(patch_name.map(|name| {
             format!("To undo it all, delete the log and run this at the top:\n\n       git apply -R {name}")
         }));
 
-        let steps: String = (1..).zip(list).map(|(number, step)| format!("\n{number}. {step}\n")).collect();
+        let steps: String = (1..)
+            .zip(list)
+            .map(|(number, step)| format!("\n{number}. {step}\n"))
+            .collect();
         Self {
             message: format!(
                 "Could you reproduce the problem once more, with logging? Nothing is sent anywhere by itself.\n{steps}"
             ),
             command: posix,
-            send_back: [DEFAULT_LOG.into()].into_iter().chain(named_logs.iter().cloned()).collect(),
+            send_back: [DEFAULT_LOG.into()]
+                .into_iter()
+                .chain(named_logs.iter().cloned())
+                .collect(),
             patch,
         }
     }
@@ -103,7 +126,9 @@ impl Request {
 
 impl Message for Request {
     fn human(&self, out: &mut String) -> fmt::Result {
-        self.message.lines().try_for_each(|line| writeln!(out, "{}", inert(line)))
+        self.message
+            .lines()
+            .try_for_each(|line| writeln!(out, "{}", inert(line)))
     }
 }
 
@@ -120,10 +145,22 @@ pub struct Review<'a> {
 impl Message for Review<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         for kind in self.findings.chunk_by(|a, b| a.kind == b.kind) {
-            let shown = if self.limit == 0 { kind.len() } else { kind.len().min(self.limit) };
+            let shown = if self.limit == 0 {
+                kind.len()
+            } else {
+                kind.len().min(self.limit)
+            };
             for hit in &kind[..shown] {
-                let field = if hit.field.is_empty() { String::new() } else { format!(", `{}`", inert(&hit.field)) };
-                let value = if hit.sample.is_empty() { "(not shown)".into() } else { inert(&hit.sample) };
+                let field = if hit.field.is_empty() {
+                    String::new()
+                } else {
+                    format!(", `{}`", inert(&hit.field))
+                };
+                let value = if hit.sample.is_empty() {
+                    "(not shown)".into()
+                } else {
+                    inert(&hit.sample)
+                };
                 let (name, times) = (hit.kind.name(), count(hit.count as usize, "time"));
                 writeln!(
                     out,
@@ -132,12 +169,25 @@ impl Message for Review<'_> {
                 )?;
             }
             if shown < kind.len() {
-                writeln!(out, "{:8}  and {} more; `--limit 0` lists them", "", kind.len() - shown)?;
+                writeln!(
+                    out,
+                    "{:8}  and {} more; `--limit 0` lists them",
+                    "",
+                    kind.len() - shown
+                )?;
             }
         }
-        let (values, lines) =
-            (count(self.findings.len(), "sensitive-looking value"), count(self.lines as usize, "line"));
-        writeln!(out, "{BOLD}{values}{BOLD:#} in {lines} of {}", inert(self.log))?;
-        self.scrubbed.iter().try_for_each(|path| writeln!(out, "Scrubbed copy: {}", path.display()))
+        let (values, lines) = (
+            count(self.findings.len(), "sensitive-looking value"),
+            count(self.lines as usize, "line"),
+        );
+        writeln!(
+            out,
+            "{BOLD}{values}{BOLD:#} in {lines} of {}",
+            inert(self.log)
+        )?;
+        self.scrubbed
+            .iter()
+            .try_for_each(|path| writeln!(out, "Scrubbed copy: {}", path.display()))
     }
 }

@@ -34,7 +34,11 @@ impl Message for Hooked {
         let verb = |done, would| if self.dry_run { would } else { done };
         match self.mode {
             Some(mode) => {
-                let verb = if self.changed { verb("installed", "would install") } else { "already installed" };
+                let verb = if self.changed {
+                    verb("installed", "would install")
+                } else {
+                    "already installed"
+                };
                 let does = if mode == Mode::Strip {
                     "takes probes and logs out of each commit"
                 } else {
@@ -42,16 +46,27 @@ impl Message for Hooked {
                 };
                 writeln!(out, "{GOOD}{verb}{GOOD:#} {path}, which {does}")?;
             }
-            None if self.changed => {
-                writeln!(out, "{GOOD}{}{GOOD:#} our lines from {path}", verb("removed", "would remove"))?
-            }
-            None => writeln!(out, "{GOOD}not installed{GOOD:#}: {path} has none of our lines")?,
+            None if self.changed => writeln!(
+                out,
+                "{GOOD}{}{GOOD:#} our lines from {path}",
+                verb("removed", "would remove")
+            )?,
+            None => writeln!(
+                out,
+                "{GOOD}not installed{GOOD:#}: {path} has none of our lines"
+            )?,
         }
         match (self.earlier_hook.as_deref().map(inert), self.mode) {
             (Some(earlier), Some(_)) => {
-                writeln!(out, "{NOTE}note{NOTE:#}: the earlier hook moves to {earlier}, and runs first")
+                writeln!(
+                    out,
+                    "{NOTE}note{NOTE:#}: the earlier hook moves to {earlier}, and runs first"
+                )
             }
-            (Some(earlier), None) => writeln!(out, "{NOTE}note{NOTE:#}: the earlier hook moves back from {earlier}"),
+            (Some(earlier), None) => writeln!(
+                out,
+                "{NOTE}note{NOTE:#}: the earlier hook moves back from {earlier}"
+            ),
             (None, _) => Ok(()),
         }
     }

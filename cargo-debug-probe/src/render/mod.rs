@@ -53,13 +53,18 @@ impl Message for Document<'_> {
 
 /// Text from a log or a file, with the characters that would steer a terminal spelled out.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(steers) {
         return Cow::Borrowed(text);
     }
     let mut safe = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        let _ = if steers(c) { write!(safe, "{}", c.escape_default()) } else { safe.write_char(c) };
+        let _ = if steers(c) {
+            write!(safe, "{}", c.escape_default())
+        } else {
+            safe.write_char(c)
+        };
     }
     Cow::Owned(safe)
 }

@@ -21,7 +21,10 @@ impl Patch {
     pub fn of(path: String, change: &Change) -> Self {
         let side = |text: &Option<String>, prefix| match text {
             // The tab tells `patch` where a name with spaces ends.
-            Some(_) => format!("{prefix}/{path}{}", if path.contains(' ') { "\t" } else { "" }),
+            Some(_) => format!(
+                "{prefix}/{path}{}",
+                if path.contains(' ') { "\t" } else { "" }
+            ),
             None => "/dev/null".to_owned(),
         };
         let text = |text: &Option<String>| text.clone().unwrap_or_default();

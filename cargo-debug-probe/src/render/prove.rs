@@ -31,7 +31,12 @@ pub struct Outcome<'a> {
 impl<'a> Outcome<'a> {
     pub fn new(proof: &'a Proof, claim: Option<Id>) -> Self {
         let (verdict, why) = proof.verdict();
-        Self { verdict, why, claim, proof }
+        Self {
+            verdict,
+            why,
+            claim,
+            proof,
+        }
     }
 }
 
@@ -39,9 +44,19 @@ impl Message for Plan<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         for (title, other) in [("fix", Part::Test), ("test", Part::Fix)] {
             let files = self.files.iter().filter(|file| file.part != other);
+            let names = files.map(|file| {
+                format!(
+                    "{}{}",
+                    file.path,
+                    if file.part == Part::Both {
+                        " (in part)"
+                    } else {
+                        ""
+                    }
+                )
+            });
             let names =
-                files.map(|file| format!("{}{}", file.path, if file.part == Part::Both { " (in part)" } else { "" }));
-            let names = some_of(names.collect()).unwrap_or_else(|| format!("as in {:.12}", self.base));
+                some_of(names.collect()).unwrap_or_else(|| format!("as in {:.12}", self.base));
             writeln!(out, "{BOLD}{title:>15}{BOLD:#}  {names}")?;
         }
         Ok(())
@@ -51,12 +66,20 @@ impl Message for Plan<'_> {
 impl Message for Outcome<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         let proof = self.proof;
-        Plan { base: &proof.base, files: &proof.files }.human(out)?;
+        Plan {
+            base: &proof.base,
+            files: &proof.files,
+        }
+        .human(out)?;
         side(out, "without the fix", &proof.without_fix)?;
-        proof.with_fix.iter().try_for_each(|with| side(out, "with the fix", with))?;
+        proof
+            .with_fix
+            .iter()
+            .try_for_each(|with| side(out, "with the fix", with))?;
         for reach in &proof.reaches {
             let entered = some_of(reach.entered.iter().flatten().cloned().collect());
-            let entered = entered.unwrap_or_else(|| format!("nothing that matches `{}`", inert(&reach.glob)));
+            let entered =
+                entered.unwrap_or_else(|| format!("nothing that matches `{}`", inert(&reach.glob)));
             writeln!(out, "{BOLD}{:>15}{BOLD:#}  {entered}", "reaches")?;
         }
         let (style, word) = match self.verdict {
@@ -70,10 +93,16 @@ impl Message for Outcome<'_> {
 }
 
 fn side(out: &mut String, title: &str, side: &Side) -> fmt::Result {
-    let times =
-        |n| if side.runs > 1 { format!(" in {n} of {}", count(side.runs as usize, "run")) } else { String::new() };
-    let tests =
-        some_of(side.failed_tests.iter().cloned().collect()).map(|names| format!(": {names}")).unwrap_or_default();
+    let times = |n| {
+        if side.runs > 1 {
+            format!(" in {n} of {}", count(side.runs as usize, "run"))
+        } else {
+            String::new()
+        }
+    };
+    let tests = some_of(side.failed_tests.iter().cloned().collect())
+        .map(|names| format!(": {names}"))
+        .unwrap_or_default();
     let ending = match side.obstacle {
         Some(obstacle) => obstacle.clause().into(),
         None if side.failures == 0 => format!("passes{}", times(side.runs)),
@@ -93,23 +122,39 @@ fn side(out: &mut String, title: &str, side: &Side) -> fmt::Result {
 
 /// The first few names, or `None` where there is none.
 pub fn some_of(names: Vec<String>) -> Option<String> {
-    let shown: Vec<_> = names.iter().take(NAMES_SHOWN).map(|name| inert(name)).collect();
+    let shown: Vec<_> = names
+        .iter()
+        .take(NAMES_SHOWN)
+        .map(|name| inert(name))
+        .collect();
     let more = names.len() - shown.len();
-    let rest = if more > 0 { format!(" and {more} more (`--message-format json` has all)") } else { String::new() };
+    let rest = if more > 0 {
+        format!(" and {more} more (`--message-format json` has all)")
+    } else {
+        String::new()
+    };
     (!shown.is_empty()).then(|| shown.join(", ") + &rest)
 }
 
 pub fn next_step(proof: &Proof) -> &'static str {
     let with = proof.with_fix.as_ref().and_then(|side| side.obstacle);
     match (proof.verdict().0, with, proof.without_fix.obstacle) {
-        (Verdict::Proven, ..) => "`cargo debug-probe strip`, then `cargo debug-probe report --run-checks`",
+        (Verdict::Proven, ..) => {
+            "`cargo debug-probe strip`, then `cargo debug-probe report --run-checks`"
+        }
         (Verdict::PassesWithoutFix, ..) => {
             "make the test show the bug; if it does so only sometimes, pass `-n 50`; `--dry-run` prints what was taken out"
         }
-        (Verdict::FailsWithFix, ..) => "the fix is not enough for this test: `cargo debug-probe run` it with probes",
-        (Verdict::DoesNotReach, ..) => "write the test so that it takes the path on which the runs diverged",
+        (Verdict::FailsWithFix, ..) => {
+            "the fix is not enough for this test: `cargo debug-probe run` it with probes"
+        }
+        (Verdict::DoesNotReach, ..) => {
+            "write the test so that it takes the path on which the runs diverged"
+        }
         (_, Some(Obstacle::Interrupted), _) | (_, _, Some(Obstacle::Interrupted)) => "run it again",
-        (_, Some(Obstacle::OtherTests), _) => "name the regression test in the command, so that no other runs",
+        (_, Some(Obstacle::OtherTests), _) => {
+            "name the regression test in the command, so that no other runs"
+        }
         (_, Some(_), _) => "make the command run and pass in your own tree first",
         (_, _, Some(Obstacle::BuildFailed)) => {
             "the test needs something that the fix adds: use only what was there before, or keep it with `--test PATH`"

@@ -45,13 +45,23 @@ pub struct Written<'a> {
 
 impl Message for Chain<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let hidden = if self.limit == 0 { 0 } else { self.claims.len().saturating_sub(self.limit) };
+        let hidden = if self.limit == 0 {
+            0
+        } else {
+            self.claims.len().saturating_sub(self.limit)
+        };
         if hidden > 0 {
-            writeln!(out, "{} not shown; `--limit 0` lists them", count(hidden, "older claim"))?;
+            writeln!(
+                out,
+                "{} not shown; `--limit 0` lists them",
+                count(hidden, "older claim")
+            )?;
         } else if self.claims.is_empty() {
             writeln!(out, "The evidence chain is empty.")?;
         }
-        self.claims[hidden..].iter().try_for_each(|link| entry(out, link))
+        self.claims[hidden..]
+            .iter()
+            .try_for_each(|link| entry(out, link))
     }
 }
 
@@ -72,33 +82,71 @@ impl Message for Recorded<'_> {
 
 impl Message for Written<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let Some(file) = self.file else { return out.write_str(self.markdown) };
-        let Report { checklist, claims, unverified, .. } = self.report;
+        let Some(file) = self.file else {
+            return out.write_str(self.markdown);
+        };
+        let Report {
+            checklist,
+            claims,
+            unverified,
+            ..
+        } = self.report;
         let verb = if self.dry_run { "Would write" } else { "Wrote" };
         let passed = checklist.iter().filter(|item| item.passed()).count();
-        let claims = format!("{}, {} unverified", count(claims.len(), "claim"), unverified.len());
-        writeln!(out, "{verb} {}: {claims}; {passed} of {} closing checks passed.", file.display(), checklist.len())
+        let claims = format!(
+            "{}, {} unverified",
+            count(claims.len(), "claim"),
+            unverified.len()
+        );
+        writeln!(
+            out,
+            "{verb} {}: {claims}; {passed} of {} closing checks passed.",
+            file.display(),
+            checklist.len()
+        )
     }
 }
 
 fn entry(out: &mut String, link: &Link) -> fmt::Result {
     let style = if link.verified { GOOD } else { WARN };
     writeln!(out, "{BOLD}{}{BOLD:#} {}", link.id, inert(&link.statement))?;
-    writeln!(out, "    {}, {style}{}{style:#}", link.kind.name(), inert(&standing(link)))?;
-    details(link).try_for_each(|(title, text)| writeln!(out, "    {}: {}", title.to_lowercase(), inert(&text)))
+    writeln!(
+        out,
+        "    {}, {style}{}{style:#}",
+        link.kind.name(),
+        inert(&standing(link))
+    )?;
+    details(link).try_for_each(|(title, text)| {
+        writeln!(out, "    {}: {}", title.to_lowercase(), inert(&text))
+    })
 }
 
 /// Such as "verified, stale (`src/db.rs` edited since)".
 fn standing(link: &Link) -> String {
-    let mut words = String::from(if link.verified { "verified" } else { "unverified" });
+    let mut words = String::from(if link.verified {
+        "verified"
+    } else {
+        "unverified"
+    });
     if link.reported {
         words += ", reported, not reproduced";
     }
     if link.stale {
-        let mut files: Vec<_> = link.edited_since.iter().take(FILES_SHOWN).map(|file| format!("`{file}`")).collect();
+        let mut files: Vec<_> = link
+            .edited_since
+            .iter()
+            .take(FILES_SHOWN)
+            .map(|file| format!("`{file}`"))
+            .collect();
         files.extend((link.edited_since.len() > FILES_SHOWN).then(|| "more".into()));
-        words +=
-            &format!(", stale ({} edited since)", if files.is_empty() { "the code".into() } else { files.join(", ") });
+        words += &format!(
+            ", stale ({} edited since)",
+            if files.is_empty() {
+                "the code".into()
+            } else {
+                files.join(", ")
+            }
+        );
     } else if !link.current && !link.reported {
         words += ", perhaps stale (the source was written to after its log)";
     }
@@ -116,12 +164,19 @@ fn details(link: &Link) -> impl Iterator<Item = (&'static str, String)> {
 }
 
 pub fn next_step(report: &Report) -> &'static str {
-    let open = |topic| report.checklist.iter().any(|item| item.item == topic && !item.passed());
+    let open = |topic| {
+        report
+            .checklist
+            .iter()
+            .any(|item| item.item == topic && !item.passed())
+    };
     if open(Topic::TestProven) {
         "prove the regression test: `cargo debug-probe prove -- cargo test NAME`"
     } else if open(Topic::NoProbeLeft) {
         "`cargo debug-probe strip`, then `cargo debug-probe report --run-checks`"
-    } else if open(Topic::ProjectCheck) || (open(Topic::ReproductionClean) && report.reproduction.is_some()) {
+    } else if open(Topic::ProjectCheck)
+        || (open(Topic::ReproductionClean) && report.reproduction.is_some())
+    {
         "`cargo debug-probe report --run-checks` runs the reproduction and the project's check"
     } else if !report.root_cause.established {
         "state the cause with `cargo debug-probe claim --as trigger` and `--as mechanism`"

@@ -19,18 +19,33 @@ pub struct Recorded<'a> {
 
 impl Recorded<'_> {
     pub fn status(&self) -> String {
-        let ending = self.run.end.as_ref().map(|end| format!("{}, {:.2}s", end.status, end.duration_ms as f64 / 1e3));
-        format!("run `{}` ({}) in {}", self.run.name, ending.unwrap_or_default(), self.log)
+        let ending = self
+            .run
+            .end
+            .as_ref()
+            .map(|end| format!("{}, {:.2}s", end.status, end.duration_ms as f64 / 1e3));
+        format!(
+            "run `{}` ({}) in {}",
+            self.run.name,
+            ending.unwrap_or_default(),
+            self.log
+        )
     }
 
     pub fn warning(&self) -> Option<String> {
-        self.run.flaw().map(|flaw| flaw.to_string()).or_else(|| self.empty.then(|| "no probe fired".into()))
+        self.run
+            .flaw()
+            .map(|flaw| flaw.to_string())
+            .or_else(|| self.empty.then(|| "no probe fired".into()))
     }
 
     pub fn next_step(&self) -> String {
         match self.run.flaw() {
             Some(flaw) => flaw.remedy().into(),
-            None => format!("`cargo debug-probe verify {}` shows which probes fired", self.run.name),
+            None => format!(
+                "`cargo debug-probe verify {}` shows which probes fired",
+                self.run.name
+            ),
         }
     }
 }

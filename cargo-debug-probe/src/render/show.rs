@@ -42,12 +42,18 @@ impl<'a> View<'a> {
     }
 
     fn matches(&self) -> impl Iterator<Item = Node<'a>> + Clone {
-        self.tree.nodes().filter(|&node| self.selection.matches(node))
+        self.tree
+            .nodes()
+            .filter(|&node| self.selection.matches(node))
     }
 
-    /// When a node starts and how long it lasts, in nanoseconds. A call that never returned lasts to the end.
+    /// When a node starts and how long it lasts, in nanoseconds. A call that never returned lasts
+    /// to the end.
     fn extent(&self, node: Node<'_>, (first, last): (Time, Time)) -> (u64, u64) {
-        (node.record().ts.since(first), node.end().min(last).since(node.record().ts))
+        (
+            node.record().ts.since(first),
+            node.end().min(last).since(node.record().ts),
+        )
     }
 
     fn lane(&self, process: usize, thread: &str) -> String {
@@ -56,8 +62,11 @@ impl<'a> View<'a> {
 
     /// The innermost calls that never returned or that panicked: where a hang or a crash is.
     pub fn stuck(&self) -> Vec<Stuck<'a>> {
-        let is_stuck = |node: Node<'_>| node.never_returned() || node.outcome() == Some(Outcome::Panic);
-        let innermost = self.matches().filter(|&node| is_stuck(node) && !node.children().any(is_stuck));
+        let is_stuck =
+            |node: Node<'_>| node.never_returned() || node.outcome() == Some(Outcome::Panic);
+        let innermost = self
+            .matches()
+            .filter(|&node| is_stuck(node) && !node.children().any(is_stuck));
         let stuck = |node: Node<'a>| {
             let record = node.record();
             let last = node.children().next_back().map(Node::record);
@@ -66,7 +75,11 @@ impl<'a> View<'a> {
                 at: record.at,
                 lane: self.lane(record.process, &thread_label(record.thread, record.test)),
                 panic: node.exit().map(|exit| text::result(&exit, VALUE_WIDTH)),
-                callers: node.ancestors().take(STUCK_SHOWN).map(Node::event).collect(),
+                callers: node
+                    .ancestors()
+                    .take(STUCK_SHOWN)
+                    .map(Node::event)
+                    .collect(),
                 last_at: last.and_then(|last| last.at),
                 call: text::details(&record, VALUE_WIDTH),
             }
@@ -79,7 +92,11 @@ impl<'a> View<'a> {
 
 /// Such as `server (pid 41), thread 2`.
 pub fn lane(process: &str, thread: &str) -> String {
-    if thread.is_empty() { process.into() } else { format!("{process}, {thread}") }
+    if thread.is_empty() {
+        process.into()
+    } else {
+        format!("{process}, {thread}")
+    }
 }
 
 #[derive(Serialize)]
@@ -115,13 +132,23 @@ pub struct Summary<'a> {
 impl<'a> Summary<'a> {
     pub fn of(view: &View<'a>) -> Self {
         let mut stuck = view.stuck();
-        let stuck_omitted = view.limit.map_or(0, |_| stuck.len().saturating_sub(STUCK_SHOWN));
+        let stuck_omitted = view
+            .limit
+            .map_or(0, |_| stuck.len().saturating_sub(STUCK_SHOWN));
         stuck.truncate(stuck.len() - stuck_omitted);
-        Self { stuck, stuck_omitted, ..Self::of_count(view.selection.matched, view.reading) }
+        Self {
+            stuck,
+            stuck_omitted,
+            ..Self::of_count(view.selection.matched, view.reading)
+        }
     }
 
     pub fn of_count(matched: usize, reading: &'a Reading) -> Self {
-        Self { matched, read: Some(reading), ..Self::default() }
+        Self {
+            matched,
+            read: Some(reading),
+            ..Self::default()
+        }
     }
 }
 
@@ -134,7 +161,11 @@ impl Message for Summary<'_> {
             let records = self.read.map_or(0, |read| read.records as usize);
             return match records {
                 0 => writeln!(out, "no probe fired in this run"),
-                _ => writeln!(out, "none of {} passes the filters", count(records, "record")),
+                _ => writeln!(
+                    out,
+                    "none of {} passes the filters",
+                    count(records, "record")
+                ),
             };
         }
         if self.cut {
@@ -144,10 +175,31 @@ impl Message for Summary<'_> {
             )?;
         }
         let is_truncated = self.read.is_some_and(|read| read.truncated.is_some());
-        for Stuck { event, at, lane, panic, callers, last_at, call } in &self.stuck {
-            let open = if is_truncated { "had not returned where the log is truncated" } else { "never returned" };
-            let (what, at) = (panic.as_deref().unwrap_or(open), at.map(|at| format!(" at {at}")).unwrap_or_default());
-            writeln!(out, "\n{} {BAD}{}{BAD:#}", inert(&format!("{event}{call}")), inert(what))?;
+        for Stuck {
+            event,
+            at,
+            lane,
+            panic,
+            callers,
+            last_at,
+            call,
+        } in &self.stuck
+        {
+            let open = if is_truncated {
+                "had not returned where the log is truncated"
+            } else {
+                "never returned"
+            };
+            let (what, at) = (
+                panic.as_deref().unwrap_or(open),
+                at.map(|at| format!(" at {at}")).unwrap_or_default(),
+            );
+            writeln!(
+                out,
+                "\n{} {BAD}{}{BAD:#}",
+                inert(&format!("{event}{call}")),
+                inert(what)
+            )?;
             writeln!(out, "  {}", inert(&format!("in {lane}{at}")))?;
             if let Some(last) = last_at {
                 writeln!(out, "  the last probe inside it was at {}", inert(last))?;
@@ -157,7 +209,11 @@ impl Message for Summary<'_> {
             }
         }
         if self.stuck_omitted > 0 {
-            writeln!(out, "\n{DIM}… and {} more like these; `--errors --all` lists them{DIM:#}", self.stuck_omitted)?;
+            writeln!(
+                out,
+                "\n{DIM}… and {} more like these; `--errors --all` lists them{DIM:#}",
+                self.stuck_omitted
+            )?;
         }
         Ok(())
     }

@@ -56,15 +56,31 @@ impl Stripped {
     /// Counts in the plan for one tree, which `changes` carry out.
     pub fn add(&mut self, survey: &Survey, plan: &Plan, changes: &[Change], shown: Shown) {
         self.probes += plan.probes;
-        self.files.extend(changes.iter().map(|change| shown(&change.path)));
-        self.logs.extend(survey.logs.iter().map(|log| shown(&log.path)));
-        self.folders.extend(survey.folders.iter().filter(|_| plan.left.is_empty()).map(|path| shown(path)));
-        self.other_jsonl.extend(survey.other_jsonl.iter().map(|path| shown(path)));
-        self.left.extend(plan.left.iter().map(|(probe, obstacle)| Left { probe: probe.clone(), why: why(obstacle) }));
+        self.files
+            .extend(changes.iter().map(|change| shown(&change.path)));
+        self.logs
+            .extend(survey.logs.iter().map(|log| shown(&log.path)));
+        self.folders.extend(
+            survey
+                .folders
+                .iter()
+                .filter(|_| plan.left.is_empty())
+                .map(|path| shown(path)),
+        );
+        self.other_jsonl
+            .extend(survey.other_jsonl.iter().map(|path| shown(path)));
+        self.left
+            .extend(plan.left.iter().map(|(probe, obstacle)| Left {
+                probe: probe.clone(),
+                why: why(obstacle),
+            }));
     }
 
     pub fn found_nothing(&self) -> bool {
-        self.files.is_empty() && self.logs.is_empty() && self.folders.is_empty() && self.left.is_empty()
+        self.files.is_empty()
+            && self.logs.is_empty()
+            && self.folders.is_empty()
+            && self.left.is_empty()
     }
 
     pub fn next_step(&self) -> &'static str {
@@ -89,24 +105,42 @@ fn why(obstacle: &Obstacle) -> String {
             format!("`{:.100}` has an effect", words.join(" "))
         }
         Obstacle::ValueUsed => "the code uses its value".to_owned(),
-        Obstacle::Repetition => "the macro's repetition around it would have nothing to repeat over".to_owned(),
+        Obstacle::Repetition => {
+            "the macro's repetition around it would have nothing to repeat over".to_owned()
+        }
     }
 }
 
 impl Message for Stripped {
     fn human(&self, out: &mut String) -> fmt::Result {
         for Left { probe, why } in self.left.iter().take(SHOWN) {
-            writeln!(out, "{}\n", snippet(probe, Level::WARNING, &format!("this probe stays: {why}")))?;
+            writeln!(
+                out,
+                "{}\n",
+                snippet(probe, Level::WARNING, &format!("this probe stays: {why}"))
+            )?;
         }
         let place = if self.staged { " from the index" } else { "" };
-        let verb = if self.dry_run { "would remove" } else { "removed" };
+        let verb = if self.dry_run {
+            "would remove"
+        } else {
+            "removed"
+        };
         if !self.files.is_empty() {
             let (probes, files) = (count(self.probes, "probe"), count(self.files.len(), "file"));
-            writeln!(out, "{GOOD}{verb}{GOOD:#} {probes}{place}, changing {files}")?;
+            writeln!(
+                out,
+                "{GOOD}{verb}{GOOD:#} {probes}{place}, changing {files}"
+            )?;
         }
         for (paths, noun) in [(&self.logs, "log"), (&self.folders, "folder")] {
             if !paths.is_empty() {
-                writeln!(out, "{GOOD}{verb}{GOOD:#} {}{place}: {}", count(paths.len(), noun), some_of(paths))?;
+                writeln!(
+                    out,
+                    "{GOOD}{verb}{GOOD:#} {}{place}: {}",
+                    count(paths.len(), noun),
+                    some_of(paths)
+                )?;
             }
         }
         if self.found_nothing() {
@@ -126,15 +160,34 @@ impl Message for Stripped {
                 "{NOTE}note{NOTE:#}: new, not provably a debug log, and left (`--all-jsonl` takes it): {files}"
             )?;
         }
-        let (items, imports, dependencies) = (&self.unused_items, &self.unused_imports, &self.unused_dependencies);
-        for (unused, what) in [(items, "items"), (imports, "imports"), (dependencies, "dependencies")] {
-            let named: Vec<_> = unused.iter().map(|Unused { path, name }| format!("`{name}` in {path}")).collect();
+        let (items, imports, dependencies) = (
+            &self.unused_items,
+            &self.unused_imports,
+            &self.unused_dependencies,
+        );
+        for (unused, what) in [
+            (items, "items"),
+            (imports, "imports"),
+            (dependencies, "dependencies"),
+        ] {
+            let named: Vec<_> = unused
+                .iter()
+                .map(|Unused { path, name }| format!("`{name}` in {path}"))
+                .collect();
             if !named.is_empty() {
-                writeln!(out, "{WARN}warning{WARN:#}: only the removed code used these {what}: {}", some_of(&named))?;
+                writeln!(
+                    out,
+                    "{WARN}warning{WARN:#}: only the removed code used these {what}: {}",
+                    some_of(&named)
+                )?;
             }
         }
         if !self.left.is_empty() {
-            let more = if self.left.len() > SHOWN { " (`--message-format json` lists all)" } else { "" };
+            let more = if self.left.len() > SHOWN {
+                " (`--message-format json` lists all)"
+            } else {
+                ""
+            };
             writeln!(
                 out,
                 "{WARN}left{WARN:#} {}, and whatever is needed to compile{more}",
@@ -149,6 +202,9 @@ fn some_of(items: &[String]) -> String {
     let listed: Vec<_> = items.iter().take(SHOWN).map(|item| inert(item)).collect();
     match items.len() - listed.len() {
         0 => listed.join(", "),
-        more => format!("{}, and {more} more (`--message-format json` lists all)", listed.join(", ")),
+        more => format!(
+            "{}, and {more} more (`--message-format json` lists all)",
+            listed.join(", ")
+        ),
     }
 }

@@ -8,7 +8,9 @@ use super::{BAD, BOLD, DIM, GOOD, Message, WARN, count, inert};
 use crate::evidence::claim::wording::percent;
 use crate::evidence::claim::{Rate, Verdict};
 use crate::evidence::run::Status;
-use crate::evidence::trials::experiment::{Advice, Conclusion, Hypothesis, MOST_TRIALS, POWER, Stop};
+use crate::evidence::trials::experiment::{
+    Advice, Conclusion, Hypothesis, MOST_TRIALS, POWER, Stop,
+};
 use crate::evidence::trials::rank::{Finding, Ranking, Suspect};
 use crate::evidence::trials::{Plan, Trials};
 
@@ -25,7 +27,8 @@ impl Message for Registered<'_> {
 
     fn human(&self, out: &mut String) -> fmt::Result {
         let plan = self.plan;
-        let mut line = |label: &str, text: &str| writeln!(out, "{BOLD}{label:<11}{BOLD:#} {}", inert(text));
+        let mut line =
+            |label: &str, text: &str| writeln!(out, "{BOLD}{label:<11}{BOLD:#} {}", inert(text));
         for arm in &plan.arms {
             line(&format!("{}:", arm.name), &arm.command)?;
         }
@@ -33,23 +36,50 @@ impl Message for Registered<'_> {
             line("reset:", reset)?;
         }
         let size = match &plan.hypothesis {
-            Some(Hypothesis { stop: Stop::Fixed, seed, .. }) => {
+            Some(Hypothesis {
+                stop: Stop::Fixed,
+                seed,
+                ..
+            }) => {
                 format!("{} in each arm, in the order of seed {seed}", plan.trials)
             }
-            Some(Hypothesis { stop: Stop::Early, seed, .. }) => {
-                format!("up to {} in each arm, with a look after each fifth, in the order of seed {seed}", plan.trials)
+            Some(Hypothesis {
+                stop: Stop::Early,
+                seed,
+                ..
+            }) => {
+                format!(
+                    "up to {} in each arm, with a look after each fifth, in the order of seed {seed}",
+                    plan.trials
+                )
             }
             None if plan.until_fail => format!("up to {}, until one fails", plan.trials),
             None => plan.trials.to_string(),
         };
-        line("trials:", &format!("{size}; at most {} s each", plan.timeout_ms as f64 / 1e3))?;
-        if let Some(hypothesis @ Hypothesis { statement, direction, .. }) = &plan.hypothesis {
+        line(
+            "trials:",
+            &format!("{size}; at most {} s each", plan.timeout_ms as f64 / 1e3),
+        )?;
+        if let Some(
+            hypothesis @ Hypothesis {
+                statement,
+                direction,
+                ..
+            },
+        ) = &plan.hypothesis
+        {
             let prediction = direction.prediction(&plan.arms[0].name, &plan.arms[1].name);
             if *statement != prediction {
                 line("hypothesis:", statement)?;
             }
             let level = percent(plan.level);
-            line("prediction:", &format!("{prediction}{}, at {level} confidence", margin(hypothesis.min_effect)))?;
+            line(
+                "prediction:",
+                &format!(
+                    "{prediction}{}, at {level} confidence",
+                    margin(hypothesis.min_effect)
+                ),
+            )?;
         }
         writeln!(out)
     }
@@ -94,15 +124,20 @@ impl<'a> Summary<'a> {
     pub fn new(trials: &'a Trials, hunt: String, record: String, limit: usize) -> Self {
         let limit = if limit == 0 { usize::MAX } else { limit };
         let mut ranking = trials.ranking.clone();
-        let more_suspects =
-            ranking.as_mut().map(|Ranking { suspects, .. }| suspects.drain(limit.min(suspects.len())..).count());
+        let more_suspects = ranking
+            .as_mut()
+            .map(|Ranking { suspects, .. }| suspects.drain(limit.min(suspects.len())..).count());
         Self {
             trials,
             hunt,
             name: &trials.name,
             record,
             arms: trials.rates(),
-            timeouts: trials.runs.iter().filter(|trial| trial.status == Status::TimedOut).count(),
+            timeouts: trials
+                .runs
+                .iter()
+                .filter(|trial| trial.status == Status::TimedOut)
+                .count(),
             complete: trials.is_complete(),
             passing_run: trials.passing_run.as_deref(),
             failing_run: trials.failing_run.as_deref(),
@@ -116,16 +151,33 @@ impl<'a> Summary<'a> {
         let tool = "cargo debug-probe";
         let finding = self.ranking.as_ref().map(|ranking| ranking.finding);
         match (self.conclusion, finding, self.passing_run, self.failing_run) {
-            (Some(Conclusion { verdict: Verdict::Supported, .. }), ..) => {
+            (
+                Some(Conclusion {
+                    verdict: Verdict::Supported,
+                    ..
+                }),
+                ..,
+            ) => {
                 format!("write a regression test, then `{tool} prove -- COMMAND`")
             }
-            (Some(Conclusion { settled_by: Some(Advice { trials, min_effect }), .. }), ..) => {
-                let margin =
-                    if min_effect > 0.0 { format!(" --min-effect {}", percent(min_effect)) } else { String::new() };
+            (
+                Some(Conclusion {
+                    settled_by: Some(Advice { trials, min_effect }),
+                    ..
+                }),
+                ..,
+            ) => {
+                let margin = if min_effect > 0.0 {
+                    format!(" --min-effect {}", percent(min_effect))
+                } else {
+                    String::new()
+                };
                 format!("start a new experiment with `-n {trials}{margin}`")
             }
             (Some(_), ..) => format!("`{tool} trials -- COMMAND` ranks other suspects"),
-            (_, _, None, Some(_)) if self.timeouts == self.trials.runs.len() && self.timeouts > 1 => {
+            (_, _, None, Some(_))
+                if self.timeouts == self.trials.runs.len() && self.timeouts > 1 =>
+            {
                 "every run timed out: if the command is only slow, raise `--timeout`".into()
             }
             (_, Some(Finding::NoProbes), ..) => {
@@ -143,7 +195,15 @@ impl<'a> Summary<'a> {
     }
 
     fn rates(&self, out: &mut String) -> fmt::Result {
-        for Rate { name, failures, trials, interval: [low, high], level, .. } in &self.arms {
+        for Rate {
+            name,
+            failures,
+            trials,
+            interval: [low, high],
+            level,
+            ..
+        } in &self.arms
+        {
             if self.conclusion.is_some() {
                 write!(out, "{BOLD}{}{BOLD:#}: ", inert(name))?;
             }
@@ -151,13 +211,35 @@ impl<'a> Summary<'a> {
             let rate = *failures as f64 / (*trials).max(1) as f64;
             let [rate, level, low, high] = [rate, *level, *low, *high].map(percent);
             let runs = count(*trials as usize, "run");
-            writeln!(out, "{style}{failures} of {runs} failed{style:#}: {rate} ({level} interval {low} to {high})")?;
+            writeln!(
+                out,
+                "{style}{failures} of {runs} failed{style:#}: {rate} ({level} interval {low} to {high})"
+            )?;
         }
-        if let Some(hung) = self.trials.runs.iter().find(|trial| trial.status == Status::TimedOut) {
-            let (timeouts, dir) = (count(self.timeouts, "run"), format!("{}/{}", self.hunt, inert(&hung.dir)));
-            writeln!(out, "{timeouts} timed out, which counts as failing. The first one's log is in {dir}.")?;
+        if let Some(hung) = self
+            .trials
+            .runs
+            .iter()
+            .find(|trial| trial.status == Status::TimedOut)
+        {
+            let (timeouts, dir) = (
+                count(self.timeouts, "run"),
+                format!("{}/{}", self.hunt, inert(&hung.dir)),
+            );
+            writeln!(
+                out,
+                "{timeouts} timed out, which counts as failing. The first one's log is in {dir}."
+            )?;
         }
-        if let [Rate { failures: 0, trials: 1.., interval: [_, high], .. }] = self.arms.as_slice() {
+        if let [
+            Rate {
+                failures: 0,
+                trials: 1..,
+                interval: [_, high],
+                ..
+            },
+        ] = self.arms.as_slice()
+        {
             writeln!(
                 out,
                 "That does not show that it cannot fail: it may still fail in up to {} of runs.",
@@ -179,25 +261,45 @@ impl<'a> Summary<'a> {
         let tried = count(ranking.predicates, "predicate");
         match ranking.finding {
             Finding::NoFailures => {}
-            Finding::NoPasses => writeln!(out, "No run passed, so there is nothing to compare with.")?,
+            Finding::NoPasses => {
+                writeln!(out, "No run passed, so there is nothing to compare with.")?
+            }
             Finding::NoProbes => writeln!(out, "No probe fired, so nothing can be ranked.")?,
-            Finding::TooFewRuns => writeln!(out, "Too few runs failed, or passed, to tell a suspect from chance.")?,
+            Finding::TooFewRuns => writeln!(
+                out,
+                "Too few runs failed, or passed, to tell a suspect from chance."
+            )?,
             Finding::Chance => writeln!(
                 out,
                 "\nNo suspect: as far as these probes can see, the failure is chance.\n\
                  Nothing before it separates failing from passing runs by more than luck would ({tried} tried)."
             )?,
-            Finding::Suspects => writeln!(out, "\nWhat separates failing from passing runs ({tried} tried):")?,
+            Finding::Suspects => writeln!(
+                out,
+                "\nWhat separates failing from passing runs ({tried} tried):"
+            )?,
         }
         for (place, suspect) in (1..).zip(&ranking.suspects) {
-            entry(out, &format!("{place}."), suspect, if suspect.effect { "  (effect)" } else { "" })?;
+            entry(
+                out,
+                &format!("{place}."),
+                suspect,
+                if suspect.effect { "  (effect)" } else { "" },
+            )?;
         }
         if let Some(more @ 1..) = self.more_suspects {
-            writeln!(out, "    and {more} more: `cargo debug-probe trials --show {} --limit 0`", inert(self.name))?;
+            writeln!(
+                out,
+                "    and {more} more: `cargo debug-probe trials --show {} --limit 0`",
+                inert(self.name)
+            )?;
         }
         if !ranking.symptoms.is_empty() {
             writeln!(out, "\nWhere the failure shows:")?;
-            ranking.symptoms.iter().try_for_each(|symptom| entry(out, "", symptom, ""))?;
+            ranking
+                .symptoms
+                .iter()
+                .try_for_each(|symptom| entry(out, "", symptom, ""))?;
         }
         if ranking.partial_logs > 0 {
             writeln!(
@@ -209,8 +311,18 @@ impl<'a> Summary<'a> {
         Ok(())
     }
 
-    fn verdict(&self, conclusion: Conclusion, hypothesis: &Hypothesis, out: &mut String) -> fmt::Result {
-        let Conclusion { verdict, effect, interval: [low, high], settled_by } = conclusion;
+    fn verdict(
+        &self,
+        conclusion: Conclusion,
+        hypothesis: &Hypothesis,
+        out: &mut String,
+    ) -> fmt::Result {
+        let Conclusion {
+            verdict,
+            effect,
+            interval: [low, high],
+            settled_by,
+        } = conclusion;
         let [effect, low, high] = [effect, low, high].map(|share| share * 100.0);
         let level = percent(self.trials.plan.level);
         writeln!(
@@ -222,11 +334,19 @@ impl<'a> Summary<'a> {
             Verdict::Contradicted => (BAD, "contradicted"),
             Verdict::Inconclusive => (WARN, "inconclusive"),
         };
-        writeln!(out, "\n{style}{word}{style:#}: {}{}", inert(&hypothesis.statement), margin(hypothesis.min_effect))?;
+        writeln!(
+            out,
+            "\n{style}{word}{style:#}: {}{}",
+            inert(&hypothesis.statement),
+            margin(hypothesis.min_effect)
+        )?;
         let power = percent(POWER);
         match settled_by {
             Some(Advice { trials, min_effect }) if min_effect == hypothesis.min_effect => {
-                writeln!(out, "At these rates, {trials} trials in each arm would settle it, with {power} probability.")
+                writeln!(
+                    out,
+                    "At these rates, {trials} trials in each arm would settle it, with {power} probability."
+                )
             }
             Some(Advice { trials, min_effect }) => writeln!(
                 out,
@@ -235,7 +355,10 @@ impl<'a> Summary<'a> {
                 points(min_effect)
             ),
             None if verdict == Verdict::Inconclusive && self.complete => {
-                writeln!(out, "At these rates, not even {MOST_TRIALS} trials in each arm would settle it.")
+                writeln!(
+                    out,
+                    "At these rates, not even {MOST_TRIALS} trials in each arm would settle it."
+                )
             }
             None => Ok(()),
         }
@@ -248,22 +371,49 @@ impl Message for Summary<'_> {
         if let Some(ranking) = &self.ranking {
             self.suspects(ranking, out)?;
         }
-        if let Some((conclusion, hypothesis)) = self.conclusion.zip(self.trials.plan.hypothesis.as_ref()) {
+        if let Some((conclusion, hypothesis)) =
+            self.conclusion.zip(self.trials.plan.hypothesis.as_ref())
+        {
             self.verdict(conclusion, hypothesis, out)?;
         }
-        let kept: Vec<_> = self.passing_run.into_iter().chain(self.failing_run).map(inert).collect();
-        let kept = if kept.is_empty() { String::new() } else { format!("Kept `{}`. ", kept.join("` and `")) };
-        writeln!(out, "\n{kept}Every run is listed in {}.", inert(&self.record))
+        let kept: Vec<_> = self
+            .passing_run
+            .into_iter()
+            .chain(self.failing_run)
+            .map(inert)
+            .collect();
+        let kept = if kept.is_empty() {
+            String::new()
+        } else {
+            format!("Kept `{}`. ", kept.join("` and `"))
+        };
+        writeln!(
+            out,
+            "\n{kept}Every run is listed in {}.",
+            inert(&self.record)
+        )
     }
 }
 
 fn entry(out: &mut String, label: &str, suspect: &Suspect, note: &str) -> fmt::Result {
     let seen = &suspect.seen;
     let ([failing, failures], [passing, passes]) = (seen.failing, seen.passing);
-    let at = seen.at.as_deref().map(|at| format!("  {}", inert(at))).unwrap_or_default();
-    writeln!(out, "{label:>3} {BOLD}{}{BOLD:#}{DIM}{at}{DIM:#}{note}", inert(&seen.function))?;
+    let at = seen
+        .at
+        .as_deref()
+        .map(|at| format!("  {}", inert(at)))
+        .unwrap_or_default();
+    writeln!(
+        out,
+        "{label:>3} {BOLD}{}{BOLD:#}{DIM}{at}{DIM:#}{note}",
+        inert(&seen.function)
+    )?;
     writeln!(out, "    {}", inert(&seen.what))?;
-    let p_value = if suspect.p_value < 0.001 { "< 0.001".into() } else { format!("= {:.3}", suspect.p_value) };
+    let p_value = if suspect.p_value < 0.001 {
+        "< 0.001".into()
+    } else {
+        format!("= {:.3}", suspect.p_value)
+    };
     writeln!(
         out,
         "    {DIM}in {failing} of {failures} failing runs, {passing} of {passes} passing (p {p_value}){DIM:#}"
@@ -271,7 +421,11 @@ fn entry(out: &mut String, label: &str, suspect: &Suspect, note: &str) -> fmt::R
 }
 
 fn margin(min_effect: f64) -> String {
-    if min_effect > 0.0 { format!(", by more than {}", points(min_effect)) } else { String::new() }
+    if min_effect > 0.0 {
+        format!(", by more than {}", points(min_effect))
+    } else {
+        String::new()
+    }
 }
 
 fn points(share: f64) -> String {

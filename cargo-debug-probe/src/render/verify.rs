@@ -31,19 +31,47 @@ impl Message for Verified<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         let (fired, silent): (Vec<_>, Vec<_>) = self.probes.iter().partition(|reach| reach.fired());
         let program_ran = fired.iter().any(|reach| !reach.only_in_tests());
-        let (only_in_tests, fired): (Vec<_>, Vec<_>) =
-            fired.into_iter().partition(|r| program_ran && r.only_in_tests());
-        let width = self.probes.iter().map(|reach| reach.event.chars().count()).max().unwrap_or(0).min(56);
+        let (only_in_tests, fired): (Vec<_>, Vec<_>) = fired
+            .into_iter()
+            .partition(|r| program_ran && r.only_in_tests());
+        let width = self
+            .probes
+            .iter()
+            .map(|reach| reach.event.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(56);
         let line = |reach: &&Reach| {
-            let times = if reach.fired() { format!("{}×", reach.count) } else { String::new() };
+            let times = if reach.fired() {
+                format!("{}×", reach.count)
+            } else {
+                String::new()
+            };
             let (event, at) = (inert(&reach.event), inert(&reach.at));
-            format!("{times:>7} {event:width$}  {DIM}{at}{DIM:#}{}", inert(&places(reach)))
+            format!(
+                "{times:>7} {event:width$}  {DIM}{at}{DIM:#}{}",
+                inert(&places(reach))
+            )
         };
         self.list(out, GOOD, "fired", fired.iter().map(line))?;
-        self.list(out, WARN, "reached only by tests, never by the real program", only_in_tests.iter().map(line))?;
+        self.list(
+            out,
+            WARN,
+            "reached only by tests, never by the real program",
+            only_in_tests.iter().map(line),
+        )?;
         self.list(out, WARN, "silent", silent.iter().map(line))?;
-        let arms: Vec<_> = self.probes.iter().flat_map(|reach| &reach.never_taken).collect();
-        self.list(out, WARN, "arms never taken, in functions that ran", arms.into_iter().map(arm))?;
+        let arms: Vec<_> = self
+            .probes
+            .iter()
+            .flat_map(|reach| &reach.never_taken)
+            .collect();
+        self.list(
+            out,
+            WARN,
+            "arms never taken, in functions that ran",
+            arms.into_iter().map(arm),
+        )?;
         if !program_ran && !fired.is_empty() {
             writeln!(
                 out,
@@ -66,13 +94,23 @@ impl Verified<'_> {
         lines: impl ExactSizeIterator<Item = String>,
     ) -> fmt::Result {
         let all = lines.len();
-        let shown = if self.limit == 0 { all } else { all.min(self.limit) };
+        let shown = if self.limit == 0 {
+            all
+        } else {
+            all.min(self.limit)
+        };
         if all > 0 {
             writeln!(out, "{style}{title}{style:#} ({all})")?;
         }
-        lines.take(shown).try_for_each(|line| writeln!(out, "{line}"))?;
+        lines
+            .take(shown)
+            .try_for_each(|line| writeln!(out, "{line}"))?;
         if shown < all {
-            writeln!(out, "        {DIM}… and {} more; `--limit 0` lists all{DIM:#}", all - shown)?;
+            writeln!(
+                out,
+                "        {DIM}… and {} more; `--limit 0` lists all{DIM:#}",
+                all - shown
+            )?;
         }
         Ok(())
     }
@@ -86,7 +124,11 @@ impl Verified<'_> {
         }
         if self.verdict.exit() == Exit::Yes {
             let fired = self.probes.iter().filter(|reach| reach.fired()).count();
-            writeln!(out, "{GOOD}verified{GOOD:#}: {fired} of {} fired", count(self.probes.len(), "probe"))?;
+            writeln!(
+                out,
+                "{GOOD}verified{GOOD:#}: {fired} of {} fired",
+                count(self.probes.len(), "probe")
+            )?;
         }
         Ok(())
     }
@@ -94,11 +136,22 @@ impl Verified<'_> {
 
 fn places(reach: &Reach) -> String {
     let few = |counts: &BTreeMap<String, u64>, noun, prefix| match counts.len() {
-        ..=2 => counts.keys().map(|name| format!("{prefix}{name}")).collect(),
+        ..=2 => counts
+            .keys()
+            .map(|name| format!("{prefix}{name}"))
+            .collect(),
         many => vec![count(many, noun)],
     };
-    let places = [few(&reach.processes, "process", ""), few(&reach.tests, "test", "test ")].concat();
-    if places.is_empty() { String::new() } else { format!("  in {}", places.join(", ")) }
+    let places = [
+        few(&reach.processes, "process", ""),
+        few(&reach.tests, "test", "test "),
+    ]
+    .concat();
+    if places.is_empty() {
+        String::new()
+    } else {
+        format!("  in {}", places.join(", "))
+    }
 }
 
 fn arm(arm: &Arm) -> String {

@@ -1,4 +1,5 @@
-//! The settings in a manifest's `[workspace.metadata.debug-probe]` or `[package.metadata.debug-probe]`.
+//! The settings in a manifest's `[workspace.metadata.debug-probe]` or
+//! `[package.metadata.debug-probe]`.
 
 use std::path::Path;
 
@@ -26,16 +27,25 @@ impl Config {
         if !manifest.contains("debug-probe") {
             return Ok(config);
         }
-        let Ok(document) = manifest.parse::<DocumentMut>() else { return Ok(config) };
+        let Ok(document) = manifest.parse::<DocumentMut>() else {
+            return Ok(config);
+        };
         let mut allow = GlobSetBuilder::new();
         for section in ["workspace", "package"] {
-            let table = document.get(section).and_then(|it| it.get("metadata")?.get("debug-probe")?.as_table_like());
+            let table = document
+                .get(section)
+                .and_then(|it| it.get("metadata")?.get("debug-probe")?.as_table_like());
             for (key, value) in table.into_iter().flat_map(|table| table.iter()) {
                 let wrong = |help: &str| {
-                    problem(format!("cannot use `{key}` in `[{section}.metadata.debug-probe]`"), help.to_owned())
+                    problem(
+                        format!("cannot use `{key}` in `[{section}.metadata.debug-probe]`"),
+                        help.to_owned(),
+                    )
                 };
-                let list =
-                    || strings(value).ok_or_else(|| wrong("give it a list of strings, such as `[\"a\", \"b\"]`"));
+                let list = || {
+                    strings(value)
+                        .ok_or_else(|| wrong("give it a list of strings, such as `[\"a\", \"b\"]`"))
+                };
                 match key {
                     "allow" => {
                         for pattern in list()? {
@@ -45,11 +55,17 @@ impl Config {
                         }
                     }
                     "all-jsonl" => {
-                        config.all_jsonl |= value.as_bool().ok_or_else(|| wrong("write `true` or `false`"))?
+                        config.all_jsonl |= value
+                            .as_bool()
+                            .ok_or_else(|| wrong("write `true` or `false`"))?
                     }
                     "redact" => config.redact.extend(list()?),
                     "reveal" => config.reveal.extend(list()?),
-                    _ => return Err(wrong("the settings are `allow`, `all-jsonl`, `redact` and `reveal`")),
+                    _ => {
+                        return Err(wrong(
+                            "the settings are `allow`, `all-jsonl`, `redact` and `reveal`",
+                        ));
+                    }
                 }
             }
         }
@@ -57,9 +73,13 @@ impl Config {
         Ok(config)
     }
 
-    /// Whether `allow` names this path, which is relative to the manifest's folder, or a folder above it.
+    /// Whether `allow` names this path, which is relative to the manifest's folder, or a folder
+    /// above it.
     pub fn allows(&self, path: &Path) -> bool {
-        self.allows_any() && path.ancestors().any(|path| !path.as_os_str().is_empty() && self.allow.is_match(path))
+        self.allows_any()
+            && path
+                .ancestors()
+                .any(|path| !path.as_os_str().is_empty() && self.allow.is_match(path))
     }
 
     pub fn allows_any(&self) -> bool {
@@ -68,7 +88,11 @@ impl Config {
 }
 
 fn strings(value: &Item) -> Option<Vec<String>> {
-    value.as_array()?.iter().map(|item| item.as_str().map(str::to_owned)).collect()
+    value
+        .as_array()?
+        .iter()
+        .map(|item| item.as_str().map(str::to_owned))
+        .collect()
 }
 
 #[cfg(test)]
@@ -89,10 +113,19 @@ mod tests {
 
     #[test]
     fn a_wrong_setting_is_named_and_a_broken_manifest_has_none() {
-        for (setting, key) in [("alow = []", "`alow`"), ("allow = 'a'", "`allow`"), ("all-jsonl = 1", "`all-jsonl`")] {
-            let error = Config::parse(&format!("[package.metadata.debug-probe]\n{setting}")).unwrap_err();
+        for (setting, key) in [
+            ("alow = []", "`alow`"),
+            ("allow = 'a'", "`allow`"),
+            ("all-jsonl = 1", "`all-jsonl`"),
+        ] {
+            let error =
+                Config::parse(&format!("[package.metadata.debug-probe]\n{setting}")).unwrap_err();
             assert!(error.to_string().contains(key), "{error}");
         }
-        assert!(!Config::parse("[package.metadata.debug-probe]\nall-jsonl = true\n[oops").unwrap().all_jsonl);
+        assert!(
+            !Config::parse("[package.metadata.debug-probe]\nall-jsonl = true\n[oops")
+                .unwrap()
+                .all_jsonl
+        );
     }
 }

@@ -20,15 +20,25 @@ impl Splice {
     }
 
     pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { range, text: text.into() }
+        Self {
+            range,
+            text: text.into(),
+        }
     }
 }
 
 /// Makes the splices, given in any order, and keeps every other byte.
 ///
-/// A splice that lies inside another is dropped with the text around it, and deletions that overlap join.
+/// A splice that lies inside another is dropped with the text around it, and deletions that overlap
+/// join.
 pub fn splice(text: &str, mut splices: Vec<Splice>) -> String {
-    splices.sort_by_key(|splice| (splice.range.start, !splice.range.is_empty(), std::cmp::Reverse(splice.range.end)));
+    splices.sort_by_key(|splice| {
+        (
+            splice.range.start,
+            !splice.range.is_empty(),
+            std::cmp::Reverse(splice.range.end),
+        )
+    });
     let mut out = String::with_capacity(text.len());
     let mut done = 0;
     for Splice { range, text: new } in splices {
@@ -42,7 +52,8 @@ pub fn splice(text: &str, mut splices: Vec<Splice>) -> String {
     out + &text[done..]
 }
 
-/// One file's part in a plan. A plan is a list of these, in the order in which they are safe to make.
+/// One file's part in a plan. A plan is a list of these, in the order in which they are safe to
+/// make.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     /// Absolute.
@@ -56,12 +67,20 @@ pub struct Change {
 impl Change {
     /// The change from one text to another, where they differ.
     pub fn rewrite(path: impl Into<PathBuf>, before: &str, after: String) -> Option<Self> {
-        (before != after).then(|| Self { path: path.into(), before: Some(before.to_owned()), after: Some(after) })
+        (before != after).then(|| Self {
+            path: path.into(),
+            before: Some(before.to_owned()),
+            after: Some(after),
+        })
     }
 
     /// The change that takes this one back.
     pub fn reversed(self) -> Self {
-        Self { path: self.path, before: self.after, after: self.before }
+        Self {
+            path: self.path,
+            before: self.after,
+            after: self.before,
+        }
     }
 }
 
@@ -71,9 +90,27 @@ mod tests {
 
     #[test]
     fn splices_apply_in_any_order_and_may_nest_or_overlap() {
-        assert_eq!(splice("abcdef", vec![Splice::insert(6, "!"), Splice::replace(0..1, "A")]), "Abcdef!");
-        assert_eq!(splice("abcdef", vec![Splice::replace(2..3, "x"), Splice::replace(1..5, "-")]), "a-f");
-        assert_eq!(splice("abcdef", vec![Splice::delete(1..3), Splice::delete(2..5)]), "af");
-        assert_eq!(splice("abc", vec![Splice::delete(1..2), Splice::insert(1, "x")]), "axc");
+        assert_eq!(
+            splice(
+                "abcdef",
+                vec![Splice::insert(6, "!"), Splice::replace(0..1, "A")]
+            ),
+            "Abcdef!"
+        );
+        assert_eq!(
+            splice(
+                "abcdef",
+                vec![Splice::replace(2..3, "x"), Splice::replace(1..5, "-")]
+            ),
+            "a-f"
+        );
+        assert_eq!(
+            splice("abcdef", vec![Splice::delete(1..3), Splice::delete(2..5)]),
+            "af"
+        );
+        assert_eq!(
+            splice("abc", vec![Splice::delete(1..2), Splice::insert(1, "x")]),
+            "axc"
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! The one recogniser of probes, for `strip` and `check`. It reads tokens, so it needs no file to parse.
+//! The one recogniser of probes, for `strip` and `check`. It reads tokens, so it needs no file to
+//! parse.
 
 mod cuts;
 mod effects;
@@ -38,8 +39,12 @@ impl Names {
 
     /// A quick look that spares nearly every file the lexer.
     fn might_be_in(&self, source: &str) -> bool {
-        let words = ["probe", HELPER].into_iter().chain(self.renames.iter().map(String::as_str));
-        words.into_iter().any(|word| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some())
+        let words = ["probe", HELPER]
+            .into_iter()
+            .chain(self.renames.iter().map(String::as_str));
+        words
+            .into_iter()
+            .any(|word| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some())
     }
 }
 
@@ -88,7 +93,8 @@ pub struct Probe {
 pub struct Found {
     /// In the order of the file.
     pub probes: Vec<Probe>,
-    /// The line of a quote, comment or bracket that has no partner. Nothing can be cut safely from such a file.
+    /// The line of a quote, comment or bracket that has no partner. Nothing can be cut safely from
+    /// such a file.
     pub damage: Option<usize>,
     /// Whether it uses a `probe` that only the rest of its package can explain.
     pub wants_package: bool,
@@ -101,7 +107,11 @@ pub fn find(source: &str, names: &Names) -> Found {
     let read = |strings| {
         let tokens = Tokens::new(source, strings);
         let scopes = Scopes::new(&tokens, names);
-        (Recogniser::probes(&tokens, &scopes), tokens.damage, scopes.wants_package.get())
+        (
+            Recogniser::probes(&tokens, &scopes),
+            tokens.damage,
+            scopes.wants_package.get(),
+        )
     };
     let (mut probes, damage, mut wants_package) = read(Strings::AsInRust);
     if damage.is_some() {
@@ -111,20 +121,28 @@ pub fn find(source: &str, names: &Names) -> Found {
         probes.sort_by_key(|probe| probe.range.start);
         probes.dedup_by_key(|probe| probe.range.start);
     }
-    let line_ends = |bytes: Range<usize>| memchr::memchr_iter(b'\n', &source.as_bytes()[bytes]).count();
+    let line_ends =
+        |bytes: Range<usize>| memchr::memchr_iter(b'\n', &source.as_bytes()[bytes]).count();
     let (mut line, mut counted) = (1, 0);
     for probe in &mut probes {
         line += line_ends(counted..probe.range.start);
         (probe.line, counted) = (line, probe.range.start);
     }
-    Found { probes, damage: damage.map(|offset| 1 + line_ends(0..offset)), wants_package }
+    Found {
+        probes,
+        damage: damage.map(|offset| 1 + line_ends(0..offset)),
+        wants_package,
+    }
 }
 
 /// The words of a file's code, without those in its strings and comments, and outside its imports.
 pub fn words_used(source: &str) -> Vec<&str> {
     let tokens = Tokens::new(source, Strings::AsInRust);
     let next = |&i: &usize| Some(Import::at(&tokens, i).map_or(i + 1, |import| import.tokens.end));
-    std::iter::successors(Some(0), next).take_while(|&i| i < tokens.len()).filter_map(|i| tokens.word(i)).collect()
+    std::iter::successors(Some(0), next)
+        .take_while(|&i| i < tokens.len())
+        .filter_map(|i| tokens.word(i))
+        .collect()
 }
 
 /// The private functions, constants and statics at the top of a file: each one's name and bytes.
@@ -137,7 +155,9 @@ pub fn private_items(source: &str) -> Vec<(&str, Range<usize>)> {
             _ if (start..keyword).any(|i| tokens.is(i, "pub")) => None,
             // An attribute, such as `#[test]`, may be what calls it.
             "fn" if !tokens.is(start, "#") => items::body(&tokens, keyword),
-            "const" | "static" if tokens.is(name + 1, ":") => tokens.siblings(keyword).find(|&i| tokens.is(i, ";")),
+            "const" | "static" if tokens.is(name + 1, ":") => {
+                tokens.siblings(keyword).find(|&i| tokens.is(i, ";"))
+            }
             _ => None,
         }?;
         Some((tokens.word(name)?, tokens.bytes(start..tokens.after(last))))
@@ -151,7 +171,11 @@ pub fn imported(source: &str) -> Vec<(&str, &str)> {
     let mut names = Vec::new();
     for import in (0..tokens.len()).filter_map(|i| Import::at(&tokens, i)) {
         for leaf in import.tree.leaves() {
-            let name = if let Shape::Name(name) = leaf.shape { name } else { "*" };
+            let name = if let Shape::Name(name) = leaf.shape {
+                name
+            } else {
+                "*"
+            };
             names.extend(leaf.path.segments.first().map(|&first| (name, first)));
         }
     }

@@ -27,7 +27,11 @@ impl Mode {
     /// The mode of our lines in a hook, if it has them.
     pub fn of(script: &str) -> Option<Self> {
         let (_, ours, _) = split(script)?;
-        Some(if ours.contains(Self::Strip.command()) { Self::Strip } else { Self::Refuse })
+        Some(if ours.contains(Self::Strip.command()) {
+            Self::Strip
+        } else {
+            Self::Refuse
+        })
     }
 }
 
@@ -47,34 +51,52 @@ fi
 
 /// A hook of our own. It first runs the one that was set aside, if there is one.
 pub fn alone(mode: Mode) -> String {
-    let earlier =
-        format!("earlier=\"${{0%/*}}/{SET_ASIDE}\"\nif [ -x \"$earlier\" ]; then \"$earlier\" \"$@\" || exit; fi\n");
+    let earlier = format!(
+        "earlier=\"${{0%/*}}/{SET_ASIDE}\"\nif [ -x \"$earlier\" ]; then \"$earlier\" \"$@\" || exit; fi\n"
+    );
     format!("{SHEBANG}{BEGIN}{earlier}{}{END}", gate(mode))
 }
 
 /// The user's shell script with our lines at its top, or `None` for a hook in any other language.
 ///
-/// The script may end in `exit` or `exec`, and may stage files. So our lines run all of it first, and check afterwards.
+/// The script may end in `exit` or `exec`, and may stage files. So our lines run all of it first,
+/// and check afterwards.
 pub fn within(script: &str, mode: Mode) -> Option<String> {
     let (shebang, rest) = script.split_once('\n')?;
-    let program = shebang.strip_prefix("#!")?.split(' ').filter_map(|word| word.rsplit('/').next());
-    let program = program.into_iter().find(|word| !word.is_empty() && *word != "env" && !word.starts_with('-'))?;
-    let gate: String = gate(mode).lines().map(|line| format!("    {line}\n")).collect();
+    let program = shebang
+        .strip_prefix("#!")?
+        .split(' ')
+        .filter_map(|word| word.rsplit('/').next());
+    let program = program
+        .into_iter()
+        .find(|word| !word.is_empty() && *word != "env" && !word.starts_with('-'))?;
+    let gate: String = gate(mode)
+        .lines()
+        .map(|line| format!("    {line}\n"))
+        .collect();
     let ours = format!(
         "if [ -z \"${{DEBUG_PROBE_IN_HOOK:-}}\" ]; then\n    DEBUG_PROBE_IN_HOOK=1 \"$0\" \"$@\" || exit\n{gate}    exit 0\nfi\nunset DEBUG_PROBE_IN_HOOK\n"
     );
-    matches!(program, "sh" | "bash" | "dash" | "ksh" | "zsh").then(|| format!("{shebang}\n{BEGIN}{ours}{END}{rest}"))
+    matches!(program, "sh" | "bash" | "dash" | "ksh" | "zsh")
+        .then(|| format!("{shebang}\n{BEGIN}{ours}{END}{rest}"))
 }
 
 /// The hook with another mode in our lines.
 pub fn switched(script: &str, mode: Mode) -> String {
-    let Some(((before, ours, after), old)) = split(script).zip(Mode::of(script)) else { return script.to_owned() };
-    format!("{before}{}{after}", ours.replace(old.command(), mode.command()))
+    let Some(((before, ours, after), old)) = split(script).zip(Mode::of(script)) else {
+        return script.to_owned();
+    };
+    format!(
+        "{before}{}{after}",
+        ours.replace(old.command(), mode.command())
+    )
 }
 
 /// The hook without our lines, or `None` if all of it was ours.
 pub fn without(script: &str) -> Option<String> {
-    let Some((before, ours, after)) = split(script) else { return Some(script.to_owned()) };
+    let Some((before, ours, after)) = split(script) else {
+        return Some(script.to_owned());
+    };
     let was_alone = ours.contains(SET_ASIDE) && before == SHEBANG && after.is_empty();
     (!was_alone).then(|| format!("{before}{after}"))
 }

@@ -92,25 +92,65 @@ impl Survey {
     pub fn leftovers(&self, shown: Shown) -> Vec<Leftover> {
         let mut all = Vec::new();
         for source in &self.sources {
-            all.extend(source.found.probes.iter().map(|probe| source.leftover(probe, shown)));
+            all.extend(
+                source
+                    .found
+                    .probes
+                    .iter()
+                    .map(|probe| source.leftover(probe, shown)),
+            );
         }
-        for (files, kind) in [(&self.manifests, Kind::Dependency), (&self.lockfiles, Kind::Lock)] {
-            for Wired { path, text, entries, .. } in files {
-                all.extend(entries.iter().map(|entry| in_text(shown(path), entry.line, kind, text, &entry.range)));
+        for (files, kind) in [
+            (&self.manifests, Kind::Dependency),
+            (&self.lockfiles, Kind::Lock),
+        ] {
+            for Wired {
+                path,
+                text,
+                entries,
+                ..
+            } in files
+            {
+                all.extend(
+                    entries
+                        .iter()
+                        .map(|entry| in_text(shown(path), entry.line, kind, text, &entry.range)),
+                );
             }
         }
-        let whole = |path, kind, commit| Leftover { path: shown(path), line: 1, kind, commit, excerpt: None };
-        for Log { path, proven, commit } in &self.logs {
-            all.push(whole(path, if *proven { Kind::Log } else { Kind::Jsonl }, commit.clone()));
+        let whole = |path, kind, commit| Leftover {
+            path: shown(path),
+            line: 1,
+            kind,
+            commit,
+            excerpt: None,
+        };
+        for Log {
+            path,
+            proven,
+            commit,
+        } in &self.logs
+        {
+            all.push(whole(
+                path,
+                if *proven { Kind::Log } else { Kind::Jsonl },
+                commit.clone(),
+            ));
         }
-        all.extend(self.folders.iter().map(|path| whole(path, Kind::State, None)));
+        all.extend(
+            self.folders
+                .iter()
+                .map(|path| whole(path, Kind::State, None)),
+        );
         all
     }
 
     /// A log outside all workspaces is within reach of each, and counts for the first.
     pub fn forget_logs_in(&mut self, earlier: &Self) {
-        self.logs.retain(|log| earlier.logs.iter().all(|known| known.path != log.path));
-        self.other_jsonl.retain(|path| !earlier.other_jsonl.contains(path));
+        self.logs
+            .retain(|log| earlier.logs.iter().all(|known| known.path != log.path));
+        self.other_jsonl
+            .retain(|path| !earlier.other_jsonl.contains(path));
     }
 
     pub fn has_code(&self) -> bool {
@@ -131,7 +171,13 @@ impl Source {
             find::Kind::Helper => Kind::Helper,
             find::Kind::HelperCall => Kind::HelperCall,
         };
-        in_text(shown(&self.path), probe.line, kind, &self.text, &probe.range)
+        in_text(
+            shown(&self.path),
+            probe.line,
+            kind,
+            &self.text,
+            &probe.range,
+        )
     }
 }
 
@@ -140,19 +186,29 @@ fn in_text(path: String, line: usize, kind: Kind, text: &str, range: &Range<usiz
     let shown = text[around.clone()].trim_end();
     let within = |offset: usize| (offset - around.start).min(shown.len());
     let excerpt = Some((shown.to_owned(), within(range.start)..within(range.end)));
-    Leftover { path, line, kind, commit: None, excerpt }
+    Leftover {
+        path,
+        line,
+        kind,
+        commit: None,
+        excerpt,
+    }
 }
 
-/// Bytes in any encoding, near enough to text to be searched: without a BOM, and without the zero bytes of UTF-16.
+/// Bytes in any encoding, near enough to text to be searched: without a BOM, and without the zero
+/// bytes of UTF-16.
 pub fn near_text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches(['\u{feff}', char::REPLACEMENT_CHARACTER]).replace('\0', "")
+    String::from_utf8_lossy(bytes)
+        .trim_start_matches(['\u{feff}', char::REPLACEMENT_CHARACTER])
+        .replace('\0', "")
 }
 
 /// How much of a file [`is_debug_log`] should be given.
 pub const LOG_HEAD: u64 = 256 * 1024;
 
 pub fn is_jsonl(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
 }
 
 #[derive(PartialEq)]
@@ -166,15 +222,20 @@ enum Line {
 
 /// Whether a file that starts so is provably a debug log.
 ///
-/// It has our `process` record with nobody's data before it, or it is named `debug-*.jsonl` and holds events, or it is
-/// a log that `show` wrote out as a page or a trace.
+/// It has our `process` record with nobody's data before it, or it is named `debug-*.jsonl` and
+/// holds events, or it is a log that `show` wrote out as a page or a trace.
 pub fn is_debug_log(path: &Path, head: &[u8]) -> bool {
     let head = near_text(head);
     if is_export(&head) {
         return true;
     }
-    let lines = || head.lines().filter(|line| !line.trim().is_empty()).map(classify);
-    let precedes_process = |line: &Line| *line == Line::Event || (*line == Line::Torn && is_jsonl(path));
+    let lines = || {
+        head.lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(classify)
+    };
+    let precedes_process =
+        |line: &Line| *line == Line::Event || (*line == Line::Torn && is_jsonl(path));
     if lines().find(|line| !precedes_process(line)) == Some(Line::Process) {
         return true;
     }
@@ -183,7 +244,8 @@ pub fn is_debug_log(path: &Path, head: &[u8]) -> bool {
         return false;
     }
     let count = |kind| lines().filter(|line| *line == kind).count();
-    count(Line::Event) > count(Line::Data) || (name == "debug-difficult-bug.jsonl" && count(Line::Data) == 0)
+    count(Line::Event) > count(Line::Data)
+        || (name == "debug-difficult-bug.jsonl" && count(Line::Data) == 0)
 }
 
 /// What a page or a trace from `show` names as its maker, before any logged value.
@@ -191,15 +253,25 @@ pub const EXPORTER: &str = "cargo debug-probe show";
 
 fn is_export(head: &str) -> bool {
     let page = format!("<meta name=\"generator\" content=\"{EXPORTER}\">");
-    let is_page = head.starts_with("<!doctype html>") && head.lines().take(5).any(|line| line == page);
+    let is_page =
+        head.starts_with("<!doctype html>") && head.lines().take(5).any(|line| line == page);
     is_page || head.starts_with(&format!("{{\"generator\":\"{EXPORTER}\","))
 }
 
 fn classify(line: &str) -> Line {
-    let Ok(record) = serde_json::from_str::<Value>(line) else { return Line::Torn };
-    if record["kind"] == "process" && record["format"].as_str().is_some_and(|it| it.starts_with("debug-probe/")) {
+    let Ok(record) = serde_json::from_str::<Value>(line) else {
+        return Line::Torn;
+    };
+    if record["kind"] == "process"
+        && record["format"]
+            .as_str()
+            .is_some_and(|it| it.starts_with("debug-probe/"))
+    {
         Line::Process
-    } else if ["ts", "event", "data"].iter().all(|key| record.get(key).is_some()) {
+    } else if ["ts", "event", "data"]
+        .iter()
+        .all(|key| record.get(key).is_some())
+    {
         Line::Event
     } else {
         Line::Data

@@ -1,4 +1,5 @@
-//! Our part of a `Cargo.lock`: the runtime, what only it needs, and what cargo changed to make room for it.
+//! Our part of a `Cargo.lock`: the runtime, what only it needs, and what cargo changed to make room
+//! for it.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -11,8 +12,12 @@ use super::edit::{Splice, splice};
 use super::manifest::{Entry, PACKAGE, is_ours};
 use super::text::line_around;
 
-/// The oldest releases that the macros build with. Cargo replaces an older one in the user's lockfile.
-const FLOORS: [(&str, Version); 2] = [("proc-macro2", Version::new(1, 0, 91)), ("quote", Version::new(1, 0, 35))];
+/// The oldest releases that the macros build with. Cargo replaces an older one in the user's
+/// lockfile.
+const FLOORS: [(&str, Version); 2] = [
+    ("proc-macro2", Version::new(1, 0, 91)),
+    ("quote", Version::new(1, 0, 35)),
+];
 
 /// `Cargo.lock` around one wiring of the dependency.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,15 +30,21 @@ pub struct Wiring {
 
 /// The runtime's own entry, or else a package's dependency on it.
 pub fn find(text: &str) -> Option<Entry> {
-    let mentions = [format!("name = \"{PACKAGE}\""), format!(" \"{PACKAGE}\","), format!(" \"{PACKAGE} ")];
-    let (start, found) = mentions.iter().find_map(|mention| text.match_indices(mention.as_str()).next())?;
+    let mentions = [
+        format!("name = \"{PACKAGE}\""),
+        format!(" \"{PACKAGE}\","),
+        format!(" \"{PACKAGE} "),
+    ];
+    let (start, found) = mentions
+        .iter()
+        .find_map(|mention| text.match_indices(mention.as_str()).next())?;
     Some(Entry::new(text, start..start + found.len(), PACKAGE))
 }
 
 /// The lockfile as it should be once the dependency is gone, or `None` if there should be none.
 ///
-/// Earlier bytes come back only where nothing but our wiring sets them apart from `text`. They are those of one of
-/// the `wirings`, or those that git has, in `committed`.
+/// Earlier bytes come back only where nothing but our wiring sets them apart from `text`. They are
+/// those of one of the `wirings`, or those that git has, in `committed`.
 pub fn restore(text: &str, wirings: &[Wiring], committed: Option<&str>) -> Option<String> {
     let wired = find(text).is_some();
     if !wired && committed == Some(text) {
@@ -46,7 +57,10 @@ pub fn restore(text: &str, wirings: &[Wiring], committed: Option<&str>) -> Optio
         (Some(before), None) => wired && differs_by_wiring_alone(before, text),
         (None, None) => wired,
     };
-    let from_git = committed.map(|before| Wiring { before: Some(before.to_owned()), after: None });
+    let from_git = committed.map(|before| Wiring {
+        before: Some(before.to_owned()),
+        after: None,
+    });
     match wirings.iter().rev().chain(&from_git).find(fits) {
         Some(wiring) => wiring.before.as_deref().map(unwire),
         None => Some(pruned),
@@ -55,24 +69,48 @@ pub fn restore(text: &str, wirings: &[Wiring], committed: Option<&str>) -> Optio
 
 /// The lockfile without the runtime and what only it needs, as cargo would write it.
 pub fn unwire(text: &str) -> String {
-    let Some(lock) = find(text).and_then(|_| Lock::parse(text)) else { return text.to_owned() };
+    let Some(lock) = find(text).and_then(|_| Lock::parse(text)) else {
+        return text.to_owned();
+    };
     let kept = lock.needed(|_| true);
     let mut edits = Vec::new();
     for (index, package) in lock.packages.iter().enumerate() {
         if !kept.contains(&index) {
             let above = line_around(text, package.lines.start.saturating_sub(1));
-            let start = if text[above.clone()].trim().is_empty() { above.start } else { package.lines.start };
+            let start = if text[above.clone()].trim().is_empty() {
+                above.start
+            } else {
+                package.lines.start
+            };
             edits.push(Splice::delete(start..package.lines.end));
             let checksum = text.find(&format!("\"checksum {} {} ", package.name, package.version));
             edits.extend(checksum.map(|at| Splice::delete(line_around(text, at))));
-        } else if package.dependencies.iter().all(|dependency| is_ours(&dependency.name)) {
+        } else if package
+            .dependencies
+            .iter()
+            .all(|dependency| is_ours(&dependency.name))
+        {
             edits.extend(package.list.clone().map(Splice::delete));
         } else {
-            for Dependency { name, version, source, span } in &package.dependencies {
-                let namesakes = || kept.iter().filter(|&&other| lock.packages[other].name == *name).count();
+            for Dependency {
+                name,
+                version,
+                source,
+                span,
+            } in &package.dependencies
+            {
+                let namesakes = || {
+                    kept.iter()
+                        .filter(|&&other| lock.packages[other].name == *name)
+                        .count()
+                };
                 if is_ours(name) {
                     edits.push(Splice::delete(line_around(text, span.start)));
-                } else if version.is_some() && source.is_none() && !lock.spells_out && namesakes() == 1 {
+                } else if version.is_some()
+                    && source.is_none()
+                    && !lock.spells_out
+                    && namesakes() == 1
+                {
                     edits.push(Splice::replace(span.clone(), format!("\"{name}\"")));
                 }
             }
@@ -81,36 +119,67 @@ pub fn unwire(text: &str) -> String {
     splice(text, edits)
 }
 
-/// Takes back cargo's move from format 3 to 4, which `strip` could not undo without the journal. The two differ only
-/// in how they spell a git source.
+/// Takes back cargo's move from format 3 to 4, which `strip` could not undo without the journal.
+/// The two differ only in how they spell a git source.
 pub fn in_format_of(before: &str, after: &str) -> String {
     let was_3 = before.lines().any(|line| line == "version = 3");
-    if was_3 && !after.contains("\"git+") { after.replacen("version = 4", "version = 3", 1) } else { after.to_owned() }
+    if was_3 && !after.contains("\"git+") {
+        after.replacen("version = 4", "version = 3", 1)
+    } else {
+        after.to_owned()
+    }
 }
 
 /// Whether the file stops short. One with a merge conflict is the user's to resolve.
 pub fn is_torn(text: &str) -> bool {
     let is_whole = |lock: Lock| {
-        let mut needed = lock.packages.iter().flat_map(|package| &package.dependencies);
-        needed.all(|dependency| lock.packages.iter().any(|package| package.name == dependency.name))
+        let mut needed = lock
+            .packages
+            .iter()
+            .flat_map(|package| &package.dependencies);
+        needed.all(|dependency| {
+            lock.packages
+                .iter()
+                .any(|package| package.name == dependency.name)
+        })
     };
     !text.contains("<<<<<<<") && !Lock::parse(text).is_some_and(is_whole)
 }
 
 fn differs_by_wiring_alone(before: &str, after: &str) -> bool {
-    let (Some(before), Some(after)) = (Lock::parse(before), Lock::parse(after)) else { return false };
+    let (Some(before), Some(after)) = (Lock::parse(before), Lock::parse(after)) else {
+        return false;
+    };
     let replaced = |package: &Package| {
         let is_below = |old: &Package| old.floor().is_some_and(|(version, floor)| version < floor);
-        package.floor().is_some() && before.packages.iter().any(|old| old.name == package.name && is_below(old))
+        package.floor().is_some()
+            && before
+                .packages
+                .iter()
+                .any(|old| old.name == package.name && is_below(old))
     };
     let graph = |lock: &Lock| -> BTreeSet<_> {
-        let needed = lock.needed(|package| !replaced(package)).into_iter().map(|index| &lock.packages[index]);
+        let needed = lock
+            .needed(|package| !replaced(package))
+            .into_iter()
+            .map(|index| &lock.packages[index]);
         let node = |package: &Package| {
-            let names = package.dependencies.iter().map(|dependency| dependency.name.clone());
+            let names = package
+                .dependencies
+                .iter()
+                .map(|dependency| dependency.name.clone());
             let names: Vec<_> = names.filter(|name| !is_ours(name)).collect();
-            (package.name.clone(), package.version.clone(), package.source.clone(), names)
+            (
+                package.name.clone(),
+                package.version.clone(),
+                package.source.clone(),
+                names,
+            )
         };
-        needed.filter(|package| !replaced(package)).map(node).collect()
+        needed
+            .filter(|package| !replaced(package))
+            .map(node)
+            .collect()
     };
     graph(&before) == graph(&after)
 }
@@ -142,20 +211,37 @@ impl Lock {
     fn parse(text: &str) -> Option<Self> {
         let document = Document::parse(text).ok()?;
         let tables = document.get("package")?.as_array_of_tables()?;
-        let packages = tables.iter().map(|table| Package::read(text, table)).collect::<Option<_>>()?;
-        Some(Self { packages, spells_out: document.contains_key("metadata") })
+        let packages = tables
+            .iter()
+            .map(|table| Package::read(text, table))
+            .collect::<Option<_>>()?;
+        Some(Self {
+            packages,
+            spells_out: document.contains_key("metadata"),
+        })
     }
 
-    /// The packages that the user's own reach without the runtime, looking inside those that `open` accepts.
+    /// The packages that the user's own reach without the runtime, looking inside those that `open`
+    /// accepts.
     fn needed(&self, open: impl Fn(&Package) -> bool) -> BTreeSet<usize> {
-        let theirs = || self.packages.iter().enumerate().filter(|(_, package)| !is_ours(&package.name));
-        let mut queue: Vec<_> = theirs().filter(|(_, package)| package.source.is_none()).collect();
+        let theirs = || {
+            self.packages
+                .iter()
+                .enumerate()
+                .filter(|(_, package)| !is_ours(&package.name))
+        };
+        let mut queue: Vec<_> = theirs()
+            .filter(|(_, package)| package.source.is_none())
+            .collect();
         let mut needed = BTreeSet::new();
         while let Some((index, package)) = queue.pop() {
             if needed.insert(index) && open(package) {
                 for Dependency { name, version, .. } in &package.dependencies {
                     let is_it = |other: &Package| {
-                        other.name == *name && version.as_ref().is_none_or(|version| *version == other.version)
+                        other.name == *name
+                            && version
+                                .as_ref()
+                                .is_none_or(|version| *version == other.version)
                     };
                     queue.extend(theirs().filter(|(_, other)| is_it(other)));
                 }
@@ -168,12 +254,22 @@ impl Lock {
 impl Package {
     fn read(text: &str, table: &Table) -> Option<Self> {
         let string = |key| table.get(key).and_then(Item::as_str).map(str::to_owned);
-        let lines = |span: Range<usize>| line_around(text, span.start).start..line_around(text, span.end).end;
-        let end = table.iter().filter_map(|(_, item)| Some(item.span()?.end)).max()?;
+        let lines = |span: Range<usize>| {
+            line_around(text, span.start).start..line_around(text, span.end).end
+        };
+        let end = table
+            .iter()
+            .filter_map(|(_, item)| Some(item.span()?.end))
+            .max()?;
         let list = table.get("dependencies").and_then(Item::as_array);
         let dependencies = list.into_iter().flatten().map(|value| {
             let mut words = value.as_str()?.split(' ').map(str::to_owned);
-            Some(Dependency { name: words.next()?, version: words.next(), source: words.next(), span: value.span()? })
+            Some(Dependency {
+                name: words.next()?,
+                version: words.next(),
+                source: words.next(),
+                span: value.span()?,
+            })
         });
         Some(Self {
             name: string("name")?,
@@ -199,7 +295,8 @@ impl Package {
 mod tests {
     use super::*;
 
-    /// A lockfile of lines such as `name version: dependency, dependency`. `app` and ours have no source.
+    /// A lockfile of lines such as `name version: dependency, dependency`. `app` and ours have no
+    /// source.
     fn lock(packages: &[&str]) -> String {
         let mut text = "version = 4\n".to_owned();
         for package in packages {
@@ -210,7 +307,10 @@ mod tests {
                 text += "source = \"registry\"\n";
             }
             if !dependencies.is_empty() {
-                let list: String = dependencies.split(", ").map(|name| format!(" \"{name}\",\n")).collect();
+                let list: String = dependencies
+                    .split(", ")
+                    .map(|name| format!(" \"{name}\",\n"))
+                    .collect();
                 text += &format!("dependencies = [\n{list}]\n");
             }
         }
@@ -219,19 +319,32 @@ mod tests {
 
     fn wired(quote: &str) -> String {
         let app = "app 1.0.0: debug-probe, quote, syn 2.0.0";
-        lock(&[app, "debug-probe 0.1.0: quote, syn 3.0.0", quote, "syn 2.0.0", "syn 3.0.0"])
+        lock(&[
+            app,
+            "debug-probe 0.1.0: quote, syn 3.0.0",
+            quote,
+            "syn 2.0.0",
+            "syn 3.0.0",
+        ])
     }
 
     #[test]
     fn what_only_the_runtime_needs_goes_and_names_lose_their_needless_versions() {
-        assert_eq!(unwire(&wired("quote 1.0.40")), lock(&["app 1.0.0: quote, syn", "quote 1.0.40", "syn 2.0.0"]));
-        assert_eq!(unwire(&lock(&["app 1.0.0: debug-probe", "debug-probe 0.1.0"])), lock(&["app 1.0.0"]));
+        assert_eq!(
+            unwire(&wired("quote 1.0.40")),
+            lock(&["app 1.0.0: quote, syn", "quote 1.0.40", "syn 2.0.0"])
+        );
+        assert_eq!(
+            unwire(&lock(&["app 1.0.0: debug-probe", "debug-probe 0.1.0"])),
+            lock(&["app 1.0.0"])
+        );
     }
 
     #[test]
     fn an_update_that_we_forced_is_undone_and_the_users_own_is_kept() {
         let committed = |quote| lock(&["app 1.0.0: quote, syn", quote, "syn 2.0.0"]);
-        let restored = |quote| restore(&wired("quote 1.0.40"), &[], Some(&committed(quote))).unwrap();
+        let restored =
+            |quote| restore(&wired("quote 1.0.40"), &[], Some(&committed(quote))).unwrap();
         assert_eq!(restored("quote 1.0.2"), committed("quote 1.0.2"));
         assert_eq!(restored("quote 1.0.39"), committed("quote 1.0.40"));
     }
@@ -239,9 +352,15 @@ mod tests {
     #[test]
     fn a_lockfile_that_we_caused_goes_unless_it_has_become_the_users() {
         let text = wired("quote 1.0.40");
-        let wirings = [Wiring { before: None, after: Some(text.clone()) }];
+        let wirings = [Wiring {
+            before: None,
+            after: Some(text.clone()),
+        }];
         assert_eq!(restore(&text, &wirings, None), None);
         assert_eq!(restore(&text, &wirings, Some(&text)), Some(unwire(&text)));
-        assert_eq!(restore(&wired("quote 1.0.41"), &wirings, None), Some(unwire(&wired("quote 1.0.41"))));
+        assert_eq!(
+            restore(&wired("quote 1.0.41"), &wirings, None),
+            Some(unwire(&wired("quote 1.0.41")))
+        );
     }
 }

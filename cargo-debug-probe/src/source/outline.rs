@@ -1,4 +1,5 @@
-//! What a source file holds: its functions with their paths, and the files that it brings in as modules.
+//! What a source file holds: its functions with their paths, and the files that it brings in as
+//! modules.
 
 mod attributes;
 mod legacy;
@@ -53,7 +54,8 @@ pub struct Outline {
     pub is_test: bool,
     /// It defines or imports a `probe` that is not ours.
     pub has_own_probe: bool,
-    /// It has a glob import or a `#[macro_use]` from another crate, which could bring in a `probe!`.
+    /// It has a glob import or a `#[macro_use]` from another crate, which could bring in a
+    /// `probe!`.
     pub imports_blindly: bool,
     /// A plain `debug_probe::` may not mean our crate here.
     pub hides_crate_name: bool,
@@ -93,9 +95,12 @@ pub enum Obstacle {
 }
 
 impl SourceFile {
-    /// The function's full path in each crate that compiles it. These are its events' default names.
+    /// The function's full path in each crate that compiles it. These are its events' default
+    /// names.
     pub fn paths<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = String> + 'a {
-        self.mounts.iter().map(|mount| format!("{}::{}", mount.module, function.path))
+        self.mounts
+            .iter()
+            .map(|mount| format!("{}::{}", mount.module, function.path))
     }
 
     /// The first of [`Self::paths`].

@@ -5,7 +5,14 @@ use super::find::{self, Cut, Found, Gap, Kind, Names, Obstacle, Probe};
 /// The text without any probe that can be removed, whatever its arguments do.
 pub fn stripped(source: &str) -> String {
     let found = find::find(source, &Names::default());
-    remove(source, &found, Staying { force: true, ..Staying::default() })
+    remove(
+        source,
+        &found,
+        Staying {
+            force: true,
+            ..Staying::default()
+        },
+    )
 }
 
 /// What decides, beyond the file itself, which of its probes stay.
@@ -22,13 +29,19 @@ pub struct Staying {
 impl Staying {
     /// What keeps this probe in the source.
     pub fn obstacle(self, probe: &Probe) -> Option<&Obstacle> {
-        probe.obstacle.as_ref().filter(|obstacle| !(self.force && matches!(obstacle, Obstacle::Effect(_))))
+        probe
+            .obstacle
+            .as_ref()
+            .filter(|obstacle| !(self.force && matches!(obstacle, Obstacle::Effect(_))))
     }
 }
 
-/// The text without its probes. One with an obstacle stays, and so does whatever it needs in order to compile.
+/// The text without its probes. One with an obstacle stays, and so does whatever it needs in order
+/// to compile.
 pub fn remove(source: &str, found: &Found, staying: Staying) -> String {
-    let mut cuts: Vec<_> = going(found, staying).flat_map(|probe| &probe.cuts).collect();
+    let mut cuts: Vec<_> = going(found, staying)
+        .flat_map(|probe| &probe.cuts)
+        .collect();
     cuts.sort_by_key(|cut| (cut.range.start, usize::MAX - cut.range.end));
     let mut out = String::with_capacity(source.len());
     let mut at = 0;
@@ -44,12 +57,20 @@ pub fn remove(source: &str, found: &Found, staying: Staying) -> String {
 
 /// The probes that [`remove`] takes out.
 pub fn going(found: &Found, staying: Staying) -> impl Iterator<Item = &Probe> {
-    let stuck: Vec<_> = found.probes.iter().filter(|probe| staying.obstacle(probe).is_some()).collect();
+    let stuck: Vec<_> = found
+        .probes
+        .iter()
+        .filter(|probe| staying.obstacle(probe).is_some())
+        .collect();
     found.probes.iter().filter(move |probe| {
         let needed = match probe.kind {
-            Kind::Attribute => stuck.iter().any(|it| it.kind == Kind::Macro && probe.reach.contains(&it.range.start)),
+            Kind::Attribute => stuck
+                .iter()
+                .any(|it| it.kind == Kind::Macro && probe.reach.contains(&it.range.start)),
             Kind::Import => !stuck.is_empty() || staying.probe_elsewhere,
-            Kind::Helper => stuck.iter().any(|it| it.kind == Kind::HelperCall) || staying.call_elsewhere,
+            Kind::Helper => {
+                stuck.iter().any(|it| it.kind == Kind::HelperCall) || staying.call_elsewhere
+            }
             Kind::Macro | Kind::HelperCall => false,
         };
         found.damage.is_none() && !needed && staying.obstacle(probe).is_none()
@@ -70,7 +91,11 @@ fn close<'a>(out: &mut String, gap: Gap, rest: &'a str) -> &'a str {
     }
     let Some(next_line) = after_blank(rest) else {
         let tight = rest.trim_start_matches(SPACE);
-        return if out.ends_with(find::is_word) && tight.starts_with(find::is_word) { rest } else { tight };
+        return if out.ends_with(find::is_word) && tight.starts_with(find::is_word) {
+            rest
+        } else {
+            tight
+        };
     };
     out.truncate(out.trim_end_matches(SPACE).len());
     if !is_start(out) && !out.ends_with('\n') {
@@ -85,7 +110,10 @@ fn close<'a>(out: &mut String, gap: Gap, rest: &'a str) -> &'a str {
         }
     } else if (gap != Gap::Inline && follows_blank) || (gap == Gap::Item && opens(out)) {
         remaining = after_blank(next_line).unwrap_or(next_line);
-    } else if gap == Gap::Item && follows_blank && next_line.trim_start_matches(SPACE).starts_with('}') {
+    } else if gap == Gap::Item
+        && follows_blank
+        && next_line.trim_start_matches(SPACE).starts_with('}')
+    {
         out.truncate(before_line_end(out).map_or(out.len(), str::len));
     }
     remaining
@@ -94,7 +122,9 @@ fn close<'a>(out: &mut String, gap: Gap, rest: &'a str) -> &'a str {
 /// The next line, if only spaces are left on this one.
 fn after_blank(text: &str) -> Option<&str> {
     let end = text.trim_start_matches(SPACE);
-    end.strip_prefix("\r\n").or(end.strip_prefix('\n')).or(end.is_empty().then_some(end))
+    end.strip_prefix("\r\n")
+        .or(end.strip_prefix('\n'))
+        .or(end.is_empty().then_some(end))
 }
 
 fn before_line_end(text: &str) -> Option<&str> {

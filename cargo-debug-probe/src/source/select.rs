@@ -23,7 +23,10 @@ pub struct Id {
 
 impl Id {
     pub fn in_files(self, files: &[SourceFile]) -> (&SourceFile, &Function) {
-        (&files[self.file], &files[self.file].outline.functions[self.function])
+        (
+            &files[self.file],
+            &files[self.file].outline.functions[self.function],
+        )
     }
 }
 
@@ -46,8 +49,13 @@ pub enum Include {
 
 /// Every function of these packages.
 pub fn all<'a>(files: &'a [SourceFile], packages: &'a [String]) -> impl Iterator<Item = Id> + 'a {
-    let files = files.iter().enumerate().filter(|(_, file)| is_in(file, packages));
-    files.flat_map(|(file, source)| (0..source.outline.functions.len()).map(move |function| Id { file, function }))
+    let files = files
+        .iter()
+        .enumerate()
+        .filter(|(_, file)| is_in(file, packages));
+    files.flat_map(|(file, source)| {
+        (0..source.outline.functions.len()).map(move |function| Id { file, function })
+    })
 }
 
 /// The functions that a selector means. A name is looked for in the default packages first.
@@ -59,21 +67,38 @@ pub fn resolve(
     root: &Path,
 ) -> Result<BTreeSet<Id>> {
     let matching = |packages: &[String]| -> BTreeSet<_> {
-        all(files, packages).filter(|id| selector.matches(id.in_files(files))).collect()
+        all(files, packages)
+            .filter(|id| selector.matches(id.in_files(files)))
+            .collect()
     };
-    let first = if selector.names_files() { &packages.allowed } else { &packages.default };
-    if let Some(file) =
-        files.iter().find(|file| filter.is_blocked_by(file) && is_in(file, first) && selector.covers(file))
+    let first = if selector.names_files() {
+        &packages.allowed
+    } else {
+        &packages.default
+    };
+    if let Some(file) = files
+        .iter()
+        .find(|file| filter.is_blocked_by(file) && is_in(file, first) && selector.covers(file))
     {
         return Err(unreadable(file, root));
     }
-    let found =
-        [first, &packages.allowed].into_iter().map(|packages| matching(packages)).find(|found| !found.is_empty());
-    let members = || files.iter().map(|file| file.mounts[0].package.clone()).collect::<Vec<_>>();
+    let found = [first, &packages.allowed]
+        .into_iter()
+        .map(|packages| matching(packages))
+        .find(|found| !found.is_empty());
+    let members = || {
+        files
+            .iter()
+            .map(|file| file.mounts[0].package.clone())
+            .collect::<Vec<_>>()
+    };
     found.ok_or_else(|| match matching(&members()).first() {
         Some(id) => {
             let package = &files[id.file].mounts[0].package;
-            problem(format!("`{selector}` is in `{package}`, which is not selected"), format!("pass `-p {package}`"))
+            problem(
+                format!("`{selector}` is in `{package}`, which is not selected"),
+                format!("pass `-p {package}`"),
+            )
         }
         None => matches_nothing(selector, files, root),
     })
@@ -90,12 +115,24 @@ impl Filter<'_> {
     pub fn objection(&self, file: &SourceFile, function: &Function) -> Option<&'static str> {
         let is_test = function.is_test || is_test_code(file);
         match function.obstacle {
-            _ if self.skips.iter().any(|skip| skip.matches((file, function))) => Some("matches `--skip`"),
-            _ if file.mounts.iter().any(|mount| mount.role == Role::BuildScript) => Some("part of a build script"),
-            _ if is_test && !self.include.contains(&Include::Tests) => Some("test code (`--include tests` takes it)"),
+            _ if self.skips.iter().any(|skip| skip.matches((file, function))) => {
+                Some("matches `--skip`")
+            }
+            _ if file
+                .mounts
+                .iter()
+                .any(|mount| mount.role == Role::BuildScript) =>
+            {
+                Some("part of a build script")
+            }
+            _ if is_test && !self.include.contains(&Include::Tests) => {
+                Some("test code (`--include tests` takes it)")
+            }
             Some(Obstacle::Const) => Some("a `const fn` cannot write a log"),
             Some(Obstacle::Formatter) if self.include.contains(&Include::Fmt) => None,
-            Some(Obstacle::Formatter) => Some("a `fmt` impl, which probes call themselves (`--include fmt` takes it)"),
+            Some(Obstacle::Formatter) => {
+                Some("a `fmt` impl, which probes call themselves (`--include fmt` takes it)")
+            }
             Some(Obstacle::Allocator) => Some("part of an allocator, which probes call themselves"),
             Some(Obstacle::Bare) => Some("a naked function or a panic handler"),
             Some(Obstacle::InMacroCall) => Some("inside a macro call"),
@@ -103,7 +140,8 @@ impl Filter<'_> {
         }
     }
 
-    /// Whether selecting this file is an error: it is unreadable, and would not have been left out anyway.
+    /// Whether selecting this file is an error: it is unreadable, and would not have been left out
+    /// anyway.
     pub fn is_blocked_by(&self, file: &SourceFile) -> bool {
         let is_wanted = self.include.contains(&Include::Tests) || !is_test_code(file);
         file.unreadable.is_some() && is_wanted && !self.skips.iter().any(|skip| skip.covers(file))
@@ -117,19 +155,30 @@ fn is_test_code(file: &SourceFile) -> bool {
 /// The error for a selected file that could not be outlined.
 pub fn unreadable(file: &SourceFile, root: &Path) -> anyhow::Error {
     let why = file.unreadable.as_deref().unwrap_or_default();
-    problem(format!("`{}` {why}", shown(&file.path, root)), "mend the file, or leave it out with `--skip`")
+    problem(
+        format!("`{}` {why}", shown(&file.path, root)),
+        "mend the file, or leave it out with `--skip`",
+    )
 }
 
 pub fn is_in(file: &SourceFile, packages: &[String]) -> bool {
-    file.mounts.iter().any(|mount| packages.contains(&mount.package))
+    file.mounts
+        .iter()
+        .any(|mount| packages.contains(&mount.package))
 }
 
 fn shown(path: &Path, root: &Path) -> String {
-    path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.strip_prefix(root)
+        .unwrap_or(path)
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn matches_nothing(selector: &Selector, files: &[SourceFile], root: &Path) -> anyhow::Error {
-    if let Some(file) = files.iter().find(|file| file.unreadable.is_some() && selector.covers(file)) {
+    if let Some(file) = files
+        .iter()
+        .find(|file| file.unreadable.is_some() && selector.covers(file))
+    {
         return unreadable(file, root);
     }
     if files.iter().any(|file| selector.covers(file)) {
@@ -141,14 +190,25 @@ fn matches_nothing(selector: &Selector, files: &[SourceFile], root: &Path) -> an
         message += ": no target of this workspace compiles such a file";
     }
     if let Some(file) = files.iter().find(|file| file.unreadable.is_some()) {
-        message += &format!("\nnote: {}, so it and its modules were not searched", unreadable(file, root));
+        message += &format!(
+            "\nnote: {}, so it and its modules were not searched",
+            unreadable(file, root)
+        );
     }
     let names: BTreeSet<String> = if selector.names_files() {
         files.iter().map(|file| shown(&file.path, root)).collect()
     } else {
-        let paths = files.iter().flat_map(|file| file.outline.functions.iter().map(|function| file.path_of(function)));
+        let paths = files.iter().flat_map(|file| {
+            file.outline
+                .functions
+                .iter()
+                .map(|function| file.path_of(function))
+        });
         let with_prefixes = |path: String| {
-            let ends = path.match_indices("::").map(|(at, _)| at).chain([path.len()]);
+            let ends = path
+                .match_indices("::")
+                .map(|(at, _)| at)
+                .chain([path.len()]);
             ends.map(|end| path[..end].to_owned()).collect::<Vec<_>>()
         };
         paths.flat_map(with_prefixes).collect()
@@ -163,19 +223,32 @@ fn matches_nothing(selector: &Selector, files: &[SourceFile], root: &Path) -> an
 /// The names whose last parts are spelled most like the wanted one.
 fn nearest<'a>(wanted: &str, names: &'a BTreeSet<String>) -> Vec<&'a str> {
     let parts = |name: &str| -> Vec<_> {
-        name.rsplit([':', '/', '*']).filter(|part| !part.is_empty()).map(str::to_lowercase).collect()
+        name.rsplit([':', '/', '*'])
+            .filter(|part| !part.is_empty())
+            .map(str::to_lowercase)
+            .collect()
     };
     let wanted = parts(wanted);
     let likeness = |name: &str| {
         let pairs = wanted.iter().zip(parts(name));
-        let each = pairs
-            .map(|(a, b)| strsim::normalized_damerau_levenshtein(a.trim_end_matches(".rs"), b.trim_end_matches(".rs")));
+        let each = pairs.map(|(a, b)| {
+            strsim::normalized_damerau_levenshtein(
+                a.trim_end_matches(".rs"),
+                b.trim_end_matches(".rs"),
+            )
+        });
         // The last part is the one that the user is surest of.
-        let weighted: f64 = each.enumerate().map(|(index, score)| if index == 0 { 2.0 * score } else { score }).sum();
+        let weighted: f64 = each
+            .enumerate()
+            .map(|(index, score)| if index == 0 { 2.0 * score } else { score })
+            .sum();
         weighted / (wanted.len() + 1) as f64
     };
-    let mut near: Vec<_> =
-        names.iter().map(|name| (likeness(name), name.as_str())).filter(|(score, _)| *score >= 0.5).collect();
+    let mut near: Vec<_> = names
+        .iter()
+        .map(|name| (likeness(name), name.as_str()))
+        .filter(|(score, _)| *score >= 0.5)
+        .collect();
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
     near.into_iter().take(3).map(|(_, name)| name).collect()
 }

@@ -41,24 +41,57 @@ impl Site {
 }
 
 /// The `probe!` and helper calls whose event is written out.
-pub fn events<'a>(path: &'a str, text: &'a str, found: &'a Found) -> impl Iterator<Item = Site> + 'a {
-    found.probes.iter().filter(|probe| matches!(probe.kind, Kind::Macro | Kind::HelperCall)).filter_map(move |probe| {
-        let lines = probe.line..=probe.line + text[probe.range.clone()].matches('\n').count();
-        Some(Site { names: vec![probe.name.clone()?], path: path.into(), line: probe.line, lines, decisions: vec![] })
-    })
+pub fn events<'a>(
+    path: &'a str,
+    text: &'a str,
+    found: &'a Found,
+) -> impl Iterator<Item = Site> + 'a {
+    found
+        .probes
+        .iter()
+        .filter(|probe| matches!(probe.kind, Kind::Macro | Kind::HelperCall))
+        .filter_map(move |probe| {
+            let lines = probe.line..=probe.line + text[probe.range.clone()].matches('\n').count();
+            Some(Site {
+                names: vec![probe.name.clone()?],
+                path: path.into(),
+                line: probe.line,
+                lines,
+                decisions: vec![],
+            })
+        })
 }
 
-/// The functions that have a probe of their own, or are covered by one on an `impl`, a trait or a module.
-pub fn functions<'a>(path: &'a str, file: &'a SourceFile, found: &'a Found) -> impl Iterator<Item = Site> + 'a {
-    let attributes: Vec<_> = found.probes.iter().filter(|probe| probe.kind == Kind::Attribute).collect();
+/// The functions that have a probe of their own, or are covered by one on an `impl`, a trait or a
+/// module.
+pub fn functions<'a>(
+    path: &'a str,
+    file: &'a SourceFile,
+    found: &'a Found,
+) -> impl Iterator<Item = Site> + 'a {
+    let attributes: Vec<_> = found
+        .probes
+        .iter()
+        .filter(|probe| probe.kind == Kind::Attribute)
+        .collect();
     file.outline.functions.iter().filter_map(move |function| {
         let within = |place: &std::ops::Range<usize>| {
             let first = attributes.partition_point(|probe| probe.range.start < place.start);
-            attributes.get(first).copied().filter(|probe| place.contains(&probe.range.start))
+            attributes
+                .get(first)
+                .copied()
+                .filter(|probe| place.contains(&probe.range.start))
         };
         let own = within(&function.attributes());
-        let coverable = !matches!(function.obstacle, Some(Obstacle::Const | Obstacle::Allocator));
-        let innermost = function.covered_by.iter().filter_map(within).max_by_key(|probe| probe.range.start);
+        let coverable = !matches!(
+            function.obstacle,
+            Some(Obstacle::Const | Obstacle::Allocator)
+        );
+        let innermost = function
+            .covered_by
+            .iter()
+            .filter_map(within)
+            .max_by_key(|probe| probe.range.start);
         let probe = own.or(innermost.filter(|_| coverable))?;
         let names = match (&probe.name, function.path.rsplit("::").next()) {
             (Some(prefix), Some(method)) if own.is_none() => vec![format!("{prefix}::{method}")],
@@ -66,7 +99,13 @@ pub fn functions<'a>(path: &'a str, file: &'a SourceFile, found: &'a Found) -> i
             (None, _) => file.paths(function).collect(),
         };
         let decisions = decisions_of(&file.text, function, probe);
-        Some(Site { names, path: path.into(), line: function.line, lines: function.lines.clone(), decisions })
+        Some(Site {
+            names,
+            path: path.into(),
+            line: function.line,
+            lines: function.lines.clone(),
+            decisions,
+        })
     })
 }
 
@@ -75,10 +114,17 @@ fn decisions_of(text: &str, function: &Function, probe: &Probe) -> Vec<Decision>
         return Vec::new();
     }
     let body = &text[function.body.clone()];
-    let Ok(block) = syn::parse_str(body) else { return Vec::new() };
+    let Ok(block) = syn::parse_str(body) else {
+        return Vec::new();
+    };
     let first_line = function.lines.end() - body.matches('\n').count();
     let listed = decisions::list(&block).into_iter();
     listed
-        .map(|d| Decision { kind: d.kind, line: first_line + d.span.start().line - 1, cond: d.cond, arms: d.arms })
+        .map(|d| Decision {
+            kind: d.kind,
+            line: first_line + d.span.start().line - 1,
+            cond: d.cond,
+            arms: d.arms,
+        })
         .collect()
 }

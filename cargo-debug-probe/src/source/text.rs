@@ -1,4 +1,5 @@
-//! Rust text as tokens or a syntax tree whose spans are true byte offsets, and the lines of any text.
+//! Rust text as tokens or a syntax tree whose spans are true byte offsets, and the lines of any
+//! text.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -17,7 +18,10 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     fn at(span: Span, message: String) -> Self {
-        Self { line: span.start().line.max(1), message }
+        Self {
+            line: span.start().line.max(1),
+            message,
+        }
     }
 }
 
@@ -29,7 +33,8 @@ impl fmt::Display for SyntaxError {
 
 impl std::error::Error for SyntaxError {}
 
-/// The tokens of a file. `Span::byte_range` of each is an offset into `text`, on the thread that called this.
+/// The tokens of a file. `Span::byte_range` of each is an offset into `text`, on the thread that
+/// called this.
 pub fn tokens(text: &str) -> Result<TokenStream, SyntaxError> {
     let unbalanced = "an unmatched delimiter, or an unterminated literal or comment";
     blank_preamble(text)
@@ -45,7 +50,11 @@ pub fn parse(text: &str) -> Result<syn::File, SyntaxError> {
 /// Where the code begins: after a BOM and a shebang.
 pub fn code_start(text: &str) -> usize {
     let code = text.strip_prefix(BOM).unwrap_or(text);
-    let opens_attribute = |rest: &str| ["[", "//", "/*"].iter().any(|start| rest.trim_start().starts_with(start));
+    let opens_attribute = |rest: &str| {
+        ["[", "//", "/*"]
+            .iter()
+            .any(|start| rest.trim_start().starts_with(start))
+    };
     let shebang = match code.strip_prefix("#!") {
         Some(rest) if !opens_attribute(rest) => code.find('\n').unwrap_or(code.len()),
         _ => 0,
@@ -63,15 +72,31 @@ fn blank_preamble(text: &str) -> Cow<'_, str> {
 
 /// The line that holds `offset`, with its line end and without a BOM.
 pub fn line_around(text: &str, offset: usize) -> Range<usize> {
-    let first = if text.starts_with(BOM) { BOM.len().min(offset) } else { 0 };
-    let start = text[..offset].rfind('\n').map_or(first, |newline| newline + 1);
-    start..text[offset..].find('\n').map_or(text.len(), |newline| offset + newline + 1)
+    let first = if text.starts_with(BOM) {
+        BOM.len().min(offset)
+    } else {
+        0
+    };
+    let start = text[..offset]
+        .rfind('\n')
+        .map_or(first, |newline| newline + 1);
+    start
+        ..text[offset..]
+            .find('\n')
+            .map_or(text.len(), |newline| offset + newline + 1)
 }
 
 /// The line end in use at `offset`: that of its own line, or else of the line before.
 pub fn line_end_at(text: &str, offset: usize) -> &'static str {
-    let newline = text[offset..].find('\n').map(|found| offset + found).or_else(|| text.rfind('\n'));
-    if newline.is_some_and(|at| text[..at].ends_with('\r')) { "\r\n" } else { "\n" }
+    let newline = text[offset..]
+        .find('\n')
+        .map(|found| offset + found)
+        .or_else(|| text.rfind('\n'));
+    if newline.is_some_and(|at| text[..at].ends_with('\r')) {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 #[cfg(test)]
@@ -80,10 +105,18 @@ mod tests {
 
     #[test]
     fn offsets_hold_after_a_bom_a_shebang_and_wide_characters() {
-        for preamble in ["", BOM, "#!/usr/bin/env größe\r\n", "\u{feff}#!/bin/run\n", "#![allow(unused)]\n"] {
+        for preamble in [
+            "",
+            BOM,
+            "#!/usr/bin/env größe\r\n",
+            "\u{feff}#!/bin/run\n",
+            "#![allow(unused)]\n",
+        ] {
             let text = format!("{preamble}/* größe 大 */ fn found() {{}}");
             let file = parse(&text).unwrap();
-            let syn::Item::Fn(function) = &file.items[0] else { panic!("not a function") };
+            let syn::Item::Fn(function) = &file.items[0] else {
+                panic!("not a function")
+            };
             assert_eq!(&text[function.sig.ident.span().byte_range()], "found");
         }
     }

@@ -1,7 +1,7 @@
 //! Lays a bad run beside a good one, call by call, and finds where they part.
 //!
-//! `side` indexes a run, `pair` says which calls correspond, `change` compares two values, `walk` goes through both
-//! trees and weighs each difference, and `rank` orders them.
+//! `side` indexes a run, `pair` says which calls correspond, `change` compares two values, `walk`
+//! goes through both trees and weighs each difference, and `rank` orders them.
 
 mod change;
 mod decisions;
@@ -71,19 +71,36 @@ pub fn compare<'t>(
     circumstances: Circumstances,
 ) -> Comparison<'t> {
     let numbering = Decisions::of(&good.0);
-    let side = |run: &'t Run| Side::new(run, &Decisions::of(&run.0).numbered_like(&numbering), ignore);
+    let side = |run: &'t Run| {
+        Side::new(
+            run,
+            &Decisions::of(&run.0).numbered_like(&numbering),
+            ignore,
+        )
+    };
     let (good, bad) = rayon::join(|| Side::new(good, &numbering, ignore), || side(bad));
 
     let mut lessons = Lessons::learning();
     for baseline in baselines {
-        Walk::new([&good, &side(baseline)], ignore, circumstances, &mut lessons).run();
+        Walk::new(
+            [&good, &side(baseline)],
+            ignore,
+            circumstances,
+            &mut lessons,
+        )
+        .run();
     }
     let mut lessons = lessons.learned();
     let seen = Walk::new([&good, &bad], ignore, circumstances, &mut lessons).run();
 
     let ranked = rank::rank(seen.findings, bad.tree);
-    let parted = circumstances.ended_differently || ranked.iter().any(|finding| finding.weight.is_certain());
-    let (suspects, doubts) = if parted { (ranked, Vec::new()) } else { (Vec::new(), ranked) };
+    let parted =
+        circumstances.ended_differently || ranked.iter().any(|finding| finding.weight.is_certain());
+    let (suspects, doubts) = if parted {
+        (ranked, Vec::new())
+    } else {
+        (Vec::new(), ranked)
+    };
     let (in_good, in_bad) = (good.probes(), bad.probes());
     Comparison {
         suspects,
@@ -98,6 +115,8 @@ pub fn compare<'t>(
 /// One hash for everything here. Sums of these stand for sets, so every bit must be well mixed.
 fn hash(value: impl std::hash::Hash) -> u64 {
     let raw = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value);
-    let mixed = (raw ^ (raw >> 32)).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mixed = (raw ^ (raw >> 32))
+        .wrapping_add(1)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15);
     mixed ^ (mixed >> 29)
 }

@@ -63,9 +63,14 @@ mod tests {
         let line = |(ts, word): (usize, &str)| {
             let (event, n) = word.split_once(':').unwrap_or((word, "0"));
             let kind = if event == "CUT" { "truncated" } else { "event" };
-            format!("{{\"ts\":{ts},\"event\":\"{event}\",\"kind\":\"{kind}\",\"data\":{{\"n\":{n}}}}}\n")
+            format!(
+                "{{\"ts\":{ts},\"event\":\"{event}\",\"kind\":\"{kind}\",\"data\":{{\"n\":{n}}}}}\n"
+            )
         };
-        check_log(flow, &run.split(' ').enumerate().map(line).collect::<String>())
+        check_log(
+            flow,
+            &run.split(' ').enumerate().map(line).collect::<String>(),
+        )
     }
 
     fn check_log(flow: &str, log: &str) -> Verdict {
@@ -94,7 +99,11 @@ mod tests {
             "a; z at most 2 times; c # a comment",
             "b once; b once; c",
         ] {
-            assert_eq!(check(flow, "a x b:1 b:2 c b:3").answer, Answer::Followed, "{flow}");
+            assert_eq!(
+                check(flow, "a x b:1 b:2 c b:3").answer,
+                Answer::Followed,
+                "{flow}"
+            );
         }
     }
 
@@ -135,7 +144,10 @@ mod tests {
         let flow = "set; get once; get arm=else; get key=\"a b\" ret=None outcome=ok once";
         assert_eq!(check_log(flow, log).answer, Answer::Followed);
         let wrong = check_log("get key='a b' ret=7", log).to_string();
-        assert!(wrong.contains("ret is None, not ret=7") && wrong.contains("log:4"), "{wrong}");
+        assert!(
+            wrong.contains("ret is None, not ret=7") && wrong.contains("log:4"),
+            "{wrong}"
+        );
     }
 
     #[test]

@@ -43,8 +43,11 @@ pub struct Surroundings {
 /// Ports from here up are handed out by the system.
 const EPHEMERAL_PORTS: u64 = 32768;
 /// Where 64-bit systems put heaps and stacks.
-const ADDRESSES: [std::ops::Range<u64>; 3] =
-    [0x5500_0000_0000..0x6600_0000_0000, 0x7000_0000_0000..0x8000_0000_0000, 0xaaaa_0000_0000..0x1_0000_0000_0000];
+const ADDRESSES: [std::ops::Range<u64>; 3] = [
+    0x5500_0000_0000..0x6600_0000_0000,
+    0x7000_0000_0000..0x8000_0000_0000,
+    0xaaaa_0000_0000..0x1_0000_0000_0000,
+];
 
 /// Everything in a text that may be noise. [`Surroundings::token`] decides.
 static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| {
@@ -63,29 +66,60 @@ static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| {
 impl Surroundings {
     pub fn of(reading: &Reading) -> Self {
         let (first, last) = reading.span().unwrap_or_default();
-        let mut pids: Vec<_> = reading.processes.iter().filter_map(|process| process.pid).collect();
+        let mut pids: Vec<_> = reading
+            .processes
+            .iter()
+            .filter_map(|process| process.pid)
+            .collect();
         pids.sort_unstable();
-        let mut folders: Vec<_> = reading.processes.iter().filter_map(|process| process.cwd.clone()).collect();
+        let mut folders: Vec<_> = reading
+            .processes
+            .iter()
+            .filter_map(|process| process.cwd.clone())
+            .collect();
         folders.retain(|folder| folder.matches(['/', '\\']).count() > 1);
         folders.sort_unstable();
         folders.dedup();
-        Self { first, last, pids, folders }
+        Self {
+            first,
+            last,
+            pids,
+            folders,
+        }
     }
 
-    /// An atom with its noise blanked out, if it has any. `name` is the field's, or the function's for a result.
+    /// An atom with its noise blanked out, if it has any. `name` is the field's, or the function's
+    /// for a result.
     pub fn mask(&self, name: &str, text: &str) -> Option<(Noise, Cow<'static, str>)> {
-        if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
-            return self.named(name, text).or_else(|| self.number(text)).map(|noise| (noise, "".into()));
+        if text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.')
+        {
+            return self
+                .named(name, text)
+                .or_else(|| self.number(text))
+                .map(|noise| (noise, "".into()));
         }
-        if !text.bytes().any(|byte| byte.is_ascii_digit() || matches!(byte, b'/' | b'\\' | b'.')) {
+        if !text
+            .bytes()
+            .any(|byte| byte.is_ascii_digit() || matches!(byte, b'/' | b'\\' | b'.'))
+        {
             return None;
         }
-        if names_a_measurement(name) && clock::duration(text).is_some_and(|ns| self.could_be_measured(ns)) {
+        if names_a_measurement(name)
+            && clock::duration(text).is_some_and(|ns| self.could_be_measured(ns))
+        {
             return Some((Noise::Clock, "".into()));
         }
-        let folder = self.folders.iter().find(|folder| text.contains(folder.as_str()));
-        let text = folder.map_or(Cow::Borrowed(text), |folder| text.replace(folder.as_str(), "\0").into());
-        let (mut found, mut masked, mut copied) = (folder.map(|_| Noise::TemporaryPath), String::new(), 0);
+        let folder = self
+            .folders
+            .iter()
+            .find(|folder| text.contains(folder.as_str()));
+        let text = folder.map_or(Cow::Borrowed(text), |folder| {
+            text.replace(folder.as_str(), "\0").into()
+        });
+        let (mut found, mut masked, mut copied) =
+            (folder.map(|_| Noise::TemporaryPath), String::new(), 0);
         for candidate in CANDIDATE.find_iter(&text) {
             if let Some((noise, kept)) = self.token(candidate.as_str()) {
                 found.get_or_insert(noise);
@@ -101,7 +135,9 @@ impl Surroundings {
         let first_field = group.items.first().and_then(|item| item.key);
         match (group.name, first_field) {
             ("Instant", Some("tv_sec" | "t")) => Some(Noise::Clock),
-            ("SystemTime", _) => clock::system_time(group).filter(|&time| self.is_now(time)).map(|_| Noise::Clock),
+            ("SystemTime", _) => clock::system_time(group)
+                .filter(|&time| self.is_now(time))
+                .map(|_| Noise::Clock),
             ("ThreadId" | "Pid", _) => Some(Noise::Pid),
             // A socket prints its peer only while that is connected.
             ("TcpStream" | "UnixStream", _) => Some(Noise::Port),
@@ -109,9 +145,10 @@ impl Surroundings {
             ("Waker" | "AtomicWaker" | "JoinHandle" | "RandomState", _)
             | ("Notify", Some("state"))
             | ("Semaphore", Some("ll_sem" | "permits"))
-            | ("Sender" | "Receiver" | "UnboundedSender" | "UnboundedReceiver", Some("chan" | "inner" | "shared")) => {
-                Some(Noise::Synchronisation)
-            }
+            | (
+                "Sender" | "Receiver" | "UnboundedSender" | "UnboundedReceiver",
+                Some("chan" | "inner" | "shared"),
+            ) => Some(Noise::Synchronisation),
             _ => None,
         }
     }
@@ -125,18 +162,25 @@ impl Surroundings {
         if let Some(digits) = token.strip_prefix("0x") {
             // The top bit is where pointers keep a tag.
             let address = u64::from_str_radix(digits, 16).ok()? & (u64::MAX >> 1);
-            return (1 << 32..1 << 48).contains(&address).then(|| whole(Noise::Address));
+            return (1 << 32..1 << 48)
+                .contains(&address)
+                .then(|| whole(Noise::Address));
         }
         if token.contains('-') {
-            return Time::parse(token).filter(|&time| self.is_now(time)).map(|_| whole(Noise::Clock));
+            return Time::parse(token)
+                .filter(|&time| self.is_now(time))
+                .map(|_| whole(Noise::Clock));
         }
         if let Some((host, port)) = token.rsplit_once(':') {
-            let local = host.starts_with("127.") || matches!(host, "localhost" | "0.0.0.0" | "[::1]" | "[::]");
+            let local = host.starts_with("127.")
+                || matches!(host, "localhost" | "0.0.0.0" | "[::1]" | "[::]");
             return (local || port.parse().is_ok_and(|port: u64| port >= EPHEMERAL_PORTS))
                 .then(|| (Noise::Port, host.to_owned()));
         }
         match clock::duration(token) {
-            Some(ns) => (self.looks_measured(ns) || self.is_now(Time(ns))).then(|| whole(Noise::Clock)),
+            Some(ns) => {
+                (self.looks_measured(ns) || self.is_now(Time(ns))).then(|| whole(Noise::Clock))
+            }
             None => self.number(token).map(whole),
         }
     }
@@ -149,10 +193,13 @@ impl Surroundings {
         let number = text.parse::<u64>().ok();
         if number.is_some_and(|number| self.pids.binary_search(&number).is_ok()) {
             Some(Noise::Pid)
-        } else if number.is_some_and(|number| ADDRESSES.iter().any(|range| range.contains(&number))) {
+        } else if number.is_some_and(|number| ADDRESSES.iter().any(|range| range.contains(&number)))
+        {
             Some(Noise::Address)
         } else {
-            clock::date(text).filter(|&time| self.is_now(time)).map(|_| Noise::Clock)
+            clock::date(text)
+                .filter(|&time| self.is_now(time))
+                .map(|_| Noise::Clock)
         }
     }
 
@@ -161,34 +208,51 @@ impl Surroundings {
             "pid" | "ppid" | "tid" => Some(Noise::Pid),
             "id" if matches!(name, "thread_id" | "process_id") => Some(Noise::Pid),
             "fd" | "ino" | "inode" => Some(Noise::Descriptor),
-            "port" => {
-                number.parse().is_ok_and(|port: u64| (EPHEMERAL_PORTS..65536).contains(&port)).then_some(Noise::Port)
-            }
+            "port" => number
+                .parse()
+                .is_ok_and(|port: u64| (EPHEMERAL_PORTS..65536).contains(&port))
+                .then_some(Noise::Port),
             _ => names_a_measurement(name).then_some(Noise::Clock),
         }
     }
 }
 
 fn names_a_measurement(name: &str) -> bool {
-    name.split(['_', '.']).any(|word| matches!(word, "elapsed" | "took" | "latency" | "uptime" | "rtt"))
+    name.split(['_', '.'])
+        .any(|word| matches!(word, "elapsed" | "took" | "latency" | "uptime" | "rtt"))
 }
 
-/// The parts of a temporary path, each with whether it is random: the first is, and so are later ones that look it.
+/// The parts of a temporary path, each with whether it is random: the first is, and so are later
+/// ones that look it.
 fn temporary_parts(path: &str) -> impl Iterator<Item = (&str, bool)> {
     let parts = path.split(['/', '\\']).filter(|part| !part.is_empty());
-    parts.skip_while(|part| !matches!(*part, "tmp" | "T" | "Temp")).skip(1).enumerate().map(|(index, part)| {
-        let digits = part.bytes().filter(u8::is_ascii_digit).count();
-        (part, index == 0 || part.starts_with(".tmp") || digits >= part.len().min(4))
-    })
+    parts
+        .skip_while(|part| !matches!(*part, "tmp" | "T" | "Temp"))
+        .skip(1)
+        .enumerate()
+        .map(|(index, part)| {
+            let digits = part.bytes().filter(u8::is_ascii_digit).count();
+            (
+                part,
+                index == 0 || part.starts_with(".tmp") || digits >= part.len().min(4),
+            )
+        })
 }
 
 fn below_temporary_folder(path: &str) -> String {
-    temporary_parts(path).map(|(part, random)| if random { "*" } else { part }).collect::<Vec<_>>().join("/")
+    temporary_parts(path)
+        .map(|(part, random)| if random { "*" } else { part })
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
-/// Whether a string is a random part of a temporary path in this text, as a path's `file_name` may be.
+/// Whether a string is a random part of a temporary path in this text, as a path's `file_name` may
+/// be.
 pub fn names_temporary_folder(name: &str, text: &str) -> bool {
-    let paths = ["/tmp/", "/T/", "Temp\\"].iter().any(|root| text.contains(root)).then(|| CANDIDATE.find_iter(text));
+    let paths = ["/tmp/", "/T/", "Temp\\"]
+        .iter()
+        .any(|root| text.contains(root))
+        .then(|| CANDIDATE.find_iter(text));
     paths
         .into_iter()
         .flatten()
@@ -201,12 +265,15 @@ pub fn is_unseen(atom: &str) -> bool {
     matches!(atom, "<locked>" | "<borrowed>" | "<Debug panicked>")
 }
 
-/// Whether equal text says nothing of the values: it is a secret's place, or the name of a type without `Debug`.
+/// Whether equal text says nothing of the values: it is a secret's place, or the name of a type
+/// without `Debug`.
 pub fn is_opaque(atom: &str) -> bool {
     atom.contains(debug_probe::__cli::marker::REDACTED) || type_name(atom).is_some()
 }
 
 /// The name that stands for a value without `Debug`.
 pub fn type_name(atom: &str) -> Option<&str> {
-    atom.strip_prefix('<')?.strip_suffix('>').filter(|name| !name.contains("</"))
+    atom.strip_prefix('<')?
+        .strip_suffix('>')
+        .filter(|name| !name.contains("</"))
 }

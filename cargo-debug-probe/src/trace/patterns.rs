@@ -1,7 +1,8 @@
 //! Four shapes that bugs across modules often take, each with the records that show it.
 //!
-//! An event takes part by the end of its name: `STORE.write`, `STORE.read` and `STORE.clear` with a `key`, and
-//! `CHAIN.try` with a `choice` and `ok`. Fallbacks between probed functions need no such help.
+//! An event takes part by the end of its name: `STORE.write`, `STORE.read` and `STORE.clear` with a
+//! `key`, and `CHAIN.try` with a `choice` and `ok`. Fallbacks between probed functions need no such
+//! help.
 
 mod fallback;
 mod keys;
@@ -85,8 +86,13 @@ pub struct Patterns {
 impl Patterns {
     pub fn role(&mut self, event: &str) -> Role {
         match (Access::of(event), event.strip_suffix(".try")) {
-            (Some((store, access)), _) => Role::Access { store: self.keys.store(store), access },
-            (_, Some(chain)) => Role::Try { chain: self.fallbacks.chain(chain) },
+            (Some((store, access)), _) => Role::Access {
+                store: self.keys.store(store),
+                access,
+            },
+            (_, Some(chain)) => Role::Try {
+                chain: self.fallbacks.chain(chain),
+            },
             _ => Role::None,
         }
     }
@@ -111,11 +117,18 @@ impl Patterns {
     }
 
     pub fn finish(self, names: &[&str], reading: &Reading) -> Vec<Finding> {
-        let witness = Witness { sites: self.sites.all, reading };
+        let witness = Witness {
+            sites: self.sites.all,
+            reading,
+        };
         let mut findings = self.keys.finish(&witness);
         findings.extend(self.fallbacks.finish(names, &witness));
-        findings.sort_by(|a, b| (a.pattern, b.count, &a.subject).cmp(&(b.pattern, a.count, &b.subject)));
-        findings.iter_mut().for_each(|finding| finding.events.sort_by_key(|event| event.ts));
+        findings.sort_by(|a, b| {
+            (a.pattern, b.count, &a.subject).cmp(&(b.pattern, a.count, &b.subject))
+        });
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.events.sort_by_key(|event| event.ts));
         findings
     }
 }
@@ -155,8 +168,21 @@ impl Sites {
                 Some(id)
             })
         });
-        let Record { ts, place: Place { file, line }, process, thread, .. } = *record;
-        Seen { ts, line, file, site: site.unwrap_or(u32::MAX), process: process as u32, thread: thread as u32 }
+        let Record {
+            ts,
+            place: Place { file, line },
+            process,
+            thread,
+            ..
+        } = *record;
+        Seen {
+            ts,
+            line,
+            file,
+            site: site.unwrap_or(u32::MAX),
+            process: process as u32,
+            thread: thread as u32,
+        }
     }
 }
 
@@ -175,7 +201,10 @@ impl Witness<'_> {
             at: self.sites.get(seen.site as usize).cloned(),
             process: self.reading.processes[seen.process as usize].label(),
             thread: seen.thread.into(),
-            log: self.reading.locate(Place { file: seen.file, line: seen.line }),
+            log: self.reading.locate(Place {
+                file: seen.file,
+                line: seen.line,
+            }),
         }
     }
 }

@@ -13,8 +13,8 @@ pub use filter::{Filter, Selection};
 pub use live::Live;
 use regex::Regex;
 
-/// A pattern over event names, with `*` and `?`. It may leave out the start of a path: `Db::set` matches
-/// `mini_redis::db::Db::set`.
+/// A pattern over event names, with `*` and `?`. It may leave out the start of a path: `Db::set`
+/// matches `mini_redis::db::Db::set`.
 #[derive(Clone, Debug)]
 pub struct Glob {
     text: String,
@@ -25,11 +25,16 @@ pub struct Glob {
 impl Glob {
     pub fn new(text: &str) -> Self {
         let pattern = regex::escape(text).replace(r"\*", ".*").replace(r"\?", ".");
-        Self { text: text.into(), regex: Regex::new(&format!("(?s)(?:^|::){pattern}$")).ok() }
+        Self {
+            text: text.into(),
+            regex: Regex::new(&format!("(?s)(?:^|::){pattern}$")).ok(),
+        }
     }
 
     pub fn matches(&self, event: &str) -> bool {
-        self.regex.as_ref().map_or(event == self.text, |regex| regex.is_match(event))
+        self.regex
+            .as_ref()
+            .map_or(event == self.text, |regex| regex.is_match(event))
     }
 }
 
@@ -53,7 +58,14 @@ mod tests {
 
     #[test]
     fn a_glob_matches_whole_segments_from_the_end() {
-        for glob in ["Db::set", "*::Db::set", "set", "app::*", "Db::s?t", "app::db::Db::set"] {
+        for glob in [
+            "Db::set",
+            "*::Db::set",
+            "set",
+            "app::*",
+            "Db::s?t",
+            "app::db::Db::set",
+        ] {
             assert!(Glob::new(glob).matches("app::db::Db::set"), "{glob}");
         }
         for glob in ["b::set", "Db", "Db::se", "Db..set", ""] {

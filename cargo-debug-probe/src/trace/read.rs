@@ -1,4 +1,5 @@
-//! Streams the records of one run out of one or more logs, in bounded memory, and accounts for every other line.
+//! Streams the records of one run out of one or more logs, in bounded memory, and accounts for
+//! every other line.
 
 mod damage;
 pub mod decode;
@@ -50,7 +51,10 @@ impl Reading {
     /// The times of the first and the last record.
     pub fn span(&self) -> Option<(Time, Time)> {
         let first = self.processes.iter().map(|process| process.first).min()?;
-        Some((first, self.processes.iter().map(|process| process.last).max()?))
+        Some((
+            first,
+            self.processes.iter().map(|process| process.last).max()?,
+        ))
     }
 
     /// `file:line`.
@@ -60,20 +64,31 @@ impl Reading {
 
     /// The damage and the truncation, in words.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.damage.describe().chain(self.truncated.iter().map(Truncation::to_string))
+        self.damage
+            .describe()
+            .chain(self.truncated.iter().map(Truncation::to_string))
     }
 
-    /// Why the absence of a record proves nothing, where the chosen run is truncated or has a torn line.
+    /// Why the absence of a record proves nothing, where the chosen run is truncated or has a torn
+    /// line.
     pub fn incomplete(&self) -> Option<String> {
-        let torn = || self.damage.lost.as_ref().map(|line| format!("a record was lost in the torn line {line}"));
-        self.truncated.as_ref().map(Truncation::to_string).or_else(torn)
+        let torn = || {
+            self.damage
+                .lost
+                .as_ref()
+                .map(|line| format!("a record was lost in the torn line {line}"))
+        };
+        self.truncated
+            .as_ref()
+            .map(Truncation::to_string)
+            .or_else(torn)
     }
 }
 
 /// Folds the records that probes wrote in the picked run: calls, events and branches.
 ///
-/// Where runs begin is known only at the end. So logs that turn out to hold several are opened again, and folded
-/// into a fresh state.
+/// Where runs begin is known only at the end. So logs that turn out to hold several are opened
+/// again, and folded into a fresh state.
 pub fn fold<'a, T>(
     open: impl Fn() -> Result<Vec<Input<'a>>>,
     pick: Pick,
@@ -94,19 +109,47 @@ pub fn fold<'a, T>(
     let runs = run_of.iter().copied().max().unwrap_or(0);
     let chosen = pick.among(&survey.processes, &run_of).ok_or_else(|| {
         let holds = crate::render::count(runs, "run");
-        problem(format!("there is no run {pick}: the log holds {holds}"), "pass a lower number, `last` or `all`")
+        problem(
+            format!("there is no run {pick}: the log holds {holds}"),
+            "pass a lower number, `last` or `all`",
+        )
     })?;
     if chosen.len() == runs {
-        return Ok((state, Reading { runs, chosen, ..survey }));
+        return Ok((
+            state,
+            Reading {
+                runs,
+                chosen,
+                ..survey
+            },
+        ));
     }
     drop(state);
-    let (state, reading) = pass(Some(run_of.iter().map(|run| chosen.contains(run)).collect()))?;
-    Ok((state, Reading { runs, chosen, ..reading }))
+    let (state, reading) = pass(Some(
+        run_of.iter().map(|run| chosen.contains(run)).collect(),
+    ))?;
+    Ok((
+        state,
+        Reading {
+            runs,
+            chosen,
+            ..reading
+        },
+    ))
 }
 
 /// Folds a log that is held in memory.
 #[cfg(test)]
-pub fn fold_text<T>(log: &str, start: impl Fn() -> T, step: impl FnMut(&mut T, &Record<'_>)) -> (T, Reading) {
-    let open = || Ok(vec![Input { name: "log".into(), bytes: Box::new(log.as_bytes()) }]);
+pub fn fold_text<T>(
+    log: &str,
+    start: impl Fn() -> T,
+    step: impl FnMut(&mut T, &Record<'_>),
+) -> (T, Reading) {
+    let open = || {
+        Ok(vec![Input {
+            name: "log".into(),
+            bytes: Box::new(log.as_bytes()),
+        }])
+    };
     fold(open, Pick::Last, start, step).unwrap()
 }

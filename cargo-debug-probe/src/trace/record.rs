@@ -1,4 +1,5 @@
-//! One line of a log, borrowed from the reader's buffer. Its `data` stays JSON text until someone asks.
+//! One line of a log, borrowed from the reader's buffer. Its `data` stays JSON text until someone
+//! asks.
 
 mod json;
 mod parse;
@@ -45,17 +46,22 @@ pub struct Place {
 impl<'a> Record<'a> {
     /// The arguments or fields by name. Data that is not an object is one field, `value`.
     pub fn fields(&self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> + use<'a> {
-        let bare = (!self.data.is_object() && self.data.raw() != "null").then(|| ("value".into(), self.data));
+        let bare = (!self.data.is_object() && self.data.raw() != "null")
+            .then(|| ("value".into(), self.data));
         self.data.members().chain(bare)
     }
 
     pub fn field(&self, name: &str) -> Option<Json<'a>> {
-        self.fields().find(|(key, _)| key == name).map(|(_, value)| value)
+        self.fields()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value)
     }
 
     /// The watched values on an `exit`.
     pub fn watched(&self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> + use<'a> {
-        self.data.members().filter(|(key, _)| key != "ret" && key != "panic")
+        self.data
+            .members()
+            .filter(|(key, _)| key != "ret" && key != "panic")
     }
 
     /// Whether this is the end of a call that returned `Err` or panicked.

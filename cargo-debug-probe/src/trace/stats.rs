@@ -14,7 +14,8 @@ use super::patterns::{Finding, Patterns, Role};
 use super::read::Reading;
 use super::record::{Kind, Outcome, Record};
 
-/// Past this many names, the rest are counted together. A hand-written helper may put an id in each.
+/// Past this many names, the rest are counted together. A hand-written helper may put an id in
+/// each.
 const PROBE_LIMIT: usize = 10_000;
 const OTHERS: &str = "(other events)";
 
@@ -85,7 +86,11 @@ struct Probe {
 impl Tally {
     #[inline]
     pub fn see(&mut self, record: &Record<'_>) {
-        let id = self.ids.get(record.event).copied().unwrap_or_else(|| self.add(record));
+        let id = self
+            .ids
+            .get(record.event)
+            .copied()
+            .unwrap_or_else(|| self.add(record));
         let probe = &mut self.probes[id];
         match record.kind {
             Kind::Branch => return probe.branches += 1,
@@ -130,15 +135,37 @@ impl Tally {
     }
 
     pub fn finish(self, reading: &Reading) -> Stats {
-        let names: Vec<&str> = self.probes.iter().map(|probe| probe.event.as_str()).collect();
-        let too_many =
-            (names.len() > PROBE_LIMIT).then(|| format!("names past the first {PROBE_LIMIT} count as {OTHERS}"));
-        let limits = [too_many, self.budget.limit()].into_iter().chain(self.patterns.limits()).flatten().collect();
+        let names: Vec<&str> = self
+            .probes
+            .iter()
+            .map(|probe| probe.event.as_str())
+            .collect();
+        let too_many = (names.len() > PROBE_LIMIT)
+            .then(|| format!("names past the first {PROBE_LIMIT} count as {OTHERS}"));
+        let limits = [too_many, self.budget.limit()]
+            .into_iter()
+            .chain(self.patterns.limits())
+            .flatten()
+            .collect();
         let patterns = self.patterns.finish(&names, reading);
-        let mut probes: Vec<_> = self.probes.into_iter().map(|probe| probe.finish(reading.records)).collect();
-        probes.sort_by(|a, b| b.records.cmp(&a.records).then_with(|| a.event.cmp(&b.event)));
+        let mut probes: Vec<_> = self
+            .probes
+            .into_iter()
+            .map(|probe| probe.finish(reading.records))
+            .collect();
+        probes.sort_by(|a, b| {
+            b.records
+                .cmp(&a.records)
+                .then_with(|| a.event.cmp(&b.event))
+        });
         let duration_ns = reading.span().map_or(0, |(first, last)| last.since(first));
-        Stats { records: reading.records, duration_ns, probes, patterns, limits }
+        Stats {
+            records: reading.records,
+            duration_ns,
+            probes,
+            patterns,
+            limits,
+        }
     }
 }
 
@@ -146,16 +173,24 @@ impl Probe {
     fn finish(self, all_records: u64) -> ProbeStats {
         let is_function = self.enters + self.exits + self.branches > 0;
         let records = self.enters + self.exits + self.events + self.branches;
-        let outcomes = Outcomes { never_returned: self.enters.saturating_sub(self.exits), ..self.outcomes };
+        let outcomes = Outcomes {
+            never_returned: self.enters.saturating_sub(self.exits),
+            ..self.outcomes
+        };
         ProbeStats {
             calls: self.enters.max(self.exits) + self.events,
             outcomes: is_function.then_some(outcomes),
-            error_rate: (self.exits > 0).then(|| (outcomes.err + outcomes.panic) as f64 / self.exits as f64),
+            error_rate: (self.exits > 0)
+                .then(|| (outcomes.err + outcomes.panic) as f64 / self.exits as f64),
             ns: self.durations.finish(),
             records,
             share: records as f64 / all_records as f64,
             skip: is_function.then(|| self.event.clone()),
-            fields: self.fields.finish(false).chain(self.exit_fields.finish(true)).collect(),
+            fields: self
+                .fields
+                .finish(false)
+                .chain(self.exit_fields.finish(true))
+                .collect(),
             event: self.event,
             at: self.at,
         }

@@ -1,6 +1,7 @@
 //! A run as a forest of calls, built from call ids and not from threads.
 //!
-//! It is a few flat vectors, and nothing here recurses: a traced program may nest calls a million deep.
+//! It is a few flat vectors, and nothing here recurses: a traced program may nest calls a million
+//! deep.
 
 mod outline;
 mod store;
@@ -53,14 +54,20 @@ impl Tree {
         for index in 0..store.len() as u32 {
             let (kind, process, call, parent) = store.linkage(index);
             let known = call.and_then(|call| calls.get(process, call));
-            if let Some(id) = known.filter(|&id| kind == Kind::Exit && nodes[id as usize].exit == NONE) {
+            if let Some(id) =
+                known.filter(|&id| kind == Kind::Exit && nodes[id as usize].exit == NONE)
+            {
                 nodes[id as usize].exit = index;
                 node_of.push(id);
                 continue;
             }
             let id = nodes.len() as u32;
             let is_call = matches!(kind, Kind::Enter | Kind::Exit);
-            let parent = if is_call { parent.and_then(|parent| calls.get(process, parent)) } else { known };
+            let parent = if is_call {
+                parent.and_then(|parent| calls.get(process, parent))
+            } else {
+                known
+            };
             if let Some(call) = call.filter(|_| is_call) {
                 calls.insert(process, call, id);
             }
@@ -75,7 +82,13 @@ impl Tree {
             node_of.push(id);
         }
         let (children, roots) = group_children(&mut nodes);
-        Self { store, nodes, node_of, children, roots }
+        Self {
+            store,
+            nodes,
+            node_of,
+            children,
+            roots,
+        }
     }
 
     /// The tree of a log that is held in memory.
@@ -86,7 +99,10 @@ impl Tree {
     }
 
     pub fn node(&self, id: usize) -> Node<'_> {
-        Node { tree: self, id: id as u32 }
+        Node {
+            tree: self,
+            id: id as u32,
+        }
     }
 
     /// Every node, in the order in which they began. A parent comes before its children.
@@ -99,12 +115,23 @@ impl Tree {
     }
 
     /// Every record in time order, with its node.
-    pub fn records(&self) -> impl DoubleEndedIterator<Item = (Record<'_>, Node<'_>)> + ExactSizeIterator + Clone {
-        self.node_of.iter().enumerate().map(|(index, &id)| (self.store.get(index as u32), Node { tree: self, id }))
+    pub fn records(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (Record<'_>, Node<'_>)> + ExactSizeIterator + Clone {
+        self.node_of
+            .iter()
+            .enumerate()
+            .map(|(index, &id)| (self.store.get(index as u32), Node { tree: self, id }))
     }
 
-    fn listed(&self, start: u32, end: u32) -> impl DoubleEndedIterator<Item = Node<'_>> + ExactSizeIterator + Clone {
-        self.children[start as usize..end as usize].iter().map(|&id| Node { tree: self, id })
+    fn listed(
+        &self,
+        start: u32,
+        end: u32,
+    ) -> impl DoubleEndedIterator<Item = Node<'_>> + ExactSizeIterator + Clone {
+        self.children[start as usize..end as usize]
+            .iter()
+            .map(|&id| Node { tree: self, id })
     }
 }
 
@@ -114,14 +141,17 @@ impl<'t> Node<'t> {
         self.id as usize
     }
 
-    /// The event, the branch, or the call's `enter`. A call whose start was lost has its `exit` here too.
+    /// The event, the branch, or the call's `enter`. A call whose start was lost has its `exit`
+    /// here too.
     pub fn record(self) -> Record<'t> {
         self.tree.store.get(self.links().first)
     }
 
     /// `None` for an event, a branch, and a call that never returned.
     pub fn exit(self) -> Option<Record<'t>> {
-        Some(self.links().exit).filter(|&exit| exit != NONE).map(|exit| self.tree.store.get(exit))
+        Some(self.links().exit)
+            .filter(|&exit| exit != NONE)
+            .map(|exit| self.tree.store.get(exit))
     }
 
     pub fn outcome(self) -> Option<Outcome> {
@@ -133,7 +163,10 @@ impl<'t> Node<'t> {
     }
 
     pub fn is_call(self) -> bool {
-        matches!(self.tree.store.linkage(self.links().first).0, Kind::Enter | Kind::Exit)
+        matches!(
+            self.tree.store.linkage(self.links().first).0,
+            Kind::Enter | Kind::Exit
+        )
     }
 
     pub fn never_returned(self) -> bool {
@@ -142,7 +175,11 @@ impl<'t> Node<'t> {
 
     /// When it ended. A call that never returned outlasts every record.
     pub fn end(self) -> Time {
-        if self.never_returned() { Time(i64::MAX) } else { self.exit().unwrap_or_else(|| self.record()).ts }
+        if self.never_returned() {
+            Time(i64::MAX)
+        } else {
+            self.exit().unwrap_or_else(|| self.record()).ts
+        }
     }
 
     /// 0 for a root.
@@ -151,7 +188,9 @@ impl<'t> Node<'t> {
     }
 
     pub fn parent(self) -> Option<Self> {
-        Some(self.links().parent).filter(|&id| id != NONE).map(|id| Self { id, ..self })
+        Some(self.links().parent)
+            .filter(|&id| id != NONE)
+            .map(|id| Self { id, ..self })
     }
 
     /// The callers, innermost first.
@@ -160,7 +199,8 @@ impl<'t> Node<'t> {
     }
 
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone {
-        self.tree.listed(self.links().children_start, self.links().children_end)
+        self.tree
+            .listed(self.links().children_start, self.links().children_end)
     }
 
     fn links(self) -> &'t Links {
@@ -168,13 +208,17 @@ impl<'t> Node<'t> {
     }
 }
 
-/// The node of each call. Ids mostly count up, so they are kept in pages, which stay in the processor's cache.
+/// The node of each call. Ids mostly count up, so they are kept in pages, which stay in the
+/// processor's cache.
 #[derive(Default)]
 struct Calls(FxHashMap<(u32, u64), [u32; 16]>);
 
 impl Calls {
     fn get(&self, process: u32, call: u64) -> Option<u32> {
-        self.0.get(&(process, call / 16)).map(|page| page[call as usize % 16]).filter(|&id| id != NONE)
+        self.0
+            .get(&(process, call / 16))
+            .map(|page| page[call as usize % 16])
+            .filter(|&id| id != NONE)
     }
 
     fn insert(&mut self, process: u32, call: u64, id: u32) {
@@ -186,7 +230,9 @@ impl Calls {
 fn group_children(nodes: &mut [Links]) -> (Vec<u32>, u32) {
     let mut roots = 0;
     for id in 0..nodes.len() {
-        *nodes.get_mut(nodes[id].parent as usize).map_or(&mut roots, |parent| &mut parent.children_end) += 1;
+        *nodes
+            .get_mut(nodes[id].parent as usize)
+            .map_or(&mut roots, |parent| &mut parent.children_end) += 1;
     }
     let mut start = roots;
     for node in nodes.iter_mut() {
@@ -196,7 +242,9 @@ fn group_children(nodes: &mut [Links]) -> (Vec<u32>, u32) {
     }
     let (mut children, mut next_root) = (vec![0; nodes.len()], 0);
     for id in 0..nodes.len() {
-        let next = nodes.get_mut(nodes[id].parent as usize).map_or(&mut next_root, |parent| &mut parent.children_end);
+        let next = nodes
+            .get_mut(nodes[id].parent as usize)
+            .map_or(&mut next_root, |parent| &mut parent.children_end);
         children[*next as usize] = id as u32;
         *next += 1;
     }

@@ -1,4 +1,5 @@
-//! A logged value as a structure, so that one field of a long `Debug` text can be found, counted or compared.
+//! A logged value as a structure, so that one field of a long `Debug` text can be found, counted or
+//! compared.
 
 mod parse;
 
@@ -12,12 +13,14 @@ use serde_json::Value as Json;
 pub enum Value<'a> {
     /// A number, a unit variant, a string with its quotes, or any text that has no structure.
     Atom(Cow<'a, str>),
-    /// The start of an atom whose end was not recorded. Empty where whole items are missing from a group.
+    /// The start of an atom whose end was not recorded. Empty where whole items are missing from a
+    /// group.
     Cut(&'a str),
     Group(Group<'a>),
 }
 
-/// `Name { key: value }`, `Name(value)`, `[value]`, `{key: value}` or `{value}`. The name may be empty.
+/// `Name { key: value }`, `Name(value)`, `[value]`, `{key: value}` or `{value}`. The name may be
+/// empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group<'a> {
     pub name: &'a str,
@@ -47,14 +50,30 @@ impl<'a> Value<'a> {
 
     /// Reads a field of a record, whose strings may hold `Debug` text.
     pub fn from_json(json: &'a Json) -> Self {
-        let group = |brackets, items| Self::Group(Group { name: "", brackets, items });
-        let item = |key, json| Item { key, value: Self::from_json(json) };
+        let group = |brackets, items| {
+            Self::Group(Group {
+                name: "",
+                brackets,
+                items,
+            })
+        };
+        let item = |key, json| Item {
+            key,
+            value: Self::from_json(json),
+        };
         match json {
             Json::String(text) => Self::parse(text),
-            Json::Array(items) => group(Brackets::Square, items.iter().map(|json| item(None, json)).collect()),
-            Json::Object(fields) => {
-                group(Brackets::Curly, fields.iter().map(|(key, json)| item(Some(key.as_str()), json)).collect())
-            }
+            Json::Array(items) => group(
+                Brackets::Square,
+                items.iter().map(|json| item(None, json)).collect(),
+            ),
+            Json::Object(fields) => group(
+                Brackets::Curly,
+                fields
+                    .iter()
+                    .map(|(key, json)| item(Some(key.as_str()), json))
+                    .collect(),
+            ),
             scalar => Self::Atom(scalar.to_string().into()),
         }
     }
@@ -103,7 +122,8 @@ impl Group<'_> {
 }
 
 fn is_field_name(key: &str) -> bool {
-    key.starts_with(|c: char| c.is_alphabetic() || c == '_') && key.chars().all(|c| c.is_alphanumeric() || c == '_')
+    key.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && key.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 impl fmt::Display for Value<'_> {
@@ -140,7 +160,9 @@ mod tests {
 
     fn leaves(text: &str) -> Vec<String> {
         let mut found = Vec::new();
-        Value::parse(text).leaves("v", &mut |path, leaf| found.push(format!("{path} = {leaf}")));
+        Value::parse(text).leaves("v", &mut |path, leaf| {
+            found.push(format!("{path} = {leaf}"))
+        });
         found
     }
 
@@ -178,21 +200,40 @@ mod tests {
 
     #[test]
     fn prose_is_one_atom() {
-        for text in ["", "a, b", "oops (", "f(x) + 1", "[1, 2", "key: value", "(]", "[1, ]", "S {a}", "[\"a]"] {
+        for text in [
+            "",
+            "a, b",
+            "oops (",
+            "f(x) + 1",
+            "[1, 2",
+            "key: value",
+            "(]",
+            "[1, ]",
+            "S {a}",
+            "[\"a]",
+        ] {
             assert_eq!(Value::parse(text), Value::Atom(text.into()));
         }
     }
 
     #[test]
     fn pretty_text_reads_like_plain_text() {
-        assert_eq!(Value::parse("S {\n    a: [\n        1,\n    ],\n}"), Value::parse("S { a: [1] }"));
+        assert_eq!(
+            Value::parse("S {\n    a: [\n        1,\n    ],\n}"),
+            Value::parse("S { a: [1] }")
+        );
     }
 
     #[test]
     fn a_cut_value_keeps_what_came_before_the_cut() {
         assert_eq!(
             leaves("S { a: 1, b: [2, \"x…[cut]"),
-            ["v.a = 1", "v.b[0] = 2", "v.b[1] = \"x…[cut]", "v[2] = …[cut]"]
+            [
+                "v.a = 1",
+                "v.b[0] = 2",
+                "v.b[1] = \"x…[cut]",
+                "v[2] = …[cut]"
+            ]
         );
         assert_eq!(Value::parse("abc…[cut: 99 bytes]"), Value::Cut("abc"));
         assert!(Value::parse("[1]…[cut]").is_cut());

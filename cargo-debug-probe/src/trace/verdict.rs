@@ -15,7 +15,8 @@ pub struct Expectations<'a> {
     pub all: bool,
 }
 
-/// A name counts as fired if any probe of that name did, since `cfg` may leave its twin out of the build.
+/// A name counts as fired if any probe of that name did, since `cfg` may leave its twin out of the
+/// build.
 #[derive(Debug, Serialize)]
 pub struct Verdict {
     pub fired: BTreeSet<String>,
@@ -29,12 +30,27 @@ pub struct Verdict {
 impl Verdict {
     /// `gap` says why a probe's silence proves nothing in this log.
     pub fn of(reaches: &[Reach], wanted: &Expectations<'_>, gap: Option<&str>) -> Self {
-        let names = |fired| reaches.iter().filter(move |reach| reach.fired() == fired).map(|r| r.event.clone());
+        let names = |fired| {
+            reaches
+                .iter()
+                .filter(move |reach| reach.fired() == fired)
+                .map(|r| r.event.clone())
+        };
         let fired: BTreeSet<_> = names(true).collect();
         let silent = names(false).filter(|name| !fired.contains(name)).collect();
-        let mut verdict = Self { fired, silent, unmet: Vec::new(), unknown: Vec::new() };
+        let mut verdict = Self {
+            fired,
+            silent,
+            unmet: Vec::new(),
+            unknown: Vec::new(),
+        };
 
-        let mut absences = Vec::from_iter(verdict.fired.is_empty().then(|| "no probe fired".to_owned()));
+        let mut absences = Vec::from_iter(
+            verdict
+                .fired
+                .is_empty()
+                .then(|| "no probe fired".to_owned()),
+        );
         let everything = wanted.all.then(|| "*".to_owned());
         for pattern in wanted.expect.iter().chain(&everything) {
             let (fired, silent) = verdict.matching(pattern);
@@ -46,16 +62,26 @@ impl Verdict {
         }
         match gap {
             None => verdict.unmet = absences,
-            Some(gap) => verdict.unknown = absences.iter().map(|absence| format!("{absence}; but {gap}")).collect(),
+            Some(gap) => {
+                verdict.unknown = absences
+                    .iter()
+                    .map(|absence| format!("{absence}; but {gap}"))
+                    .collect()
+            }
         }
 
         let source_is_known = reaches.iter().any(|reach| reach.in_source);
         for pattern in wanted.never {
             let (fired, silent) = verdict.matching(pattern);
             if !fired.is_empty() {
-                verdict.unmet.push(format!("expected never to fire, but fired: {}", listed(&fired)));
+                verdict.unmet.push(format!(
+                    "expected never to fire, but fired: {}",
+                    listed(&fired)
+                ));
             } else if let Some(gap) = gap {
-                verdict.unknown.push(format!("`{pattern}` was not seen; but {gap}"));
+                verdict
+                    .unknown
+                    .push(format!("`{pattern}` was not seen; but {gap}"));
             } else if silent.is_empty() && source_is_known {
                 verdict.unknown.push(verdict.no_match(pattern));
             }
@@ -74,18 +100,36 @@ impl Verdict {
     /// The fired and the silent names that a pattern matches.
     fn matching(&self, pattern: &str) -> (Vec<String>, Vec<String>) {
         let glob = Glob::new(pattern);
-        let among = |names: &BTreeSet<String>| names.iter().filter(|name| glob.matches(name)).cloned().collect();
+        let among = |names: &BTreeSet<String>| {
+            names
+                .iter()
+                .filter(|name| glob.matches(name))
+                .cloned()
+                .collect()
+        };
         (among(&self.fired), among(&self.silent))
     }
 
     fn no_match(&self, pattern: &str) -> String {
         let wanted = pattern.trim_matches(['*', ':']);
         let likeness = |name: &str| {
-            let tails = name.match_indices("::").map(|(at, _)| &name[at + 2..]).chain([name]);
-            tails.map(|tail| strsim::normalized_damerau_levenshtein(tail, wanted)).fold(0.0, f64::max)
+            let tails = name
+                .match_indices("::")
+                .map(|(at, _)| &name[at + 2..])
+                .chain([name]);
+            tails
+                .map(|tail| strsim::normalized_damerau_levenshtein(tail, wanted))
+                .fold(0.0, f64::max)
         };
-        let scored = self.fired.iter().chain(&self.silent).map(|name| (likeness(name), name));
-        match scored.filter(|(score, _)| *score > 0.6).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        let scored = self
+            .fired
+            .iter()
+            .chain(&self.silent)
+            .map(|name| (likeness(name), name));
+        match scored
+            .filter(|(score, _)| *score > 0.6)
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+        {
             Some((_, near)) => format!("no probe matches `{pattern}`; did you mean `{near}`?"),
             None => format!("no probe matches `{pattern}`"),
         }
@@ -94,7 +138,12 @@ impl Verdict {
 
 fn listed(names: &[String]) -> String {
     const SHOWN: usize = 5;
-    let shown = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    let shown = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join(", ");
     match names.len().saturating_sub(SHOWN) {
         0 => shown,
         more => format!("{shown} and {more} more"),

@@ -34,12 +34,18 @@ fn site() -> Ident {
 
 impl Records<'_> {
     /// The items that a probed body begins with.
-    pub fn sites(&self, function: &Ident, decisions: &[Decision], needs_import: bool) -> TokenStream {
+    pub fn sites(
+        &self,
+        function: &Ident,
+        decisions: &[Decision],
+        needs_import: bool,
+    ) -> TokenStream {
         let Self { args, values, .. } = self;
         let (runtime, site) = (args.runtime(), site());
         let mut items = quote!(use #runtime::__private::{self as __probe, Capture as _};);
         if needs_import && !args.no_import {
-            // Ours shadows any import that the module has. Use that one too, or it would be reported as unused.
+            // Ours shadows any import that the module has. Use that one too, or it would be
+            // reported as unused.
             items.extend(quote! {
                 use #runtime::prelude::probe;
                 const _: () = { use #runtime::prelude::__PRELUDE; { use self::*; probe!(@nothing); __PRELUDE } };
@@ -68,18 +74,34 @@ impl Records<'_> {
         });
         if !decisions.is_empty() {
             let count = decisions.len();
-            let sites = decisions.iter().zip(0u32..).map(|(Decision { kind, span, cond, arms }, id)| {
-                let at = line(*span);
-                quote!(__probe::Site::branch(&#site, #at, #id, #kind, #cond, &[#(#arms),*]))
-            });
-            items.extend(quote!(static __DEBUG_PROBE_DECISIONS: [__probe::Site; #count] = [#(#sites),*];));
+            let sites = decisions.iter().zip(0u32..).map(
+                |(
+                    Decision {
+                        kind,
+                        span,
+                        cond,
+                        arms,
+                    },
+                    id,
+                )| {
+                    let at = line(*span);
+                    quote!(__probe::Site::branch(&#site, #at, #id, #kind, #cond, &[#(#arms),*]))
+                },
+            );
+            items.extend(
+                quote!(static __DEBUG_PROBE_DECISIONS: [__probe::Site; #count] = [#(#sites),*];),
+            );
         }
         items
     }
 
     /// An expression that writes the `enter` record and gives the `Call`.
     pub fn enter(&self) -> TokenStream {
-        let (site, values, aside) = (site(), watch::values(&self.values.on_entry, true), local("__aside"));
+        let (site, values, aside) = (
+            site(),
+            watch::values(&self.values.on_entry, true),
+            local("__aside"),
+        );
         let enter = if self.args.fields.is_empty() && self.args.watch.is_empty() {
             quote!(__probe::Call::enter(&#site, #values))
         } else {
@@ -102,9 +124,18 @@ impl Records<'_> {
         let result = result();
         let exit = match self.output {
             Output::Never => TokenStream::new(),
-            Output::Named { ty, .. } if self.values.on_exit.iter().any(|entry| entry.may_be_borrowed) => {
-                let (with, without, lifetime) =
-                    (self.exit_watching(true), self.exit_watching(false), local("__lifetime"));
+            Output::Named { ty, .. }
+                if self
+                    .values
+                    .on_exit
+                    .iter()
+                    .any(|entry| entry.may_be_borrowed) =>
+            {
+                let (with, without, lifetime) = (
+                    self.exit_watching(true),
+                    self.exit_watching(false),
+                    local("__lifetime"),
+                );
                 quote! {
                     use __probe::{Borrows as _, Independent as _};
                     let #lifetime = &__probe::Lifetime::<fn(&()) -> #ty>::OF;
@@ -120,8 +151,11 @@ impl Records<'_> {
         if self.values.on_exit.is_empty() {
             return self.exit_with(&quote!(&[]));
         }
-        let (values, watched, aside) =
-            (watch::values(&self.values.on_exit, with_borrowed), local("__watched"), local("__aside"));
+        let (values, watched, aside) = (
+            watch::values(&self.values.on_exit, with_borrowed),
+            local("__watched"),
+            local("__aside"),
+        );
         let exit = self.exit_with(&quote!(#watched));
         if self.args.watch.is_empty() {
             quote!(match #values { #watched => { #exit } };)
@@ -139,7 +173,10 @@ impl Records<'_> {
             false => quote!(__probe::Value::Absent),
         };
         let (sees_value, sees_error) = match self.output {
-            Output::Named { may_be_result: true, .. } => (true, true),
+            Output::Named {
+                may_be_result: true,
+                ..
+            } => (true, true),
             Output::PartlyOpaque { error_is_named, .. } => (false, *error_is_named),
             output => {
                 let value = value(matches!(output, Output::Named { .. }), quote!(&#result));
@@ -147,7 +184,10 @@ impl Records<'_> {
             }
         };
         let (outcome, inner) = (local("__outcome"), local("__inner"));
-        let (ok, error) = (value(sees_value, quote!(#inner)), value(sees_error, quote!(#inner)));
+        let (ok, error) = (
+            value(sees_value, quote!(#inner)),
+            value(sees_error, quote!(#inner)),
+        );
         quote! {
             use __probe::{Plain as _, SplitResult as _};
             match (&__probe::Returned(&#result)).__debug_probe_split() {

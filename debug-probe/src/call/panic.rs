@@ -1,7 +1,7 @@
 //! Learns a panic's message, for the `exit` records of the calls that it unwinds.
 //!
-//! A hook in front of the program's own does this. Catching and resuming the panic would show in backtraces, and
-//! would turn a foreign exception into an abort.
+//! A hook in front of the program's own does this. Catching and resuming the panic would show in
+//! backtraces, and would turn a foreign exception into an abort.
 
 use std::cell::RefCell;
 use std::io::{self, Write};
@@ -16,7 +16,8 @@ const FATAL_DEBUG: &str = "debug-probe: that panic came from a `Debug` that a pr
 static LISTENING: AtomicBool = AtomicBool::new(false);
 
 struct Unwinding {
-    /// The call that the panic has reached. `resume_unwind` runs no hook, and must not inherit an older message.
+    /// The call that the panic has reached. `resume_unwind` runs no hook, and must not inherit an
+    /// older message.
     call: u64,
     message: Option<String>,
 }
@@ -35,7 +36,10 @@ impl Listener {
             None => payload.downcast_ref::<String>().cloned(),
         };
         if let Some(call) = super::current().filter(|&call| call != 0) {
-            let heard = Unwinding { call, message: message() };
+            let heard = Unwinding {
+                call,
+                message: message(),
+            };
             with_unwinding(|unwinding| *unwinding = heard);
         }
     }
@@ -85,5 +89,11 @@ pub(super) fn pass_on(call: u64, caller: u64) -> Option<String> {
 }
 
 fn with_unwinding<T>(action: impl FnOnce(&mut Unwinding) -> T) -> Option<T> {
-    UNWINDING.try_with(|cell| cell.try_borrow_mut().ok().map(|mut unwinding| action(&mut unwinding))).ok()?
+    UNWINDING
+        .try_with(|cell| {
+            cell.try_borrow_mut()
+                .ok()
+                .map(|mut unwinding| action(&mut unwinding))
+        })
+        .ok()?
 }

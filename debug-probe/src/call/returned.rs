@@ -1,4 +1,5 @@
-//! What an expansion asks the compiler about a return type, by autoref: tokens cannot see through an alias.
+//! What an expansion asks the compiler about a return type, by autoref: tokens cannot see through
+//! an alias.
 
 use std::marker::PhantomData;
 
@@ -42,7 +43,8 @@ impl<'a, T> Plain<'a, T> for &Returned<'a, T> {
     }
 }
 
-/// Tells whether a return type `R` hides an elided lifetime, as `IterMut<T>` does. `F` is `fn(&()) -> R`.
+/// Tells whether a return type `R` hides an elided lifetime, as `IterMut<T>` does. `F` is
+/// `fn(&()) -> R`.
 ///
 /// While such a result lives, the `&mut` argument that it borrows from cannot be read.
 pub struct Lifetime<F>(PhantomData<F>);

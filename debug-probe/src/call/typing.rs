@@ -3,7 +3,8 @@
 /// A closure that consumes this is `FnOnce`, and so may return borrows of what it captured.
 pub struct Once;
 
-/// Makes an `async` block capture a value by move, even one that is `Copy`: a borrow would ask for `Sync`.
+/// Makes an `async` block capture a value by move, even one that is `Copy`: a borrow would ask for
+/// `Sync`.
 pub struct Owned<T>(pub T);
 
 impl<T> Owned<T> {

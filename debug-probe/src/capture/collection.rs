@@ -1,4 +1,5 @@
-//! The standard collections. We walk them ourselves, since their own `Debug` visits every item even after an error.
+//! The standard collections. We walk them ourselves, since their own `Debug` visits every item even
+//! after an error.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};

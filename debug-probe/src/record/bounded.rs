@@ -9,7 +9,8 @@ use crate::clock::{self, MILLISECOND};
 
 /// The stack that formatting may use. A cycle of `Rc`s would take all there is.
 const STACK: usize = 192 << 10;
-/// A list inside a struct goes on visiting its items after we stop listening. This long is worth counting,
+/// A list inside a struct goes on visiting its items after we stop listening. This long is worth
+/// counting,
 const LONG_OVERRUN: u64 = 2 * MILLISECOND;
 /// and after this much, in an unbroken series, the value is no longer formatted.
 const PATIENCE: u64 = 250 * MILLISECOND;
@@ -42,9 +43,16 @@ pub fn format(
     if before > PATIENCE {
         return Ending::TooSlow;
     }
-    let mut out = Bounded { text, room, stack_start: stack_position(), cut_at: None };
+    let mut out = Bounded {
+        text,
+        room,
+        stack_start: stack_position(),
+        cut_at: None,
+    };
     let result = catch_unwind(AssertUnwindSafe(|| show(&mut out)));
-    let late = out.cut_at.map_or(0, |time| clock::now().saturating_sub(time));
+    let late = out
+        .cut_at
+        .map_or(0, |time| clock::now().saturating_sub(time));
     if late > LONG_OVERRUN {
         // One long pause may be the scheduler's doing, and must not be enough.
         overrun.store(before + late.min(PATIENCE * 2 / 3), Ordering::Relaxed);
@@ -65,7 +73,10 @@ pub fn format(
 
 /// The longest start of `text` that has at most `length` bytes.
 pub fn start_of(text: &str, length: usize) -> &str {
-    (0..=length.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or("")
+    (0..=length.min(text.len()))
+        .rev()
+        .find_map(|end| text.get(..end))
+        .unwrap_or("")
 }
 
 impl Bounded<'_> {

@@ -3,10 +3,14 @@
 use std::fmt::Debug;
 use std::io::Write;
 
-/// Takes UTF-8. Control characters are escaped, so a record is one line and cannot drive a terminal.
+/// Takes UTF-8. Control characters are escaped, so a record is one line and cannot drive a
+/// terminal.
 pub fn string(out: &mut Vec<u8>, mut text: &[u8]) {
     out.push(b'"');
-    while let Some(at) = text.iter().position(|&byte| byte < 0x20 || matches!(byte, b'"' | b'\\' | 0x7f)) {
+    while let Some(at) = text
+        .iter()
+        .position(|&byte| byte < 0x20 || matches!(byte, b'"' | b'\\' | 0x7f))
+    {
         out.extend_from_slice(&text[..at]);
         match text[at] {
             byte @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', byte]),
@@ -33,15 +37,16 @@ pub fn unsigned(out: &mut Vec<u8>, number: u64) {
         unsigned(out, number / EIGHT_DIGITS);
         return out.extend_from_slice(&ascii(digits(number % EIGHT_DIGITS)));
     }
-    // Copying a fixed length and cutting it back is quicker than copying a few bytes of unknown number.
+    // Copying a fixed length and cutting it back is quicker than copying a few bytes of unknown
+    // number.
     let digits = digits(number);
     let zeros = (digits.trailing_zeros() / 8).min(7);
     out.extend_from_slice(&ascii(digits >> (zeros * 8)));
     out.truncate(out.len() - zeros as usize);
 }
 
-/// The eight decimal digits of a number below 10^8, one a byte, the first in the lowest. The halves of the number are
-/// divided side by side in one word, by 100 and then by 10.
+/// The eight decimal digits of a number below 10^8, one a byte, the first in the lowest. The halves
+/// of the number are divided side by side in one word, by 100 and then by 10.
 #[inline]
 pub fn digits(number: u64) -> u64 {
     let fours = (number / 10_000) | ((number % 10_000) << 32);
@@ -58,7 +63,11 @@ pub fn ascii(digits: u64) -> [u8; 8] {
 
 /// JSON has no NaN and no infinity, so those are strings.
 pub fn float(out: &mut Vec<u8>, float: &dyn Debug, finite: bool) {
-    let _ = if finite { write!(out, "{float:?}") } else { write!(out, "\"{float:?}\"") };
+    let _ = if finite {
+        write!(out, "{float:?}")
+    } else {
+        write!(out, "\"{float:?}\"")
+    };
 }
 
 #[cfg(test)]
@@ -66,7 +75,11 @@ mod tests {
     #[test]
     fn numbers_read_as_the_standard_library_writes_them() {
         let near_powers = (0..20).flat_map(|power| [10_u64.pow(power) - 1, 10_u64.pow(power)]);
-        for number in (0..10_000).map(|half| half * 10_001).chain(near_powers).chain([u64::MAX]) {
+        for number in (0..10_000)
+            .map(|half| half * 10_001)
+            .chain(near_powers)
+            .chain([u64::MAX])
+        {
             let mut out = Vec::new();
             super::unsigned(&mut out, number);
             assert_eq!(out, number.to_string().as_bytes());

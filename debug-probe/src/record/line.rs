@@ -1,4 +1,5 @@
-//! Turns a packed record into its line of format 1. Both sinks come through here, so their logs cannot differ.
+//! Turns a packed record into its line of format 1. Both sinks come through here, so their logs
+//! cannot differ.
 
 use super::json;
 use super::shape::Form;
@@ -56,20 +57,39 @@ impl Line {
 
     /// The `process` record, which has the lowest `seq` and counts as the first thread's.
     pub fn process(time: u64, pid: u32, data: &str) -> Vec<u8> {
-        let author = Author { pid, thread: 1, seq: 0, test: &[] };
-        Self::notice(Kind::Process, time, &format!(r#""format":"{FORMAT}""#), author, data)
+        let author = Author {
+            pid,
+            thread: 1,
+            seq: 0,
+            test: &[],
+        };
+        Self::notice(
+            Kind::Process,
+            time,
+            &format!(r#""format":"{FORMAT}""#),
+            author,
+            data,
+        )
     }
 
     /// The record that ends a full log, in place of the one at `at` that did not fit.
     pub fn truncated(time: u64, at: &str, author: Author<'_>, limit: u64) -> Vec<u8> {
         let at = format!(r#""at":{}"#, json::quoted(at));
-        Self::notice(Kind::Truncated, time, &at, author, &format!(r#"{{"limit":{limit}}}"#))
+        Self::notice(
+            Kind::Truncated,
+            time,
+            &at,
+            author,
+            &format!(r#"{{"limit":{limit}}}"#),
+        )
     }
 
     fn notice(kind: Kind, time: u64, detail: &str, author: Author<'_>, data: &str) -> Vec<u8> {
         let mut line = Self::default();
         let out = line.start(time);
-        out.extend_from_slice(format!(r#","event":"{0}","kind":"{0}",{detail}"#, kind.as_str()).as_bytes());
+        out.extend_from_slice(
+            format!(r#","event":"{0}","kind":"{0}",{detail}"#, kind.as_str()).as_bytes(),
+        );
         identity(out, author);
         out.extend_from_slice(format!(",\"data\":{data}}}\n").as_bytes());
         line.text

@@ -32,27 +32,49 @@ impl Form {
         Self {
             kind,
             fixed: String::new(),
-            keys: keys.iter().map(|key| quoted(key.trim_start_matches("r#")) + ":").collect(),
+            keys: keys
+                .iter()
+                .map(|key| quoted(key.trim_start_matches("r#")) + ":")
+                .collect(),
         }
     }
 
     pub fn branch(decision: &str, id: u32, cond: &str, arm: &str, index: usize) -> Self {
         let (decision, cond, arm) = (quoted(decision), quoted(cond), quoted(arm));
-        let fixed = format!(r#""decision":{decision},"id":{id},"cond":{cond},"arm":{arm},"index":{index}"#);
-        Self { kind: Kind::Branch, fixed, keys: Vec::new() }
+        let fixed =
+            format!(r#""decision":{decision},"id":{id},"cond":{cond},"arm":{arm},"index":{index}"#);
+        Self {
+            kind: Kind::Branch,
+            fixed,
+            keys: Vec::new(),
+        }
     }
 }
 
 impl Shape {
     pub fn new(event: String, at: String, log: Option<PathBuf>, forms: Vec<Form>) -> Self {
         let before_kind = format!(r#","event":{},"kind":""#, quoted(&event));
-        Self { before_kind, after_kind: format!(r#"","at":{}"#, quoted(&at)), log, forms, event, at }
+        Self {
+            before_kind,
+            after_kind: format!(r#"","at":{}"#, quoted(&at)),
+            log,
+            forms,
+            event,
+            at,
+        }
     }
 
     pub fn pack(&self, out: &mut Vec<u8>) {
         wire::bytes(out, self.event.as_bytes());
         wire::bytes(out, self.at.as_bytes());
-        wire::bytes(out, self.log.as_deref().unwrap_or("".as_ref()).to_string_lossy().as_bytes());
+        wire::bytes(
+            out,
+            self.log
+                .as_deref()
+                .unwrap_or("".as_ref())
+                .to_string_lossy()
+                .as_bytes(),
+        );
         for form in &self.forms {
             wire::bytes(out, form.kind.as_str().as_bytes());
             wire::bytes(out, form.fixed.as_bytes());
@@ -70,9 +92,16 @@ impl Shape {
         let mut forms = Vec::new();
         while let Some(kind) = text(input) {
             let (kind, fixed) = (Kind::parse(&kind)?, text(input)?);
-            let keys = (0..input.number()?).map(|_| text(input)).collect::<Option<_>>()?;
+            let keys = (0..input.number()?)
+                .map(|_| text(input))
+                .collect::<Option<_>>()?;
             forms.push(Form { kind, fixed, keys });
         }
-        Some(Self::new(event, at, (!log.is_empty()).then(|| log.into()), forms))
+        Some(Self::new(
+            event,
+            at,
+            (!log.is_empty()).then(|| log.into()),
+            forms,
+        ))
     }
 }

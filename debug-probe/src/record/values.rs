@@ -1,4 +1,5 @@
-//! Packs a record's values. Whatever is cut or redacted is so before it leaves the thread's own buffer.
+//! Packs a record's values. Whatever is cut or redacted is so before it leaves the thread's own
+//! buffer.
 
 use std::fmt::{self, Write};
 
@@ -12,7 +13,8 @@ use crate::sink::spool::layout::Formatting;
 use crate::sink::Outlet;
 use crate::site::Field;
 
-/// Redaction looks this far past the limit, so that a secret is still known by its shape when the cut falls inside it.
+/// Redaction looks this far past the limit, so that a secret is still known by its shape when the
+/// cut falls inside it.
 const LOOKAHEAD: usize = 256;
 /// A collection shows one item for this many bytes of the value limit.
 const BYTES_AN_ITEM: usize = 16;
@@ -38,12 +40,18 @@ impl Packer<'_> {
     pub fn pack(mut self, fields: &[Field], [first, rest]: [&[Value<'_>]; 2]) {
         let mut previous = &Value::Absent;
         for (index, field) in fields.iter().enumerate() {
-            let Some(value) = first.get(index).or_else(|| rest.get(index - first.len())) else { break };
+            let Some(value) = first.get(index).or_else(|| rest.get(index - first.len())) else {
+                break;
+            };
             let secrecy = match (field.secrecy, previous) {
                 (Secrecy::Revealed, _) => Secrecy::Revealed,
                 // The error of `read_password` is not the password.
-                _ if index == 0 && matches!(self.head.end, Some((Outcome::Err, _))) => Secrecy::Plain,
-                (_, Value::Str(name)) if field.is_value && self.settings.redactor.names_a_secret(name) => {
+                _ if index == 0 && matches!(self.head.end, Some((Outcome::Err, _))) => {
+                    Secrecy::Plain
+                }
+                (_, Value::Str(name))
+                    if field.is_value && self.settings.redactor.names_a_secret(name) =>
+                {
                     Secrecy::Secret
                 }
                 (secrecy, _) => secrecy,
@@ -60,12 +68,23 @@ impl Packer<'_> {
             Value::Bool(yes) => self.body.push(if yes { tag::TRUE } else { tag::FALSE }),
             Value::Unit => self.plain("()"),
             Value::Str(text) => self.string(text, secrecy.of_text(text)),
-            Value::Debug(value) => self.formatted(secrecy, index, field, None, &|out| write!(out, "{value:?}")),
-            Value::Display(value) => self.formatted(secrecy, index, field, None, &|out| write!(out, "{value}")),
+            Value::Debug(value) => {
+                self.formatted(secrecy, index, field, None, &|out| write!(out, "{value:?}"))
+            }
+            Value::Display(value) => {
+                self.formatted(secrecy, index, field, None, &|out| write!(out, "{value}"))
+            }
             _ if secrecy == Secrecy::Secret => self.plain(marker::REDACTED),
             Value::Unsigned(number) => self.number(tag::POSITIVE, number),
             Value::Signed(number) => {
-                self.number(if number < 0 { tag::NEGATIVE } else { tag::POSITIVE }, number.unsigned_abs());
+                self.number(
+                    if number < 0 {
+                        tag::NEGATIVE
+                    } else {
+                        tag::POSITIVE
+                    },
+                    number.unsigned_abs(),
+                );
             }
             Value::F32(float) => self.word(tag::F32, float.to_bits().into()),
             Value::F64(float) => self.word(tag::F64, float.to_bits()),
@@ -73,11 +92,15 @@ impl Packer<'_> {
             Value::Path(path) => self.string(&path.to_string_lossy(), secrecy),
             Value::Length(length) => self.number(tag::LENGTH, length as u64),
             Value::TypeName(name) => {
-                self.formatted(Secrecy::Revealed, index, field, None, &|out| write!(out, "<{name}>"))
+                self.formatted(Secrecy::Revealed, index, field, None, &|out| {
+                    write!(out, "<{name}>")
+                })
             }
             Value::Collection(length, items) => {
                 let most = (self.settings.value_limit / BYTES_AN_ITEM).max(1);
-                self.formatted(secrecy, index, field, Some(length), &|out| out.items(items, most));
+                self.formatted(secrecy, index, field, Some(length), &|out| {
+                    out.items(items, most)
+                });
             }
         }
     }
@@ -100,7 +123,13 @@ impl Packer<'_> {
     fn string(&mut self, text: &str, secrecy: Secrecy) {
         self.body.push(tag::TEXT);
         let seen = start_of(text, self.settings.value_limit + LOOKAHEAD);
-        pack_text(self.body, self.settings, seen, secrecy, Extent::Bytes(text.len()));
+        pack_text(
+            self.body,
+            self.settings,
+            seen,
+            secrecy,
+            Extent::Bytes(text.len()),
+        );
     }
 
     #[inline(never)]
@@ -112,8 +141,17 @@ impl Packer<'_> {
         length: Option<usize>,
         show: &dyn Fn(&mut Bounded<'_>) -> fmt::Result,
     ) {
-        self.outlet.set_formatting(Some(Formatting { site: self.site, form: self.head.form, field: index }));
-        let ending = bounded::format(self.text, self.settings.value_limit + LOOKAHEAD, &field.overrun, show);
+        self.outlet.set_formatting(Some(Formatting {
+            site: self.site,
+            form: self.head.form,
+            field: index,
+        }));
+        let ending = bounded::format(
+            self.text,
+            self.settings.value_limit + LOOKAHEAD,
+            &field.overrun,
+            show,
+        );
         self.outlet.set_formatting(None);
         match length {
             Some(length) => self.number(tag::COLLECTION, length as u64),
@@ -129,16 +167,26 @@ impl Packer<'_> {
     }
 }
 
-fn pack_text(body: &mut Vec<u8>, settings: &Settings, seen: &str, secrecy: Secrecy, extent: Extent) {
+fn pack_text(
+    body: &mut Vec<u8>,
+    settings: &Settings,
+    seen: &str,
+    secrecy: Secrecy,
+    extent: Extent,
+) {
     let text = settings.redactor.value(secrecy, seen);
     let all_seen = matches!(extent, Extent::Bytes(length) if length == seen.len());
     if (all_seen && text.len() <= settings.value_limit) || text == marker::REDACTED {
         return wire::bytes(body, text.as_bytes());
     }
-    // Redaction may have shortened the text. Its end is where a secret could be cut beyond recognition.
+    // Redaction may have shortened the text. Its end is where a secret could be cut beyond
+    // recognition.
     let unsure = seen.len().saturating_sub(settings.value_limit);
-    let room =
-        if all_seen { settings.value_limit } else { settings.value_limit.min(text.len().saturating_sub(unsure)) };
+    let room = if all_seen {
+        settings.value_limit
+    } else {
+        settings.value_limit.min(text.len().saturating_sub(unsure))
+    };
     let (kept, cut) = (start_of(&text, room), marker::CUT);
     let text = match extent {
         Extent::Bytes(length) => format!("{kept}{cut}: {length} bytes]"),

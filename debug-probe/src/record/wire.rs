@@ -1,4 +1,5 @@
-//! The packed form of a record: a head, then one tagged value for each key. Names and places are left to its shape.
+//! The packed form of a record: a head, then one tagged value for each key. Names and places are
+//! left to its shape.
 
 use crate::format::Outcome;
 
@@ -23,7 +24,13 @@ pub mod tag {
 }
 
 /// In the order of their discriminants.
-const OUTCOMES: [Outcome; 5] = [Outcome::Return, Outcome::Ok, Outcome::Err, Outcome::Panic, Outcome::Cancelled];
+const OUTCOMES: [Outcome; 5] = [
+    Outcome::Return,
+    Outcome::Ok,
+    Outcome::Err,
+    Outcome::Panic,
+    Outcome::Cancelled,
+];
 
 #[derive(Clone, Copy)]
 pub struct Head {
@@ -60,7 +67,12 @@ impl Head {
             0 => None,
             outcome => Some((*OUTCOMES.get(outcome - 1)?, input.word()?)),
         };
-        Some(Self { form, call, parent, end })
+        Some(Self {
+            form,
+            call,
+            parent,
+            end,
+        })
     }
 }
 

@@ -20,10 +20,16 @@ pub fn user_password(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     takes_user(&text[word.clone()]).then_some(())?;
     let bytes = text.as_bytes();
     let user = run_end(bytes, word.end, |byte| b" =,\"'".contains(&byte));
-    let colon = run_end(bytes, user, |byte| is_word_byte(byte) || b".@".contains(&byte));
+    let colon = run_end(bytes, user, |byte| {
+        is_word_byte(byte) || b".@".contains(&byte)
+    });
     (bytes.get(colon) == Some(&b':')).then_some(())?;
-    Some(colon + 1..run_end(bytes, colon + 1, |byte| byte > b' ' && !b"\"'".contains(&byte)))
-        .filter(|password| !password.is_empty())
+    Some(
+        colon + 1..run_end(bytes, colon + 1, |byte| {
+            byte > b' ' && !b"\"'".contains(&byte)
+        }),
+    )
+    .filter(|password| !password.is_empty())
 }
 
 /// The password in `mysql -pPASSWORD`. To other programs, such as cargo, `-p` means something else.
@@ -31,7 +37,9 @@ pub fn mysql_password(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     text[word.clone()].starts_with("-p").then_some(())?;
     let bytes = text.as_bytes();
     let command = &bytes[word.start.saturating_sub(COMMAND_REACH)..word.start];
-    (0..command.len()).any(|at| is_mysql(&command[at..])).then_some(())?;
+    (0..command.len())
+        .any(|at| is_mysql(&command[at..]))
+        .then_some(())?;
     Some(word.start + 2..run_end(bytes, word.start, |byte| byte > b' ' && byte != b'"'))
         .filter(|password| !password.is_empty())
 }

@@ -1,4 +1,5 @@
-//! Secrets that stand after their name: in `Debug` text, JSON, headers, query strings and shell commands.
+//! Secrets that stand after their name: in `Debug` text, JSON, headers, query strings and shell
+//! commands.
 
 use std::ops::Range;
 
@@ -31,11 +32,23 @@ pub fn value_after(redactor: &Redactor, text: &str, word: Range<usize>) -> Optio
     if matches!(secrecy, Secrecy::Plain | Secrecy::Revealed) {
         return None;
     }
-    let reach = if secrecy == Secrecy::Secret { text.len() } else { text.len().min(start + DOUBTFUL_REACH) };
+    let reach = if secrecy == Secrecy::Secret {
+        text.len()
+    } else {
+        text.len().min(start + DOUBTFUL_REACH)
+    };
     let value = extent(&text.as_bytes()[..reach], start, syntax);
     let is_text = matches!(syntax, Syntax::Word | Syntax::Element) || value.start > start;
     let seen = text.get(value.clone())?;
-    is_secret(if is_text { secrecy.of_text(seen) } else { secrecy }, seen).then_some(value)
+    is_secret(
+        if is_text {
+            secrecy.of_text(seen)
+        } else {
+            secrecy
+        },
+        seen,
+    )
+    .then_some(value)
 }
 
 /// Whether all of a value that goes under such a name is to be hidden.
@@ -43,9 +56,10 @@ pub fn is_secret(secrecy: Secrecy, value: &str) -> bool {
     match secrecy {
         Secrecy::Revealed | Secrecy::Plain => false,
         // That there is no password is often the bug, and tells nothing.
-        Secrecy::Secret => {
-            !matches!(value, "" | "\"\"" | "None" | "null" | "true" | "false" | "()" | "[]" | "{}" | REDACTED)
-        }
+        Secrecy::Secret => !matches!(
+            value,
+            "" | "\"\"" | "None" | "null" | "true" | "false" | "()" | "[]" | "{}" | REDACTED
+        ),
         Secrecy::Password if value.starts_with("Some(\"") => {
             is_secret(secrecy.of_text(unwrapped(value)), unwrapped(value))
         }
@@ -71,7 +85,9 @@ fn separator(text: &str, word: Range<usize>) -> Option<(Syntax, usize)> {
     let is_type = unquoted.is_none() && name.starts_with(|first: char| first.is_ascii_uppercase());
     let (syntax, value) = match spaced.as_bytes() {
         [b':', b':' | b'/', ..] | [b'=', b'=', ..] => return None,
-        [b':', ..] if before().ends_with(['{', ',', '(']) && rest.starts_with(':') => (Syntax::Field, &spaced[1..]),
+        [b':', ..] if before().ends_with(['{', ',', '(']) && rest.starts_with(':') => {
+            (Syntax::Field, &spaced[1..])
+        }
         [b':', ..] => (Syntax::Header, &spaced[1..]),
         [b'=', b'>', ..] => (Syntax::Field, &spaced[2..]),
         [b'=', b' ', ..] if spaced.len() == rest.len() => return None,
@@ -80,16 +96,24 @@ fn separator(text: &str, word: Range<usize>) -> Option<(Syntax, usize)> {
         [b'{', ..] if is_type => (Syntax::Contents, &spaced[1..]),
         [b',', ..] if unquoted.is_some() => match spaced.strip_prefix(", value:") {
             Some(value) => (Syntax::Field, value),
-            None if name.starts_with("--") || before().ends_with('(') => (Syntax::Field, &spaced[1..]),
+            None if name.starts_with("--") || before().ends_with('(') => {
+                (Syntax::Field, &spaced[1..])
+            }
             None => return None,
         },
-        [first, ..] if name.starts_with("--") && unquoted.is_none() && *first != b'-' => (Syntax::Word, spaced),
+        [first, ..] if name.starts_with("--") && unquoted.is_none() && *first != b'-' => {
+            (Syntax::Word, spaced)
+        }
         // A `Command` shows its words as `"--name" "value"`.
-        [b'"', first, ..] if name.starts_with("--") && spaced.len() < rest.len() && *first != b'-' => {
+        [b'"', first, ..]
+            if name.starts_with("--") && spaced.len() < rest.len() && *first != b'-' =>
+        {
             (Syntax::Word, spaced)
         }
         // SQL: `WITH PASSWORD 'value'`.
-        [b'\'', ..] if unquoted.is_none() && name.eq_ignore_ascii_case("password") => (Syntax::Word, spaced),
+        [b'\'', ..] if unquoted.is_none() && name.eq_ignore_ascii_case("password") => {
+            (Syntax::Word, spaced)
+        }
         _ => return None,
     };
     Some((syntax, text.len() - value.trim_start_matches(' ').len()))
@@ -100,14 +124,16 @@ fn extent(bytes: &[u8], start: usize, syntax: Syntax) -> Range<usize> {
     let end = match (syntax, &bytes[start..]) {
         (Syntax::Contents, _) => {
             let end = balanced_end(bytes, start, false);
-            let is_one_string = bytes.get(start) == Some(&b'"') && string_end(bytes, start + 1, b'"') + 1 == end;
+            let is_one_string =
+                bytes.get(start) == Some(&b'"') && string_end(bytes, start + 1, b'"') + 1 == end;
             if is_one_string {
                 return start + 1..end - 1;
             }
             end
         }
         (Syntax::Element, _) => {
-            // Without its closing tag it is a type's argument or a placeholder, as in `Option<Password>`.
+            // Without its closing tag it is a type's argument or a placeholder, as in
+            // `Option<Password>`.
             let end = text_end(bytes, start, b"<");
             if bytes[end..].starts_with(b"</") {
                 end
@@ -115,20 +141,33 @@ fn extent(bytes: &[u8], start: usize, syntax: Syntax) -> Range<usize> {
                 start
             }
         }
-        (_, &[quote @ (b'"' | b'\''), ..]) => return start + 1..string_end(bytes, start + 1, quote),
+        (_, &[quote @ (b'"' | b'\''), ..]) => {
+            return start + 1..string_end(bytes, start + 1, quote)
+        }
         (_, [b'\\', b'"', ..]) => return start + 2..nested_string_end(bytes, start + 2),
         (Syntax::Field, _) => balanced_end(bytes, start, true),
-        (Syntax::Header | Syntax::Word, rest) if opens_brackets(rest) => balanced_end(bytes, start, true),
+        (Syntax::Header | Syntax::Word, rest) if opens_brackets(rest) => {
+            balanced_end(bytes, start, true)
+        }
         (Syntax::Header, _) => text_end(bytes, start, b"\r\n\""),
         (Syntax::Word, _) => text_end(bytes, start, b"\r\n\"'\t &"),
     };
-    start..end - bytes[start..end].iter().rev().take_while(|&&byte| byte == b' ').count()
+    start
+        ..end
+            - bytes[start..end]
+                .iter()
+                .rev()
+                .take_while(|&&byte| byte == b' ')
+                .count()
 }
 
 /// Whether it starts like `Some("`, `b"` or `[`, where a quote or a space is not yet the end.
 fn opens_brackets(value: &[u8]) -> bool {
     let rest = &value[run_end(value, 0, |byte| byte.is_ascii_alphabetic())..];
-    rest.starts_with(b"(\"") || value.starts_with(b"b\"") || value.starts_with(b"[") || value.starts_with(b"Some(")
+    rest.starts_with(b"(\"")
+        || value.starts_with(b"b\"")
+        || value.starts_with(b"[")
+        || value.starts_with(b"Some(")
 }
 
 fn string_end(bytes: &[u8], mut at: usize, quote: u8) -> usize {
@@ -151,7 +190,9 @@ fn nested_string_end(bytes: &[u8], mut at: usize) -> usize {
 }
 
 fn text_end(bytes: &[u8], start: usize, stops: &[u8]) -> usize {
-    let is_end = |&at: &usize| stops.contains(&bytes[at]) || matches!(bytes[at..], [b'\\', b'n' | b'r' | b'"', ..]);
+    let is_end = |&at: &usize| {
+        stops.contains(&bytes[at]) || matches!(bytes[at..], [b'\\', b'n' | b'r' | b'"', ..])
+    };
     (start..bytes.len()).find(is_end).unwrap_or(bytes.len())
 }
 
@@ -173,7 +214,10 @@ fn balanced_end(bytes: &[u8], mut at: usize, comma_ends: bool) -> usize {
 
 /// What is inside `Some(Token("…"))`. A parser's `Ident("…")` stays as it is.
 fn unwrapped(mut value: &str) -> &str {
-    while let Some((wrapper, inner)) = value.strip_suffix(')').and_then(|value| value.split_once('(')) {
+    while let Some((wrapper, inner)) = value
+        .strip_suffix(')')
+        .and_then(|value| value.split_once('('))
+    {
         if !matches!(wrapper, "Some" | "Ok") && name::secrecy(wrapper) == Secrecy::Plain {
             break;
         }
@@ -188,8 +232,9 @@ fn has(text: &str, test: fn(&u8) -> bool) -> bool {
 }
 
 fn looks_like_token(value: &str) -> bool {
-    let is_one_word =
-        !has(value, |byte| !byte.is_ascii_graphic() || b"({[\"".contains(byte)) && !value.starts_with('/');
+    let is_one_word = !has(value, |byte| {
+        !byte.is_ascii_graphic() || b"({[\"".contains(byte)
+    }) && !value.starts_with('/');
     let is_identifier = !has(value, |byte| !byte.is_ascii_alphabetic() && *byte != b'_');
     // The names of a parser's tokens are identifiers, and few are as long as this.
     let shortest = match (is_identifier, has(value, u8::is_ascii_digit)) {
@@ -197,15 +242,25 @@ fn looks_like_token(value: &str) -> bool {
         (false, true) => 6,
         (false, false) => 10,
     };
-    (is_one_word && has(value, u8::is_ascii_alphabetic) && value.len() >= shortest) || looks_like_key(value)
+    (is_one_word && has(value, u8::is_ascii_alphabetic) && value.len() >= shortest)
+        || looks_like_key(value)
 }
 
 fn looks_like_key(value: &str) -> bool {
-    if let Some((spelled, _)) = value.starts_with('[').then(|| shape::byte_list(value.as_bytes(), 0)).flatten() {
+    if let Some((spelled, _)) = value
+        .starts_with('[')
+        .then(|| shape::byte_list(value.as_bytes(), 0))
+        .flatten()
+    {
         // Random bytes, as many as a cipher takes. `?` stands for each that is not ASCII.
-        return matches!(spelled.len(), 16 | 24 | 32 | 64) && spelled.matches('?').count() >= spelled.len() / 5;
+        return matches!(spelled.len(), 16 | 24 | 32 | 64)
+            && spelled.matches('?').count() >= spelled.len() / 5;
     }
-    let is_encoded = !has(value, |byte| !byte.is_ascii_alphanumeric() && !b"+/=_-".contains(byte));
-    let is_random = |run: &str| run.len() >= 16 && has(run, u8::is_ascii_digit) && has(run, u8::is_ascii_alphabetic);
+    let is_encoded = !has(value, |byte| {
+        !byte.is_ascii_alphanumeric() && !b"+/=_-".contains(byte)
+    });
+    let is_random = |run: &str| {
+        run.len() >= 16 && has(run, u8::is_ascii_digit) && has(run, u8::is_ascii_alphabetic)
+    };
     is_encoded && value.len() >= 20 && value.split(['-', '_', '/']).any(is_random)
 }

@@ -1,4 +1,5 @@
-//! What a name says of its value. Its last noun decides: `db_password` is a secret, and `password_len` is not.
+//! What a name says of its value. Its last noun decides: `db_password` is a secret, and
+//! `password_len` is not.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Secrecy {
@@ -10,7 +11,8 @@ pub enum Secrecy {
     Key,
     /// Many tokens are a parser's: a secret only if it looks like a credential.
     Token,
-    /// A `pass` may be a compiler's and a `pwd` a directory: a secret only if it is text, and no path.
+    /// A `pass` may be a compiler's and a `pwd` a directory: a secret only if it is text, and no
+    /// path.
     Password,
     Secret,
 }
@@ -41,28 +43,64 @@ pub fn secrecy(name: &str) -> Secrecy {
         }
     }
     let (before, last) = (before.get(), last.get());
-    match last.strip_suffix(b"s").filter(|_| !last.ends_with(b"ss")).unwrap_or(last) {
-        b"passphrase" | b"passcode" | b"authorization" | b"cookie" | b"credential" | b"cred" | b"bearer" | b"jwt"
-        | b"otp" | b"totp" | b"cvv" | b"cvc" | b"privkey" => Secrecy::Secret,
+    match last
+        .strip_suffix(b"s")
+        .filter(|_| !last.ends_with(b"ss"))
+        .unwrap_or(last)
+    {
+        b"passphrase" | b"passcode" | b"authorization" | b"cookie" | b"credential" | b"cred"
+        | b"bearer" | b"jwt" | b"otp" | b"totp" | b"cvv" | b"cvc" | b"privkey" => Secrecy::Secret,
         // A flag or a variable of the environment is not a parser's.
-        b"token" if name.starts_with('-') || !name.bytes().any(|byte| byte.is_ascii_lowercase()) => Secrecy::Secret,
+        b"token"
+            if name.starts_with('-') || !name.bytes().any(|byte| byte.is_ascii_lowercase()) =>
+        {
+            Secrecy::Secret
+        }
         b"token" if grants_access(before) || is_service(before) => Secrecy::Secret,
-        b"key" if grants_access(before) || is_cipher(before) || is_vendor(before) => Secrecy::Secret,
-        b"key" if matches!(before, b"public" | b"pub" | b"cache" | b"primary" | b"foreign" | b"idempotency") => {
+        b"key" if grants_access(before) || is_cipher(before) || is_vendor(before) => {
+            Secrecy::Secret
+        }
+        b"key"
+            if matches!(
+                before,
+                b"public" | b"pub" | b"cache" | b"primary" | b"foreign" | b"idempotency"
+            ) =>
+        {
             Secrecy::Plain
         }
         b"pass" | b"pwd" | b"pw" if is_service(before) => Secrecy::Secret,
-        b"auth" if words(name).last().is_some_and(|word| word.eq_ignore_ascii_case(b"header")) => Secrecy::Secret,
-        b"code" if matches!(before, b"pin" | b"auth" | b"authorization" | b"recovery") => Secrecy::Secret,
-        b"phrase" if matches!(before, b"pass" | b"seed" | b"recovery" | b"secret") => Secrecy::Secret,
+        b"auth"
+            if words(name)
+                .last()
+                .is_some_and(|word| word.eq_ignore_ascii_case(b"header")) =>
+        {
+            Secrecy::Secret
+        }
+        b"code" if matches!(before, b"pin" | b"auth" | b"authorization" | b"recovery") => {
+            Secrecy::Secret
+        }
+        b"phrase" if matches!(before, b"pass" | b"seed" | b"recovery" | b"secret") => {
+            Secrecy::Secret
+        }
         b"number" if before == b"card" => Secrecy::Secret,
         b"id" if before == b"session" => Secrecy::Key,
         b"pass" | b"pwd" | b"pw" if matches!(before, b"" | b"new" | b"old") => Secrecy::Password,
         b"token" | b"pass" | b"pwd" | b"pw" | b"auth" => Secrecy::Token,
         b"key" | b"session" | b"sessionid" | b"sig" | b"signature" => Secrecy::Key,
         // Also run together, as in `PGPASSWORD` and `accesstoken`.
-        word if [&b"password"[..], b"passwd", b"secret"].iter().any(|end| word.ends_with(end)) => Secrecy::Secret,
-        word if word.strip_suffix(b"token").or(word.strip_suffix(b"key")).is_some_and(grants_access) => Secrecy::Secret,
+        word if [&b"password"[..], b"passwd", b"secret"]
+            .iter()
+            .any(|end| word.ends_with(end)) =>
+        {
+            Secrecy::Secret
+        }
+        word if word
+            .strip_suffix(b"token")
+            .or(word.strip_suffix(b"key"))
+            .is_some_and(grants_access) =>
+        {
+            Secrecy::Secret
+        }
         _ => Secrecy::Plain,
     }
 }
@@ -97,11 +135,31 @@ fn is_service(word: &[u8]) -> bool {
 }
 
 fn is_vendor(word: &[u8]) -> bool {
-    matches!(word, b"aws" | b"stripe" | b"openai" | b"anthropic" | b"sendgrid" | b"twilio" | b"discord" | b"telegram")
+    matches!(
+        word,
+        b"aws"
+            | b"stripe"
+            | b"openai"
+            | b"anthropic"
+            | b"sendgrid"
+            | b"twilio"
+            | b"discord"
+            | b"telegram"
+    )
 }
 
 fn is_cipher(word: &[u8]) -> bool {
-    matches!(word, b"signing" | b"encryption" | b"decryption" | b"master" | b"hmac" | b"aes" | b"ssh" | b"account")
+    matches!(
+        word,
+        b"signing"
+            | b"encryption"
+            | b"decryption"
+            | b"master"
+            | b"hmac"
+            | b"aes"
+            | b"ssh"
+            | b"account"
+    )
 }
 
 pub fn has_words(name: &str) -> bool {
@@ -111,7 +169,12 @@ pub fn has_words(name: &str) -> bool {
 /// Whether the last words of a name are those of `listed`, in any case and style.
 pub fn ends_with(name: &str, listed: &str) -> bool {
     let extra = words(name).count().checked_sub(words(listed).count());
-    extra.is_some_and(|extra| words(name).skip(extra).zip(words(listed)).all(|(a, b)| a.eq_ignore_ascii_case(b)))
+    extra.is_some_and(|extra| {
+        words(name)
+            .skip(extra)
+            .zip(words(listed))
+            .all(|(a, b)| a.eq_ignore_ascii_case(b))
+    })
 }
 
 /// The runs of letters in `snake_case`, `camelCase`, `kebab-case` or `APIKey`.
@@ -124,7 +187,9 @@ fn words(name: &str) -> impl Iterator<Item = &[u8]> {
             let before_lower = rest.get(at + 1).is_some_and(u8::is_ascii_lowercase);
             rest[at].is_ascii_uppercase() && (rest[at - 1].is_ascii_lowercase() || before_lower)
         };
-        let end = (1..rest.len()).find(|&at| !is_letter(&rest[at]) || starts_word(at)).unwrap_or(rest.len());
+        let end = (1..rest.len())
+            .find(|&at| !is_letter(&rest[at]) || starts_word(at))
+            .unwrap_or(rest.len());
         let (word, after) = rest.split_at(end);
         rest = after;
         Some(word)
@@ -139,7 +204,11 @@ impl Word {
     fn new(word: &[u8]) -> Self {
         let end = &word[word.len().saturating_sub(16)..];
         let mut lower = Self([0; 16], end.len());
-        lower.0.iter_mut().zip(end).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        lower
+            .0
+            .iter_mut()
+            .zip(end)
+            .for_each(|(to, from)| *to = from.to_ascii_lowercase());
         lower
     }
 

@@ -10,7 +10,8 @@ use crate::process::Process;
 use crate::record::line::Author;
 use crate::settings::Settings;
 
-/// The kernel makes writers of one file take turns anyway. Doing it here also puts the lines in the order of `seq`.
+/// The kernel makes writers of one file take turns anyway. Doing it here also puts the lines in the
+/// order of `seq`.
 pub struct Appender {
     state: Mutex<State>,
     /// When the main log was last found full, or 0.
@@ -27,7 +28,10 @@ impl Appender {
         // The log of a run holds every record, those with a named log too.
         let named_twins = settings.spool.is_some();
         let logs = Logs::new(settings.log.clone(), settings.log_limit, named_twins);
-        Self { state: Mutex::new(State { logs, seq: 0 }), full_at: AtomicU64::new(0) }
+        Self {
+            state: Mutex::new(State { logs, seq: 0 }),
+            full_at: AtomicU64::new(0),
+        }
     }
 
     /// A full log is tried again now and then, in case it has been deleted.
@@ -45,9 +49,17 @@ impl Appender {
             state.logs.resume(&process.origin);
         }
         state.seq += 1;
-        let author = Author { pid: process.origin.pid, thread, seq: state.seq, test: test.as_bytes() };
+        let author = Author {
+            pid: process.origin.pid,
+            thread,
+            seq: state.seq,
+            test: test.as_bytes(),
+        };
         state.logs.add(&process.origin, author, record);
         state.logs.flush();
-        self.full_at.store(if state.logs.is_full() { record.time } else { 0 }, Ordering::Relaxed);
+        self.full_at.store(
+            if state.logs.is_full() { record.time } else { 0 },
+            Ordering::Relaxed,
+        );
     }
 }

@@ -26,7 +26,13 @@ type Identity = (u64, u64);
 
 impl LogFile {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, open: None, size: 0, largest: u64::MAX, looked: 0 }
+        Self {
+            path,
+            open: None,
+            size: 0,
+            largest: u64::MAX,
+            looked: 0,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -37,7 +43,8 @@ impl LogFile {
         self.size
     }
 
-    /// Makes sure that the file at the path is open. Returns true if it lacks what we have written before.
+    /// Makes sure that the file at the path is open. Returns true if it lacks what we have written
+    /// before.
     #[inline]
     pub fn is_new(&mut self, now: u64, limit: u64) -> io::Result<bool> {
         let near = self.size.saturating_add(NEAR) > limit.min(self.largest);
@@ -58,11 +65,18 @@ impl LogFile {
                 std::mem::forget(file);
             } else {
                 let there = fs::metadata(&self.path);
-                // After a change of user or root the path may be out of reach while the file is still good.
-                let gone = there.as_ref().map_or_else(|e| e.kind() == io::ErrorKind::NotFound, |m| identity(m) != ours);
+                // After a change of user or root the path may be out of reach while the file is
+                // still good.
+                let gone = there.as_ref().map_or_else(
+                    |e| e.kind() == io::ErrorKind::NotFound,
+                    |m| identity(m) != ours,
+                );
                 if !gone {
                     self.open = Some((file, ours));
-                    let size = there.ok().filter(Metadata::is_file).map_or(self.size, |there| there.len());
+                    let size = there
+                        .ok()
+                        .filter(Metadata::is_file)
+                        .map_or(self.size, |there| there.len());
                     return Ok(size < std::mem::replace(&mut self.size, size));
                 }
                 before = None;
@@ -77,7 +91,9 @@ impl LogFile {
         let open = || private().append(true).create(true).open(&self.path);
         open().or_else(|error| match self.path.parent() {
             // A working directory that the program has removed must stay removed.
-            Some(dir) if error.kind() == io::ErrorKind::NotFound && !self.path.ends_with(DEFAULT_LOG) => {
+            Some(dir)
+                if error.kind() == io::ErrorKind::NotFound && !self.path.ends_with(DEFAULT_LOG) =>
+            {
                 fs::create_dir_all(dir).and_then(|()| open())
             }
             _ => Err(error),
@@ -86,10 +102,20 @@ impl LogFile {
 
     fn adopt(&mut self, mut file: File) -> io::Result<()> {
         let found = file.metadata()?;
-        (self.size, self.largest) = (found.len(), if found.is_file() { sys::largest_file() } else { u64::MAX });
-        // A writer that was killed may have left half a line. An empty write waits for one that is still at work.
+        (self.size, self.largest) = (
+            found.len(),
+            if found.is_file() {
+                sys::largest_file()
+            } else {
+                u64::MAX
+            },
+        );
+        // A writer that was killed may have left half a line. An empty write waits for one that is
+        // still at work.
         let torn = self.size < self.largest
-            && self.end(1).is_ok_and(|end| end.last().is_some_and(|&last| last != b'\n'))
+            && self
+                .end(1)
+                .is_ok_and(|end| end.last().is_some_and(|&last| last != b'\n'))
             && file.write(&[]).is_ok()
             && file.metadata()?.len() == self.size;
         self.open = Some((sys::set_aside(file), identity(&found)));
@@ -106,7 +132,9 @@ impl LogFile {
         let mut refuge = Self::new(std::env::temp_dir().join(name));
         refuge.adopt(private().append(true).create_new(true).open(&refuge.path)?)?;
         // A full disk still takes an empty file.
-        let taken = refuge.append(b"\n").and_then(|()| private().write(true).open(&refuge.path)?.set_len(0));
+        let taken = refuge
+            .append(b"\n")
+            .and_then(|()| private().write(true).open(&refuge.path)?.set_len(0));
         refuge.size = 0;
         match taken {
             Ok(()) => Ok(refuge),
@@ -132,9 +160,14 @@ impl LogFile {
 
     #[inline(always)]
     fn write(&mut self, lines: &[u8]) -> io::Result<()> {
-        let Some((file, _)) = &mut self.open else { return Err(io::ErrorKind::NotFound.into()) };
+        let Some((file, _)) = &mut self.open else {
+            return Err(io::ErrorKind::NotFound.into());
+        };
         if self.size + lines.len() as u64 > self.largest {
-            return Err(io::Error::new(io::ErrorKind::Other, "the process's limit on file size is reached"));
+            return Err(io::Error::new(
+                io::ErrorKind::Other,
+                "the process's limit on file size is reached",
+            ));
         }
         let mut written = 0;
         while written < lines.len() {
@@ -143,7 +176,9 @@ impl LogFile {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 failed => {
                     take_back(file, written as u64);
-                    return Err(failed.err().unwrap_or_else(|| io::ErrorKind::WriteZero.into()));
+                    return Err(failed
+                        .err()
+                        .unwrap_or_else(|| io::ErrorKind::WriteZero.into()));
                 }
             }
         }
@@ -153,7 +188,8 @@ impl LogFile {
 
     /// Whether the last few records hold this text.
     pub fn ends_near(&self, text: &[u8]) -> bool {
-        self.end(16 << 10).is_ok_and(|end| end.windows(text.len()).any(|window| window == text))
+        self.end(16 << 10)
+            .is_ok_and(|end| end.windows(text.len()).any(|window| window == text))
     }
 
     fn end(&self, length: u64) -> io::Result<Vec<u8>> {
@@ -195,6 +231,11 @@ fn identity(file: &Metadata) -> Identity {
 
 #[cfg(not(unix))]
 fn identity(file: &Metadata) -> Identity {
-    let created = file.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-    created.map_or((0, 0), |created| (created.as_secs(), created.subsec_nanos().into()))
+    let created = file
+        .created()
+        .ok()
+        .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    created.map_or((0, 0), |created| {
+        (created.as_secs(), created.subsec_nanos().into())
+    })
 }

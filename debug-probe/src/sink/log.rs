@@ -1,4 +1,5 @@
-//! The rules of a log, whoever writes it: a `process` record first, a size limit, and a refuge when it cannot be written.
+//! The rules of a log, whoever writes it: a `process` record first, a size limit, and a refuge when
+//! it cannot be written.
 
 use std::io;
 use std::path::PathBuf;
@@ -21,21 +22,38 @@ pub struct Logs {
 
 impl Logs {
     pub fn new(main: PathBuf, limit: u64, twins: bool) -> Self {
-        Self { main: Log::new(main, limit), named: Vec::new(), twins, line: Line::default() }
+        Self {
+            main: Log::new(main, limit),
+            named: Vec::new(),
+            twins,
+            line: Line::default(),
+        }
     }
 
     /// Queues a record for [`Logs::flush`]. Returns false if it is damaged.
     pub fn add(&mut self, origin: &Origin, author: Author<'_>, record: Record<'_>) -> bool {
-        let Some(line) = self.line.of(record, author) else { return false };
-        let addition = Addition { origin, author, time: record.time, at: &record.shape.at, line };
+        let Some(line) = self.line.of(record, author) else {
+            return false;
+        };
+        let addition = Addition {
+            origin,
+            author,
+            time: record.time,
+            at: &record.shape.at,
+            line,
+        };
         let named = record.shape.log.as_ref();
         if named.is_none() || self.twins {
             self.main.add(&addition);
         }
         if let Some(path) = named {
-            let known = self.named.iter().position(|(known, _)| known.as_os_str() == path.as_os_str());
+            let known = self
+                .named
+                .iter()
+                .position(|(known, _)| known.as_os_str() == path.as_os_str());
             let index = known.unwrap_or_else(|| {
-                self.named.push((path.clone(), Log::new(path.clone(), self.main.limit)));
+                self.named
+                    .push((path.clone(), Log::new(path.clone(), self.main.limit)));
                 self.named.len() - 1
             });
             self.named[index].1.add(&addition);
@@ -74,12 +92,23 @@ impl Logs {
 
     /// Ends the main log as if it had reached its limit.
     pub fn truncate(&mut self, origin: &Origin, author: Author<'_>) {
-        self.main.truncate(&Addition { origin, author, time: clock::now(), at: "", line: &[] });
+        self.main.truncate(&Addition {
+            origin,
+            author,
+            time: clock::now(),
+            at: "",
+            line: &[],
+        });
     }
 
     /// Frees what is kept of a process that will write no more.
     pub fn forget(&mut self, origin: &Origin) {
-        for log in self.named.iter_mut().map(|(_, log)| log).chain([&mut self.main]) {
+        for log in self
+            .named
+            .iter_mut()
+            .map(|(_, log)| log)
+            .chain([&mut self.main])
+        {
             log.introduced.retain(|record| **record != *origin.record);
         }
     }
@@ -160,7 +189,9 @@ impl Log {
     }
 
     fn knows(&self, origin: &Origin) -> bool {
-        self.introduced.iter().any(|record| **record == *origin.record)
+        self.introduced
+            .iter()
+            .any(|record| **record == *origin.record)
     }
 
     #[inline]
@@ -183,7 +214,12 @@ impl Log {
         // Another process may have got here first.
         if !self.file.ends_near(br#""kind":"truncated""#) {
             self.introduce(unfit.origin);
-            self.queue.extend_from_slice(&Line::truncated(unfit.time, unfit.at, unfit.author, self.limit));
+            self.queue.extend_from_slice(&Line::truncated(
+                unfit.time,
+                unfit.at,
+                unfit.author,
+                self.limit,
+            ));
         }
         sys::warn(&format!(
             "`{}` has reached its limit of {} bytes, and later records are lost; probe less, or raise {}",
@@ -196,7 +232,9 @@ impl Log {
     #[inline(always)]
     fn flush(&mut self) {
         while !self.queue.is_empty() && self.place != Place::Nowhere {
-            let Err(error) = self.file.append(&self.queue) else { break };
+            let Err(error) = self.file.append(&self.queue) else {
+                break;
+            };
             self.flee_with_queue(&error);
         }
         self.queue.clear();
@@ -208,16 +246,26 @@ impl Log {
     fn flee_with_queue(&mut self, error: &io::Error) {
         self.flee(error);
         let written = self.written.replace(0).unwrap_or(self.introduced.len());
-        self.queue = [self.introduced[..written].concat(), std::mem::take(&mut self.queue)].concat();
+        self.queue = [
+            self.introduced[..written].concat(),
+            std::mem::take(&mut self.queue),
+        ]
+        .concat();
     }
 
     /// Moves to a file in the temporary folder, or gives up.
     #[cold]
     fn flee(&mut self, error: &io::Error) {
         let cause = format!("cannot write `{}`: {error}", self.file.path().display());
-        match (self.place == Place::Intended).then(|| self.file.refuge()).and_then(Result::ok) {
+        match (self.place == Place::Intended)
+            .then(|| self.file.refuge())
+            .and_then(Result::ok)
+        {
             Some(refuge) => {
-                sys::warn(&format!("{cause}; records go to `{}` instead", refuge.path().display()));
+                sys::warn(&format!(
+                    "{cause}; records go to `{}` instead",
+                    refuge.path().display()
+                ));
                 (self.file, self.place) = (refuge, Place::Refuge);
             }
             None => {

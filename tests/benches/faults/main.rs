@@ -1,7 +1,8 @@
 //! Plants small faults in registry crates, and counts how often `diff` names the faulty function.
 //!
-//! `cargo bench -p debug-probe-tests --bench faults [-- CRATE… | tuning | speed]`. The runs are recorded once, under
-//! `target/tmp/faults`; delete that folder to record them afresh. It needs the `timeout` command.
+//! `cargo bench -p debug-probe-tests --bench faults [-- CRATE… | tuning | speed]`. The runs are
+//! recorded once, under `target/tmp/faults`; delete that folder to record them afresh. It needs the
+//! `timeout` command.
 
 mod mutate;
 mod record;
@@ -13,7 +14,10 @@ use score::Scores;
 use subjects::SUBJECTS;
 
 fn main() {
-    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let words: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let asked = |word: &str| words.iter().any(|given| given == word);
     if asked("speed") {
         return speed::measure();

@@ -16,7 +16,12 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 4] = [Self::FlippedComparison, Self::OffByOne, Self::DroppedStatement, Self::WrongConstant];
+    pub const ALL: [Self; 4] = [
+        Self::FlippedComparison,
+        Self::OffByOne,
+        Self::DroppedStatement,
+        Self::WrongConstant,
+    ];
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,19 +46,33 @@ impl Fault {
     /// The file with the fault in it. No line moves.
     pub fn planted_in(&self, source: &str) -> String {
         let breaks = "\n".repeat(self.before.matches('\n').count());
-        [&source[..self.bytes.start], &self.after, &breaks, &source[self.bytes.end..]].concat()
+        [
+            &source[..self.bytes.start],
+            &self.after,
+            &breaks,
+            &source[self.bytes.end..],
+        ]
+        .concat()
     }
 
     /// Whether a `path:line` lies in the faulty function.
     pub fn holds(&self, place: &str) -> bool {
         let mut parts = place.split(':');
         parts.next() == Some(&self.file)
-            && parts.next().and_then(|line| line.parse().ok()).is_some_and(|line| self.function.lines.contains(&line))
+            && parts
+                .next()
+                .and_then(|line| line.parse().ok())
+                .is_some_and(|line| self.function.lines.contains(&line))
     }
 }
 
 pub fn faults(file: &str, source: &str) -> Vec<Fault> {
-    let mut finder = Finder { file, source, function: None, found: Vec::new() };
+    let mut finder = Finder {
+        file,
+        source,
+        function: None,
+        found: Vec::new(),
+    };
     finder.visit_file(&syn::parse_file(source).expect("the crate's source parses"));
     finder.found
 }
@@ -67,19 +86,34 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn within(&mut self, attributes: &[Attribute], signature: &Signature, body: &Block) {
-        let is_probed = attributes.iter().any(|attribute| attribute.path().segments[0].ident == "debug_probe");
+        let is_probed = attributes
+            .iter()
+            .any(|attribute| attribute.path().segments[0].ident == "debug_probe");
         let lines = signature.ident.span().start().line..body.span().end().line + 1;
-        let inner = is_probed.then(|| Function { name: signature.ident.to_string(), lines });
+        let inner = is_probed.then(|| Function {
+            name: signature.ident.to_string(),
+            lines,
+        });
         let outer = std::mem::replace(&mut self.function, inner);
         self.visit_block(body);
         self.function = outer;
     }
 
     fn offer(&mut self, kind: Kind, target: &impl Spanned, after: impl FnOnce(&str) -> String) {
-        let Some(function) = self.function.clone() else { return };
+        let Some(function) = self.function.clone() else {
+            return;
+        };
         let (bytes, line) = (target.span().byte_range(), target.span().start().line);
         let before = self.source[bytes.clone()].to_owned();
-        self.found.push(Fault { kind, file: self.file.into(), line, function, after: after(&before), before, bytes });
+        self.found.push(Fault {
+            kind,
+            file: self.file.into(),
+            line,
+            function,
+            after: after(&before),
+            before,
+            bytes,
+        });
     }
 }
 
@@ -100,7 +134,12 @@ impl<'ast> Visit<'ast> for Finder<'_> {
         let is_droppable = |expr: &Expr| {
             matches!(
                 expr,
-                Expr::Binary(_) | Expr::Assign(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_)
+                Expr::Binary(_)
+                    | Expr::Assign(_)
+                    | Expr::Call(_)
+                    | Expr::MethodCall(_)
+                    | Expr::Try(_)
+                    | Expr::Await(_)
             )
         };
         if matches!(statement, Stmt::Expr(expr, Some(_)) if is_droppable(expr)) {
@@ -129,15 +168,19 @@ impl<'ast> Visit<'ast> for Finder<'_> {
         match literal {
             Lit::Int(number) => {
                 if let Ok(value) = number.base10_parse::<u64>() {
-                    self.offer(Kind::OffByOne, literal, |_| format!("{}{}", u128::from(value) + 1, number.suffix()));
+                    self.offer(Kind::OffByOne, literal, |_| {
+                        format!("{}{}", u128::from(value) + 1, number.suffix())
+                    });
                 }
             }
-            Lit::Bool(truth) => self.offer(Kind::WrongConstant, literal, |_| (!truth.value).to_string()),
+            Lit::Bool(truth) => {
+                self.offer(Kind::WrongConstant, literal, |_| (!truth.value).to_string())
+            }
             Lit::Byte(_) => self.offer(Kind::WrongConstant, literal, |_| "b'Q'".into()),
             Lit::Char(_) => self.offer(Kind::WrongConstant, literal, |_| "'Q'".into()),
-            Lit::Str(_) | Lit::ByteStr(_) => {
-                self.offer(Kind::WrongConstant, literal, |text| text.replacen('"', "\"Q", 1))
-            }
+            Lit::Str(_) | Lit::ByteStr(_) => self.offer(Kind::WrongConstant, literal, |text| {
+                text.replacen('"', "\"Q", 1)
+            }),
             _ => {}
         }
     }

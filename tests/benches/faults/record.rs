@@ -1,4 +1,5 @@
-//! Plants faults one at a time and records the tests' runs. What is recorded is kept, and not recorded again.
+//! Plants faults one at a time and records the tests' runs. What is recorded is kept, and not
+//! recorded again.
 
 use std::collections::HashSet;
 use std::fs;
@@ -47,8 +48,14 @@ pub fn recording(subject: &Subject) -> Recording {
     if let Ok(bytes) = fs::read(&index) {
         return serde_json::from_slice(&bytes).expect("the index is ours");
     }
-    let recording = Recorder { subject, project: subject.probed(), patience: Duration::from_secs(60) }.record();
-    fs::write(index, serde_json::to_vec(&recording).expect("it is JSON")).expect("the store is writable");
+    let recording = Recorder {
+        subject,
+        project: subject.probed(),
+        patience: Duration::from_secs(60),
+    }
+    .record();
+    fs::write(index, serde_json::to_vec(&recording).expect("it is JSON"))
+        .expect("the store is writable");
     recording
 }
 
@@ -79,11 +86,18 @@ impl Recorder<'_> {
             recording.planted += 1;
             let source = self.project.read(&fault.file);
             self.project.write(&fault.file, fault.planted_in(&source));
-            let case = self.builds().then(|| self.case(&fault, recording.planted, failing >= self.subject.tuning));
+            let case = self
+                .builds()
+                .then(|| self.case(&fault, recording.planted, failing >= self.subject.tuning));
             self.project.write(&fault.file, source);
             failing += usize::from(case.as_ref().is_some_and(|case| case.suite.is_some()));
-            recording.cases.extend(case.filter(|case| case.suite.is_some() || !case.clients.is_empty()));
-            eprintln!("{}: {failing} of {} planted faults fail a test", self.subject.name, recording.planted);
+            recording
+                .cases
+                .extend(case.filter(|case| case.suite.is_some() || !case.clients.is_empty()));
+            eprintln!(
+                "{}: {failing} of {} planted faults fail a test",
+                self.subject.name, recording.planted
+            );
         }
         recording
     }
@@ -91,35 +105,49 @@ impl Recorder<'_> {
     fn case(&self, fault: &Fault, number: usize, unseen: bool) -> Case {
         let failure = |name: String, concurrent| {
             let outcome = self.test(&name, concurrent);
-            self.keep(&name, !outcome.status.success()).then_some((name, outcome))
+            self.keep(&name, !outcome.status.success())
+                .then_some((name, outcome))
         };
         let suite = failure(format!("fault-{number}"), false);
         let client_runs = (0..BAD_CLIENT_RUNS).take_while(|_| self.subject.has_clients());
-        let clients = client_runs.map_while(|run| failure(format!("fault-{number}-clients-{run}"), true));
+        let clients =
+            client_runs.map_while(|run| failure(format!("fault-{number}-clients-{run}"), true));
         let panic_names_it = suite.iter().any(|(_, outcome)| {
             [&outcome.stdout, &outcome.stderr]
                 .iter()
                 .flat_map(|text| text.split("panicked at ").skip(1))
                 .any(|place| fault.holds(place))
         });
-        let (suite, clients) = (suite.map(|(name, _)| name), clients.map(|(name, _)| name).collect());
-        Case { fault: fault.clone(), suite, clients, panic_names_it, unseen }
+        let (suite, clients) = (
+            suite.map(|(name, _)| name),
+            clients.map(|(name, _)| name).collect(),
+        );
+        Case {
+            fault: fault.clone(),
+            suite,
+            clients,
+            panic_names_it,
+            unseen,
+        }
     }
 
     /// The faults in functions that the tests reach, shuffled, with the four kinds taking turns.
     fn candidates(&self) -> Vec<Fault> {
-        let runs =
-            ["good-0", "clients-0"].map(|run| fs::read_to_string(store(self.subject).join(run).join("log.jsonl")));
+        let runs = ["good-0", "clients-0"]
+            .map(|run| fs::read_to_string(store(self.subject).join(run).join("log.jsonl")));
         let logs = runs.into_iter().flatten().flat_map(|log| records(&log));
-        let reached: HashSet<_> = logs.filter_map(|record| record["at"].as_str().map(String::from)).collect();
-        let files = self
-            .project
-            .snapshot()
-            .into_keys()
-            .filter(|path| path.starts_with("src") && path.extension().is_some_and(|end| end == "rs"));
-        let mut faults: Vec<_> =
-            files.flat_map(|path| mutate::faults(&path.to_string_lossy(), &self.project.read(&path))).collect();
-        faults.retain(|fault| reached.contains(&format!("{}:{}", fault.file, fault.function.lines.start)));
+        let reached: HashSet<_> = logs
+            .filter_map(|record| record["at"].as_str().map(String::from))
+            .collect();
+        let files = self.project.snapshot().into_keys().filter(|path| {
+            path.starts_with("src") && path.extension().is_some_and(|end| end == "rs")
+        });
+        let mut faults: Vec<_> = files
+            .flat_map(|path| mutate::faults(&path.to_string_lossy(), &self.project.read(&path)))
+            .collect();
+        faults.retain(|fault| {
+            reached.contains(&format!("{}:{}", fault.file, fault.function.lines.start))
+        });
         fastrand::Rng::with_seed(SEED).shuffle(&mut faults);
         let mut turns = [0; Kind::ALL.len()];
         faults.sort_by_cached_key(|fault| {
@@ -135,7 +163,12 @@ impl Recorder<'_> {
     }
 
     fn builds(&self) -> bool {
-        self.run("build", &[&["cargo", "test", "--no-run"], self.subject.targets].concat()).status.success()
+        self.run(
+            "build",
+            &[&["cargo", "test", "--no-run"], self.subject.targets].concat(),
+        )
+        .status
+        .success()
     }
 
     fn test(&self, name: &str, concurrent: bool) -> Outcome {
@@ -145,7 +178,12 @@ impl Recorder<'_> {
         if concurrent {
             command.push(CONCURRENT_TEST);
         } else {
-            command.extend(self.subject.skipped.iter().flat_map(|test| ["--skip", test]));
+            command.extend(
+                self.subject
+                    .skipped
+                    .iter()
+                    .flat_map(|test| ["--skip", test]),
+            );
         }
         self.run(name, &command)
     }
@@ -154,7 +192,9 @@ impl Recorder<'_> {
         let mut command = self.project.command(binary());
         command.args(["run", "--name", name, "--"]).args(words);
         // A lint must not stop a faulty build, nor an endless loop fill the disk.
-        command.env("RUSTFLAGS", "--cap-lints=allow").env("DEBUG_PROBE_LOG_LIMIT", "30000000");
+        command
+            .env("RUSTFLAGS", "--cap-lints=allow")
+            .env("DEBUG_PROBE_LOG_LIMIT", "30000000");
         if self.subject.has_clients() {
             // The whole database is in `self`.
             command.env("DEBUG_PROBE_VALUE_LIMIT", "8192");
@@ -164,8 +204,14 @@ impl Recorder<'_> {
 
     /// Takes a run out of the project, into the store if it is `wanted`.
     fn keep(&self, name: &str, wanted: bool) -> bool {
-        let (from, to) = (self.project.path(Path::new(".debug-probe/runs").join(name)), store(self.subject).join(name));
-        for file in ["run.json", "log.jsonl"].into_iter().filter(|file| wanted && from.join(file).exists()) {
+        let (from, to) = (
+            self.project.path(Path::new(".debug-probe/runs").join(name)),
+            store(self.subject).join(name),
+        );
+        for file in ["run.json", "log.jsonl"]
+            .into_iter()
+            .filter(|file| wanted && from.join(file).exists())
+        {
             fs::create_dir_all(&to)
                 .and_then(|()| fs::copy(from.join(file), to.join(file)))
                 .expect("the store is writable");

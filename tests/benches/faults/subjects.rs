@@ -9,7 +9,8 @@ pub struct Subject {
     pub targets: &'static [&'static str],
     /// Tests that are left out: they draw random input, or make millions of calls.
     pub skipped: &'static [&'static str],
-    /// How many faults that fail a test were at hand while `diff` was tuned, and how many were kept unseen.
+    /// How many faults that fail a test were at hand while `diff` was tuned, and how many were kept
+    /// unseen.
     pub tuning: usize,
     pub unseen: usize,
 }
@@ -25,8 +26,22 @@ pub const SUBJECTS: [Subject; 6] = [
         tuning: 24,
         unseen: 0,
     },
-    Subject { name: "shlex", version: "1.3.0", targets: &["--lib"], skipped: &[], tuning: 16, unseen: 0 },
-    Subject { name: "walkdir", version: "2.5.0", targets: &["--lib"], skipped: &[], tuning: 16, unseen: 0 },
+    Subject {
+        name: "shlex",
+        version: "1.3.0",
+        targets: &["--lib"],
+        skipped: &[],
+        tuning: 16,
+        unseen: 0,
+    },
+    Subject {
+        name: "walkdir",
+        version: "2.5.0",
+        targets: &["--lib"],
+        skipped: &[],
+        tuning: 16,
+        unseen: 0,
+    },
     Subject {
         name: "mini-redis",
         version: "0.4.1",
@@ -35,7 +50,14 @@ pub const SUBJECTS: [Subject; 6] = [
         tuning: 16,
         unseen: 12,
     },
-    Subject { name: "strsim", version: "0.11.1", targets: &["--lib"], skipped: &[], tuning: 0, unseen: 20 },
+    Subject {
+        name: "strsim",
+        version: "0.11.1",
+        targets: &["--lib"],
+        skipped: &[],
+        tuning: 0,
+        unseen: 20,
+    },
     Subject {
         name: "humantime",
         version: "2.4.0",
@@ -53,26 +75,39 @@ impl Subject {
 
     /// A copy of the crate with every function probed, without what its tests do not need built.
     pub fn probed(&self) -> Project {
-        let project = Project::from_registry(self.name, self.version).build_in(&format!("faults-{}", self.name));
+        let project = Project::from_registry(self.name, self.version)
+            .build_in(&format!("faults-{}", self.name));
         let manifest = project.read("Cargo.toml");
         let is_needless = |table: &&str| {
             let header = table.lines().next().unwrap_or_default();
-            ["[bench]]", "[bin]]", "[example]]", "criterion]"].iter().any(|end| header.ends_with(end))
+            ["[bench]]", "[bin]]", "[example]]", "criterion]"]
+                .iter()
+                .any(|end| header.ends_with(end))
         };
         project.write(
             "Cargo.toml",
-            manifest.split("\n[").filter(|table| !is_needless(table)).collect::<Vec<_>>().join("\n["),
+            manifest
+                .split("\n[")
+                .filter(|table| !is_needless(table))
+                .collect::<Vec<_>>()
+                .join("\n["),
         );
         for folder in ["benches", "examples", "src/bin"] {
             let _ = std::fs::remove_dir_all(project.path(folder));
         }
         if self.has_clients() {
             let clients =
-                std::fs::read(repository().join("tests/fixtures/redis-clients/clients.rs")).expect("the fixture");
+                std::fs::read(repository().join("tests/fixtures/redis-clients/clients.rs"))
+                    .expect("the fixture");
             project.write("tests/clients.rs", clients);
-            project.write("tests/all.rs", "mod buffer;\nmod client;\nmod clients;\nmod server;\n");
+            project.write(
+                "tests/all.rs",
+                "mod buffer;\nmod client;\nmod clients;\nmod server;\n",
+            );
         }
-        project.probe(&["add", "src", "--branches", "--state"]).success();
+        project
+            .probe(&["add", "src", "--branches", "--state"])
+            .success();
         project
     }
 }

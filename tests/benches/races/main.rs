@@ -1,36 +1,61 @@
-//! How often a race still shows under each way of logging. Takes the number of trials, 2,000 unless given.
+//! How often a race still shows under each way of logging. Takes the number of trials, 2,000 unless
+//! given.
 
 use std::path::PathBuf;
 
 use debug_probe_tests::{Outcome, Project};
 
-const RACES: [&str; 4] = ["lost-update", "check-then-act", "early-publish", "lock-order"];
+const RACES: [&str; 4] = [
+    "lost-update",
+    "check-then-act",
+    "early-publish",
+    "lock-order",
+];
 /// The ways take turns in batches, so that a change in the machine's mood falls on all of them.
 const BATCH: u32 = 100;
 
 fn main() {
-    let trials = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(2_000_u32).next_multiple_of(BATCH);
+    let trials = std::env::args()
+        .find_map(|arg| arg.parse().ok())
+        .unwrap_or(2_000_u32)
+        .next_multiple_of(BATCH);
     let project = Project::copy_of("tests/fixtures/races");
     let plain = build(&project, "plain", &[]);
     let traced = build(&project, "traced", &["--features", "trace"]);
-    project.probe(&["add", "src/racy.rs", "--no-check"]).success();
+    project
+        .probe(&["add", "src/racy.rs", "--no-check"])
+        .success();
     let probed = build(&project, "probed", &[]);
 
-    println!("| race | unprobed | `run` | kept | append | `tracing` |\n| --- | --- | --- | --- | --- | --- |");
+    println!(
+        "| race | unprobed | `run` | kept | append | `tracing` |\n| --- | --- | --- | --- | --- | --- |"
+    );
     for race in RACES {
         let args = [race, &BATCH.to_string()];
         let mut failures = [0; 4];
         for _ in 0..trials / BATCH {
             let alone = |program| Outcome::of(project.command(program).args(args));
-            let under_run =
-                project.probe(&[&["run", "--name", "race", "--", probed.to_str().unwrap()], &args[..]].concat());
-            for (total, outcome) in failures.iter_mut().zip([alone(&plain), under_run, alone(&probed), alone(&traced)])
+            let under_run = project.probe(
+                &[
+                    &["run", "--name", "race", "--", probed.to_str().unwrap()],
+                    &args[..],
+                ]
+                .concat(),
+            );
+            for (total, outcome) in
+                failures
+                    .iter_mut()
+                    .zip([alone(&plain), under_run, alone(&probed), alone(&traced)])
             {
                 *total += outcome.success().stdout.trim().parse::<u32>().unwrap();
             }
         }
-        let [plain, run, append, tracing] = failures.map(|count| 100.0 * f64::from(count) / f64::from(trials));
-        println!("| {race} | {plain:.1}% | {run:.1}% | {:.2}× | {append:.1}% | {tracing:.1}% |", run / plain);
+        let [plain, run, append, tracing] =
+            failures.map(|count| 100.0 * f64::from(count) / f64::from(trials));
+        println!(
+            "| {race} | {plain:.1}% | {run:.1}% | {:.2}× | {append:.1}% | {tracing:.1}% |",
+            run / plain
+        );
     }
     println!("\n{trials} fresh processes in each cell, dev profile.");
 }

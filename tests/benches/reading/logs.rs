@@ -24,12 +24,21 @@ struct Writer {
 pub fn write(path: &Path, records: u64, bad: bool) -> (u64, u64) {
     let out = BufWriter::new(File::create(path).expect("the log can be made"));
     let pid = 41_000 + u64::from(bad);
-    let mut log = Writer { out, noise: fastrand::Rng::with_seed(pid), ns: 0, pid, thread: 1, seq: 0 };
+    let mut log = Writer {
+        out,
+        noise: fastrand::Rng::with_seed(pid),
+        ns: 0,
+        pid,
+        thread: 1,
+        seq: 0,
+    };
     log.line(
         "process",
         "process",
         "",
-        format_args!(r#""format":"debug-probe/1","data":{{"cwd":"/kv","exe":"/kv/server","role":"server"}}"#),
+        format_args!(
+            r#""format":"debug-probe/1","data":{{"cwd":"/kv","exe":"/kv/server","role":"server"}}"#
+        ),
     );
     let requests = records / RECORDS_A_REQUEST;
     for request in 0..requests {
@@ -38,7 +47,10 @@ pub fn write(path: &Path, records: u64, bad: bool) -> (u64, u64) {
     }
     let file = log.out.into_inner().expect("the log is written");
     file.sync_all().expect("the log is stored");
-    (requests * RECORDS_A_REQUEST, file.metadata().expect("the log has a size").len())
+    (
+        requests * RECORDS_A_REQUEST,
+        file.metadata().expect("the log has a size").len(),
+    )
 }
 
 impl Writer {
@@ -46,8 +58,11 @@ impl Writer {
     fn request(&mut self, id: u64, wrong: bool) {
         let (root, key, is_set) = (id * 3 + 1, id / 2 % KEYS, id.is_multiple_of(2));
         let (parse, db, value) = (root + 1, root + 2, id / 2 + u64::from(wrong));
-        let (verb, function, at) =
-            if is_set { ("Set", "kv::db::Db::set", "src/db.rs:158") } else { ("Get", FAULTY, "src/db.rs:144") };
+        let (verb, function, at) = if is_set {
+            ("Set", "kv::db::Db::set", "src/db.rs:158")
+        } else {
+            ("Get", FAULTY, "src/db.rs:144")
+        };
         let (handler, parser) = ("kv::server::Handler::apply", "kv::cmd::Command::from_frame");
         self.line(
             handler,
@@ -59,7 +74,10 @@ impl Writer {
             parser,
             "enter",
             "src/cmd.rs:44",
-            format_args!(r#""call":{parse},"parent":{root},"data":{{"frame":{{"len":{}}}}}"#, 20 + key % 9),
+            format_args!(
+                r#""call":{parse},"parent":{root},"data":{{"frame":{{"len":{}}}}}"#,
+                20 + key % 9
+            ),
         );
         self.exit(
             parser,
@@ -67,7 +85,11 @@ impl Writer {
             format_args!(r#""call":{parse},"parent":{root},"outcome":"ok""#),
             format_args!(r#""ret":"{verb} {{ key: \"user:{key}\", expire: None }}""#),
         );
-        let (arm, index) = if is_set { ("Set(cmd)", 1) } else { ("Get(cmd)", 0) };
+        let (arm, index) = if is_set {
+            ("Set(cmd)", 1)
+        } else {
+            ("Get(cmd)", 0)
+        };
         self.line(
             handler,
             "branch",
@@ -76,29 +98,63 @@ impl Writer {
                 r#""call":{root},"data":{{"decision":"match","id":0,"cond":"cmd","arm":"{arm}","index":{index}}}"#
             ),
         );
-        self.line(function, "enter", at, format_args!(r#""call":{db},"parent":{root},"data":{{"key":"user:{key}"}}"#));
-        let (event, more) =
-            if is_set { ("entries.write", r#""bytes":12"#) } else { ("entries.read", r#""found":true"#) };
-        self.line(event, "event", "src/db.rs:171", format_args!(r#""call":{db},"data":{{"key":"user:{key}",{more}}}"#));
+        self.line(
+            function,
+            "enter",
+            at,
+            format_args!(r#""call":{db},"parent":{root},"data":{{"key":"user:{key}"}}"#),
+        );
+        let (event, more) = if is_set {
+            ("entries.write", r#""bytes":12"#)
+        } else {
+            ("entries.read", r#""found":true"#)
+        };
+        self.line(
+            event,
+            "event",
+            "src/db.rs:171",
+            format_args!(r#""call":{db},"data":{{"key":"user:{key}",{more}}}"#),
+        );
         self.exit(
             function,
             at,
             format_args!(r#""call":{db},"parent":{root},"outcome":"return""#),
             format_args!(r#""ret":"Some({value})""#),
         );
-        self.exit(handler, "src/server.rs:318", format_args!(r#""call":{root},"outcome":"ok""#), format_args!(""));
+        self.exit(
+            handler,
+            "src/server.rs:318",
+            format_args!(r#""call":{root},"outcome":"ok""#),
+            format_args!(""),
+        );
     }
 
     fn exit(&mut self, event: &str, at: &str, keys: Arguments<'_>, data: Arguments<'_>) {
         let ns = self.noise.u64(300..40_000);
-        self.line(event, "exit", at, format_args!(r#"{keys},"ns":{ns},"data":{{{data}}}"#));
+        self.line(
+            event,
+            "exit",
+            at,
+            format_args!(r#"{keys},"ns":{ns},"data":{{{data}}}"#),
+        );
     }
 
     fn line(&mut self, event: &str, kind: &str, at: &str, rest: Arguments<'_>) {
         self.ns += self.noise.u64(200..3_000);
-        let Self { out, ns, pid, thread, seq, .. } = self;
+        let Self {
+            out,
+            ns,
+            pid,
+            thread,
+            seq,
+            ..
+        } = self;
         let (seconds, nanos) = (*ns / 1_000_000_000, *ns % 1_000_000_000);
-        let ts = format_args!("2025-03-01T12:{:02}:{:02}.{nanos:09}Z", seconds / 60, seconds % 60);
+        let ts = format_args!(
+            "2025-03-01T12:{:02}:{:02}.{nanos:09}Z",
+            seconds / 60,
+            seconds % 60
+        );
         writeln!(out, r#"{{"ts":"{ts}","event":"{event}","kind":"{kind}","at":"{at}","pid":{pid},"thread":{thread},"seq":{seq},{rest}}}"#)
             .expect("the log is written");
         *seq += 1;

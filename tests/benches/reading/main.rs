@@ -1,6 +1,8 @@
-//! `verify`, `stats` and `diff` beside `jq`, on logs of 1 and 10 million records: time, and peak memory on Linux.
+//! `verify`, `stats` and `diff` beside `jq`, on logs of 1 and 10 million records: time, and peak
+//! memory on Linux.
 //!
-//! `cargo bench -p debug-probe-tests --bench reading [-- RECORDS…]`. The largest logs take 4.5 GB of temporary files.
+//! `cargo bench -p debug-probe-tests --bench reading [-- RECORDS…]`. The largest logs take 4.5 GB
+//! of temporary files.
 
 mod logs;
 
@@ -21,15 +23,33 @@ struct Cost {
 impl Cost {
     /// A time counts only if the command gave the right answer, which this is to check.
     fn last_line(&self, exit_code: i32) -> serde_json::Value {
-        assert_eq!(self.output.status.code(), Some(exit_code), "{}", String::from_utf8_lossy(&self.output.stderr));
-        debug_probe_tests::records(&String::from_utf8_lossy(&self.output.stdout)).pop().expect("a line of JSON")
+        assert_eq!(
+            self.output.status.code(),
+            Some(exit_code),
+            "{}",
+            String::from_utf8_lossy(&self.output.stderr)
+        );
+        debug_probe_tests::records(&String::from_utf8_lossy(&self.output.stdout))
+            .pop()
+            .expect("a line of JSON")
     }
 }
 
 fn main() {
-    let sizes: Vec<u64> = std::env::args().filter_map(|arg| arg.parse().ok()).collect();
-    let sizes = if sizes.is_empty() { vec![1_000_000, 10_000_000] } else { sizes };
-    print!("{}", Outcome::of(Command::new("jq").arg("--version")).success().stdout);
+    let sizes: Vec<u64> = std::env::args()
+        .filter_map(|arg| arg.parse().ok())
+        .collect();
+    let sizes = if sizes.is_empty() {
+        vec![1_000_000, 10_000_000]
+    } else {
+        sizes
+    };
+    print!(
+        "{}",
+        Outcome::of(Command::new("jq").arg("--version"))
+            .success()
+            .stdout
+    );
     sizes.into_iter().for_each(compare);
 }
 
@@ -37,11 +57,17 @@ fn compare(size: u64) {
     let project = Project::empty();
     let (records, bytes) = logs::write(&project.path("good.jsonl"), size, false);
     logs::write(&project.path("bad.jsonl"), size, true);
-    project.write("flow", "Db::set key=user:1\nDb::get key=user:1 outcome=return\nnever * outcome=panic\n");
+    project.write(
+        "flow",
+        "Db::set key=user:1\nDb::get key=user:1 outcome=return\nnever * outcome=panic\n",
+    );
     // The best of three, where that takes no more than a minute.
     let rounds = if size <= 1_000_000 { 3 } else { 1 };
     let best = |command: &dyn Fn() -> Command| {
-        (0..rounds).map(|_| measure(&mut command())).min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap()
+        (0..rounds)
+            .map(|_| measure(&mut command()))
+            .min_by(|a, b| a.seconds.total_cmp(&b.seconds))
+            .unwrap()
     };
     let run = |program: &std::ffi::OsStr, args: &[&str]| {
         best(&|| {
@@ -51,7 +77,12 @@ fn compare(size: u64) {
         })
     };
     let jq = |args: &[&str]| run("jq".as_ref(), args);
-    let ours = |args: &[&str]| run(binary().as_os_str(), &[args, &["--message-format", "json"]].concat());
+    let ours = |args: &[&str]| {
+        run(
+            binary().as_os_str(),
+            &[args, &["--message-format", "json"]].concat(),
+        )
+    };
 
     println!("\n{records} records, {} MB\n", bytes / 1_000_000);
     println!("| command | seconds | peak MB | times as fast as jq |\n| --- | --- | --- | --- |");
@@ -66,26 +97,50 @@ fn compare(size: u64) {
         report(&format!("`{}`", args.join(" ")), &cost, &counting);
         let summary = cost.last_line(0);
         assert_eq!(summary["read"]["records"], records);
-        for probe in summary["probes"].as_array().into_iter().flatten().filter(|_| args == ["stats"]) {
-            assert_eq!(probe["records"], counts[probe["event"].as_str().expect("a name")]);
+        for probe in summary["probes"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|_| args == ["stats"])
+        {
+            assert_eq!(
+                probe["records"],
+                counts[probe["event"].as_str().expect("a name")]
+            );
         }
     }
     let reading = jq(&["empty", "good.jsonl", "bad.jsonl"]);
     report("`jq empty`, on both logs", &reading, &reading);
     let diff = ours(&["diff", "good.jsonl", "bad.jsonl"]);
     report("`diff`", &diff, &reading);
-    assert_eq!(diff.last_line(1)["first_divergence"]["function"], logs::FAULTY);
+    assert_eq!(
+        diff.last_line(1)["first_divergence"]["function"],
+        logs::FAULTY
+    );
 }
 
 fn report(name: &str, cost: &Cost, jq: &Cost) {
-    let megabytes = cost.megabytes.map_or("?".into(), |megabytes| megabytes.to_string());
-    println!("| {name} | {:.2} | {megabytes} | {:.1} |", cost.seconds, jq.seconds / cost.seconds);
+    let megabytes = cost
+        .megabytes
+        .map_or("?".into(), |megabytes| megabytes.to_string());
+    println!(
+        "| {name} | {:.2} | {megabytes} | {:.1} |",
+        cost.seconds,
+        jq.seconds / cost.seconds
+    );
 }
 
 fn measure(command: &mut Command) -> Cost {
     let began = Instant::now();
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("the program starts");
-    let (status, done) = (format!("/proc/{}/status", child.id()), AtomicBool::new(false));
+    let child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .expect("the program starts");
+    let (status, done) = (
+        format!("/proc/{}/status", child.id()),
+        AtomicBool::new(false),
+    );
     std::thread::scope(|scope| {
         let watcher = scope.spawn(|| {
             let mut peak = None;
@@ -98,13 +153,23 @@ fn measure(command: &mut Command) -> Cost {
         let output = child.wait_with_output().expect("the program ends");
         let seconds = began.elapsed().as_secs_f64();
         done.store(true, Ordering::Relaxed);
-        Cost { seconds, megabytes: watcher.join().expect("the watcher ends"), output }
+        Cost {
+            seconds,
+            megabytes: watcher.join().expect("the watcher ends"),
+            output,
+        }
     })
 }
 
 /// The kernel's own high-water mark of resident memory.
 fn peak_megabytes(status: &str) -> Option<u64> {
     let status = std::fs::read_to_string(status).ok()?;
-    let kibibytes: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    let kibibytes: u64 = status
+        .split_once("VmHWM:")?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()?;
     Some((kibibytes * 1024).div_ceil(1_000_000))
 }

@@ -1,4 +1,5 @@
-//! What the hook costs beside `git diff --cached`, and `add` and `strip` beside `cargo fmt --check`.
+//! What the hook costs beside `git diff --cached`, and `add` and `strip` beside
+//! `cargo fmt --check`.
 //!
 //! `cargo bench -p debug-probe-tests --bench scale [-- LINES…]`
 
@@ -13,7 +14,9 @@ const HOOK_ROUNDS: usize = 31;
 const EDIT_ROUNDS: usize = 3;
 
 fn main() {
-    let mut sizes: Vec<usize> = std::env::args().filter_map(|word| word.parse().ok()).collect();
+    let mut sizes: Vec<usize> = std::env::args()
+        .filter_map(|word| word.parse().ok())
+        .collect();
     if sizes.is_empty() {
         sizes = vec![20_000, 200_000];
     }
@@ -29,22 +32,42 @@ fn edits(project: &Project) {
     let before = project.snapshot();
     let mut times = [const { Vec::new() }; 4];
     for _ in 0..EDIT_ROUNDS {
-        times[0].push(timed(|| project.cargo(&["fmt", "--all", "--check"]).success()));
-        times[1].push(timed(|| project.probe(&["add", "--no-check", "--workspace", "*"]).success()));
+        times[0].push(timed(|| {
+            project.cargo(&["fmt", "--all", "--check"]).success()
+        }));
+        times[1].push(timed(|| {
+            project
+                .probe(&["add", "--no-check", "--workspace", "*"])
+                .success()
+        }));
         times[2].push(timed(|| project.probe(&["check"]).code(1)));
         times[3].push(timed(|| project.probe(&["strip"]).success()));
-        assert!(project.changed_since(&before).is_empty(), "strip gives back every byte");
+        assert!(
+            project.changed_since(&before).is_empty(),
+            "strip gives back every byte"
+        );
     }
     let [fmt, add, check, strip] = times.map(median);
     println!("  cargo fmt --check   {fmt:8.0} ms");
-    for (name, time) in [("add --no-check", add), ("check", check), ("strip", strip), ("add and strip", add + strip)] {
-        println!("  {name:19} {time:8.0} ms  {:.2} of cargo fmt --check", time / fmt);
+    for (name, time) in [
+        ("add --no-check", add),
+        ("check", check),
+        ("strip", strip),
+        ("add and strip", add + strip),
+    ] {
+        println!(
+            "  {name:19} {time:8.0} ms  {:.2} of cargo fmt --check",
+            time / fmt
+        );
     }
 }
 
 fn hook(project: &Project, packages: usize) {
     project.probe(&["hook", "install"]).success();
-    let cases = [("accepts", "> 1", "> 2", 0), ("refuses", "pub fn", "#[debug_probe::probe] pub fn", 1)];
+    let cases = [
+        ("accepts", "> 1", "> 2", 0),
+        ("refuses", "pub fn", "#[debug_probe::probe] pub fn", 1),
+    ];
     for (verdict, from, to, code) in cases {
         for file in 0..STAGED_FILES {
             project.edit(&workspace::source(file % packages, file), from, to);
@@ -53,10 +76,15 @@ fn hook(project: &Project, packages: usize) {
         let (mut diff, mut hook) = (Vec::new(), Vec::new());
         for _ in 0..HOOK_ROUNDS {
             diff.push(timed(|| project.git(&["diff", "--cached"]).success()));
-            hook.push(timed(|| Outcome::of(project.command("sh").arg(".git/hooks/pre-commit")).code(code)));
+            hook.push(timed(|| {
+                Outcome::of(project.command("sh").arg(".git/hooks/pre-commit")).code(code)
+            }));
         }
         let (diff, hook) = (median(diff), median(hook));
-        println!("  hook that {verdict}   {hook:8.1} ms  git diff --cached {diff:.1} ms, {:+.1} ms", hook - diff);
+        println!(
+            "  hook that {verdict}   {hook:8.1} ms  git diff --cached {diff:.1} ms, {:+.1} ms",
+            hook - diff
+        );
     }
 }
 

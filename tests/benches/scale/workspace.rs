@@ -51,19 +51,33 @@ pub fn load_N(text: &str) -> Result<TableN, String> {
 pub fn generate(lines: usize) -> Project {
     let project = Project::empty();
     project
-        .write("Cargo.toml", "[workspace]\nresolver = \"2\"\nmembers = [\"crates/*\"]\n")
+        .write(
+            "Cargo.toml",
+            "[workspace]\nresolver = \"2\"\nmembers = [\"crates/*\"]\n",
+        )
         .write(".gitignore", "/target\n");
     let file: String = (0..BLOCKS_IN_A_FILE)
-        .map(|block| BLOCK.replace("TableN", &format!("Table{block}")).replace("_N", &format!("_{block}")))
+        .map(|block| {
+            BLOCK
+                .replace("TableN", &format!("Table{block}"))
+                .replace("_N", &format!("_{block}"))
+        })
         .collect();
     for package in 0..lines / (FILES_IN_A_CRATE * file.lines().count()) {
-        let manifest = format!("[package]\nname = \"scale{package}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
-        let modules: String = (0..FILES_IN_A_CRATE).map(|module| format!("pub mod m{module:02};\n")).collect();
+        let manifest = format!(
+            "[package]\nname = \"scale{package}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"
+        );
+        let modules: String = (0..FILES_IN_A_CRATE)
+            .map(|module| format!("pub mod m{module:02};\n"))
+            .collect();
         project
             .write(format!("crates/{package}/Cargo.toml"), manifest)
             .write(format!("crates/{package}/src/lib.rs"), modules);
         for module in 0..FILES_IN_A_CRATE {
-            project.write(source(package, module), format!("// Module {module} of crate {package}.\n{file}"));
+            project.write(
+                source(package, module),
+                format!("// Module {module} of crate {package}.\n{file}"),
+            );
         }
     }
     project.cargo(&["generate-lockfile"]).success();

@@ -1,4 +1,5 @@
-//! The cost of one record, and of building with probes. Takes `records` or `builds` to run only that part.
+//! The cost of one record, and of building with probes. Takes `records` or `builds` to run only
+//! that part.
 
 mod builds;
 mod records;

@@ -9,8 +9,8 @@ pub struct Crate {
     pub version: &'static str,
     /// Features to turn on besides the default ones, with commas between them.
     pub features: &'static str,
-    /// Dev-dependencies that only benchmarks, doctests or tests of compiler output need, and test targets that
-    /// do not build without them or as published.
+    /// Dev-dependencies that only benchmarks, doctests or tests of compiler output need, and test
+    /// targets that do not build without them or as published.
     without: &'static [&'static str],
 }
 
@@ -20,7 +20,12 @@ const fn krate(
     features: &'static str,
     without: &'static [&'static str],
 ) -> Crate {
-    Crate { name, version, features, without }
+    Crate {
+        name,
+        version,
+        features,
+        without,
+    }
 }
 
 pub const CRATES: &[Crate] = &[
@@ -34,7 +39,12 @@ pub const CRATES: &[Crate] = &[
     krate("regex-syntax", "0.8.12", "", &[]),
     krate("roxmltree", "0.21.3", "", &[]),
     krate("semver", "1.0.28", "", &["criterion"]),
-    krate("serde_json", "1.0.157", "raw_value,float_roundtrip", &["trybuild", "compiletest"]),
+    krate(
+        "serde_json",
+        "1.0.157",
+        "raw_value,float_roundtrip",
+        &["trybuild", "compiletest"],
+    ),
     // Edition 2015.
     krate("rustc-demangle", "0.1.28", "", &[]),
     krate("strsim", "0.11.1", "", &[]),
@@ -65,18 +75,29 @@ impl Crate {
         CRATES.iter().find(|krate| krate.name == name)
     }
 
-    /// A committed copy, without benchmarks. Its lock file is new, so that the copies share their dependencies.
+    /// A committed copy, without benchmarks. Its lock file is new, so that the copies share their
+    /// dependencies.
     pub fn copy(&self) -> Project {
         let project = Project::from_registry(self.name, self.version).build_in("sweep/build");
         let is_unwanted = |table: &str| {
             let header = table.lines().next().unwrap_or_default();
             header == "[bench]]"
                 || header.starts_with("profile.")
-                || header == "[test]]" && self.without.iter().any(|name| table.contains(&format!("\"{name}\"")))
-                || self.without.iter().any(|name| header.ends_with(&format!("dev-dependencies.{name}]")))
+                || header == "[test]]"
+                    && self
+                        .without
+                        .iter()
+                        .any(|name| table.contains(&format!("\"{name}\"")))
+                || self
+                    .without
+                    .iter()
+                    .any(|name| header.ends_with(&format!("dev-dependencies.{name}]")))
         };
         let manifest = project.read("Cargo.toml");
-        let tables: Vec<&str> = manifest.split("\n[").filter(|table| !is_unwanted(table)).collect();
+        let tables: Vec<&str> = manifest
+            .split("\n[")
+            .filter(|table| !is_unwanted(table))
+            .collect();
         project.write("Cargo.toml", tables.join("\n["));
         // Not every crate has these.
         let _ = fs::remove_dir_all(project.path("benches"));

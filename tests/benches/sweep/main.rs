@@ -1,6 +1,8 @@
-//! The whole loop on popular registry crates: `cargo bench -p debug-probe-tests --bench sweep [-- --resume] [CRATE…]`.
+//! The whole loop on popular registry crates: `cargo bench -p debug-probe-tests --bench sweep [--
+//! --resume] [CRATE…]`.
 //!
-//! It prints the tables of `docs/figures/sweep.md`. Results without probes are kept in `target/tmp/sweep/plain`.
+//! It prints the tables of `docs/figures/sweep.md`. Results without probes are kept in
+//! `target/tmp/sweep/plain`.
 
 mod crates;
 mod round;
@@ -16,28 +18,49 @@ use crate::tracing::Comparison;
 const COMPARED: &[&str] = &["async-channel", "roxmltree", "semver", "slab", "walkdir"];
 
 fn main() -> ExitCode {
-    let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let args: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|arg| arg != "--bench")
+        .collect();
     let resume = args.iter().any(|arg| arg == "--resume");
     let names = args.iter().filter(|arg| *arg != "--resume");
-    let chosen = match names.map(|name| Crate::named(name).ok_or(name)).collect::<Result<Vec<_>, _>>() {
+    let chosen = match names
+        .map(|name| Crate::named(name).ok_or(name))
+        .collect::<Result<Vec<_>, _>>()
+    {
         Ok(named) if named.is_empty() => CRATES.iter().collect(),
         Ok(named) => named,
         Err(name) => {
             let known: Vec<_> = CRATES.iter().map(|krate| krate.name).collect();
-            eprintln!("error: `{name}` is neither `--resume` nor one of {}", known.join(", "));
+            eprintln!(
+                "error: `{name}` is neither `--resume` nor one of {}",
+                known.join(", ")
+            );
             return ExitCode::from(2);
         }
     };
 
     let faults = sweep(&chosen, resume);
-    println!("\n| crate | functions | `#[tracing::instrument(ret)]` fails to compile on |\n| --- | --: | --: |");
+    println!(
+        "\n| crate | functions | `#[tracing::instrument(ret)]` fails to compile on |\n| --- | --: | --: |"
+    );
     for krate in chosen.iter().filter(|krate| COMPARED.contains(&krate.name)) {
-        let Comparison { functions, failures } = remembered(krate, "tracing", resume, || Comparison::of(krate));
-        println!("| {} {} | {functions} | {failures} |", krate.name, krate.version);
+        let Comparison {
+            functions,
+            failures,
+        } = remembered(krate, "tracing", resume, || Comparison::of(krate));
+        println!(
+            "| {} {} | {functions} | {failures} |",
+            krate.name, krate.version
+        );
     }
     println!();
     faults.iter().for_each(|fault| println!("- {fault}"));
-    if faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if faults.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// Prints a row for each crate as it finishes, and returns what went wrong.
@@ -47,7 +70,9 @@ fn sweep(chosen: &[&Crate], resume: bool) -> Vec<String> {
          | left out as slow | results changed | files changed |\n| --- |{}",
         " --: |".repeat(10)
     );
-    let row = |name: &str, cells: [usize; 10]| println!("| {name} | {} |", cells.map(|n| n.to_string()).join(" | "));
+    let row = |name: &str, cells: [usize; 10]| {
+        println!("| {name} | {} |", cells.map(|n| n.to_string()).join(" | "))
+    };
     let (mut total, mut faults) = ([0; 10], Vec::new());
     for krate in chosen {
         let round = remembered(krate, "probed", resume, || Round::play(krate));
@@ -64,8 +89,16 @@ fn sweep(chosen: &[&Crate], resume: bool) -> Vec<String> {
             round.changed_files.len(),
         ];
         row(&format!("{} {}", krate.name, krate.version), cells);
-        total.iter_mut().zip(cells).for_each(|(sum, cell)| *sum += cell);
-        faults.extend(round.faults().into_iter().map(|fault| format!("{}: {fault}", krate.name)));
+        total
+            .iter_mut()
+            .zip(cells)
+            .for_each(|(sum, cell)| *sum += cell);
+        faults.extend(
+            round
+                .faults()
+                .into_iter()
+                .map(|fault| format!("{}: {fault}", krate.name)),
+        );
     }
     row(&format!("**{} crates**", chosen.len()), total);
     faults

@@ -35,7 +35,8 @@ impl Round {
     pub fn play(krate: &Crate) -> Self {
         let project = krate.copy();
         let plain: Suite = remembered(krate, "plain", true, || {
-            Suite::run(&project, krate.features, PLAIN_PATIENCE, |_| true).unwrap_or_else(|error| panic!("{error}"))
+            Suite::run(&project, krate.features, PLAIN_PATIENCE, |_| true)
+                .unwrap_or_else(|error| panic!("{error}"))
         });
         let before = project.snapshot();
         let mut round = Self::add(&project, krate);
@@ -55,10 +56,21 @@ impl Round {
     }
 
     fn add(project: &Project, krate: &Crate) -> Self {
-        let added = project.probe_json(&["add", "--branches", "--state", "src", "--features", krate.features]);
+        let added = project.probe_json(&[
+            "add",
+            "--branches",
+            "--state",
+            "src",
+            "--features",
+            krate.features,
+        ]);
         let added = added.success().summary();
         let list = |key: &str| added[key].as_array().expect("`add` gives this list").iter();
-        let is_withdrawn = |skipped: &&Value| skipped["why"].as_str().is_some_and(|why| why.starts_with("withdrawn"));
+        let is_withdrawn = |skipped: &&Value| {
+            skipped["why"]
+                .as_str()
+                .is_some_and(|why| why.starts_with("withdrawn"))
+        };
         let withdrawn = list("skipped").filter(is_withdrawn);
         Self {
             eligible: list("probed").count() + withdrawn.clone().count(),
@@ -72,7 +84,11 @@ impl Round {
 
     fn compare(&mut self, plain: &Suite, probed: &Suite) {
         self.entered = probed.entered.len();
-        self.new_warnings = probed.warnings.difference(&plain.warnings).cloned().collect();
+        self.new_warnings = probed
+            .warnings
+            .difference(&plain.warnings)
+            .cloned()
+            .collect();
         for (test, before) in &plain.endings {
             if *before == Ending::TimedOut {
                 self.slow_tests += 1;
@@ -81,16 +97,26 @@ impl Round {
             self.tests += 1;
             let after = probed.endings.get(test);
             if after != Some(before) {
-                let after = after.map_or_else(|| "missing".to_owned(), |ending| format!("{ending:?}"));
-                self.changed_tests.push(format!("{test}: {before:?}, then {after}"));
+                let after =
+                    after.map_or_else(|| "missing".to_owned(), |ending| format!("{ending:?}"));
+                self.changed_tests
+                    .push(format!("{test}: {before:?}, then {after}"));
             }
         }
     }
 
     /// Each way in which the round missed its targets.
     pub fn faults(&self) -> Vec<String> {
-        let files = self.changed_files.iter().map(|path| format!("{} differs after `strip`", path.display()));
-        let texts = self.weakened.iter().chain(&self.broken_build).chain(&self.new_warnings).chain(&self.changed_tests);
+        let files = self
+            .changed_files
+            .iter()
+            .map(|path| format!("{} differs after `strip`", path.display()));
+        let texts = self
+            .weakened
+            .iter()
+            .chain(&self.broken_build)
+            .chain(&self.new_warnings)
+            .chain(&self.changed_tests);
         texts.cloned().chain(files).collect()
     }
 }
@@ -104,11 +130,15 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
 ) -> T {
     let folder = target_dir().join("tmp/sweep").join(what);
     let path = folder.join(format!("{}-{}.json", krate.name, krate.version));
-    let stored = fs::read(&path).ok().filter(|_| reuse).and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let stored = fs::read(&path)
+        .ok()
+        .filter(|_| reuse)
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok());
     stored.unwrap_or_else(|| {
         let value = work();
         fs::create_dir_all(&folder).expect("the target directory is writable");
-        fs::write(&path, serde_json::to_vec(&value).expect("it is plain data")).expect("the file can be written");
+        fs::write(&path, serde_json::to_vec(&value).expect("it is plain data"))
+            .expect("the file can be written");
         value
     })
 }

@@ -1,4 +1,5 @@
-//! Builds a crate's own tests, and runs each in a process of its own, so that a crash or a hang names its test.
+//! Builds a crate's own tests, and runs each in a process of its own, so that a crash or a hang
+//! names its test.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -11,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const LOG: &str = "debug-difficult-bug.jsonl";
-/// Each test's log closes at this size, so that a loop of millions of calls does not write gigabytes.
+/// Each test's log closes at this size, so that a loop of millions of calls does not write
+/// gigabytes.
 const LOG_LIMIT: &str = "2M";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,24 +41,59 @@ impl Suite {
         patience: Duration,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Self, String> {
-        let build = project.cargo(&["test", "--no-run", "--tests", "--message-format=json", "--features", features]);
+        let build = project.cargo(&[
+            "test",
+            "--no-run",
+            "--tests",
+            "--message-format=json",
+            "--features",
+            features,
+        ]);
         let mut messages = records(&build.stdout);
         let root = project.path("Cargo.toml");
-        messages.retain(|message| message["manifest_path"].as_str().is_some_and(|path| Path::new(path) == root));
+        messages.retain(|message| {
+            message["manifest_path"]
+                .as_str()
+                .is_some_and(|path| Path::new(path) == root)
+        });
         let said = |level: &'static str| {
-            messages.iter().map(|message| &message["message"]).filter(move |message| message["level"] == level)
+            messages
+                .iter()
+                .map(|message| &message["message"])
+                .filter(move |message| message["level"] == level)
         };
         if !build.status.success() {
-            return Err(said("error").map(|error| text(&error["rendered"])).chain([build.stderr.as_str()]).collect());
+            return Err(said("error")
+                .map(|error| text(&error["rendered"]))
+                .chain([build.stderr.as_str()])
+                .collect());
         }
-        let mut suite = Self { warnings: said("warning").map(describe).collect(), ..Self::default() };
-        for artifact in messages.iter().filter(|message| message["reason"] == "compiler-artifact") {
-            let Some(binary) = artifact["executable"].as_str().filter(|_| artifact["profile"]["test"] == true) else {
+        let mut suite = Self {
+            warnings: said("warning").map(describe).collect(),
+            ..Self::default()
+        };
+        for artifact in messages
+            .iter()
+            .filter(|message| message["reason"] == "compiler-artifact")
+        {
+            let Some(binary) = artifact["executable"]
+                .as_str()
+                .filter(|_| artifact["profile"]["test"] == true)
+            else {
                 continue;
             };
-            let target = format!("{} {}", text(&artifact["target"]["kind"][0]), text(&artifact["target"]["name"]));
-            let listing = Outcome::of(project.command(binary).args(["--list", "--format=terse"])).success();
-            for test in listing.stdout.lines().filter_map(|line| line.strip_suffix(": test")) {
+            let target = format!(
+                "{} {}",
+                text(&artifact["target"]["kind"][0]),
+                text(&artifact["target"]["name"])
+            );
+            let listing =
+                Outcome::of(project.command(binary).args(["--list", "--format=terse"])).success();
+            for test in listing
+                .stdout
+                .lines()
+                .filter_map(|line| line.strip_suffix(": test"))
+            {
                 let name = format!("{target}: {test}");
                 if is_wanted(&name) {
                     let ending = suite.run_one(project, binary, test, patience);
@@ -67,11 +104,19 @@ impl Suite {
         Ok(suite)
     }
 
-    fn run_one(&mut self, project: &Project, binary: &str, test: &str, patience: Duration) -> Ending {
+    fn run_one(
+        &mut self,
+        project: &Project,
+        binary: &str,
+        test: &str,
+        patience: Duration,
+    ) -> Ending {
         // The last test's log stays, for `strip` to find.
         let _ = fs::remove_file(project.path(LOG));
         let mut command = project.command(binary);
-        command.args(["--exact", test]).env("CARGO_MANIFEST_DIR", project.root());
+        command
+            .args(["--exact", test])
+            .env("CARGO_MANIFEST_DIR", project.root());
         let ending = finish(command.env("DEBUG_PROBE_LOG_LIMIT", LOG_LIMIT), patience);
         let log = fs::read_to_string(project.path(LOG)).unwrap_or_default();
         for rest in log.split(r#""kind":"enter","at":""#).skip(1) {
@@ -91,19 +136,35 @@ fn text(value: &Value) -> &str {
 /// A warning and its place. Probes move columns, but no line.
 fn describe(warning: &Value) -> String {
     let place = &warning["spans"][0];
-    format!("{}:{}: {}", text(&place["file_name"]), place["line_start"], text(&warning["message"]))
+    format!(
+        "{}:{}: {}",
+        text(&place["file_name"]),
+        place["line_start"],
+        text(&warning["message"])
+    )
 }
 
 fn finish(command: &mut Command, patience: Duration) -> Ending {
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("the test starts");
+    let mut child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .expect("the test starts");
     let start = Instant::now();
     loop {
-        match child.try_wait().expect("the test is our child").map(|status| status.code()) {
+        match child
+            .try_wait()
+            .expect("the test is our child")
+            .map(|status| status.code())
+        {
             Some(Some(0)) => return Ending::Passed,
             Some(Some(_)) => return Ending::Failed,
             Some(None) => return Ending::Crashed,
             None if start.elapsed() > patience => {
-                child.kill().and_then(|()| child.wait()).expect("the test can be stopped");
+                child
+                    .kill()
+                    .and_then(|()| child.wait())
+                    .expect("the test can be stopped");
                 return Ending::TimedOut;
             }
             None => thread::sleep(start.elapsed() / 8 + Duration::from_millis(1)),
@@ -111,13 +172,27 @@ fn finish(command: &mut Command, patience: Duration) -> Ending {
     }
 }
 
-/// How many probes are in the library, by the symbols of their statics. The others are behind a `cfg` that is off.
+/// How many probes are in the library, by the symbols of their statics. The others are behind a
+/// `cfg` that is off.
 pub fn compiled_probes(project: &Project, features: &str) -> usize {
-    let build = project.cargo(&["build", "--lib", "--message-format=json", "--features", features]).success();
+    let build = project
+        .cargo(&[
+            "build",
+            "--lib",
+            "--message-format=json",
+            "--features",
+            features,
+        ])
+        .success();
     let artifacts = records(&build.stdout);
-    let library = artifacts.iter().rfind(|message| message["reason"] == "compiler-artifact").expect("a library");
+    let library = artifacts
+        .iter()
+        .rfind(|message| message["reason"] == "compiler-artifact")
+        .expect("a library");
     let bytes = fs::read(text(&library["filenames"][0])).expect("cargo wrote the library");
-    let symbols = bytes.split(|&byte| byte == 0).filter_map(|symbol| str::from_utf8(symbol).ok());
+    let symbols = bytes
+        .split(|&byte| byte == 0)
+        .filter_map(|symbol| str::from_utf8(symbol).ok());
     let hashes = symbols.filter_map(|symbol| symbol.split_once("13__DEBUG_PROBE17h")?.1.get(..16));
     hashes.collect::<BTreeSet<_>>().len()
 }

@@ -7,19 +7,32 @@ fn no_manifest_or_a_broken_one() {
     let project = Project::empty();
     refused(&project, &["add", "."]).says("could not find `Cargo.toml`");
     project.write("Cargo.toml", "[package\n");
-    refused(&project, &["init"]).says("cargo cannot read this workspace").says("Cargo.toml:1");
+    refused(&project, &["init"])
+        .says("cargo cannot read this workspace")
+        .says("Cargo.toml:1");
 }
 
 #[test]
 fn a_selected_file_that_does_not_parse_or_is_not_utf8() {
     let project = library("unreadable", "mod half;\nmod latin;\nfn fine() {}\n");
-    project.write("src/half.rs", "\nfn half( {\n").write("src/latin.rs", b"// gr\xf6\xdfe\nfn f() {}\n");
-    refused(&project, &["add", "src/lib.rs", "src/half.rs"]).says("`src/half.rs` does not parse: line 2");
+    project
+        .write("src/half.rs", "\nfn half( {\n")
+        .write("src/latin.rs", b"// gr\xf6\xdfe\nfn f() {}\n");
+    refused(&project, &["add", "src/lib.rs", "src/half.rs"])
+        .says("`src/half.rs` does not parse: line 2");
     refused(&project, &["add", "latin"]).says("`src/latin.rs` is not UTF-8");
     refused(&project, &["add", "absent"]).says("note: `src/half.rs` does not parse");
     project.write("tests/odd.rs", "impl !Odd {}");
     refused(&project, &["add", "tests"]).says("`tests/odd.rs` does not parse");
-    let skipping = ["add", "--dry-run", ".", "--skip", "half", "--skip", "src/latin.rs"];
+    let skipping = [
+        "add",
+        "--dry-run",
+        ".",
+        "--skip",
+        "half",
+        "--skip",
+        "src/latin.rs",
+    ];
     assert_eq!(probed(project.probe_json(&skipping)), ["unreadable::fine"]);
 }
 
@@ -38,11 +51,16 @@ fn a_read_only_file() {
 #[test]
 fn a_second_copy_running() {
     let project = library("busy", ONE_FUNCTION);
-    project.write(".debug-probe/.gitignore", "*\n").write(".debug-probe/lock", "");
+    project
+        .write(".debug-probe/.gitignore", "*\n")
+        .write(".debug-probe/lock", "");
     let lock = std::fs::File::open(project.path(".debug-probe/lock")).unwrap();
     lock.lock().unwrap();
     let before = project.snapshot();
-    project.probe(&["add", "."]).code(2).says("another `cargo debug-probe` is editing");
+    project
+        .probe(&["add", "."])
+        .code(2)
+        .says("another `cargo debug-probe` is editing");
     assert_eq!(project.snapshot(), before);
 }
 
@@ -56,10 +74,16 @@ fn an_unknown_package_or_a_bad_glob() {
 #[test]
 fn a_dependency_entry_that_ours_cannot_stand_beside() {
     let project = library("taken", ONE_FUNCTION);
-    for (entry, says) in [("package = \"itoa\"", "calls another crate"), ("optional = true", "only in some builds")] {
+    for (entry, says) in [
+        ("package = \"itoa\"", "calls another crate"),
+        ("optional = true", "only in some builds"),
+    ] {
         project.write(
             "Cargo.toml",
-            manifest("taken", &format!("[dependencies]\ndebug-probe = {{ version = \"1\", {entry} }}\n")),
+            manifest(
+                "taken",
+                &format!("[dependencies]\ndebug-probe = {{ version = \"1\", {entry} }}\n"),
+            ),
         );
         refused(&project, &["add", "."]).says(says);
     }
@@ -77,6 +101,11 @@ fn a_toolchain_older_than_the_runtime_needs() {
     std::fs::set_permissions(project.path("../rustc"), PermissionsExt::from_mode(0o755)).unwrap();
     let before = project.snapshot();
     let mut add = project.command(debug_probe_tests::binary());
-    Outcome::of(add.args(["add", "."]).env("RUSTC", project.path("../rustc"))).code(2).says("builds with Rust 1.63.0");
+    Outcome::of(
+        add.args(["add", "."])
+            .env("RUSTC", project.path("../rustc")),
+    )
+    .code(2)
+    .says("builds with Rust 1.63.0");
     assert_unchanged(&project, &before);
 }

@@ -28,8 +28,13 @@ fn manifest(name: &str, rest: &str) -> String {
 
 /// The strings in a list of the summary, or one key of each object in it.
 fn listed(summary: &Value, list: &str, key: &str) -> Vec<String> {
-    let items = summary[list].as_array().unwrap_or_else(|| panic!("no `{list}` in {summary}"));
-    items.iter().map(|item| item.get(key).unwrap_or(item).as_str().unwrap().to_owned()).collect()
+    let items = summary[list]
+        .as_array()
+        .unwrap_or_else(|| panic!("no `{list}` in {summary}"));
+    items
+        .iter()
+        .map(|item| item.get(key).unwrap_or(item).as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// The functions that a successful `add` probed, sorted.
@@ -43,9 +48,15 @@ fn probed(outcome: Outcome) -> Vec<String> {
 #[track_caller]
 fn assert_unchanged(project: &Project, before: &Snapshot) {
     let changed = project.changed_since(before);
-    let texts: Vec<_> = changed.iter().map(|path| std::fs::read_to_string(project.path(path)).ok()).collect();
+    let texts: Vec<_> = changed
+        .iter()
+        .map(|path| std::fs::read_to_string(project.path(path)).ok())
+        .collect();
     assert!(changed.is_empty(), "{changed:?} changed: {texts:#?}");
-    assert!(!project.path(".debug-probe").exists(), "the state folder was left behind");
+    assert!(
+        !project.path(".debug-probe").exists(),
+        "the state folder was left behind"
+    );
 }
 
 #[track_caller]

@@ -6,12 +6,20 @@ fn delete_journal(project: &Project) {
     std::fs::remove_dir_all(project.path(".debug-probe")).unwrap();
 }
 
-/// A committed package whose lockfile has an older format, another `syn`, and a `quote` too old for our macros.
+/// A committed package whose lockfile has an older format, another `syn`, and a `quote` too old for
+/// our macros.
 fn with_old_lockfile(name: &str) -> Project {
     let project = library(name, ONE_FUNCTION);
-    project.write("Cargo.toml", manifest(name, "\n[dependencies]\nsyn = \"1\"\n"));
-    project.cargo(&["update", "quote", "--precise", "1.0.9"]).success();
-    project.edit("Cargo.lock", "version = 4", "version = 3").commit_all();
+    project.write(
+        "Cargo.toml",
+        manifest(name, "\n[dependencies]\nsyn = \"1\"\n"),
+    );
+    project
+        .cargo(&["update", "quote", "--precise", "1.0.9"])
+        .success();
+    project
+        .edit("Cargo.lock", "version = 4", "version = 3")
+        .commit_all();
     project
 }
 
@@ -20,14 +28,32 @@ fn init_wires_the_dependency_for_probes_written_by_hand() {
     let project = Project::package("add-init");
     project.write("src/main.rs", "fn main() {\n}\n");
     let before = project.snapshot();
-    project.probe(&["init", "--dry-run"]).success().says("+[dependencies.debug-probe]");
+    project
+        .probe(&["init", "--dry-run"])
+        .success()
+        .says("+[dependencies.debug-probe]");
     assert_unchanged(&project, &before);
-    assert_eq!(listed(&project.probe_json(&["init"]).success().summary(), "manifests", ""), ["Cargo.toml"]);
+    assert_eq!(
+        listed(
+            &project.probe_json(&["init"]).success().summary(),
+            "manifests",
+            ""
+        ),
+        ["Cargo.toml"]
+    );
     project.probe(&["init"]).success().says("Already wired");
 
-    project.edit("src/main.rs", "{\n", "{\n    debug_probe::prelude::probe!(\"hello\");\n");
+    project.edit(
+        "src/main.rs",
+        "{\n",
+        "{\n    debug_probe::prelude::probe!(\"hello\");\n",
+    );
     project.cargo(&["run", "--locked"]).success();
-    assert!(project.read("debug-difficult-bug.jsonl").contains("\"event\":\"hello\""));
+    assert!(
+        project
+            .read("debug-difficult-bug.jsonl")
+            .contains("\"event\":\"hello\"")
+    );
     assert_strips_to(&project, &before);
 }
 
@@ -63,7 +89,9 @@ fn a_lockfile_that_cargo_had_to_update_comes_back_with_or_without_the_journal() 
 fn a_lockfile_keeps_its_format_so_that_it_comes_back_with_neither_journal_nor_git() {
     let project = library("format", ONE_FUNCTION);
     project.cargo(&["generate-lockfile"]).success();
-    let before = project.edit("Cargo.lock", "version = 4", "version = 3").snapshot();
+    let before = project
+        .edit("Cargo.lock", "version = 4", "version = 3")
+        .snapshot();
     project.probe(&["init"]).success();
     project.cargo(&["tree", "--locked"]).success();
     delete_journal(&project);
@@ -75,7 +103,10 @@ fn a_dependency_added_meanwhile_stays_as_cargo_would_have_written_it() {
     for dependencies in ["", "\n[dependencies]\n", "\n[dependencies]\nsyn = \"2\"\n"] {
         let [plain, project] = [(); 2].map(|()| library("grown", ONE_FUNCTION));
         for project in [&plain, &project] {
-            project.write("Cargo.toml", manifest("grown", dependencies)).cargo(&["generate-lockfile"]).success();
+            project
+                .write("Cargo.toml", manifest("grown", dependencies))
+                .cargo(&["generate-lockfile"])
+                .success();
         }
         project.probe(&["add", "--no-check", "."]).success();
         for project in [&plain, &project] {
@@ -108,7 +139,10 @@ fn a_runtime_that_has_gone_from_this_machine_is_replaced() {
     let project = library("moved", ONE_FUNCTION);
     project.write("Cargo.toml", manifest("moved", "\n[dependencies]\n"));
     let before = project.snapshot();
-    project.write("Cargo.toml", project.read("Cargo.toml") + "debug-probe = { path = \"../../gone/debug-probe\" }\n");
+    project.write(
+        "Cargo.toml",
+        project.read("Cargo.toml") + "debug-probe = { path = \"../../gone/debug-probe\" }\n",
+    );
     project.probe(&["init"]).success();
     assert!(!project.read("Cargo.toml").contains("gone"));
     assert_strips_to(&project, &before);
@@ -118,18 +152,31 @@ fn a_runtime_that_has_gone_from_this_machine_is_replaced() {
 fn a_journal_of_format_1_is_still_read() {
     let project = Project::copy_of("tests/samples/journal");
     std::fs::rename(project.path("state"), project.path(".debug-probe")).unwrap();
-    project.write("Cargo.toml", manifest("sample", "")).write(LIB, "").probe(&["strip"]).success();
-    assert_eq!(project.read("Cargo.lock"), "version = 3\n\n[[package]]\nname = \"sample\"\nversion = \"0.1.0\"\n");
+    project
+        .write("Cargo.toml", manifest("sample", ""))
+        .write(LIB, "")
+        .probe(&["strip"])
+        .success();
+    assert_eq!(
+        project.read("Cargo.lock"),
+        "version = 3\n\n[[package]]\nname = \"sample\"\nversion = \"0.1.0\"\n"
+    );
 }
 
 #[test]
 fn a_pending_plan_of_format_1_is_finished_unless_its_files_have_changed() {
-    for (found, left, says) in
-        [("// before\n", "// after\n", "Recovered"), ("// edited\n", "// edited\n", "were dropped")]
-    {
+    for (found, left, says) in [
+        ("// before\n", "// after\n", "Recovered"),
+        ("// edited\n", "// edited\n", "were dropped"),
+    ] {
         let project = Project::copy_of("tests/samples/pending");
         std::fs::rename(project.path("state"), project.path(".debug-probe")).unwrap();
-        project.write("Cargo.toml", manifest("sample", "")).write(LIB, found).probe(&["strip"]).success().says(says);
+        project
+            .write("Cargo.toml", manifest("sample", ""))
+            .write(LIB, found)
+            .probe(&["strip"])
+            .success()
+            .says(says);
         assert_eq!(project.read(LIB), left);
     }
 }

@@ -7,11 +7,16 @@ use super::*;
 #[track_caller]
 fn probe_in(project: &Project, folder: &str, args: &[&str]) -> Outcome {
     Outcome::of(
-        project.command(binary()).current_dir(project.path(folder)).args(["--message-format", "json"]).args(args),
+        project
+            .command(binary())
+            .current_dir(project.path(folder))
+            .args(["--message-format", "json"])
+            .args(args),
     )
 }
 
-/// A virtual workspace in `folder`, whose `app` inherits a renamed, target-specific dependency on its `core`.
+/// A virtual workspace in `folder`, whose `app` inherits a renamed, target-specific dependency on
+/// its `core`.
 fn virtual_workspace(project: &Project, folder: &str, prefix: &str) {
     let root = format!(
         "[workspace]\nresolver = \"2\"\nmembers = [\"crates/*\"]\n\n[workspace.dependencies]\n\
@@ -36,14 +41,29 @@ fn virtual_workspace(project: &Project, folder: &str, prefix: &str) {
 fn package_flags_mean_what_they_mean_in_cargo() {
     let project = Project::empty();
     virtual_workspace(&project, ".", "w");
-    let select =
-        |folder, args: &[&str]| probed(probe_in(&project, folder, &[&["add", "--dry-run"], args].concat())).join(" ");
+    let select = |folder, args: &[&str]| {
+        probed(probe_in(
+            &project,
+            folder,
+            &[&["add", "--dry-run"], args].concat(),
+        ))
+        .join(" ")
+    };
     assert_eq!(select(".", &["*"]), "w_app::two w_core::one");
     assert_eq!(select(".", &["-p", "w-core"]), "w_core::one");
-    assert_eq!(select(".", &["--workspace", "--exclude", "*-core"]), "w_app::two");
-    assert_eq!(select(".", &["*", "--manifest-path", "crates/app/Cargo.toml"]), "w_app::two");
+    assert_eq!(
+        select(".", &["--workspace", "--exclude", "*-core"]),
+        "w_app::two"
+    );
+    assert_eq!(
+        select(".", &["*", "--manifest-path", "crates/app/Cargo.toml"]),
+        "w_app::two"
+    );
     assert_eq!(select("crates/app/src", &["*"]), "w_app::two");
-    assert_eq!(select("crates/app/src", &["lib.rs", "one"]), "w_app::two w_core::one");
+    assert_eq!(
+        select("crates/app/src", &["lib.rs", "one"]),
+        "w_app::two w_core::one"
+    );
     refused(&project, &["add", "one", "-p", "w-app"]).says("pass `-p w-core`");
 }
 
@@ -52,13 +72,40 @@ fn one_of_several_workspaces_deep_in_a_repository_with_an_awkward_path() {
     let (project, folder) = (Project::empty(), "my code/größe 大");
     virtual_workspace(&project, folder, "add-deep");
     virtual_workspace(&project, "neighbour", "neighbour");
-    let before = project.write(".gitignore", "target\n").commit_all().snapshot();
+    let before = project
+        .write(".gitignore", "target\n")
+        .commit_all()
+        .snapshot();
     let app = format!("{folder}/crates/app");
 
-    assert_eq!(probed(probe_in(&project, &app, &["add", "src"])), ["add_deep_app::two"]);
-    assert_eq!(probed(probe_in(&project, &app, &["add", "one", "--offline"])), ["add_deep_core::one"]);
-    assert!(project.changed_since(&before).iter().all(|path| path.starts_with(folder)));
-    probe_in(&project, &app, &["run", "--", "cargo", "test", "--lib", "--locked", "--offline"]).success();
+    assert_eq!(
+        probed(probe_in(&project, &app, &["add", "src"])),
+        ["add_deep_app::two"]
+    );
+    assert_eq!(
+        probed(probe_in(&project, &app, &["add", "one", "--offline"])),
+        ["add_deep_core::one"]
+    );
+    assert!(
+        project
+            .changed_since(&before)
+            .iter()
+            .all(|path| path.starts_with(folder))
+    );
+    probe_in(
+        &project,
+        &app,
+        &[
+            "run",
+            "--",
+            "cargo",
+            "test",
+            "--lib",
+            "--locked",
+            "--offline",
+        ],
+    )
+    .success();
     probe_in(&project, &app, &["verify", "--all"]).success();
     probe_in(&project, &app, &["strip"]).success();
     std::fs::remove_dir_all(project.path(format!("{folder}/target"))).unwrap();
@@ -71,7 +118,9 @@ fn nextest_runs_probed_tests() {
     let project = Project::empty();
     virtual_workspace(&project, ".", "add-nextest");
     project.probe(&["add", "--no-check", "."]).success();
-    project.probe(&["run", "--", "cargo", "nextest", "run"]).success();
+    project
+        .probe(&["run", "--", "cargo", "nextest", "run"])
+        .success();
     project.probe(&["verify", "--all"]).success().says("adds");
 }
 
@@ -81,22 +130,41 @@ fn a_member_in_a_submodule() {
     member.commit_all();
     let project = Project::empty();
     project
-        .write("Cargo.toml", "[workspace]\nresolver = \"2\"\nmembers = [\"inner\"]\n")
+        .write(
+            "Cargo.toml",
+            "[workspace]\nresolver = \"2\"\nmembers = [\"inner\"]\n",
+        )
         .write(".gitignore", "/target\n")
         .commit_all();
     project
-        .git(&["-c", "protocol.file.allow=always", "submodule", "add", member.root().to_str().unwrap(), "inner"])
+        .git(&[
+            "-c",
+            "protocol.file.allow=always",
+            "submodule",
+            "add",
+            member.root().to_str().unwrap(),
+            "inner",
+        ])
         .success();
-    let before = project.commit_all().edit("inner/src/lib.rs", "pub fn", "fn new() {}\npub fn").snapshot();
-    assert_eq!(probed(project.probe_json(&["add", "--no-check", "--changed"])), ["inner::new"]);
+    let before = project
+        .commit_all()
+        .edit("inner/src/lib.rs", "pub fn", "fn new() {}\npub fn")
+        .snapshot();
+    assert_eq!(
+        probed(project.probe_json(&["add", "--no-check", "--changed"])),
+        ["inner::new"]
+    );
     assert_strips_to(&project, &before);
 }
 
 #[test]
 fn the_users_own_entry_for_the_runtime_is_used_under_its_name_and_then_removed() {
     let project = Project::empty();
-    let root = "[workspace]\nresolver = \"2\"\nmembers = [\"a\", \"b\"]\n[workspace.dependencies]\n";
-    project.write("Cargo.toml", root).write("a/Cargo.toml", manifest("add-renamed", "[dependencies]\n"));
+    let root =
+        "[workspace]\nresolver = \"2\"\nmembers = [\"a\", \"b\"]\n[workspace.dependencies]\n";
+    project
+        .write("Cargo.toml", root)
+        .write("a/Cargo.toml", manifest("add-renamed", "[dependencies]\n"));
     project
         .write("b/Cargo.toml", manifest("add-sibling", ""))
         .write("a/src/lib.rs", ONE_FUNCTION)
@@ -104,12 +172,27 @@ fn the_users_own_entry_for_the_runtime_is_used_under_its_name_and_then_removed()
     project.cargo(&["generate-lockfile"]).success();
     let before = project.snapshot();
     let runtime = repository().join("debug-probe");
-    project
-        .write("Cargo.toml", format!("{root}dp = {{ package = \"debug-probe\", path = '{}' }}\n", runtime.display()));
-    project.write("a/Cargo.toml", project.read("a/Cargo.toml") + "dp.workspace = true\n");
+    project.write(
+        "Cargo.toml",
+        format!(
+            "{root}dp = {{ package = \"debug-probe\", path = '{}' }}\n",
+            runtime.display()
+        ),
+    );
+    project.write(
+        "a/Cargo.toml",
+        project.read("a/Cargo.toml") + "dp.workspace = true\n",
+    );
 
-    assert_eq!(probed(project.probe_json(&["add", "one"])), ["add_renamed::one", "add_sibling::one"]);
-    assert!(project.read("a/src/lib.rs").starts_with("#[dp::probe(crate = dp)] "));
+    assert_eq!(
+        probed(project.probe_json(&["add", "one"])),
+        ["add_renamed::one", "add_sibling::one"]
+    );
+    assert!(
+        project
+            .read("a/src/lib.rs")
+            .starts_with("#[dp::probe(crate = dp)] ")
+    );
     assert_strips_to(&project, &before);
 }
 
@@ -119,7 +202,9 @@ fn locked_is_refused_only_while_the_dependency_is_missing() {
     project.cargo(&["generate-lockfile"]).success();
     refused(&project, &["add", "one", "--locked"]).says("run this once without `--locked`");
     project.probe(&["add", "--no-check", "one"]).success();
-    project.probe(&["add", "--no-check", "two", "--locked"]).success();
+    project
+        .probe(&["add", "--no-check", "two", "--locked"])
+        .success();
 }
 
 #[test]
@@ -127,21 +212,34 @@ fn offline_with_an_empty_cache_says_what_is_missing() {
     let project = library("unplugged", ONE_FUNCTION);
     let before = project.snapshot();
     let mut add = project.command(binary());
-    add.args(["add", ".", "--offline"]).env("CARGO_HOME", project.root().with_file_name("home"));
-    Outcome::of(&mut add).code(2).says("run this command once with the network");
+    add.args(["add", ".", "--offline"])
+        .env("CARGO_HOME", project.root().with_file_name("home"));
+    Outcome::of(&mut add)
+        .code(2)
+        .says("run this command once with the network");
     assert_unchanged(&project, &before);
 }
 
 #[test]
 fn vendored_sources_are_told_the_command_that_adds_what_the_macros_need() {
     let project = library("vendored", ONE_FUNCTION);
-    project.write("Cargo.toml", manifest("vendored", "[dependencies]\nitoa = \"1\"\n")).cargo(&["vendor"]).success();
+    project
+        .write(
+            "Cargo.toml",
+            manifest("vendored", "[dependencies]\nitoa = \"1\"\n"),
+        )
+        .cargo(&["vendor"])
+        .success();
     project.write(
         ".cargo/config.toml",
         "[source.crates-io]\nreplace-with = \"kept\"\n[source.kept]\ndirectory = \"vendor\"\n",
     );
-    let help = refused(&project, &["add", "--no-check", "."]).says("cargo vendor --sync '").stderr;
-    project.cargo(&["vendor", "--sync", help.rsplit('\'').nth(1).unwrap()]).success();
+    let help = refused(&project, &["add", "--no-check", "."])
+        .says("cargo vendor --sync '")
+        .stderr;
+    project
+        .cargo(&["vendor", "--sync", help.rsplit('\'').nth(1).unwrap()])
+        .success();
     let before = project.snapshot();
     project.probe(&["add", "--no-check", "."]).success();
     assert_strips_to(&project, &before);

@@ -10,8 +10,14 @@ use debug_probe_tests::{Outcome, Project, binary};
 /// The commands that `--help` lists.
 fn commands() -> Vec<String> {
     let help = Project::empty().probe(&["--help"]).success().stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names = listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let names = listed
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help");
     let names: Vec<_> = names.map(String::from).collect();
     assert_eq!(names.len(), 18, "{help}");
     names
@@ -20,9 +26,17 @@ fn commands() -> Vec<String> {
 #[test]
 fn every_command_has_an_example_in_its_help() {
     for command in commands() {
-        let help = Project::empty().probe(&[&command, "--help"]).success().stdout;
-        let example = help.split_once("Example").map_or("", |(_, example)| example);
-        assert!(example.contains(&format!("debug-probe {command}")), "{help}");
+        let help = Project::empty()
+            .probe(&[&command, "--help"])
+            .success()
+            .stdout;
+        let example = help
+            .split_once("Example")
+            .map_or("", |(_, example)| example);
+        assert!(
+            example.contains(&format!("debug-probe {command}")),
+            "{help}"
+        );
     }
 }
 
@@ -32,7 +46,11 @@ fn json_output_ends_with_a_summary_even_when_the_command_cannot_run() {
     for command in commands() {
         for extra in [&[][..], &["--no-such-flag"]] {
             let ran = project.probe_json(&[&[command.as_str()], extra].concat());
-            assert_eq!(ran.summary()["error"].is_string(), ran.status.code() == Some(2), "{ran}");
+            assert_eq!(
+                ran.summary()["error"].is_string(),
+                ran.status.code() == Some(2),
+                "{ran}"
+            );
         }
     }
     assert!(project.snapshot().is_empty());
@@ -41,11 +59,20 @@ fn json_output_ends_with_a_summary_even_when_the_command_cannot_run() {
 #[test]
 fn completions_cover_the_commands_and_their_flags() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
-        Project::empty().probe(&["completions", shell]).success().says("from-backtrace").says("handoff");
+        Project::empty()
+            .probe(&["completions", shell])
+            .success()
+            .says("from-backtrace")
+            .says("handoff");
     }
     let script = "source <(cargo-debug-probe completions bash); COMP_WORDS=(cargo-debug-probe strip --st); COMP_CWORD=2
         $(complete -p cargo-debug-probe | sed 's/.*-F \\([^ ]*\\).*/\\1/') cargo-debug-probe --st strip; echo $COMPREPLY";
-    assert_eq!(Outcome::of(Project::empty().command("bash").args(["-c", script])).success().stdout, "--staged\n");
+    assert_eq!(
+        Outcome::of(Project::empty().command("bash").args(["-c", script]))
+            .success()
+            .stdout,
+        "--staged\n"
+    );
 }
 
 #[test]
@@ -53,7 +80,11 @@ fn colour_follows_the_flag_and_no_color() {
     let project = Project::empty();
     let coloured = |args: &[&str], no_color: &str| {
         let mut command = project.command(binary());
-        command.arg("status").args(args).env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color);
+        command
+            .arg("status")
+            .args(args)
+            .env("CLICOLOR_FORCE", "1")
+            .env("NO_COLOR", no_color);
         Outcome::of(&mut command).stderr.contains('\x1b')
     };
     assert!(coloured(&[], ""));
@@ -67,7 +98,14 @@ fn a_closed_pipe_ends_a_command_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let project = Project::empty();
-    let ran = Outcome::of(project.command(binary()).arg("skill").stdout(writer).stderr(Stdio::piped())).success();
+    let ran = Outcome::of(
+        project
+            .command(binary())
+            .arg("skill")
+            .stdout(writer)
+            .stderr(Stdio::piped()),
+    )
+    .success();
     assert_eq!(ran.stderr, "");
 }
 
@@ -75,5 +113,7 @@ fn a_closed_pipe_ends_a_command_quietly() {
 #[cfg(target_os = "linux")]
 fn a_result_that_could_not_be_written_is_an_error() {
     let full = std::fs::File::create("/dev/full").unwrap();
-    Outcome::of(Project::empty().command(binary()).arg("skill").stdout(full)).code(2).says("cannot write");
+    Outcome::of(Project::empty().command(binary()).arg("skill").stdout(full))
+        .code(2)
+        .says("cannot write");
 }

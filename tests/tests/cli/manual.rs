@@ -7,10 +7,16 @@ use debug_probe_tests::{Outcome, Project, binary, repository};
 
 /// Each page of the manual, with its text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let folders = ["", "docs", "docs/figures"].map(|folder| fs::read_dir(repository().join(folder)).unwrap());
-    let paths = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
+    let folders =
+        ["", "docs", "docs/figures"].map(|folder| fs::read_dir(repository().join(folder)).unwrap());
+    let paths = folders
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
     let pages = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+    pages
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 #[test]
@@ -18,11 +24,19 @@ fn pages() -> Vec<(PathBuf, String)> {
 fn the_demo_finds_the_bug_and_commits_only_the_fix() {
     let scratch = Project::empty();
     let mut demo = scratch.command("sh");
-    demo.arg(repository().join("examples/demo.sh")).env("DEBUG_PROBE_TEST_BINARY", binary());
-    let shown = Outcome::of(&mut demo).success().says("first divergence in checkout::money::parse").stdout;
+    demo.arg(repository().join("examples/demo.sh"))
+        .env("DEBUG_PROBE_TEST_BINARY", binary());
+    let shown = Outcome::of(&mut demo)
+        .success()
+        .says("first divergence in checkout::money::parse")
+        .stdout;
     let (_, diff) = shown.split_once("$ git diff\n").unwrap();
     let changes = diff.lines().filter(|line| line.starts_with(['+', '-']));
-    assert_eq!(changes.count(), 5, "one file, with one line changed and one added: {diff}");
+    assert_eq!(
+        changes.count(),
+        5,
+        "one file, with one line changed and one added: {diff}"
+    );
 }
 
 #[test]
@@ -31,9 +45,15 @@ fn the_jq_recipes_give_what_they_promise() {
     let project = Project::empty();
     let sample = fs::read_to_string(repository().join("tests/samples/run-1/log.jsonl")).unwrap();
     let (without_the_end_of_main, _) = sample.trim_end().rsplit_once('\n').unwrap();
-    project.write("log.jsonl", without_the_end_of_main.replace(r#""return","ns":2744"#, r#""err","ns":2744"#));
+    project.write(
+        "log.jsonl",
+        without_the_end_of_main.replace(r#""return","ns":2744"#, r#""err","ns":2744"#),
+    );
     let page = fs::read_to_string(repository().join("docs/jq.md")).unwrap();
-    let recipes: Vec<_> = page.lines().filter(|line| line.starts_with("jq ")).collect();
+    let recipes: Vec<_> = page
+        .lines()
+        .filter(|line| line.starts_with("jq "))
+        .collect();
     let first_lines = [
         "1 checkout::money::parse",
         "src/cart.rs:28 checkout::cart::shipping: Cents(495)",
@@ -44,16 +64,27 @@ fn the_jq_recipes_give_what_they_promise() {
     assert_eq!(recipes.len(), first_lines.len());
     for (recipe, first_line) in recipes.into_iter().zip(first_lines) {
         let ran = Outcome::of(project.command("sh").args(["-c", recipe])).success();
-        assert_eq!(ran.stdout.lines().next().map(str::trim), Some(first_line), "{ran}");
+        assert_eq!(
+            ran.stdout.lines().next().map(str::trim),
+            Some(first_line),
+            "{ran}"
+        );
     }
 }
 
 #[test]
 fn every_link_leads_to_a_file() {
     for (path, text) in pages() {
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let targets = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next());
         for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
-            assert!(path.with_file_name(target).exists(), "{} links to {target}", path.display());
+            assert!(
+                path.with_file_name(target).exists(),
+                "{} links to {target}",
+                path.display()
+            );
         }
     }
 }

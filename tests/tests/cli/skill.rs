@@ -9,10 +9,16 @@ fn every_command_in_the_skill_runs() {
     let skill = project.probe(&["skill"]).success().stdout;
     assert!(skill.starts_with("---\nname: debug-probe\ndescription: "));
 
-    let commands: Vec<_> = skill.lines().filter_map(|line| line.strip_prefix("cargo debug-probe ")).collect();
+    let commands: Vec<_> = skill
+        .lines()
+        .filter_map(|line| line.strip_prefix("cargo debug-probe "))
+        .collect();
     assert!(commands.len() > 10);
     for command in commands {
-        let words: Vec<_> = command.split(' ').map(|word| word.trim_matches('\'')).collect();
+        let words: Vec<_> = command
+            .split(' ')
+            .map(|word| word.trim_matches('\''))
+            .collect();
         if words[0] == "prove" {
             project.edit(
                 "src/money.rs",
@@ -23,7 +29,10 @@ fn every_command_in_the_skill_runs() {
         }
         project.probe(&words).code(i32::from(words[0] == "diff"));
     }
-    assert_eq!(project.git(&["status", "--porcelain"]).stdout, " M src/money.rs\n");
+    assert_eq!(
+        project.git(&["status", "--porcelain"]).stdout,
+        " M src/money.rs\n"
+    );
 }
 
 #[test]
@@ -31,16 +40,33 @@ fn installing_the_skill_keeps_an_edited_copy() {
     let project = Project::package("skilled");
     let path = ".agents/skills/debug-probe/SKILL.md";
     let before = project.snapshot();
-    project.probe(&["skill", "--install", "--dry-run"]).success().says("+name: debug-probe");
-    project.probe(&["skill", "--install"]).success().says("wrote");
-    project.probe(&["skill", "--install"]).success().says("up to date");
+    project
+        .probe(&["skill", "--install", "--dry-run"])
+        .success()
+        .says("+name: debug-probe");
+    project
+        .probe(&["skill", "--install"])
+        .success()
+        .says("wrote");
+    project
+        .probe(&["skill", "--install"])
+        .success()
+        .says("up to date");
     assert_eq!(project.changed_since(&before), [std::path::Path::new(path)]);
     assert_eq!(project.read(path), project.probe(&["skill"]).stdout);
 
     project.write(path, "mine");
-    project.probe(&["skill", "--install"]).code(2).says("--force");
+    project
+        .probe(&["skill", "--install"])
+        .code(2)
+        .says("--force");
     assert_eq!(project.read(path), "mine");
     project.probe(&["skill", "--install", "--force"]).success();
-    project.probe(&["skill", "--install", "elsewhere"]).success();
-    assert_eq!(project.read("elsewhere/debug-probe/SKILL.md"), project.read(path));
+    project
+        .probe(&["skill", "--install", "elsewhere"])
+        .success();
+    assert_eq!(
+        project.read("elsewhere/debug-probe/SKILL.md"),
+        project.read(path)
+    );
 }

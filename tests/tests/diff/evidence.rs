@@ -13,12 +13,20 @@ fn a_truncated_log_proves_only_what_it_holds() {
             if log.is_bad() {
                 return log.truncate();
             }
-            log.call("b", json!({}), 2).returns(0).event("done", json!({}));
+            log.call("b", json!({}), 2)
+                .returns(0)
+                .event("done", json!({}));
         })
     };
     let summary = diff(&project(1), &[]).code(3).summary();
-    assert_eq!((&summary["verdict"], &summary["first_divergence"]), (&json!("inconclusive"), &Value::Null));
-    project(1).probe(&["diff", "bad", "good"]).code(3).says("inconclusive: bad is incomplete");
+    assert_eq!(
+        (&summary["verdict"], &summary["first_divergence"]),
+        (&json!("inconclusive"), &Value::Null)
+    );
+    project(1)
+        .probe(&["diff", "bad", "good"])
+        .code(3)
+        .says("inconclusive: bad is incomplete");
     assert_eq!(first(&project(9), &[]), "a result the result: 1 -> 9");
 }
 
@@ -45,15 +53,33 @@ fn a_value_is_compared_up_to_its_cut() {
     };
     let items = |len, items| json!({"len": len, "items": items});
     let same_so_far = pair(json!("abc…[cut: 900 bytes]"), json!("abc…[cut: 900 bytes]"));
-    same_so_far.probe(&["diff", "good", "bad"]).code(3).says("compared only up to the cut");
+    same_so_far
+        .probe(&["diff", "good", "bad"])
+        .code(3)
+        .says("compared only up to the cut");
     assert_eq!(diff(&same_so_far, &[]).summary()["cut"], 1);
-    pair(json!("abc"), json!("abc")).probe(&["diff", "good", "bad"]).success().never_says("cut");
+    pair(json!("abc"), json!("abc"))
+        .probe(&["diff", "good", "bad"])
+        .success()
+        .never_says("cut");
     // Which entries of a hash map come before the cut is chance.
-    agreement(&pair(json!("S { m: {1: 1, 2: 2, …[cut]"), json!("S { m: {3: 3, 1: 1, 4…[cut]")), &[]);
+    agreement(
+        &pair(
+            json!("S { m: {1: 1, 2: 2, …[cut]"),
+            json!("S { m: {3: 3, 1: 1, 4…[cut]"),
+        ),
+        &[],
+    );
 
     let differs = |good, bad| first(&pair(good, bad), &[]);
-    assert_eq!(differs(items(9, "[1, 2, …[cut]"), items(9, "[1, 3, …[cut]")), "f result `[1]` of the result: 2 -> 3");
-    assert_eq!(differs(items(9, "[1, …[cut]"), items(8, "[1, …[cut]")), "f result `.len` of the result: 9 -> 8");
+    assert_eq!(
+        differs(items(9, "[1, 2, …[cut]"), items(9, "[1, 3, …[cut]")),
+        "f result `[1]` of the result: 2 -> 3"
+    );
+    assert_eq!(
+        differs(items(9, "[1, …[cut]"), items(8, "[1, …[cut]")),
+        "f result `.len` of the result: 9 -> 8"
+    );
     assert_eq!(
         differs(json!("abc…[cut: 900 bytes]"), json!("abc…[cut: 901 bytes]")),
         "f result the result: abc…[cut: 900 bytes] -> abc…[cut: 901 bytes]"
@@ -73,6 +99,12 @@ fn a_run_in_which_nothing_fired_is_no_evidence() {
 #[test]
 fn a_log_that_is_not_there_is_an_error() {
     let project = logs(|_| {});
-    project.probe(&["diff", "good", "worse"]).code(2).says("no run and no file named `worse`");
-    project.probe(&["diff", "-", "-"]).code(2).says("stdin can supply only one");
+    project
+        .probe(&["diff", "good", "worse"])
+        .code(2)
+        .says("no run and no file named `worse`");
+    project
+        .probe(&["diff", "-", "-"])
+        .code(2)
+        .says("stdin can supply only one");
 }

@@ -47,7 +47,12 @@ impl Log {
     pub fn enter(&mut self, function: &str, data: Value) -> &mut Self {
         let (call, parent) = (self.seq + 1, self.open());
         self.stacks[self.thread].push((call, function.into()));
-        self.write(function, "enter", data, json!({"call": call, "parent": parent}))
+        self.write(
+            function,
+            "enter",
+            data,
+            json!({"call": call, "parent": parent}),
+        )
     }
 
     pub fn exit(&mut self, outcome: &str, data: Value) -> &mut Self {
@@ -73,7 +78,10 @@ impl Log {
     }
 
     pub fn branch(&mut self, id: u32, condition: &str, taken: bool) -> &mut Self {
-        let (call, function) = self.stacks[self.thread].last().cloned().expect("a call is open");
+        let (call, function) = self.stacks[self.thread]
+            .last()
+            .cloned()
+            .expect("a call is open");
         let arm = if taken { "then" } else { "else" };
         let data = json!({"decision": "if", "id": id, "cond": condition, "arm": arm, "index": u8::from(!taken)});
         self.write(&function, "branch", data, json!({"call": call}))
@@ -96,7 +104,11 @@ impl Log {
         });
         fields.extend(common.as_object().cloned().expect("an object"));
         fields.retain(|_, value| !value.is_null());
-        let ts = format!("2025-03-01T12:{:02}:00.{:06}Z", self.run * GAP / 60, self.seq);
+        let ts = format!(
+            "2025-03-01T12:{:02}:00.{:06}Z",
+            self.run * GAP / 60,
+            self.seq
+        );
         self.text += &format!("{{\"ts\":\"{ts}\",{}\n", &record.to_string()[1..]);
         self
     }
@@ -106,9 +118,21 @@ impl Log {
 pub fn logs(script: impl Fn(&mut Log)) -> Project {
     let project = Project::empty();
     for (run, name) in (0..).zip(["good", "bad", "base2", "base3"]) {
-        let mut log =
-            Log { run, text: String::new(), line: 10, seq: 0, thread: 0, test: None, stacks: Default::default() };
-        log.write("process", "process", json!({"exe": "/bin/app", "cwd": "/"}), json!({"format": "debug-probe/1"}));
+        let mut log = Log {
+            run,
+            text: String::new(),
+            line: 10,
+            seq: 0,
+            thread: 0,
+            test: None,
+            stacks: Default::default(),
+        };
+        log.write(
+            "process",
+            "process",
+            json!({"exe": "/bin/app", "cwd": "/"}),
+            json!({"format": "debug-probe/1"}),
+        );
         script(&mut log);
         project.write(name, &log.text);
     }
@@ -124,8 +148,20 @@ pub fn diff(project: &Project, flags: &[&str]) -> Outcome {
 pub fn first(project: &Project, flags: &[&str]) -> String {
     let summary = diff(project, flags).code(1).summary();
     assert_eq!(summary["first_divergence"], summary["suspects"][0]);
-    let text = |key: &str| summary["first_divergence"][key].as_str().unwrap_or_default().to_owned();
-    format!("{} {} {}: {} -> {}", text("function"), text("kind"), text("subject"), text("good"), text("bad"))
+    let text = |key: &str| {
+        summary["first_divergence"][key]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    format!(
+        "{} {} {}: {} -> {}",
+        text("function"),
+        text("kind"),
+        text("subject"),
+        text("good"),
+        text("bad")
+    )
 }
 
 #[track_caller]

@@ -1,4 +1,5 @@
-//! `diff`, through the real binary: on logs that the tests write, and on the runs of a real program.
+//! `diff`, through the real binary: on logs that the tests write, and on the runs of a real
+//! program.
 
 mod concurrency;
 mod differences;

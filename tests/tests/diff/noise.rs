@@ -15,27 +15,55 @@ fn returning(value: impl Fn(&Log) -> Value) -> debug_probe_tests::Project {
 fn each_kind_of_noise_is_passed_over_and_named() {
     type TextOfRun = fn(u64) -> String;
     let cases: [(&str, TextOfRun); 16] = [
-        ("clock", |run| format!("Instant {{ tv_sec: {run}, tv_nsec: 5 }}")),
-        ("clock", |run| format!("SystemTime {{ tv_sec: {}, tv_nsec: {run} }}", NOON + run * GAP)),
-        ("clock", |run| format!("{}", (NOON + run * GAP) * 1000 + run)),
-        ("clock", |run| format!("started at 2025-03-01T12:{run}0:00.123Z by cron")),
-        ("clock", |run| format!("Token {{ expires: {} }}", NOON + run * GAP + 3600)),
+        ("clock", |run| {
+            format!("Instant {{ tv_sec: {run}, tv_nsec: 5 }}")
+        }),
+        ("clock", |run| {
+            format!(
+                "SystemTime {{ tv_sec: {}, tv_nsec: {run} }}",
+                NOON + run * GAP
+            )
+        }),
+        ("clock", |run| {
+            format!("{}", (NOON + run * GAP) * 1000 + run)
+        }),
+        ("clock", |run| {
+            format!("started at 2025-03-01T12:{run}0:00.123Z by cron")
+        }),
+        ("clock", |run| {
+            format!("Token {{ expires: {} }}", NOON + run * GAP + 3600)
+        }),
         ("clock", |run| format!("1.20133{}ms", run + 1)),
         ("clock", |run| format!("Stats {{ elapsed_ms: {run} }}")),
         ("pid", |run| format!("lock held by {}", 4000 + run)),
         ("pid", |run| format!("ThreadId({run})")),
-        ("address", |run| format!("Node {{ next: 0x7f3a5c00{run}b20 }}")),
+        ("address", |run| {
+            format!("Node {{ next: 0x7f3a5c00{run}b20 }}")
+        }),
         ("port", |run| format!("127.0.0.1:5{run}123")),
         ("descriptor", |run| format!("File {{ fd: {run} }}")),
-        ("temporary_path", |run| format!("/tmp/.tmpAb{run}xYz/data.db")),
-        ("synchronisation", |run| format!("Notify {{ state: {run} }}")),
-        ("hash_order", |run| [r#"{"a": 1, "b": {2, 3}}"#, r#"{"b": {3, 2}, "a": 1}"#][run as usize % 2].into()),
+        ("temporary_path", |run| {
+            format!("/tmp/.tmpAb{run}xYz/data.db")
+        }),
+        ("synchronisation", |run| {
+            format!("Notify {{ state: {run} }}")
+        }),
+        ("hash_order", |run| {
+            [r#"{"a": 1, "b": {2, 3}}"#, r#"{"b": {3, 2}, "a": 1}"#][run as usize % 2].into()
+        }),
         ("clock", |run| {
-            format!("{{(Instant {{ tv_sec: {run}, tv_nsec: 1 }}, 0): Instant {{ tv_sec: {run}, tv_nsec: 2 }}}}")
+            format!(
+                "{{(Instant {{ tv_sec: {run}, tv_nsec: 1 }}, 0): Instant {{ tv_sec: {run}, tv_nsec: 2 }}}}"
+            )
         }),
     ];
     for (kind, value) in cases {
-        assert_eq!(agreement(&returning(|log| value(log.run).into()), &[]), [kind], "{}", value(0));
+        assert_eq!(
+            agreement(&returning(|log| value(log.run).into()), &[]),
+            [kind],
+            "{}",
+            value(0)
+        );
     }
     returning(|log| log.pid().into())
         .probe(&["diff", "good", "bad"])
@@ -52,14 +80,20 @@ fn the_name_of_a_temporary_folder_is_noise_and_that_of_a_file_in_it_is_not() {
         })
     };
     agreement(&project(|log| log.run.to_string()), &[]);
-    assert_eq!(first(&project(|log| log.either("a", "b").into()), &[]), "part result the result: a -> b");
+    assert_eq!(
+        first(&project(|log| log.either("a", "b").into()), &[]),
+        "part result the result: a -> b"
+    );
 }
 
 #[test]
 fn data_that_resembles_noise_is_data() {
     let cases = [
         ("2018-02-14T00:28:07Z", "2018-02-14T00:28:08Z"),
-        ("SystemTime { tv_sec: 1518568087, tv_nsec: 0 }", "SystemTime { tv_sec: 1518568088, tv_nsec: 0 }"),
+        (
+            "SystemTime { tv_sec: 1518568087, tv_nsec: 0 }",
+            "SystemTime { tv_sec: 1518568088, tv_nsec: 0 }",
+        ),
         ("1.5s", "1.5ms"),
         ("30ms", "31ms"),
         ("3600.000000001s", "3600.000000002s"),
@@ -85,30 +119,52 @@ fn a_loop_over_a_hash_map_may_take_its_turns_in_any_order() {
             let mut sum = 0;
             for n in log.either([1, 2, 3], [3, 1, 2]) {
                 let weight = n + u32::from(wrong && log.is_bad() && n == 2);
-                log.branch(0, "n > 1", n > 1).enter("Sum::add", json!({"self": sum, "n": n}));
+                log.branch(0, "n > 1", n > 1)
+                    .enter("Sum::add", json!({"self": sum, "n": n}));
                 sum += n;
-                log.call("weigh", json!({"n": n}), weight).exit("return", json!({"self": sum}));
+                log.call("weigh", json!({"n": n}), weight)
+                    .exit("return", json!({"self": sum}));
             }
             log.returns(sum);
         })
     };
     assert_eq!(agreement(&project(false), &[]), ["hash_order"]);
-    assert_eq!(first(&project(true), &[]), "weigh result the result: 2 -> 3");
+    assert_eq!(
+        first(&project(true), &[]),
+        "weigh result the result: 2 -> 3"
+    );
 }
 
 fn with_random_id(log: &mut Log) {
     let (id, total) = (format!("id-{}", log.run), log.either(5, 6));
-    log.enter("app::serve", json!({})).call("app::new_id", json!({}), id.clone());
-    log.call("app::sum", json!({"request": id}), format!("Reply {{ request: {id}, total: {total} }}")).returns(0);
+    log.enter("app::serve", json!({}))
+        .call("app::new_id", json!({}), id.clone());
+    log.call(
+        "app::sum",
+        json!({"request": id}),
+        format!("Reply {{ request: {id}, total: {total} }}"),
+    )
+    .returns(0);
 }
 
 #[test]
 fn a_baseline_teaches_which_fields_vary_and_no_more() {
     let project = logs(with_random_id);
-    assert_eq!(first(&project, &[]), "app::new_id result the result: id-0 -> id-1");
-    assert_eq!(first(&project, &["--baseline", "base2"]), "app::sum result `.total` of the result: 5 -> 6");
-    project.probe(&["diff", "good", "base3", "--baseline", "base2"]).success().says("what varies between good runs");
-    diff(&project, &["--baseline", "bad"]).code(2).says("both the bad run and a baseline");
+    assert_eq!(
+        first(&project, &[]),
+        "app::new_id result the result: id-0 -> id-1"
+    );
+    assert_eq!(
+        first(&project, &["--baseline", "base2"]),
+        "app::sum result `.total` of the result: 5 -> 6"
+    );
+    project
+        .probe(&["diff", "good", "base3", "--baseline", "base2"])
+        .success()
+        .says("what varies between good runs");
+    diff(&project, &["--baseline", "bad"])
+        .code(2)
+        .says("both the bad run and a baseline");
 }
 
 #[test]
@@ -119,16 +175,31 @@ fn ignore_names_probes_and_fields() {
         "app::sum result `.total` of the result: 5 -> 6"
     );
     assert_eq!(
-        agreement(&project, &["--ignore", "new_id", "--ignore", "request", "--ignore", "sum.ret.total"]),
+        agreement(
+            &project,
+            &[
+                "--ignore",
+                "new_id",
+                "--ignore",
+                "request",
+                "--ignore",
+                "sum.ret.total"
+            ]
+        ),
         ["ignored"]
     );
-    diff(&project, &["--ignore", "reqest"]).code(1).says("`--ignore reqest` matched nothing");
+    diff(&project, &["--ignore", "reqest"])
+        .code(1)
+        .says("`--ignore reqest` matched nothing");
 }
 
 #[test]
 fn a_locked_mutex_is_unknown_but_its_neighbours_are_not() {
     let state = |log: &Log, n| {
-        format!("S {{ m: Mutex {{ data: {}, poisoned: false, .. }}, n: {n} }}", log.either("1", "<locked>"))
+        format!(
+            "S {{ m: Mutex {{ data: {}, poisoned: false, .. }}, n: {n} }}",
+            log.either("1", "<locked>")
+        )
     };
     agreement(&returning(|log| state(log, 1).into()), &[]);
     let found = divergence(|log| {

@@ -42,27 +42,47 @@ fn main() {
 fn good_runs_agree_and_bad_input_and_a_bad_edit_are_each_found() {
     let project = Project::package("diff-leases");
     project.write("src/main.rs", SOURCE);
-    project.probe(&["add", "src/main.rs", "--branches", "--state", "--no-check"]).success();
-    let record = |name, input| project.probe(&["run", "--name", name, "--", "cargo", "run", "-q", "--", input]);
+    project
+        .probe(&["add", "src/main.rs", "--branches", "--state", "--no-check"])
+        .success();
+    let record = |name, input| {
+        project.probe(&[
+            "run", "--name", name, "--", "cargo", "run", "-q", "--", input,
+        ])
+    };
     record("good", "600s").success();
     record("again", "600s").success();
-    project.probe(&["diff", "good", "again"]).success().says("clock readings").says("ports");
+    project
+        .probe(&["diff", "good", "again"])
+        .success()
+        .says("clock readings")
+        .says("ports");
 
     record("typo", "600").code(101);
     let found = project.probe(&["diff", "good", "typo"]).code(1);
-    found.says("in diff_leases::lifetime: different input, different branch").says("`if text.ends_with('s')`");
+    found
+        .says("in diff_leases::lifetime: different input, different branch")
+        .says("`if text.ends_with('s')`");
 
-    project.edit("src/main.rs", "Instant::now() + lifetime", "Instant::now() + lifetime * 0").edit(
-        "src/main.rs",
-        "\n",
-        "\n\n\n",
-    );
+    project
+        .edit(
+            "src/main.rs",
+            "Instant::now() + lifetime",
+            "Instant::now() + lifetime * 0",
+        )
+        .edit("src/main.rs", "\n", "\n\n\n");
     record("edited", "600s").code(101);
-    let summary = project.probe_json(&["diff", "good", "edited"]).code(1).summary();
+    let summary = project
+        .probe_json(&["diff", "good", "edited"])
+        .code(1)
+        .summary();
     let first = &summary["first_divergence"];
     assert_eq!(
         (&first["function"], &first["at"]),
-        (&"diff_leases::Leases::grant".into(), &"src/main.rs:12".into()),
+        (
+            &"diff_leases::Leases::grant".into(),
+            &"src/main.rs:12".into()
+        ),
         "{summary}"
     );
     project.probe(&["report"]).says("Leases::grant");

@@ -6,7 +6,9 @@ use super::*;
 fn a_staged_probe_is_refused_though_it_is_gone_from_the_work_tree() {
     let project = guarded(&[]);
     git(project.write(LIB, PROBED), "add -A");
-    refused(project.write(LIB, FIXED), &[]).says("--> src/lib.rs:1:1").says("cargo debug-probe strip --staged");
+    refused(project.write(LIB, FIXED), &[])
+        .says("--> src/lib.rs:1:1")
+        .says("cargo debug-probe strip --staged");
 }
 
 #[test]
@@ -52,16 +54,26 @@ fn neither_a_rename_nor_an_attribute_nor_an_odd_name_hides_a_probe() {
 fn a_merge_is_refused_for_a_probe_and_not_for_the_other_sides_data() {
     let project = guarded(&[]);
     project
-        .write("Cargo.toml", project.read("Cargo.toml") + "[workspace.metadata.debug-probe]\nall-jsonl = true\n")
+        .write(
+            "Cargo.toml",
+            project.read("Cargo.toml") + "[workspace.metadata.debug-probe]\nall-jsonl = true\n",
+        )
         .commit_all();
     git(&project, "switch -qc side");
     git(
-        project.write(LIB, PLAIN.replace('1', "3")).write("data.jsonl", "1\n").write("debug-sample.jsonl", LOG),
+        project
+            .write(LIB, PLAIN.replace('1', "3"))
+            .write("data.jsonl", "1\n")
+            .write("debug-sample.jsonl", LOG),
         "add -A",
     );
     commit(&project, &["--no-verify"]).success();
     git(&project, "switch -q main");
-    project.write(LIB, FIXED).commit_all().git(&["merge", "side"]).code(1);
+    project
+        .write(LIB, FIXED)
+        .commit_all()
+        .git(&["merge", "side"])
+        .code(1);
     refused(project.write(LIB, PROBED), &["-a"]).says("1 leftover in");
     project.probe(&["strip"]).success().never_says("jsonl");
     commit(project.write(LIB, FIXED), &["-a"]).success();
@@ -71,7 +83,9 @@ fn a_merge_is_refused_for_a_probe_and_not_for_the_other_sides_data() {
 fn a_linked_worktree_shares_the_hook_and_has_its_own_index() {
     let project = committed();
     git(&project, "worktree add -q ../linked");
-    project.probe(&["hook", "install", "--manifest-path", "../linked/Cargo.toml"]).success();
+    project
+        .probe(&["hook", "install", "--manifest-path", "../linked/Cargo.toml"])
+        .success();
     assert!(project.path(HOOK).exists());
     project
         .write("../linked/src/lib.rs", PROBED)
@@ -84,9 +98,15 @@ fn a_linked_worktree_shares_the_hook_and_has_its_own_index() {
 #[test]
 fn the_dependency_logs_and_state_are_refused_in_a_package_below_the_root() {
     let project = Project::empty();
-    project.write("rust/app/Cargo.toml", "[package]\nname = \"app\"\n").write("rust/app/data.jsonl", LOG).commit_all();
+    project
+        .write("rust/app/Cargo.toml", "[package]\nname = \"app\"\n")
+        .write("rust/app/data.jsonl", LOG)
+        .commit_all();
     project.probe(&["hook", "install"]).success();
-    project.write("rust/app/Cargo.toml", "[package]\nname = \"app\"\n[dependencies]\ndebug-probe = \"0.1\"\n[oops");
+    project.write(
+        "rust/app/Cargo.toml",
+        "[package]\nname = \"app\"\n[dependencies]\ndebug-probe = \"0.1\"\n[oops",
+    );
     project
         .write("debug-a.jsonl", LOG)
         .write("rust/app/.debug-probe/journal.json", "{}")
@@ -103,9 +123,22 @@ fn the_dependency_logs_and_state_are_refused_in_a_package_below_the_root() {
 fn a_submodule_gets_a_hook_of_its_own() {
     let (project, upstream) = (committed(), committed());
     project
-        .git(&["-c", "protocol.file.allow=always", "submodule", "add", upstream.root().to_str().unwrap(), "sub"])
+        .git(&[
+            "-c",
+            "protocol.file.allow=always",
+            "submodule",
+            "add",
+            upstream.root().to_str().unwrap(),
+            "sub",
+        ])
         .success();
-    project.probe(&["hook", "install", "--manifest-path", "sub/Cargo.toml"]).success();
+    project
+        .probe(&["hook", "install", "--manifest-path", "sub/Cargo.toml"])
+        .success();
     assert!(!project.path(HOOK).exists());
-    project.write("sub/src/lib.rs", PROBED).git(&["-C", "sub", "commit", "-am", "Probe"]).code(1).says("leftover");
+    project
+        .write("sub/src/lib.rs", PROBED)
+        .git(&["-C", "sub", "commit", "-am", "Probe"])
+        .code(1)
+        .says("leftover");
 }

@@ -5,23 +5,42 @@ use super::*;
 #[test]
 fn installing_twice_changes_nothing_and_uninstalling_leaves_nothing() {
     let project = committed();
-    project.probe(&["hook", "install", "--dry-run"]).success().says("+cargo-debug-probe check --staged");
+    project
+        .probe(&["hook", "install", "--dry-run"])
+        .success()
+        .says("+cargo-debug-probe check --staged");
     assert!(!project.path(HOOK).exists());
     project.probe(&["hook", "install"]).success();
     let script = project.read(HOOK);
-    project.probe(&["hook", "install"]).success().says("already installed");
-    assert_eq!(project.probe_json(&["hook", "install", "--strip"]).summary()["mode"], "strip");
-    assert_eq!(project.read(HOOK), script.replace("check --staged", "strip --staged"));
+    project
+        .probe(&["hook", "install"])
+        .success()
+        .says("already installed");
+    assert_eq!(
+        project
+            .probe_json(&["hook", "install", "--strip"])
+            .summary()["mode"],
+        "strip"
+    );
+    assert_eq!(
+        project.read(HOOK),
+        script.replace("check --staged", "strip --staged")
+    );
     project.probe(&["hook", "uninstall"]).success();
     assert!(!project.path(HOOK).exists());
-    project.probe(&["hook", "uninstall"]).success().says("not installed");
+    project
+        .probe(&["hook", "uninstall"])
+        .success()
+        .says("not installed");
 }
 
 #[test]
 fn lines_that_the_user_adds_to_our_hook_run_and_outlive_it() {
     let project = guarded(&[]);
     project.write(HOOK, project.read(HOOK) + "echo mine\n");
-    commit(project.write(LIB, FIXED), &["-a"]).success().says("mine");
+    commit(project.write(LIB, FIXED), &["-a"])
+        .success()
+        .says("mine");
     project.probe(&["hook", "uninstall"]).success();
     assert_eq!(project.read(HOOK), "#!/bin/sh\necho mine\n");
 }
@@ -44,8 +63,18 @@ fn an_existing_hook_runs_once_can_refuse_and_comes_back_unchanged() {
         commit(project.write("veto", ""), &["--allow-empty"]).code(1);
 
         project.probe(&["hook", "uninstall"]).success();
-        assert_eq!((project.read(HOOK).as_str(), project.path(HOOK).metadata().unwrap().permissions()), (script, mode));
-        assert!(!project.path(".git/hooks/pre-commit.before-debug-probe").exists());
+        assert_eq!(
+            (
+                project.read(HOOK).as_str(),
+                project.path(HOOK).metadata().unwrap().permissions()
+            ),
+            (script, mode)
+        );
+        assert!(
+            !project
+                .path(".git/hooks/pre-commit.before-debug-probe")
+                .exists()
+        );
     }
 }
 
@@ -58,10 +87,15 @@ fn a_symlinked_hook_keeps_its_file_and_a_disabled_one_stays_off() {
     project.commit_all().probe(&["hook", "install"]).success();
     refused(project.write(LIB, PROBED), &["-a"]).says("linked");
     project.probe(&["hook", "uninstall"]).success();
-    assert!(project.path(HOOK).is_symlink() && git(&project, "status --porcelain scripts").is_empty());
+    assert!(
+        project.path(HOOK).is_symlink() && git(&project, "status --porcelain scripts").is_empty()
+    );
 
     std::fs::remove_file(project.path(HOOK)).unwrap();
-    project.write(HOOK, "#!/bin/sh\nexit 1\n").probe(&["hook", "install"]).success();
+    project
+        .write(HOOK, "#!/bin/sh\nexit 1\n")
+        .probe(&["hook", "install"])
+        .success();
     commit(project.write(LIB, FIXED), &["-a"]).success();
 }
 
@@ -70,22 +104,43 @@ fn the_hook_goes_where_hooks_path_says() {
     let project = committed();
     git(&project, "config core.hooksPath tools/hooks");
     Outcome::of(
-        project.command(debug_probe_tests::binary()).current_dir(project.path("src")).args(["hook", "install"]),
+        project
+            .command(debug_probe_tests::binary())
+            .current_dir(project.path("src"))
+            .args(["hook", "install"]),
     )
     .success();
     assert!(project.path("tools/hooks/pre-commit").exists() && !project.path(HOOK).exists());
     refused(project.write(LIB, PROBED), &["-a"]);
 
     git(&project, "config core.hooksPath Cargo.toml");
-    project.probe(&["hook", "install"]).code(2).says("not a folder");
+    project
+        .probe(&["hook", "install"])
+        .code(2)
+        .says("not a folder");
 }
 
 #[test]
 fn a_shared_hooks_folder_needs_force() {
-    for (scope, folder) in [("--local", "../shared"), ("--global", "../shared"), ("--global", "inside")] {
+    for (scope, folder) in [
+        ("--local", "../shared"),
+        ("--global", "../shared"),
+        ("--global", "inside"),
+    ] {
         let project = committed();
-        project.git(&["config", scope, "core.hooksPath", project.path(folder).to_str().unwrap()]).success();
-        project.probe(&["hook", "install"]).code(2).says("shared").says("--force");
+        project
+            .git(&[
+                "config",
+                scope,
+                "core.hooksPath",
+                project.path(folder).to_str().unwrap(),
+            ])
+            .success();
+        project
+            .probe(&["hook", "install"])
+            .code(2)
+            .says("shared")
+            .says("--force");
         assert!(!project.path(folder).exists());
         project.probe(&["hook", "install", "--force"]).success();
         refused(project.write(LIB, PROBED), &["-a"]);
@@ -97,8 +152,15 @@ fn without_the_binary_the_commit_is_refused_with_a_way_out() {
     let project = guarded(&[]);
     let path = std::env::var_os("PATH").unwrap();
     let binary = debug_probe_tests::binary().file_name().unwrap();
-    let path = std::env::join_paths(std::env::split_paths(&path).filter(|dir| !dir.join(binary).exists())).unwrap();
+    let path =
+        std::env::join_paths(std::env::split_paths(&path).filter(|dir| !dir.join(binary).exists()))
+            .unwrap();
     let mut commit = project.write(LIB, FIXED).command("git");
     let outcome = Outcome::of(commit.args(["commit", "-am", "Fix"]).env("PATH", path));
-    outcome.code(1).says("not on PATH").says("cargo install").says("remove the hook").says(HOOK);
+    outcome
+        .code(1)
+        .says("not on PATH")
+        .says("cargo install")
+        .says("remove the hook")
+        .says(HOOK);
 }

@@ -26,14 +26,19 @@ fn committed() -> Project {
 /// A package with one commit and our hook.
 fn guarded(flags: &[&str]) -> Project {
     let project = committed();
-    project.probe(&[&["hook", "install"], flags].concat()).success();
+    project
+        .probe(&[&["hook", "install"], flags].concat())
+        .success();
     project
 }
 
 /// Runs git with these words, and returns what it printed.
 #[track_caller]
 fn git(project: &Project, words: &str) -> String {
-    project.git(&words.split(' ').collect::<Vec<_>>()).success().stdout
+    project
+        .git(&words.split(' ').collect::<Vec<_>>())
+        .success()
+        .stdout
 }
 
 fn commit(project: &Project, flags: &[&str]) -> Outcome {
@@ -52,5 +57,9 @@ fn refused(project: &Project, flags: &[&str]) -> Outcome {
 fn write_script(project: &Project, path: &str, text: &str) {
     project.write(path, text);
     #[cfg(unix)]
-    std::fs::set_permissions(project.path(path), std::os::unix::fs::PermissionsExt::from_mode(0o750)).unwrap();
+    std::fs::set_permissions(
+        project.path(path),
+        std::os::unix::fs::PermissionsExt::from_mode(0o750),
+    )
+    .unwrap();
 }

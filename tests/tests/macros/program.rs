@@ -1,4 +1,5 @@
-//! The programs in `fixtures/macros/recorded`, each built and run once for all the tests that read its log.
+//! The programs in `fixtures/macros/recorded`, each built and run once for all the tests that read
+//! its log.
 
 use std::sync::LazyLock;
 
@@ -16,13 +17,16 @@ pub struct Program {
 
 static PROGRAMS: LazyLock<[Program; 2]> = LazyLock::new(|| {
     let project = Project::copy_of("tests/fixtures/macros/recorded");
-    let runtime =
-        format!("[dependencies]\ndebug-probe = {{ path = '{}' }}", repository().join("debug-probe").display());
+    let runtime = format!(
+        "[dependencies]\ndebug-probe = {{ path = '{}' }}",
+        repository().join("debug-probe").display()
+    );
     project.edit("Cargo.toml", "[dependencies]", &runtime);
     ["calls", "tasks"].map(|name| {
         let log = format!("{name}.jsonl");
         let mut run = project.command("cargo");
-        run.args(["run", "-q", "--bin", name]).env("DEBUG_PROBE_LOG", &log);
+        run.args(["run", "-q", "--bin", name])
+            .env("DEBUG_PROBE_LOG", &log);
         Program {
             stdout: Outcome::of(&mut run).success().stdout,
             source: project.read(format!("src/bin/{name}.rs")),
@@ -44,7 +48,10 @@ pub fn tasks() -> &'static Program {
 impl Program {
     /// The records of one kind for one event.
     pub fn all(&self, kind: &str, event: &str) -> Vec<&Value> {
-        self.log.iter().filter(|record| record["kind"] == kind && record["event"] == event).collect()
+        self.log
+            .iter()
+            .filter(|record| record["kind"] == kind && record["event"] == event)
+            .collect()
     }
 
     /// The only such record.
@@ -57,7 +64,10 @@ impl Program {
 
     /// `[outcome, data]` for each exit of a function.
     pub fn exits(&self, event: &str) -> Value {
-        self.all("exit", event).iter().map(|exit| serde_json::json!([exit["outcome"], exit["data"]])).collect()
+        self.all("exit", event)
+            .iter()
+            .map(|exit| serde_json::json!([exit["outcome"], exit["data"]]))
+            .collect()
     }
 
     /// Asserts that a record points at the line that holds this text.
@@ -65,7 +75,11 @@ impl Program {
     pub fn assert_at(&self, record: &Value, text: &str) {
         let (path, line) = record["at"].as_str().unwrap().split_once(':').unwrap();
         assert!(path.starts_with("src/bin/"), "{record}");
-        let line = self.source.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap();
+        let line = self
+            .source
+            .lines()
+            .nth(line.parse::<usize>().unwrap() - 1)
+            .unwrap();
         assert!(line.contains(text), "{record} points at {line:?}");
     }
 }

@@ -12,6 +12,9 @@ fn registry_crates_pass_their_tests_fully_probed_and_strip_to_the_same_bytes() {
     for name in ["strsim", "slab"] {
         let round = round::Round::play(crates::Crate::named(name).unwrap());
         assert_eq!(round.faults(), Vec::<String>::new(), "{name}");
-        assert!(round.compiled >= 20 && round.entered >= 20 && round.tests >= 20, "{name}: {round:?}");
+        assert!(
+            round.compiled >= 20 && round.entered >= 20 && round.tests >= 20,
+            "{name}: {round:?}"
+        );
     }
 }

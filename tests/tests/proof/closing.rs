@@ -28,22 +28,33 @@ mod tests {
 #[test]
 fn a_lost_update_goes_from_fails_sometimes_to_a_report_and_a_clean_check() {
     let project = Project::copy_of("examples/lost-update");
-    // Under a name of its own it can share the build directory with the other tests of this example.
+    // Under a name of its own it can share the build directory with the other tests of this
+    // example.
     let targets = "[lib]\nname = \"lost_update\"\n\n[workspace]";
-    project.edit("Cargo.toml", "lost-update", "closing").edit("Cargo.toml", "[workspace]", targets);
+    project
+        .edit("Cargo.toml", "lost-update", "closing")
+        .edit("Cargo.toml", "[workspace]", targets);
     project.edit("Cargo.lock", "lost-update", "closing");
     project.commit_all();
     let start = project.snapshot();
     let claim = |text: &str, flags: &str| {
-        project.probe_json(&[&["claim", text], &words(flags)[..]].concat()).success().summary()
+        project
+            .probe_json(&[&["claim", text], &words(flags)[..]].concat())
+            .success()
+            .summary()
     };
     claim("Why does a deposit sometimes vanish?", "--as question");
 
     project.probe(&words("add src --no-check")).success();
-    let trials = project.probe_json(&words("trials -n 60 -- cargo run -q")).code(1).summary();
+    let trials = project
+        .probe_json(&words("trials -n 60 -- cargo run -q"))
+        .code(1)
+        .summary();
     assert_eq!(trials["suspects"][0]["function"], DEPOSIT);
     let [good, bad] = ["passing_run", "failing_run"].map(|key| trials[key].as_str().unwrap());
-    project.probe(&["verify", bad, "--expect", "*::deposit"]).success();
+    project
+        .probe(&["verify", bad, "--expect", "*::deposit"])
+        .success();
     project.probe(&["diff", good, bad]).code(1);
     claim("No deposit is lost", "--as contract --at src/main.rs:37");
     let trigger = claim(
@@ -55,21 +66,51 @@ fn a_lost_update_goes_from_fails_sometimes_to_a_report_and_a_clean_check() {
         "--at src/account.rs:21 --at src/account.rs:23",
     );
 
-    std::fs::copy(project.path("target/debug-probe/build/debug/closing"), project.path("../before")).unwrap();
-    project.edit("src/account.rs", "        let balance = self.balance();\n", "");
-    project.edit("src/account.rs", "self.set_balance(balance + amount);", "*self.balance.lock().unwrap() += amount;");
+    std::fs::copy(
+        project.path("target/debug-probe/build/debug/closing"),
+        project.path("../before"),
+    )
+    .unwrap();
+    project.edit(
+        "src/account.rs",
+        "        let balance = self.balance();\n",
+        "",
+    );
+    project.edit(
+        "src/account.rs",
+        "self.set_balance(balance + amount);",
+        "*self.balance.lock().unwrap() += amount;",
+    );
     project.probe(&words("run -- cargo build -q")).success();
     let arms = "--arm before=../before --arm after=target/debug-probe/build/debug/closing";
-    assert_eq!(project.probe_json(&words(&format!("trials -n 60 {arms}"))).success().summary()["verdict"], "supported");
-    let grounds = format!("c8,{},{}", trigger["id"].as_str().unwrap(), reading["id"].as_str().unwrap());
-    claim("The second write undoes the first", &format!("--as mechanism --depends-on {grounds}"));
+    assert_eq!(
+        project
+            .probe_json(&words(&format!("trials -n 60 {arms}")))
+            .success()
+            .summary()["verdict"],
+        "supported"
+    );
+    let grounds = format!(
+        "c8,{},{}",
+        trigger["id"].as_str().unwrap(),
+        reading["id"].as_str().unwrap()
+    );
+    claim(
+        "The second write undoes the first",
+        &format!("--as mechanism --depends-on {grounds}"),
+    );
 
     project.write("src/account.rs", project.read("src/account.rs") + TEST);
     // A target directory that outlives this test spares it building the macros each time.
     let kept = target_dir().join("tmp/prove");
     let prove = |function: &str| {
         let line = format!("prove --reaches {function} -- cargo test --lib overlapping");
-        probe_in(&project, "", &[("CARGO_TARGET_DIR", kept.as_os_str())], &words(&line))
+        probe_in(
+            &project,
+            "",
+            &[("CARGO_TARGET_DIR", kept.as_os_str())],
+            &words(&line),
+        )
     };
     let astray = prove("audit").code(1).summary();
     assert_eq!(astray["verdict"], "does_not_reach");
@@ -79,14 +120,31 @@ fn a_lost_update_goes_from_fails_sometimes_to_a_report_and_a_clean_check() {
     project.probe(&["strip"]).success();
     claim(
         "Add under one lock",
-        &format!("--as correction --class product --depends-on {}", proof["claim"].as_str().unwrap()),
+        &format!(
+            "--as correction --class product --depends-on {}",
+            proof["claim"].as_str().unwrap()
+        ),
     );
-    let report = project.probe_json(&["report", "--run-checks", "--check", "cargo test --lib"]).success().summary();
+    let report = project
+        .probe_json(&["report", "--run-checks", "--check", "cargo test --lib"])
+        .success()
+        .summary();
 
-    assert_eq!(checklist(&report), ["passed"; 4], "{}", report["markdown"].as_str().unwrap());
-    assert_eq!((&report["complete"], &report["root_cause"]["established"]), (&json!(true), &json!(true)));
+    assert_eq!(
+        checklist(&report),
+        ["passed"; 4],
+        "{}",
+        report["markdown"].as_str().unwrap()
+    );
+    assert_eq!(
+        (&report["complete"], &report["root_cause"]["established"]),
+        (&json!(true), &json!(true))
+    );
     assert_eq!(report["unverified"], json!([astray["claim"]]));
-    assert!(section(&report, "Closing checklist").contains(" runs ("), "one clean run does not clear a race");
+    assert!(
+        section(&report, "Closing checklist").contains(" runs ("),
+        "one clean run does not clear a race"
+    );
     for (title, text) in [
         ("Reproduction", "money is missing"),
         ("Evidence chain", "stale (`src/account.rs` edited since)"),
@@ -97,31 +155,55 @@ fn a_lost_update_goes_from_fails_sometimes_to_a_report_and_a_clean_check() {
         ("Correction", "Class: product"),
         ("Validation", "is supported"),
     ] {
-        assert!(section(&report, title).contains(text), "{title}: {}", section(&report, title));
+        assert!(
+            section(&report, title).contains(text),
+            "{title}: {}",
+            section(&report, title)
+        );
     }
-    assert!(!report["markdown"].as_str().unwrap().contains(project.root().to_str().unwrap()));
+    assert!(
+        !report["markdown"]
+            .as_str()
+            .unwrap()
+            .contains(project.root().to_str().unwrap())
+    );
     project.probe(&["check"]).success();
-    assert_eq!(project.changed_since(&start), [std::path::Path::new("src/account.rs")]);
+    assert_eq!(
+        project.changed_since(&start),
+        [std::path::Path::new("src/account.rs")]
+    );
 }
 
 #[test]
 fn a_failure_that_is_pure_chance_is_reported_as_such() {
     let project = Project::package("coin");
-    // The probed work varies with the trial's parity, and the failure with something that no probe sees.
+    // The probed work varies with the trial's parity, and the failure with something that no probe
+    // sees.
     let source = "fn work(n: u32) -> u32 { if n == 0 { 1 } else { 2 } }
         fn main() {
             let trial: u32 = std::env::var(\"DEBUG_PROBE_TRIAL\").unwrap().parse().unwrap();
             work(trial % 2);
             std::process::exit(i32::from(trial % 3 == 0));
         }";
-    project.write("src/main.rs", source).commit_all().probe(&words("add work --branches --no-check")).success();
+    project
+        .write("src/main.rs", source)
+        .commit_all()
+        .probe(&words("add work --branches --no-check"))
+        .success();
 
-    let trials = project.probe_json(&words("trials -n 36 -- cargo run -q")).code(1).summary();
+    let trials = project
+        .probe_json(&words("trials -n 36 -- cargo run -q"))
+        .code(1)
+        .summary();
     let report = project.probe_json(&["report"]).success().summary();
 
-    assert_eq!((&trials["finding"], &trials["suspects"]), (&json!("chance"), &json!([])));
+    assert_eq!(
+        (&trials["finding"], &trials["suspects"]),
+        (&json!("chance"), &json!([]))
+    );
     assert!(
-        section(&report, "Evidence chain").contains("Nothing that was recorded separates the failures from chance")
+        section(&report, "Evidence chain")
+            .contains("Nothing that was recorded separates the failures from chance")
     );
     assert!(section(&report, "Still unverified").contains("The root cause is not established"));
 }

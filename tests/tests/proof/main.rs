@@ -15,10 +15,15 @@ fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
 }
 
-/// Runs `cargo debug-probe --message-format json` in a folder of the project, with more in its environment.
+/// Runs `cargo debug-probe --message-format json` in a folder of the project, with more in its
+/// environment.
 fn probe_in(project: &Project, folder: &str, env: &[(&str, &OsStr)], args: &[&str]) -> Outcome {
     let mut command = project.command(binary());
-    command.args(["--message-format", "json"]).args(args).current_dir(project.path(folder)).envs(env.iter().copied());
+    command
+        .args(["--message-format", "json"])
+        .args(args)
+        .current_dir(project.path(folder))
+        .envs(env.iter().copied());
     Outcome::of(&mut command)
 }
 
@@ -26,10 +31,17 @@ fn probe_in(project: &Project, folder: &str, env: &[(&str, &OsStr)], args: &[&st
 #[track_caller]
 fn section<'a>(report: &'a Value, title: &str) -> &'a str {
     let markdown = report["markdown"].as_str().expect("a report has Markdown");
-    let (_, rest) = markdown.split_once(&format!("\n## {title}\n")).expect("the section is there");
+    let (_, rest) = markdown
+        .split_once(&format!("\n## {title}\n"))
+        .expect("the section is there");
     rest.split("\n## ").next().unwrap_or(rest).trim()
 }
 
 fn checklist(report: &Value) -> Vec<&str> {
-    report["checklist"].as_array().into_iter().flatten().filter_map(|item| item["state"].as_str()).collect()
+    report["checklist"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|item| item["state"].as_str())
+        .collect()
 }

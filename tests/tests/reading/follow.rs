@@ -15,10 +15,20 @@ struct Follower(Child, Receiver<String>);
 impl Follower {
     fn start(project: &Project, args: &[&str]) -> Self {
         let mut command = project.command(binary());
-        let mut child =
-            command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = command
+            .args(args)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let (stdout, (send, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
-        std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| send.send(line)));
+        std::thread::spawn(move || {
+            stdout
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| send.send(line))
+        });
         Self(child, lines)
     }
 
@@ -38,14 +48,22 @@ impl Drop for Follower {
 #[test]
 fn records_appear_as_they_are_written_and_half_a_line_is_waited_for() {
     let mut log = Log::new();
-    log.event("stale", json!({"id": 7})).process(101, json!({"exe": "/bin/app", "role": "app"}));
+    log.event("stale", json!({"id": 7}))
+        .process(101, json!({"exe": "/bin/app", "role": "app"}));
     let project = log.event("before", json!({"id": 7})).project();
     log.take();
     let follower = Follower::start(&project, &["show", "log", "--follow", "--where", "id=7"]);
     follower.prints("• before id=7");
-    let text = log.event("other", json!({"id": 8})).enter("get", json!({"id": 7})).exit("ok", json!({"ret": 1})).take();
+    let text = log
+        .event("other", json!({"id": 8}))
+        .enter("get", json!({"id": 7}))
+        .exit("ok", json!({"ret": 1}))
+        .take();
     let (start, end) = text.split_at(text.len() - 20);
-    let mut file = std::fs::File::options().append(true).open(project.path("log")).unwrap();
+    let mut file = std::fs::File::options()
+        .append(true)
+        .open(project.path("log"))
+        .unwrap();
     file.write_all(start.as_bytes()).unwrap();
     follower.prints("→ get(id: 7)");
     file.write_all(end.as_bytes()).unwrap();
@@ -57,9 +75,14 @@ fn records_appear_as_they_are_written_and_half_a_line_is_waited_for() {
 #[test]
 fn stdin_is_followed_until_it_ends() {
     let project = Project::empty();
-    let mut follower = Follower::start(&project, &["show", "-", "--follow", "--message-format", "json"]);
+    let mut follower = Follower::start(
+        &project,
+        &["show", "-", "--follow", "--message-format", "json"],
+    );
     let mut stdin = follower.0.stdin.take().unwrap();
-    stdin.write_all(Log::new().event("live", json!({})).text.as_bytes()).unwrap();
+    stdin
+        .write_all(Log::new().event("live", json!({})).text.as_bytes())
+        .unwrap();
     follower.prints(r#""event":"live""#);
     drop(stdin);
     follower.prints(r#"{"reason":"summary","matched":1"#);
@@ -74,7 +97,8 @@ fn a_stored_run_is_followed_to_its_end() {
         .write("src/lib.rs", "")
         .write("a", log.event("early", json!({})).take())
         .write("b", log.event("late", json!({})).take());
-    let script = "cat a >> \"$DEBUG_PROBE_LOG\"; echo ready; read line; cat b >> \"$DEBUG_PROBE_LOG\"";
+    let script =
+        "cat a >> \"$DEBUG_PROBE_LOG\"; echo ready; read line; cat b >> \"$DEBUG_PROBE_LOG\"";
     let mut run = Follower::start(&project, &["run", "--", "sh", "-c", script]);
     run.prints("ready");
     let follower = Follower::start(&project, &["show", "--follow", "--message-format", "json"]);

@@ -5,18 +5,35 @@ use std::collections::HashMap;
 use debug_probe_tests::{Outcome, Project, repository};
 use serde_json::{Value, json};
 
-/// What a real program wrote: a pane is opened, swept away and then resized; a thread panics; `main` never returns.
+/// What a real program wrote: a pane is opened, swept away and then resized; a thread panics;
+/// `main` never returns.
 pub fn sample() -> Project {
     let project = Project::empty();
-    project.write("log", std::fs::read(repository().join("tests/samples/log-1/mux.jsonl")).unwrap());
+    project.write(
+        "log",
+        std::fs::read(repository().join("tests/samples/log-1/mux.jsonl")).unwrap(),
+    );
     project
 }
 
 /// The names in the rows of `show`'s JSON that passed the filters.
 pub fn shown(project: &Project, args: &[&str]) -> Vec<String> {
-    let output = project.probe_json(&[&["show", "--all"], args].concat()).success();
-    let rows = debug_probe_tests::records(&output.stdout).into_iter().filter(|row| row["matched"] == true);
-    rows.map(|row| row["event"].as_str().unwrap().rsplit("::").next().unwrap().to_owned()).collect()
+    let output = project
+        .probe_json(&[&["show", "--all"], args].concat())
+        .success();
+    let rows = debug_probe_tests::records(&output.stdout)
+        .into_iter()
+        .filter(|row| row["matched"] == true);
+    rows.map(|row| {
+        row["event"]
+            .as_str()
+            .unwrap()
+            .rsplit("::")
+            .next()
+            .unwrap()
+            .to_owned()
+    })
+    .collect()
 }
 
 type OpenCall = (u64, String, u64);
@@ -41,7 +58,12 @@ impl Log {
     }
 
     pub fn process(&mut self, pid: u64, data: Value) -> &mut Self {
-        self.on(pid, 1).record("process", "process", json!({"format": "debug-probe/1"}), data)
+        self.on(pid, 1).record(
+            "process",
+            "process",
+            json!({"format": "debug-probe/1"}),
+            data,
+        )
     }
 
     pub fn on(&mut self, pid: u64, thread: u64) -> &mut Self {
@@ -63,7 +85,12 @@ impl Log {
     pub fn enter(&mut self, function: &str, data: Value) -> &mut Self {
         let (call, parent, began) = (self.seq + 1, self.call(), self.micros);
         self.stack().push((call, function.into(), began));
-        self.record(function, "enter", json!({"call": call, "parent": parent}), data)
+        self.record(
+            function,
+            "enter",
+            json!({"call": call, "parent": parent}),
+            data,
+        )
     }
 
     pub fn exit(&mut self, outcome: &str, data: Value) -> &mut Self {
@@ -72,8 +99,15 @@ impl Log {
         self.record(&function, "exit", keys, data)
     }
 
-    pub fn called(&mut self, function: &str, arguments: Value, outcome: &str, ret: impl Into<Value>) -> &mut Self {
-        self.enter(function, arguments).exit(outcome, json!({"ret": ret.into()}))
+    pub fn called(
+        &mut self,
+        function: &str,
+        arguments: Value,
+        outcome: &str,
+        ret: impl Into<Value>,
+    ) -> &mut Self {
+        self.enter(function, arguments)
+            .exit(outcome, json!({"ret": ret.into()}))
     }
 
     pub fn event(&mut self, name: &str, data: Value) -> &mut Self {
@@ -84,10 +118,23 @@ impl Log {
     pub fn record(&mut self, event: &str, kind: &str, keys: Value, data: Value) -> &mut Self {
         (self.micros, self.seq) = (self.micros + 1, self.seq + 1);
         let (seconds, micros) = (self.micros / 1_000_000, self.micros % 1_000_000);
-        let ts = format!("2025-03-01T{:02}:{:02}:{:02}.{micros:06}Z", seconds / 3600, seconds / 60 % 60, seconds % 60);
-        let keys = keys.as_object().unwrap().iter().filter(|(_, value)| !value.is_null());
-        let keys: String = keys.map(|(key, value)| format!(",\"{key}\":{value}")).collect();
-        let Self { pid, thread, seq, .. } = self;
+        let ts = format!(
+            "2025-03-01T{:02}:{:02}:{:02}.{micros:06}Z",
+            seconds / 3600,
+            seconds / 60 % 60,
+            seconds % 60
+        );
+        let keys = keys
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(_, value)| !value.is_null());
+        let keys: String = keys
+            .map(|(key, value)| format!(",\"{key}\":{value}"))
+            .collect();
+        let Self {
+            pid, thread, seq, ..
+        } = self;
         let (line, event) = (event.len(), json!(event));
         self.text += &format!(
             r#"{{"ts":"{ts}","event":{event},"kind":"{kind}","at":"src/lib.rs:{line}","pid":{pid},"thread":{thread},"seq":{seq}{keys},"data":{data}}}"#
@@ -109,11 +156,16 @@ impl Log {
     }
 
     pub fn show(&self, args: &[&str]) -> Outcome {
-        self.project().probe(&[&["show", "log"], args].concat()).success()
+        self.project()
+            .probe(&[&["show", "log"], args].concat())
+            .success()
     }
 
     pub fn stats(&self) -> Value {
-        self.project().probe_json(&["stats", "log", "--all"]).success().summary()
+        self.project()
+            .probe_json(&["stats", "log", "--all"])
+            .success()
+            .summary()
     }
 
     fn stack(&mut self) -> &mut Vec<(u64, String, u64)> {

@@ -1,4 +1,5 @@
-//! `show` and `stats`, and the reader under them, on logs that the tests write and on a frozen sample of format 1.
+//! `show` and `stats`, and the reader under them, on logs that the tests write and on a frozen
+//! sample of format 1.
 
 mod arrival;
 mod exports;

@@ -22,8 +22,10 @@ pub const SINKS: [Sink; 2] = [Sink::Append, Sink::Spool];
 
 pub fn fixture() -> Project {
     let project = Project::copy_of("tests/fixtures/recording");
-    let dependency =
-        format!("[dependencies]\ndebug-probe = {{ path = '{}' }}\n", repository().join("debug-probe").display());
+    let dependency = format!(
+        "[dependencies]\ndebug-probe = {{ path = '{}' }}\n",
+        repository().join("debug-probe").display()
+    );
     project.write("Cargo.toml", project.read("Cargo.toml") + &dependency);
     project
 }
@@ -32,7 +34,13 @@ pub fn program() -> &'static Path {
     static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
     PROGRAM.get_or_init(|| {
         let target = target_dir().join("tmp/recording");
-        Outcome::of(fixture().command("cargo").args(["build", "--target-dir"]).arg(&target)).success();
+        Outcome::of(
+            fixture()
+                .command("cargo")
+                .args(["build", "--target-dir"])
+                .arg(&target),
+        )
+        .success();
         target.join("debug/recording")
     })
 }
@@ -56,11 +64,18 @@ impl Stage {
 
     /// The program, started by a shell that has first run `setup`.
     pub fn command_after(&self, setup: &str, args: &[&str]) -> Command {
-        let mut command = self.project.command(if self.sink == Sink::Spool { binary() } else { Path::new("env") });
+        let mut command = self.project.command(if self.sink == Sink::Spool {
+            binary()
+        } else {
+            Path::new("env")
+        });
         if self.sink == Sink::Spool {
             command.args(["run", "--name", "case", "--log", LOG, "--"]);
         }
-        command.args(["sh", "-c", &format!(r#"{setup}; exec "$0" "$@""#)]).arg(program()).args(args);
+        command
+            .args(["sh", "-c", &format!(r#"{setup}; exec "$0" "$@""#)])
+            .arg(program())
+            .args(args);
         command
     }
 
@@ -69,15 +84,25 @@ impl Stage {
         Outcome::of(&mut self.command(args))
     }
 
-    /// The log's records, once every line has parsed, and every process has introduced itself and counted up.
+    /// The log's records, once every line has parsed, and every process has introduced itself and
+    /// counted up.
     #[track_caller]
     pub fn log(&self) -> Vec<Value> {
         let log = records(&self.project.read(LOG));
         let mut last = BTreeMap::new();
         for record in &log {
             let before = last.insert(record["pid"].as_u64(), record["seq"].as_u64().unwrap());
-            assert_eq!(before.is_none(), record["kind"] == "process", "{:?}: {record}", self.sink);
-            assert!(before < record["seq"].as_u64(), "{:?}: {record} after {before:?}", self.sink);
+            assert_eq!(
+                before.is_none(),
+                record["kind"] == "process",
+                "{:?}: {record}",
+                self.sink
+            );
+            assert!(
+                before < record["seq"].as_u64(),
+                "{:?}: {record} after {before:?}",
+                self.sink
+            );
         }
         log
     }
@@ -92,23 +117,31 @@ impl Stage {
 pub fn wait_until(what: &str, done: impl Fn() -> bool) {
     let began = Instant::now();
     while !done() {
-        assert!(began.elapsed() < Duration::from_secs(60), "waited in vain for {what}");
+        assert!(
+            began.elapsed() < Duration::from_secs(60),
+            "waited in vain for {what}"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
 /// The `data` of the records whose event name ends so.
 pub fn data<'a>(log: &'a [Value], event: &str) -> Vec<&'a Value> {
-    let named = log.iter().filter(|record| record["event"].as_str().unwrap().rsplit("::").next() == Some(event));
+    let named = log
+        .iter()
+        .filter(|record| record["event"].as_str().unwrap().rsplit("::").next() == Some(event));
     named.map(|record| &record["data"]).collect()
 }
 
-/// How many ticks each thread wrote, least first, after checking that they are 0, 1, 2… with none missing or repeated.
+/// How many ticks each thread wrote, least first, after checking that they are 0, 1, 2… with none
+/// missing or repeated.
 #[track_caller]
 pub fn ticks(log: &[Value]) -> Vec<u64> {
     let mut counts = BTreeMap::new();
     for record in log.iter().filter(|record| record["event"] == "tick") {
-        let count = counts.entry((record["pid"].as_u64(), record["thread"].as_u64())).or_insert(0);
+        let count = counts
+            .entry((record["pid"].as_u64(), record["thread"].as_u64()))
+            .or_insert(0);
         assert_eq!(
             record["data"],
             serde_json::json!({ "n": *count, "text": "x".repeat(*count as usize % 50) }),

@@ -19,12 +19,18 @@ fn values_take_their_json_form() {
                 "not-json",
                 json!({ "nan": "NaN", "inf": "-inf", "big": u128::MAX.to_string(), "small": i128::MIN.to_string() }),
             ),
-            ("text", json!({ "odd": "a\nb\0c\x1b[31m\"\\é大", "char": "\"", "owned": "s", "shared": "r" })),
+            (
+                "text",
+                json!({ "odd": "a\nb\0c\x1b[31m\"\\é大", "char": "\"", "owned": "s", "shared": "r" }),
+            ),
             (
                 "debug",
                 json!({ "some": "Some(1)", "unit": "()", "shown": "1.5", "quoted": "\"q\"", "opaque": "<recording::values::Opaque>", "type": 1 }),
             ),
-            ("arguments", json!({ "fixed": "a", "lazy": "<core::fmt::Arguments>", "asked": "1.5" })),
+            (
+                "arguments",
+                json!({ "fixed": "a", "lazy": "<core::fmt::Arguments>", "asked": "1.5" }),
+            ),
             (
                 "collections",
                 json!({
@@ -54,17 +60,34 @@ fn values_take_their_json_form() {
 #[test]
 fn the_value_limit_is_adjustable() {
     let stage = Stage::new(Sink::Spool);
-    Outcome::of(stage.command(&["values"]).env("DEBUG_PROBE_VALUE_LIMIT", "8K")).success();
+    Outcome::of(
+        stage
+            .command(&["values"])
+            .env("DEBUG_PROBE_VALUE_LIMIT", "8K"),
+    )
+    .success();
     assert_eq!(data(&stage.log(), "long")[0]["text"], "é".repeat(600));
 
     // One record is now larger than a segment of the spool.
-    Outcome::of(stage.command(&["huge"]).env("DEBUG_PROBE_VALUE_LIMIT", "1M")).success();
-    assert_eq!(data(&stage.log(), "huge")[0]["text"], "t".repeat(1 << 20) + "…[cut: 104857600 bytes]");
+    Outcome::of(
+        stage
+            .command(&["huge"])
+            .env("DEBUG_PROBE_VALUE_LIMIT", "1M"),
+    )
+    .success();
+    assert_eq!(
+        data(&stage.log(), "huge")[0]["text"],
+        "t".repeat(1 << 20) + "…[cut: 104857600 bytes]"
+    );
 }
 
 #[test]
 fn a_debug_that_recurses_panics_or_never_ends_does_not_stop_the_program() {
-    for (sink, limit) in [(Sink::Append, "1K"), (Sink::Spool, "1K"), (Sink::Append, "1M")] {
+    for (sink, limit) in [
+        (Sink::Append, "1K"),
+        (Sink::Spool, "1K"),
+        (Sink::Append, "1M"),
+    ] {
         let stage = Stage::new(sink);
         let mut command = stage.command(&["awkward"]);
         Outcome::of(command.env("DEBUG_PROBE_VALUE_LIMIT", limit))
@@ -78,9 +101,15 @@ fn a_debug_that_recurses_panics_or_never_ends_does_not_stop_the_program() {
             [&record["reentrant"], &record["panics"], &record["after"]],
             [&json!("R1"), &json!("<Debug panicked>"), &json!(1)]
         );
-        for (key, start) in [("endless", "moremore"), ("cycle", "Node(RefCell { value: Some(Node(")] {
+        for (key, start) in [
+            ("endless", "moremore"),
+            ("cycle", "Node(RefCell { value: Some(Node("),
+        ] {
             let text = record[key].as_str().unwrap();
-            assert!(text.starts_with(start) && text.ends_with("…[cut]"), "{text}");
+            assert!(
+                text.starts_with(start) && text.ends_with("…[cut]"),
+                "{text}"
+            );
         }
     }
 }
@@ -103,6 +132,9 @@ fn primitive_fields_allocate_nothing() {
     for (sink, most) in [(Sink::Append, 2), (Sink::Spool, 20)] {
         // Of 9,000 records. A buffer may grow once, and a new segment of the spool needs a name.
         let outcome = Stage::new(sink).run(&["allocations"]).success();
-        assert!(outcome.stdout.trim().parse::<u32>().unwrap() <= most, "{outcome}");
+        assert!(
+            outcome.stdout.trim().parse::<u32>().unwrap() <= most,
+            "{outcome}"
+        );
     }
 }

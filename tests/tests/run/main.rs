@@ -46,8 +46,12 @@ fn sets() {
     Db(0).set(legacy());
 }
 "#;
-    let binary =
-        format!("fn main() {{\n    let mut db = {name}::Db(0);\n    db.set(1);\n    db.set(db.get() + 1);\n}}\n");
-    project.write("src/lib.rs", library).write("src/main.rs", binary).commit_all();
+    let binary = format!(
+        "fn main() {{\n    let mut db = {name}::Db(0);\n    db.set(1);\n    db.set(db.get() + 1);\n}}\n"
+    );
+    project
+        .write("src/lib.rs", library)
+        .write("src/main.rs", binary)
+        .commit_all();
     project
 }

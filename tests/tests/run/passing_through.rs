@@ -15,7 +15,8 @@ fn stdin_both_outputs_and_the_exit_code_pass_through() {
     project.write("input", "typed\n");
     let mut command = project.command(binary());
     command.args(["run", "--", "sh", "-c", "cat; echo complaint >&2; exit 7"]);
-    let ran = Outcome::of(command.stdin(std::fs::File::open(project.path("input")).unwrap())).code(7);
+    let ran =
+        Outcome::of(command.stdin(std::fs::File::open(project.path("input")).unwrap())).code(7);
     assert_eq!(ran.stdout, "typed\n");
     assert!(ran.stderr.contains("complaint\n"), "{ran}");
 }
@@ -32,22 +33,42 @@ fn two_outputs_sent_to_one_place_keep_their_order() {
 fn a_signal_reaches_the_command_and_its_run_is_kept() {
     let project = bare("signalled");
     for signal in ["TERM", "INT"] {
-        let script = format!("trap 'exit 42' {signal}; echo ready; for n in $(seq 600); do sleep 0.1; done");
+        let script =
+            format!("trap 'exit 42' {signal}; echo ready; for n in $(seq 600); do sleep 0.1; done");
         let mut command = project.command("env");
         // A shell cannot trap a signal that it was told to ignore, as background jobs are.
-        command.args(cfg!(target_os = "linux").then_some("--default-signal=INT")).arg(binary());
+        command
+            .args(cfg!(target_os = "linux").then_some("--default-signal=INT"))
+            .arg(binary());
         command.args(["run", "--name", signal, "--", "sh", "-c", &script]);
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-        Outcome::of(project.command("sh").args(["-c", &format!("kill -{signal} {}", child.id())])).success();
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap())
+            .read_line(&mut String::new())
+            .unwrap();
+        Outcome::of(
+            project
+                .command("sh")
+                .args(["-c", &format!("kill -{signal} {}", child.id())]),
+        )
+        .success();
         assert_eq!(child.wait().unwrap().code(), Some(42));
-        assert!(project.read(format!(".debug-probe/runs/{signal}/run.json")).contains("\"exited\": 42"));
+        assert!(
+            project
+                .read(format!(".debug-probe/runs/{signal}/run.json"))
+                .contains("\"exited\": 42")
+        );
     }
 }
 
 #[test]
 fn death_by_a_signal_passes_through() {
-    let ran = bare("killed").probe(&["run", "--", "sh", "-c", "kill -ABRT $$"]).says("signal 6");
+    let ran = bare("killed")
+        .probe(&["run", "--", "sh", "-c", "kill -ABRT $$"])
+        .says("signal 6");
     assert_eq!(ran.status.signal(), Some(6));
 }
 
@@ -56,7 +77,10 @@ fn a_child_that_outlives_the_command_is_neither_waited_for_nor_cut_off() {
     let project = bare("outlived");
     let script = "(for n in $(seq 600); do [ -e go ] && break; sleep 0.1; done; [ -e go ] && echo late) & echo early";
     let mut command = project.command(binary());
-    command.args(["run", "--", "sh", "-c", script]).stdout(Stdio::piped()).stderr(Stdio::null());
+    command
+        .args(["run", "--", "sh", "-c", script])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
     let mut child = command.spawn().unwrap();
     assert!(child.wait().unwrap().success());
     project.write("go", "");
@@ -67,7 +91,11 @@ fn a_child_that_outlives_the_command_is_neither_waited_for_nor_cut_off() {
 
 #[test]
 fn a_reader_that_leaves_stops_the_command() {
-    let ran = Outcome::of(bare("piped").command("sh").args(["-c", "cargo-debug-probe run -- yes | head -1"]));
+    let ran = Outcome::of(
+        bare("piped")
+            .command("sh")
+            .args(["-c", "cargo-debug-probe run -- yes | head -1"]),
+    );
     assert_eq!(ran.success().never_says("panicked").stdout, "y\n");
 }
 
@@ -75,12 +103,19 @@ fn a_reader_that_leaves_stops_the_command() {
 #[cfg(target_os = "linux")]
 fn on_a_terminal_the_command_has_it_and_a_failed_build_is_still_noticed() {
     let project = bare("on_terminal");
-    let on_terminal = |line: &str| Outcome::of(project.command("script").args(["-qec", line, "/dev/null"]));
+    let on_terminal =
+        |line: &str| Outcome::of(project.command("script").args(["-qec", line, "/dev/null"]));
     // Only the foreground process group may change a terminal's settings.
     on_terminal("cargo-debug-probe run --name tui -- sh -c 'test -t 0 -a -t 1 -a -t 2 && stty raw && stty sane'")
         .success();
-    assert!(project.read(".debug-probe/runs/tui/run.json").contains("\"output\": null"));
+    assert!(
+        project
+            .read(".debug-probe/runs/tui/run.json")
+            .contains("\"output\": null")
+    );
 
     project.write("src/lib.rs", "pub fn broken() -> u8 { \"\" }\n");
-    on_terminal("cargo-debug-probe run -- cargo test").code(101).says("the build failed");
+    on_terminal("cargo-debug-probe run -- cargo test")
+        .code(101)
+        .says("the build failed");
 }

@@ -29,7 +29,12 @@ fn committed(name: &str) -> Project {
 }
 
 fn probe_in(project: &Project, folder: &str, args: &[&str]) -> Outcome {
-    Outcome::of(project.command(debug_probe_tests::binary()).current_dir(project.path(folder)).args(args))
+    Outcome::of(
+        project
+            .command(debug_probe_tests::binary())
+            .current_dir(project.path(folder))
+            .args(args),
+    )
 }
 
 /// What `check` finds, each as `path:line kind`.
@@ -37,22 +42,37 @@ fn probe_in(project: &Project, folder: &str, args: &[&str]) -> Outcome {
 fn leftovers(project: &Project, flags: &[&str]) -> Vec<String> {
     let outcome = project.probe_json(&[&["check"], flags].concat());
     let summary = outcome.summary();
-    let found = summary["leftovers"].as_array().unwrap_or_else(|| panic!("{outcome}"));
+    let found = summary["leftovers"]
+        .as_array()
+        .unwrap_or_else(|| panic!("{outcome}"));
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     outcome.code(i32::from(!found.is_empty()));
-    found.iter().map(|it| format!("{}:{} {}", text(&it["path"]), it["line"], text(&it["kind"]))).collect()
+    found
+        .iter()
+        .map(|it| format!("{}:{} {}", text(&it["path"]), it["line"], text(&it["kind"])))
+        .collect()
 }
 
 #[track_caller]
 fn assert_unchanged(project: &Project, before: &Snapshot) {
     let changed = project.changed_since(before);
-    let texts: Vec<_> = changed.iter().map(|path| std::fs::read_to_string(project.path(path)).ok()).collect();
+    let texts: Vec<_> = changed
+        .iter()
+        .map(|path| std::fs::read_to_string(project.path(path)).ok())
+        .collect();
     assert!(changed.is_empty(), "{changed:?} differ: {texts:#?}");
 }
 
 /// Strips with these flags, and returns the hunt that was archived.
 #[track_caller]
 fn archived(project: &Project, flags: &[&str]) -> PathBuf {
-    let summary = project.probe_json(&[&["strip"], flags].concat()).success().summary();
-    project.path(summary["archives"][0].as_str().unwrap_or_else(|| panic!("{summary}")))
+    let summary = project
+        .probe_json(&[&["strip"], flags].concat())
+        .success()
+        .summary();
+    project.path(
+        summary["archives"][0]
+            .as_str()
+            .unwrap_or_else(|| panic!("{summary}")),
+    )
 }

@@ -1,4 +1,5 @@
-//! `trials`, through the real binary. Most commands are shell lines whose outcome depends on the number of the run.
+//! `trials`, through the real binary. Most commands are shell lines whose outcome depends on the
+//! number of the run.
 #![cfg(unix)]
 
 mod experiments;
@@ -25,5 +26,11 @@ fn record(project: &Project) -> Value {
 #[track_caller]
 fn assert_interval(found: &Value, expected: [f64; 2]) {
     let found: [f64; 2] = serde_json::from_value(found.clone()).unwrap();
-    assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{found:?} is not {expected:?}");
+    assert!(
+        found
+            .iter()
+            .zip(expected)
+            .all(|(a, b)| (a - b).abs() < 1e-4),
+        "{found:?} is not {expected:?}"
+    );
 }

@@ -13,11 +13,22 @@ fn checkout() -> Project {
             checkout.write(Path::new(folder).join(path), bytes);
         }
     }
-    for file in ["Cargo.toml", "Cargo.lock", "README.md", "tests/Cargo.toml", "tests/src/lib.rs"] {
+    for file in [
+        "Cargo.toml",
+        "Cargo.lock",
+        "README.md",
+        "tests/Cargo.toml",
+        "tests/src/lib.rs",
+    ] {
         checkout.write(file, std::fs::read(repository().join(file)).unwrap());
     }
     for bench in std::fs::read_dir(repository().join("tests/benches")).unwrap() {
-        checkout.write(Path::new("tests/benches").join(bench.unwrap().file_name()).join("main.rs"), "");
+        checkout.write(
+            Path::new("tests/benches")
+                .join(bench.unwrap().file_name())
+                .join("main.rs"),
+            "",
+        );
     }
     checkout
 }
@@ -27,32 +38,59 @@ fn install(checkout: &Project, way: &str, source: &[&str]) -> PathBuf {
     let _turn = ONE_AT_A_TIME.lock();
     let root = target_dir().join("tmp/installed").join(way);
     let mut command = checkout.command("cargo");
-    command.args(["install", "--force", "--no-track", "--root"]).arg(&root).args(source);
-    // Dependencies are shared with our own builds. A setting of their own keeps our crates from replacing the builds under test.
+    command
+        .args(["install", "--force", "--no-track", "--root"])
+        .arg(&root)
+        .args(source);
+    // Dependencies are shared with our own builds. A setting of their own keeps our crates from
+    // replacing the builds under test.
     command.env("CARGO_BUILD_BUILD_DIR", target_dir());
     for package in ["cargo-debug-probe", "debug-probe", "debug-probe-macros"] {
-        command.args(["--config", &format!("profile.dev.package.{package}.codegen-units=4")]);
-        command.args(["--config", &format!("profile.release.package.{package}.codegen-units=16")]);
+        command.args([
+            "--config",
+            &format!("profile.dev.package.{package}.codegen-units=4"),
+        ]);
+        command.args([
+            "--config",
+            &format!("profile.release.package.{package}.codegen-units=16"),
+        ]);
     }
     Outcome::of(&mut command).success();
-    root.join(format!("bin/cargo-debug-probe{}", std::env::consts::EXE_SUFFIX))
+    root.join(format!(
+        "bin/cargo-debug-probe{}",
+        std::env::consts::EXE_SUFFIX
+    ))
 }
 
-/// The binary that `cargo install --path` gives. It is optimised, as users get it: some faults show in no other build.
+/// The binary that `cargo install --path` gives. It is optimised, as users get it: some faults show
+/// in no other build.
 pub fn installed() -> &'static Path {
     static BINARY: OnceLock<PathBuf> = OnceLock::new();
-    BINARY.get_or_init(|| install(&checkout(), "path", &["--locked", "--path", "cargo-debug-probe"]))
+    BINARY.get_or_init(|| {
+        install(
+            &checkout(),
+            "path",
+            &["--locked", "--path", "cargo-debug-probe"],
+        )
+    })
 }
 
 fn the_loop_runs_with(binary: &Path, name: &str) {
     let project = Project::package(name).using(binary);
     project
-        .write("src/main.rs", "fn double(n: u8) -> u8 {\n    n * 2\n}\n\nfn main() {\n    double(2);\n}\n")
+        .write(
+            "src/main.rs",
+            "fn double(n: u8) -> u8 {\n    n * 2\n}\n\nfn main() {\n    double(2);\n}\n",
+        )
         .commit_all();
     let before = project.snapshot();
     project.cargo(&["debug-probe", "add", "double"]).success();
-    project.cargo(&["debug-probe", "run", "--", "cargo", "run"]).success();
-    project.cargo(&["debug-probe", "verify", "--expect", "double"]).success();
+    project
+        .cargo(&["debug-probe", "run", "--", "cargo", "run"])
+        .success();
+    project
+        .cargo(&["debug-probe", "verify", "--expect", "double"])
+        .success();
     project.cargo(&["debug-probe", "check"]).code(1);
     project.cargo(&["debug-probe", "strip"]).success();
     project.cargo(&["debug-probe", "check"]).success();
@@ -68,7 +106,11 @@ fn installed_from_a_path() {
 fn installed_from_git() {
     let checkout = checkout();
     let url = format!("file://{}", checkout.commit_all().root().display());
-    let binary = install(&checkout, "git", &["--debug", "--locked", "--git", &url, "cargo-debug-probe"]);
+    let binary = install(
+        &checkout,
+        "git",
+        &["--debug", "--locked", "--git", &url, "cargo-debug-probe"],
+    );
     drop(checkout);
     the_loop_runs_with(&binary, "from_git");
 }
@@ -76,24 +118,52 @@ fn installed_from_git() {
 #[test]
 fn installed_from_the_output_of_cargo_package() {
     let (checkout, unpacked) = (checkout(), Project::empty());
-    checkout.cargo(&["package", "--no-verify", "--workspace", "--exclude", "debug-probe-tests"]).success();
-    let mut source = ["--debug", "--path", "cargo-debug-probe"].map(String::from).to_vec();
+    checkout
+        .cargo(&[
+            "package",
+            "--no-verify",
+            "--workspace",
+            "--exclude",
+            "debug-probe-tests",
+        ])
+        .success();
+    let mut source = ["--debug", "--path", "cargo-debug-probe"]
+        .map(String::from)
+        .to_vec();
     for package in ["cargo-debug-probe", "debug-probe", "debug-probe-macros"] {
-        let archives = std::fs::read_dir(checkout.path("target/package")).unwrap().map(|entry| entry.unwrap().path());
+        let archives = std::fs::read_dir(checkout.path("target/package"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
         let is_ours = |path: &PathBuf| {
-            path.file_name().unwrap().to_string_lossy().rsplit_once('-').is_some_and(|(name, _)| name == package)
+            path.file_name()
+                .unwrap()
+                .to_string_lossy()
+                .rsplit_once('-')
+                .is_some_and(|(name, _)| name == package)
         };
         let archive = archives.into_iter().find(is_ours).unwrap();
         std::fs::create_dir(unpacked.path(package)).unwrap();
-        Outcome::of(unpacked.command("tar").args(["-C", package, "--strip-components=1", "-xf"]).arg(archive))
-            .success();
+        Outcome::of(
+            unpacked
+                .command("tar")
+                .args(["-C", package, "--strip-components=1", "-xf"])
+                .arg(archive),
+        )
+        .success();
         // This stands in for the registry that the packages would be published to.
         if package != "cargo-debug-probe" {
-            source.push(format!("--config=patch.crates-io.{package}.path='{}'", unpacked.path(package).display()));
+            source.push(format!(
+                "--config=patch.crates-io.{package}.path='{}'",
+                unpacked.path(package).display()
+            ));
         }
     }
     drop(checkout);
-    let binary = install(&unpacked, "package", &source.iter().map(String::as_str).collect::<Vec<_>>());
+    let binary = install(
+        &unpacked,
+        "package",
+        &source.iter().map(String::as_str).collect::<Vec<_>>(),
+    );
     drop(unpacked);
     the_loop_runs_with(&binary, "from_package");
 }

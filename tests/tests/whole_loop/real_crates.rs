@@ -1,4 +1,5 @@
-//! Every eligible function of a real crate is probed, its tests do as they did, and `strip` gives every byte back.
+//! Every eligible function of a real crate is probed, its tests do as they did, and `strip` gives
+//! every byte back.
 
 use std::path::PathBuf;
 
@@ -8,8 +9,11 @@ use crate::install::installed;
 
 /// Each test with its result, sorted. The name of a doctest holds its line.
 fn results(tested: &Outcome) -> Vec<&str> {
-    let mut results: Vec<_> =
-        tested.stdout.lines().filter(|line| line.starts_with("test ") && line.contains(" ... ")).collect();
+    let mut results: Vec<_> = tested
+        .stdout
+        .lines()
+        .filter(|line| line.starts_with("test ") && line.contains(" ... "))
+        .collect();
     results.sort_unstable();
     assert!(results.len() >= 10, "{tested}");
     results
@@ -33,20 +37,33 @@ impl Hunt<'_> {
 
         project.probe(&["hook", "install"]).success();
         let added = project.probe_json(&["add", "src"]).success().summary();
-        assert!(added["probed"].as_array().unwrap().len() >= self.functions, "{added}");
+        assert!(
+            added["probed"].as_array().unwrap().len() >= self.functions,
+            "{added}"
+        );
         assert_eq!(added["weakened"].as_array().unwrap().len(), 0, "{added}");
         for skipped in added["skipped"].as_array().unwrap() {
             let why = skipped["why"].as_str().unwrap();
-            assert!(["test code", "const fn", "fmt"].iter().any(|by_default| why.contains(by_default)), "{skipped}");
+            assert!(
+                ["test code", "const fn", "fmt"]
+                    .iter()
+                    .any(|by_default| why.contains(by_default)),
+                "{skipped}"
+            );
         }
 
         let probed = project.probe(&[&["run", "--", "cargo"], self.test].concat());
         assert_eq!(results(&probed), results(&plain));
         assert_eq!(probed.status.code(), plain.status.code());
-        project.probe(&["verify", "--expect", self.expect]).success();
+        project
+            .probe(&["verify", "--expect", self.expect])
+            .success();
         while_probed(&project);
 
-        project.git(&["commit", "-am", "Leave the probes in"]).code(1).says("cargo debug-probe strip");
+        project
+            .git(&["commit", "-am", "Leave the probes in"])
+            .code(1)
+            .says("cargo debug-probe strip");
         project.probe(&["strip"]).success();
         assert_eq!(project.changed_since(&before), [] as [PathBuf; 0]);
         project.probe(&["check"]).success();
@@ -57,13 +74,27 @@ impl Hunt<'_> {
 #[test]
 fn semver() {
     let test = &["test", "--no-fail-fast"];
-    Hunt { name: "semver", version: "1.0.27", functions: 50, test, expect: "*::Version::parse" }.run(|_| {});
+    Hunt {
+        name: "semver",
+        version: "1.0.27",
+        functions: 50,
+        test,
+        expect: "*::Version::parse",
+    }
+    .run(|_| {});
 }
 
 #[test]
 fn walkdir() {
     let test = &["test", "--no-fail-fast"];
-    Hunt { name: "walkdir", version: "2.5.0", functions: 60, test, expect: "*::IntoIter::next" }.run(|_| {});
+    Hunt {
+        name: "walkdir",
+        version: "2.5.0",
+        functions: 60,
+        test,
+        expect: "*::IntoIter::next",
+    }
+    .run(|_| {});
 }
 
 #[test]

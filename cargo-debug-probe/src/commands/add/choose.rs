@@ -24,10 +24,16 @@ pub fn functions(
 ) -> Result<(BTreeSet<Id>, Vec<LeftOut>)> {
     let bases = [here()?, workspace.root.clone()];
     let parse = |texts: &[String]| -> Result<Vec<_>> {
-        texts.iter().map(|text| Selector::parse(text, &bases, files, modules::real_path)).collect()
+        texts
+            .iter()
+            .map(|text| Selector::parse(text, &bases, files, modules::real_path))
+            .collect()
     };
     let mut selectors = parse(&args.selectors)?;
-    let filter = Filter { skips: parse(&args.skip)?, include: &args.include };
+    let filter = Filter {
+        skips: parse(&args.skip)?,
+        include: &args.include,
+    };
     if selectors.is_empty() && args.changed.is_none() && args.from_backtrace.is_none() {
         if args.packages.package.is_empty() && !args.packages.workspace {
             let help = "name a file, a module, a type or a function, as in `cargo debug-probe add src/db.rs`; `.` takes everything";
@@ -38,19 +44,43 @@ pub fn functions(
 
     let mut chosen = BTreeSet::new();
     for selector in &selectors {
-        chosen.extend(select::resolve(selector, &filter, files, packages, &workspace.root)?);
+        chosen.extend(select::resolve(
+            selector,
+            &filter,
+            files,
+            packages,
+            &workspace.root,
+        )?);
     }
     if let Some(revision) = &args.changed {
-        chosen.extend(changed_since(revision.as_deref(), files, &filter, packages, &workspace.root)?);
+        chosen.extend(changed_since(
+            revision.as_deref(),
+            files,
+            &filter,
+            packages,
+            &workspace.root,
+        )?);
     }
     if let Some(file) = &args.from_backtrace {
         chosen.extend(in_backtrace(file, files, packages, &workspace.root)?);
     }
-    for file in files.iter().filter(|file| filter.is_blocked_by(file) && !selectors.iter().all(Selector::names_files)) {
-        console.warn(format_args!("{}; it was not searched", select::unreadable(file, &workspace.root)));
+    for file in files
+        .iter()
+        .filter(|file| filter.is_blocked_by(file) && !selectors.iter().all(Selector::names_files))
+    {
+        console.warn(format_args!(
+            "{}; it was not searched",
+            select::unreadable(file, &workspace.root)
+        ));
     }
-    for skip in filter.skips.iter().filter(|skip| !chosen.iter().any(|id| skip.matches(id.in_files(files)))) {
-        console.warn(format_args!("`--skip {skip}` matches none of the selected functions"));
+    for skip in filter
+        .skips
+        .iter()
+        .filter(|skip| !chosen.iter().any(|id| skip.matches(id.in_files(files))))
+    {
+        console.warn(format_args!(
+            "`--skip {skip}` matches none of the selected functions"
+        ));
     }
 
     let reach = scan::reach::sources(workspace)?;
@@ -80,23 +110,44 @@ fn changed_since(
 ) -> Result<Vec<Id>> {
     let earlier = changes::earlier_texts(root, revision)?;
     let mut ids = Vec::new();
-    for (index, file) in files.iter().enumerate().filter(|(_, file)| select::is_in(file, &packages.allowed)) {
-        let Some(earlier) = earlier.get(&file.path) else { continue };
+    for (index, file) in files
+        .iter()
+        .enumerate()
+        .filter(|(_, file)| select::is_in(file, &packages.allowed))
+    {
+        let Some(earlier) = earlier.get(&file.path) else {
+            continue;
+        };
         if filter.is_blocked_by(file) {
             return Err(select::unreadable(file, root));
         }
-        ids.extend(changed::functions(file, earlier).into_iter().map(|function| Id { file: index, function }));
+        ids.extend(
+            changed::functions(file, earlier)
+                .into_iter()
+                .map(|function| Id {
+                    file: index,
+                    function,
+                }),
+        );
     }
     if ids.is_empty() {
         return Err(problem(
-            format!("no function has changed since `{}`", revision.unwrap_or("HEAD")),
+            format!(
+                "no function has changed since `{}`",
+                revision.unwrap_or("HEAD")
+            ),
             "name an earlier commit or a branch, as in `--changed HEAD~1` or `--changed main`",
         ));
     }
     Ok(ids)
 }
 
-fn in_backtrace(file: &Path, files: &[SourceFile], packages: &Packages, root: &Path) -> Result<BTreeSet<Id>> {
+fn in_backtrace(
+    file: &Path,
+    files: &[SourceFile],
+    packages: &Packages,
+    root: &Path,
+) -> Result<BTreeSet<Id>> {
     let ids = backtrace::functions(&pasted::read(file)?, files, &packages.allowed, root);
     if ids.is_empty() {
         return Err(problem(

@@ -8,7 +8,11 @@ use crate::exit::problem;
 use crate::source::select::Packages;
 
 pub fn select(flags: &clap_cargo::Workspace, metadata: &Metadata) -> Result<Packages> {
-    let members: Vec<_> = metadata.packages.iter().map(|package| package.name.to_string()).collect();
+    let members: Vec<_> = metadata
+        .packages
+        .iter()
+        .map(|package| package.name.to_string())
+        .collect();
     let named = |specs: &[String]| -> Result<Vec<String>> {
         let mut names = Vec::new();
         for spec in specs {
@@ -17,7 +21,10 @@ pub fn select(flags: &clap_cargo::Workspace, metadata: &Metadata) -> Result<Pack
             names.extend(members.iter().filter(|name| glob.is_match(name)).cloned());
             if names.len() == known {
                 let help = format!("the members are `{}`", members.join("`, `"));
-                return Err(problem(format!("no member of this workspace is named `{spec}`"), help));
+                return Err(problem(
+                    format!("no member of this workspace is named `{spec}`"),
+                    help,
+                ));
             }
         }
         Ok(names)
@@ -28,7 +35,11 @@ pub fn select(flags: &clap_cargo::Workspace, metadata: &Metadata) -> Result<Pack
         (named(&flags.package)?, named(&flags.package)?)
     } else if metadata.workspace_default_members.is_available() {
         (
-            metadata.workspace_default_packages().iter().map(|package| package.name.to_string()).collect(),
+            metadata
+                .workspace_default_packages()
+                .iter()
+                .map(|package| package.name.to_string())
+                .collect(),
             members.clone(),
         )
     } else {

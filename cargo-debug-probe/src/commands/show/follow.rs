@@ -22,8 +22,15 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     } else {
         let log = Log::find(&context.workspace_or_here()?, &args.log)?;
         let ((), so_far) = log.fold(Some(console), || (), |(), _| ())?;
-        let until = if log.stored.is_some() { "the run ends" } else { "Ctrl-C" };
-        console.status("Following", format_args!("{}, until {until}", inert(&log.label)));
+        let until = if log.stored.is_some() {
+            "the run ends"
+        } else {
+            "Ctrl-C"
+        };
+        console.status(
+            "Following",
+            format_args!("{}, until {until}", inert(&log.label)),
+        );
         (log.growing(console), so_far.span().map(|(start, _)| start))
     };
     let width = if args.all { usize::MAX } else { VALUE_WIDTH };
@@ -35,9 +42,21 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
             labels.push(process.label());
         }
         Item::Record(&record) => {
-            let Some((start, level)) = live.admit(&record) else { return };
-            let lane = lane(&labels[record.process], &thread_label(record.thread, record.test));
-            let line = Layout { record, start, margin: format!("{lane}  "), level, width, never_returned: false };
+            let Some((start, level)) = live.admit(&record) else {
+                return;
+            };
+            let lane = lane(
+                &labels[record.process],
+                &thread_label(record.thread, record.test),
+            );
+            let line = Layout {
+                record,
+                start,
+                margin: format!("{lane}  "),
+                level,
+                width,
+                never_returned: false,
+            };
             console.emit(&Row::of(lane, line));
             shown += 1;
         }

@@ -19,10 +19,12 @@ const EXPERIMENT: &str = "Experiment options";
 
 /// Repeat a command that fails only sometimes, or compare two
 ///
-/// With one command, it reports how often that fails, keeps a passing and a failing run for `diff`, and ranks what
-/// separates failing from passing runs. With two arms, it tests a hypothesis that is recorded before the first run.
+/// With one command, it reports how often that fails, keeps a passing and a failing run for `diff`,
+/// and ranks what separates failing from passing runs. With two arms, it tests a hypothesis that is
+/// recorded before the first run.
 ///
-/// Every trial repeats whatever the command does to the outside world: its files, databases and network requests.
+/// Every trial repeats whatever the command does to the outside world: its files, databases and
+/// network requests.
 #[derive(Debug, clap::Args)]
 #[command(
     group = ArgGroup::new("what").args(["command", "arms", "show"]).required(true),
@@ -91,9 +93,10 @@ pub struct Args {
 impl Args {
     pub fn check(&self) -> Result<()> {
         match self.arms.as_slice() {
-            [first, second] if first.name == second.name => {
-                Err(problem(format!("both arms are named `{}`", first.name), "give each a name of its own"))
-            }
+            [first, second] if first.name == second.name => Err(problem(
+                format!("both arms are named `{}`", first.name),
+                "give each a name of its own",
+            )),
             [] | [_, _] => Ok(()),
             arms => Err(problem(
                 format!("an experiment has two arms, not {}", arms.len()),
@@ -106,7 +109,10 @@ impl Args {
         if self.arms.is_empty() {
             return vec![Command::Words(self.command.clone())];
         }
-        self.arms.iter().map(|arm| Command::Shell(arm.command.clone())).collect()
+        self.arms
+            .iter()
+            .map(|arm| Command::Shell(arm.command.clone()))
+            .collect()
     }
 
     pub fn reset(&self) -> Option<Command> {
@@ -115,7 +121,11 @@ impl Args {
 
     pub fn plan(&self, redactor: &Redactor) -> Plan {
         let arm = |(index, command): (usize, Command)| Arm {
-            name: self.arms.get(index).map_or("command", |arm| &arm.name).into(),
+            name: self
+                .arms
+                .get(index)
+                .map_or("command", |arm| &arm.name)
+                .into(),
             command: command.shown(redactor),
         };
         let hypothesis = |[first, second]: &[Arm; 2]| Hypothesis {
@@ -131,28 +141,45 @@ impl Args {
         Plan {
             arms: self.commands().into_iter().enumerate().map(arm).collect(),
             hypothesis: self.arms.first_chunk().map(hypothesis),
-            trials: self.trials.unwrap_or(if self.until_fail { TRIALS_UNTIL_FAIL } else { TRIALS }),
+            trials: self.trials.unwrap_or(if self.until_fail {
+                TRIALS_UNTIL_FAIL
+            } else {
+                TRIALS
+            }),
             until_fail: self.until_fail,
             level: self.confidence,
-            timeout_ms: self.timeout.as_millis().try_into().unwrap_or(u64::MAX).max(1),
+            timeout_ms: self
+                .timeout
+                .as_millis()
+                .try_into()
+                .unwrap_or(u64::MAX)
+                .max(1),
             reset: self.reset().map(|reset| reset.shown(redactor)),
         }
     }
 }
 
 fn arm(text: &str) -> Result<Arm, String> {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "-_.".contains(c))
+    };
     match text.split_once('=') {
-        Some((name, command)) if is_name(name) && !command.trim().is_empty() => {
-            Ok(Arm { name: name.into(), command: command.into() })
-        }
+        Some((name, command)) if is_name(name) && !command.trim().is_empty() => Ok(Arm {
+            name: name.into(),
+            command: command.into(),
+        }),
         _ => Err("write a name, `=` and a command, as in `--arm after='cargo test'`".into()),
     }
 }
 
 /// A bare `5` is refused, since `0.5` could then mean either of two things.
 fn share(text: &str) -> Result<f64, String> {
-    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let (number, whole) = text
+        .strip_suffix('%')
+        .map_or((text, 1.0), |number| (number, 100.0));
     match number.trim().parse::<f64>() {
         Ok(number) if (0.0..whole).contains(&number) => Ok(number / whole),
         _ => Err("write a percentage below 100 with its sign, such as `5%`, or a fraction, such as `0.05`".into()),
@@ -160,6 +187,10 @@ fn share(text: &str) -> Result<f64, String> {
 }
 
 fn confidence(text: &str) -> Result<f64, String> {
-    let level = share(text).ok().filter(|level| (0.5..=0.999_999).contains(level));
-    level.ok_or_else(|| "write a confidence from `50%` to `99.9999%`, or as a fraction, such as `0.99`".into())
+    let level = share(text)
+        .ok()
+        .filter(|level| (0.5..=0.999_999).contains(level));
+    level.ok_or_else(|| {
+        "write a confidence from `50%` to `99.9999%`, or as a fraction, such as `0.99`".into()
+    })
 }

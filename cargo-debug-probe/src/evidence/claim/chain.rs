@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Cited, Claim, Class, Content, Evidence, Finding, Id, Kind, Log, Role, Statement, Verdict};
+use super::{
+    Cited, Claim, Class, Content, Evidence, Finding, Id, Kind, Log, Role, Statement, Verdict,
+};
 use crate::evidence::proof;
 
 /// How a piece of evidence stands to the code as it is now.
@@ -46,8 +48,15 @@ pub struct Link {
 pub fn judge(claims: &[Claim], age: impl Fn(&Evidence) -> Age) -> Vec<Link> {
     let mut chain: Vec<Link> = Vec::new();
     for claim in claims.iter().filter(|claim| !claim.is_framing()) {
-        let grounds: Vec<_> = chain.iter().filter(|link| claim.depends_on.contains(&link.id)).collect();
-        let link = judge_one(claim, &grounds, &claim.evidence.iter().map(&age).collect::<Vec<_>>());
+        let grounds: Vec<_> = chain
+            .iter()
+            .filter(|link| claim.depends_on.contains(&link.id))
+            .collect();
+        let link = judge_one(
+            claim,
+            &grounds,
+            &claim.evidence.iter().map(&age).collect::<Vec<_>>(),
+        );
         chain.push(link);
     }
     chain
@@ -55,10 +64,18 @@ pub fn judge(claims: &[Claim], age: impl Fn(&Evidence) -> Age) -> Vec<Link> {
 
 fn judge_one(claim: &Claim, grounds: &[&Link], ages: &[Age]) -> Link {
     let (statement, kind, origin, lack) = match &claim.content {
-        Content::Found(finding) => (finding.sentence(), kind_of(finding), finding.origin(), lack_in_finding(finding)),
-        Content::Stated(stated) => {
-            (stated.text.clone(), stated.kind, "claim", lack_in_statement(claim, stated, grounds))
-        }
+        Content::Found(finding) => (
+            finding.sentence(),
+            kind_of(finding),
+            finding.origin(),
+            lack_in_finding(finding),
+        ),
+        Content::Stated(stated) => (
+            stated.text.clone(),
+            stated.kind,
+            "claim",
+            lack_in_statement(claim, stated, grounds),
+        ),
     };
     let mut missing: Vec<String> = claim.missing.iter().cloned().chain(lack).collect();
     let reported = claim.logs().any(Log::is_reported);
@@ -66,13 +83,25 @@ fn judge_one(claim: &Claim, grounds: &[&Link], ages: &[Age]) -> Link {
         missing.push("a reproduction here of what the log reports".into());
     }
     for id in &claim.depends_on {
-        if !grounds.iter().any(|ground| ground.id == *id && ground.verified) {
+        if !grounds
+            .iter()
+            .any(|ground| ground.id == *id && ground.verified)
+        {
             missing.push(format!("{id} to be verified"));
         }
     }
-    let edited = ages.iter().filter_map(|age| if let Age::Stale(files) = age { Some(files) } else { None });
+    let edited = ages.iter().filter_map(|age| {
+        if let Age::Stale(files) = age {
+            Some(files)
+        } else {
+            None
+        }
+    });
     let edited_since: BTreeSet<_> = edited.flatten().cloned().collect();
-    let is_test = matches!(claim.finding(), Some(Finding::Experiment(_) | Finding::Proof(_)));
+    let is_test = matches!(
+        claim.finding(),
+        Some(Finding::Experiment(_) | Finding::Proof(_))
+    );
     Link {
         id: claim.id,
         statement,
@@ -80,7 +109,11 @@ fn judge_one(claim: &Claim, grounds: &[&Link], ages: &[Age]) -> Link {
         role: claim.statement().and_then(|stated| stated.role),
         class: claim.statement().and_then(|stated| stated.class),
         origin,
-        evidence: claim.evidence.iter().map(|evidence| evidence.cited.phrase()).collect(),
+        evidence: claim
+            .evidence
+            .iter()
+            .map(|evidence| evidence.cited.phrase())
+            .collect(),
         depends_on: claim.depends_on.clone(),
         verified: missing.is_empty(),
         tested: missing.is_empty() && (is_test || grounds.iter().any(|ground| ground.tested)),
@@ -93,14 +126,20 @@ fn judge_one(claim: &Claim, grounds: &[&Link], ages: &[Age]) -> Link {
 }
 
 fn kind_of(finding: &Finding) -> Kind {
-    if matches!(finding, Finding::Experiment(_)) { Kind::Hypothesis } else { Kind::Runtime }
+    if matches!(finding, Finding::Experiment(_)) {
+        Kind::Hypothesis
+    } else {
+        Kind::Runtime
+    }
 }
 
 fn lack_in_finding(finding: &Finding) -> Option<String> {
     let lack = match finding {
         Finding::Experiment(experiment) => match experiment.verdict {
             Verdict::Supported => return None,
-            Verdict::Contradicted => "another hypothesis, since the experiment contradicts this one",
+            Verdict::Contradicted => {
+                "another hypothesis, since the experiment contradicts this one"
+            }
             Verdict::Inconclusive => "enough trials to settle it",
         },
         Finding::Proof(proof) if proof.verdict().0 != proof::Verdict::Proven => {
@@ -113,19 +152,33 @@ fn lack_in_finding(finding: &Finding) -> Option<String> {
 }
 
 fn lack_in_statement(claim: &Claim, stated: &Statement, grounds: &[&Link]) -> Option<String> {
-    let cites_line = claim.evidence.iter().any(|evidence| matches!(evidence.cited, Cited::Line { .. }));
+    let cites_line = claim
+        .evidence
+        .iter()
+        .any(|evidence| matches!(evidence.cited, Cited::Line { .. }));
     let cites_log = claim.logs().next().is_some();
     let rests_on = |kind| grounds.iter().any(|ground| ground.kind == kind);
     let (enough, lack) = match stated.kind {
-        _ if stated.role == Some(Role::Criterion) => {
-            (cites_log || !grounds.is_empty(), "a run or a claim that meets it")
-        }
-        Kind::Runtime => (cites_log || rests_on(Kind::Runtime), "a run or an event that shows it"),
-        Kind::Source => (cites_line || rests_on(Kind::Source), "the source line that shows it"),
-        Kind::Requirement => (cites_line || rests_on(Kind::Requirement), "the line that states it"),
-        Kind::Hypothesis => {
-            (grounds.iter().any(|ground| ground.tested), "a supported experiment or a proof to depend on")
-        }
+        _ if stated.role == Some(Role::Criterion) => (
+            cites_log || !grounds.is_empty(),
+            "a run or a claim that meets it",
+        ),
+        Kind::Runtime => (
+            cites_log || rests_on(Kind::Runtime),
+            "a run or an event that shows it",
+        ),
+        Kind::Source => (
+            cites_line || rests_on(Kind::Source),
+            "the source line that shows it",
+        ),
+        Kind::Requirement => (
+            cites_line || rests_on(Kind::Requirement),
+            "the line that states it",
+        ),
+        Kind::Hypothesis => (
+            grounds.iter().any(|ground| ground.tested),
+            "a supported experiment or a proof to depend on",
+        ),
     };
     (!enough).then(|| lack.into())
 }

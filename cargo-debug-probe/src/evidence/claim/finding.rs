@@ -90,7 +90,8 @@ pub struct Suspect {
 pub struct Experiment {
     pub hypothesis: String,
     pub arms: [Rate; 2],
-    /// The difference between the failure rates, from -1 to 1; positive is the direction of the hypothesis.
+    /// The difference between the failure rates, from -1 to 1; positive is the direction of the
+    /// hypothesis.
     pub effect: f64,
     pub interval: [f64; 2],
     pub verdict: Verdict,

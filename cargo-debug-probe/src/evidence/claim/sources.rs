@@ -25,7 +25,13 @@ pub struct Digests {
 
 impl Sources {
     pub fn id(&self) -> String {
-        digest(self.files.iter().map(|(path, file)| format!("{path}\0{}\0", file.code)).collect::<String>().as_bytes())
+        digest(
+            self.files
+                .iter()
+                .map(|(path, file)| format!("{path}\0{}\0", file.code))
+                .collect::<String>()
+                .as_bytes(),
+        )
     }
 
     pub fn code(&self, path: &str) -> Option<&str> {
@@ -35,7 +41,11 @@ impl Sources {
     /// The files that were added, removed or really edited between two fingerprints.
     pub fn edited_since(&self, past: &Self) -> Vec<String> {
         let paths: BTreeSet<_> = self.files.keys().chain(past.files.keys()).collect();
-        paths.into_iter().filter(|path| self.code(path) != past.code(path)).cloned().collect()
+        paths
+            .into_iter()
+            .filter(|path| self.code(path) != past.code(path))
+            .cloned()
+            .collect()
     }
 }
 
@@ -47,25 +57,39 @@ pub fn digest(bytes: &[u8]) -> String {
     sha1_smol::Sha1::from(bytes).digest().to_string()[..16].to_owned()
 }
 
-/// A digest of what a file means: in Rust files and manifests, probes, comments and layout leave it as it was.
+/// A digest of what a file means: in Rust files and manifests, probes, comments and layout leave it
+/// as it was.
 pub fn code_digest(path: &Path, bytes: &[u8]) -> String {
     let meaning = |text: &str| {
         let mut meaning = String::new();
         if path.ends_with("Cargo.toml") {
-            spell_table(manifest::unwire(text, &[]).ok()?.parse::<DocumentMut>().ok()?.as_table(), "", &mut meaning);
+            spell_table(
+                manifest::unwire(text, &[])
+                    .ok()?
+                    .parse::<DocumentMut>()
+                    .ok()?
+                    .as_table(),
+                "",
+                &mut meaning,
+            );
         } else {
-            spell_tokens(text::tokens(&remove::stripped(text).replace("\r\n", "\n")).ok()?, &mut meaning);
+            spell_tokens(
+                text::tokens(&remove::stripped(text).replace("\r\n", "\n")).ok()?,
+                &mut meaning,
+            );
         }
         Some(meaning)
     };
     let text = str::from_utf8(bytes).ok().filter(|_| is_source(path));
-    text.and_then(meaning).map_or_else(|| digest(bytes), |meaning| digest(meaning.as_bytes()))
+    text.and_then(meaning)
+        .map_or_else(|| digest(bytes), |meaning| digest(meaning.as_bytes()))
 }
 
 /// rustfmt adds and drops a list's last comma as it wraps lines. Only that of `(a,)` has a meaning.
 fn spell_tokens(tokens: TokenStream, out: &mut String) {
     use proc_macro2::{Delimiter, Spacing};
-    let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
+    let is_comma =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
     let mut open = vec![tokens.into_iter()];
     while let Some(tokens) = open.last_mut() {
         match tokens.next() {
@@ -75,8 +99,8 @@ fn spell_tokens(tokens: TokenStream, out: &mut String) {
             }
             Some(TokenTree::Group(group)) => {
                 let mut inside: Vec<_> = group.stream().into_iter().collect();
-                let lone =
-                    group.delimiter() == Delimiter::Parenthesis && inside.iter().filter(|t| is_comma(t)).count() == 1;
+                let lone = group.delimiter() == Delimiter::Parenthesis
+                    && inside.iter().filter(|t| is_comma(t)).count() == 1;
                 inside.pop_if(|last| is_comma(last) && !lone);
                 out.push(match group.delimiter() {
                     Delimiter::Brace => '{',
@@ -117,7 +141,9 @@ fn spell_item(item: &Item, path: &str, out: &mut String) {
             }
         }
         Item::Value(Value::String(text)) => out.push_str(&format!("{path}={:?}\n", text.value())),
-        Item::Value(value) => out.push_str(&format!("{path}={}\n", value.clone().decorated("", ""))),
+        Item::Value(value) => {
+            out.push_str(&format!("{path}={}\n", value.clone().decorated("", "")))
+        }
         Item::None => {}
     }
 }
@@ -132,10 +158,10 @@ mod tests {
 
     #[test]
     fn probes_comments_and_layout_are_not_edits() {
-        let probed =
-            "#[debug_probe::probe(state)]\r\nfn f(\r\n a: u8, b: u8,\r\n) { // Why.\r\n probe!(\"e\", a); g(a = -1) }";
+        let probed = "#[debug_probe::probe(state)]\r\nfn f(\r\n a: u8, b: u8,\r\n) { // Why.\r\n probe!(\"e\", a); g(a = -1) }";
         assert!(same("a.rs", "fn f(a: u8, b: u8) { g(a=-1) }", probed));
-        let wired = "[package]\nname = \"a\" # Ours.\n\n[dependencies]\ndebug-probe = { path = \"x\" }\n";
+        let wired =
+            "[package]\nname = \"a\" # Ours.\n\n[dependencies]\ndebug-probe = { path = \"x\" }\n";
         assert!(same("Cargo.toml", "[package]\nname = 'a'\n", wired));
     }
 
@@ -148,9 +174,20 @@ mod tests {
             ("a && b", "a & &b"),
             ("f(g)(h)", "f(g(h))"),
         ] {
-            assert!(!same("a.rs", &format!("fn f() {{ {a} }}"), &format!("fn f() {{ {b} }}")), "{a}");
+            assert!(
+                !same(
+                    "a.rs",
+                    &format!("fn f() {{ {a} }}"),
+                    &format!("fn f() {{ {b} }}")
+                ),
+                "{a}"
+            );
         }
-        assert!(!same("Cargo.toml", "[features]\na = ['x']", "[features]\na = ['y']"));
+        assert!(!same(
+            "Cargo.toml",
+            "[features]\na = ['x']",
+            "[features]\na = ['y']"
+        ));
         assert!(!same("Cargo.toml", "[features]\na = []", "[features]\n"));
         assert!(!same("a.txt", "a b", "a  b"));
     }

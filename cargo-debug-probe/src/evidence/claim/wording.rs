@@ -1,6 +1,8 @@
 //! Findings and citations as sentences. Names and logged values stand in Markdown code spans.
 
-use super::{Check, Cited, Divergence, Experiment, Finding, Kind, Log, Purpose, Rate, Suspect, Verdict};
+use super::{
+    Check, Cited, Divergence, Experiment, Finding, Kind, Log, Purpose, Rate, Suspect, Verdict,
+};
 use crate::evidence::proof::{self, Proof};
 use crate::render::show::text::clip;
 use crate::render::{count, inert};
@@ -10,17 +12,39 @@ pub fn code(text: &str) -> String {
     const WIDTH: usize = 300;
     let short = clip(text, WIDTH);
     let ticks = "`".repeat(longest_backtick_run(&short) + 1);
-    let pad = if ticks.len() > 1 || short.is_empty() { " " } else { "" };
+    let pad = if ticks.len() > 1 || short.is_empty() {
+        " "
+    } else {
+        ""
+    };
     format!("{ticks}{pad}{}{pad}{ticks}", inert(&short))
 }
 
-/// Words of ours with names and logged values among them: its code spans stay, and nothing else is markup.
+/// Words of ours with names and logged values among them: its code spans stay, and nothing else is
+/// markup.
 fn words(text: &str) -> String {
-    let plain = |part: &str| inert(&part.replace('\\', "\\\\").replace('[', "\\[").replace('*', "\\*")).into_owned();
+    let plain = |part: &str| {
+        inert(
+            &part
+                .replace('\\', "\\\\")
+                .replace('[', "\\[")
+                .replace('*', "\\*"),
+        )
+        .into_owned()
+    };
     if text.matches('`').count() % 2 == 1 || text.contains("``") {
         return code(text);
     }
-    text.split('`').enumerate().map(|(index, part)| if index % 2 == 1 { code(part) } else { plain(part) }).collect()
+    text.split('`')
+        .enumerate()
+        .map(|(index, part)| {
+            if index % 2 == 1 {
+                code(part)
+            } else {
+                plain(part)
+            }
+        })
+        .collect()
 }
 
 pub fn longest_backtick_run(text: &str) -> usize {
@@ -28,7 +52,10 @@ pub fn longest_backtick_run(text: &str) -> usize {
 }
 
 pub fn percent(share: f64) -> String {
-    format!("{}%", format!("{:.1}", share * 100.0).trim_end_matches(".0"))
+    format!(
+        "{}%",
+        format!("{:.1}", share * 100.0).trim_end_matches(".0")
+    )
 }
 
 fn place(function: &str, at: Option<&String>) -> String {
@@ -49,21 +76,43 @@ impl Finding {
 
     pub fn sentence(&self) -> String {
         match self {
-            Self::Probes { fired, silent, unmet } => {
-                let unmet: String = unmet.iter().map(|what| format!(" Not as expected: {}.", words(what))).collect();
-                format!("{} fired, and {silent} stayed silent.{unmet}", count(*fired, "probe"))
+            Self::Probes {
+                fired,
+                silent,
+                unmet,
+            } => {
+                let unmet: String = unmet
+                    .iter()
+                    .map(|what| format!(" Not as expected: {}.", words(what)))
+                    .collect();
+                format!(
+                    "{} fired, and {silent} stayed silent.{unmet}",
+                    count(*fired, "probe")
+                )
             }
-            Self::Flow { file, departure: None } => format!("The run follows the flow in {}.", code(file)),
-            Self::Flow { file, departure: Some(how) } => {
+            Self::Flow {
+                file,
+                departure: None,
+            } => format!("The run follows the flow in {}.", code(file)),
+            Self::Flow {
+                file,
+                departure: Some(how),
+            } => {
                 format!("The run leaves the flow in {}: {}.", code(file), words(how))
             }
             Self::Divergence { first: None } => "The two runs do not diverge.".into(),
             Self::Divergence { first: Some(first) } => first.sentence(),
             Self::Trials { rate, suspects } => match suspects.first() {
                 Some(top) => format!("{} Top suspect: {}", rate.sentence(), top.sentence()),
-                None if rate.failures == 0 => format!("{} That does not show that it cannot fail.", rate.sentence()),
+                None if rate.failures == 0 => format!(
+                    "{} That does not show that it cannot fail.",
+                    rate.sentence()
+                ),
                 None if rate.failures == rate.trials => rate.sentence(),
-                None => format!("{} Nothing that was recorded separates the failures from chance.", rate.sentence()),
+                None => format!(
+                    "{} Nothing that was recorded separates the failures from chance.",
+                    rate.sentence()
+                ),
             },
             Self::Experiment(experiment) => experiment.sentence(),
             Self::Proof(proof) => proof.sentence(),
@@ -85,9 +134,18 @@ impl Divergence {
 
 impl Rate {
     pub fn sentence(&self) -> String {
-        let Self { failures, trials, interval: [low, high], level, .. } = *self;
+        let Self {
+            failures,
+            trials,
+            interval: [low, high],
+            level,
+            ..
+        } = *self;
         let (level, low, high) = (percent(level), percent(low), percent(high));
-        format!("{} failed {failures} of {trials} runs ({level} interval {low} to {high}).", code(&self.command))
+        format!(
+            "{} failed {failures} of {trials} runs ({level} interval {low} to {high}).",
+            code(&self.command)
+        )
     }
 }
 
@@ -95,7 +153,9 @@ impl Suspect {
     pub fn sentence(&self) -> String {
         let ([failing, failures], [passing, passes]) = (self.failing, self.passing);
         let (at, what) = (place(&self.function, self.at.as_ref()), words(&self.what));
-        format!("{at}: {what}, in {failing} of {failures} failing runs and {passing} of {passes} passing runs.")
+        format!(
+            "{at}: {what}, in {failing} of {failures} failing runs and {passing} of {passes} passing runs."
+        )
     }
 }
 
@@ -106,9 +166,16 @@ impl Experiment {
             Verdict::Contradicted => "contradicted",
             Verdict::Inconclusive => "inconclusive",
         };
-        let [a, b] =
-            self.arms.each_ref().map(|arm| format!("{} failed {} of {}", code(&arm.name), arm.failures, arm.trials));
-        let [effect, low, high] = [self.effect, self.interval[0], self.interval[1]].map(|share| share * 100.0);
+        let [a, b] = self.arms.each_ref().map(|arm| {
+            format!(
+                "{} failed {} of {}",
+                code(&arm.name),
+                arm.failures,
+                arm.trials
+            )
+        });
+        let [effect, low, high] =
+            [self.effect, self.interval[0], self.interval[1]].map(|share| share * 100.0);
         format!(
             "The hypothesis \"{}\" is {verdict}: {a} and {b}, an effect of {effect:.1} points ({low:.1} to {high:.1}).",
             words(&self.hypothesis)
@@ -119,11 +186,21 @@ impl Experiment {
 impl Proof {
     pub fn sentence(&self) -> String {
         let (verdict, reason) = self.verdict();
-        let entered = self.reaches.iter().flat_map(|reach| reach.entered.iter().flatten());
+        let entered = self
+            .reaches
+            .iter()
+            .flat_map(|reach| reach.entered.iter().flatten());
         let entered: Vec<_> = entered.take(5).map(|function| code(function)).collect();
-        let reach =
-            if entered.is_empty() { String::new() } else { format!(" It runs through {}.", entered.join(", ")) };
-        let word = if verdict == proof::Verdict::Proven { "proves" } else { "does not prove" };
+        let reach = if entered.is_empty() {
+            String::new()
+        } else {
+            format!(" It runs through {}.", entered.join(", "))
+        };
+        let word = if verdict == proof::Verdict::Proven {
+            "proves"
+        } else {
+            "does not prove"
+        };
         format!("{} {word} the fix: {reason}.{reach}", code(&self.command))
     }
 }
@@ -148,7 +225,12 @@ impl Cited {
     pub fn phrase(&self) -> String {
         match self {
             Self::Log(log) => log.phrase(),
-            Self::Event { log, event, count: times, first } => {
+            Self::Event {
+                log,
+                event,
+                count: times,
+                first,
+            } => {
                 format!(
                     "{} of {} in {}, the first {}",
                     count(*times as usize, "record"),
@@ -157,7 +239,9 @@ impl Cited {
                     code(first)
                 )
             }
-            Self::Line { path, line, text } => format!("{}, {}", code(&format!("{path}:{line}")), code(text)),
+            Self::Line { path, line, text } => {
+                format!("{}, {}", code(&format!("{path}:{line}")), code(text))
+            }
             Self::Command { command } => format!("running {}", code(command)),
         }
     }
@@ -167,7 +251,10 @@ impl Log {
     pub fn phrase(&self) -> String {
         match self {
             Self::Run(run) => {
-                let end = run.end.as_ref().map_or_else(|| "unfinished".into(), |end| end.status.to_string());
+                let end = run
+                    .end
+                    .as_ref()
+                    .map_or_else(|| "unfinished".into(), |end| end.status.to_string());
                 format!("run {} ({end})", code(&run.name))
             }
             Self::File { path, .. } => format!("log {}", code(path)),

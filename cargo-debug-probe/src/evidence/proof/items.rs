@@ -1,6 +1,7 @@
 //! Puts today's tests into yesterday's version of a Rust file.
 //!
-//! It goes by items, not by the hunks of a diff, which put a closing brace on either side of a boundary.
+//! It goes by items, not by the hunks of a diff, which put a closing brace on either side of a
+//! boundary.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -22,10 +23,17 @@ pub fn with_tests_of(old: &str, new: &str) -> Option<String> {
         return Some(new.into());
     }
     let body = |file: &syn::File, text: &str| {
-        let start = file.items.first().map_or(text.len(), |item| range(item).start);
+        let start = file
+            .items
+            .first()
+            .map_or(text.len(), |item| range(item).start);
         Body::new(start, &file.attrs, file.items.iter().map(Part::of_item))
     };
-    let mut graft = Graft { old, new, splices: Vec::new() };
+    let mut graft = Graft {
+        old,
+        new,
+        splices: Vec::new(),
+    };
     graft.body(&body(&old_file, old), &body(&new_file, new));
     Some(splice(old, graft.splices))
 }
@@ -52,18 +60,28 @@ struct Part {
 
 impl Body {
     fn new(start: usize, attrs: &[Attribute], parts: impl Iterator<Item = Part>) -> Self {
-        let inner: Vec<_> = attrs.iter().filter(|attr| matches!(attr.style, AttrStyle::Inner(_))).collect();
+        let inner: Vec<_> = attrs
+            .iter()
+            .filter(|attr| matches!(attr.style, AttrStyle::Inner(_)))
+            .collect();
         let mut seen = HashMap::new();
         let numbered = parts.map(|mut part| {
             if !part.is_test {
-                part.key.1 = *seen.entry(part.key.0.clone()).and_modify(|count| *count += 1).or_insert(0);
+                part.key.1 = *seen
+                    .entry(part.key.0.clone())
+                    .and_modify(|count| *count += 1)
+                    .or_insert(0);
             }
             part
         });
         Self {
             start: inner.last().map_or(start, |attr| range(attr).end),
             top: inner.first().map_or(start, |attr| range(attr).start),
-            docs: inner.into_iter().filter(|attr| serves_tests(attr)).map(range).collect(),
+            docs: inner
+                .into_iter()
+                .filter(|attr| serves_tests(attr))
+                .map(range)
+                .collect(),
             parts: numbered.collect(),
         }
     }
@@ -74,30 +92,42 @@ impl Part {
         let inside = |brace: &syn::token::Brace| brace.span.open().byte_range().end;
         match item {
             Item::Mod(module) => {
-                let body = module
-                    .content
-                    .as_ref()
-                    .map(|(brace, items)| Body::new(inside(brace), &module.attrs, items.iter().map(Self::of_item)));
+                let body = module.content.as_ref().map(|(brace, items)| {
+                    Body::new(
+                        inside(brace),
+                        &module.attrs,
+                        items.iter().map(Self::of_item),
+                    )
+                });
                 let mut part = Self::new(item, Some(format!("mod {}", module.ident)), body);
                 part.is_test |= module.ident == "tests" || mark_a_test(&module.attrs);
                 part
             }
             Item::Impl(block) => {
                 let parts = block.items.iter().map(|item| match item {
-                    ImplItem::Fn(method) => Self::new(item, Some(method.sig.ident.to_string()), None),
+                    ImplItem::Fn(method) => {
+                        Self::new(item, Some(method.sig.ident.to_string()), None)
+                    }
                     _ => Self::new(item, None, None),
                 });
                 let body = Body::new(inside(&block.brace_token), &block.attrs, parts);
-                let only_tests = !body.parts.is_empty() && body.parts.iter().all(|part| part.is_test);
+                let only_tests =
+                    !body.parts.is_empty() && body.parts.iter().all(|part| part.is_test);
                 let implemented = block.trait_.as_ref().map(|(path, _)| path);
-                let name = format!("impl {} {}", implemented.to_token_stream(), block.self_ty.to_token_stream());
+                let name = format!(
+                    "impl {} {}",
+                    implemented.to_token_stream(),
+                    block.self_ty.to_token_stream()
+                );
                 let mut part = Self::new(item, Some(name), Some(body));
                 part.is_test |= only_tests && implemented.is_none();
                 part
             }
             Item::Trait(block) => {
                 let parts = block.items.iter().map(|item| match item {
-                    TraitItem::Fn(method) => Self::new(item, Some(method.sig.ident.to_string()), None),
+                    TraitItem::Fn(method) => {
+                        Self::new(item, Some(method.sig.ident.to_string()), None)
+                    }
                     _ => Self::new(item, None, None),
                 });
                 let body = Body::new(inside(&block.brace_token), &block.attrs, parts);
@@ -108,13 +138,19 @@ impl Part {
                 part.is_test |= starts_with_test(call.mac.tokens.clone());
                 part
             }
-            Item::Macro(definition) => Self::new(item, definition.ident.as_ref().map(ToString::to_string), None),
+            Item::Macro(definition) => Self::new(
+                item,
+                definition.ident.as_ref().map(ToString::to_string),
+                None,
+            ),
             Item::Fn(function) => Self::new(item, Some(function.sig.ident.to_string()), None),
             Item::Struct(syn::ItemStruct { ident, .. })
             | Item::Enum(syn::ItemEnum { ident, .. })
             | Item::Const(syn::ItemConst { ident, .. })
             | Item::Static(syn::ItemStatic { ident, .. })
-            | Item::Type(syn::ItemType { ident, .. }) => Self::new(item, Some(ident.to_string()), None),
+            | Item::Type(syn::ItemType { ident, .. }) => {
+                Self::new(item, Some(ident.to_string()), None)
+            }
             _ => Self::new(item, None, None),
         }
     }
@@ -126,7 +162,11 @@ impl Part {
             key: (name.unwrap_or_else(|| rest.to_string()), 0),
             range: range(node),
             is_test: mark_a_test(&attrs),
-            test_attrs: attrs.iter().filter(|attr| serves_tests(attr)).map(range).collect(),
+            test_attrs: attrs
+                .iter()
+                .filter(|attr| serves_tests(attr))
+                .map(range)
+                .collect(),
             body,
         }
     }
@@ -145,8 +185,15 @@ impl Graft<'_> {
         let mut after = old.start;
         for part in &new.parts {
             if part.is_test {
-                self.splices.push(Splice::insert(after, format!("\n{}\n", &self.new[part.range.clone()])));
-            } else if let Some(twin) = old.parts.iter().find(|twin| !twin.is_test && twin.key == part.key) {
+                self.splices.push(Splice::insert(
+                    after,
+                    format!("\n{}\n", &self.new[part.range.clone()]),
+                ));
+            } else if let Some(twin) = old
+                .parts
+                .iter()
+                .find(|twin| !twin.is_test && twin.key == part.key)
+            {
                 self.attrs(twin.range.start, &twin.test_attrs, &part.test_attrs);
                 if let (Some(old), Some(new)) = (&twin.body, &part.body) {
                     self.body(old, new);
@@ -154,19 +201,27 @@ impl Graft<'_> {
                 after = twin.range.end;
             }
         }
-        self.splices
-            .extend(old.parts.iter().filter(|part| part.is_test).map(|part| Splice::delete(part.range.clone())));
+        self.splices.extend(
+            old.parts
+                .iter()
+                .filter(|part| part.is_test)
+                .map(|part| Splice::delete(part.range.clone())),
+        );
     }
 
     fn attrs(&mut self, fallback: usize, old: &[Range<usize>], new: &[Range<usize>]) {
         let lines = |text: &str, ranges: &[Range<usize>]| -> String {
-            ranges.iter().map(|range| format!("{}\n", text[range.clone()].trim_end())).collect()
+            ranges
+                .iter()
+                .map(|range| format!("{}\n", text[range.clone()].trim_end()))
+                .collect()
         };
         let wanted = lines(self.new, new);
         if wanted != lines(self.old, old) {
             let at = old.first().map_or(fallback, |range| range.start);
             self.splices.push(Splice::insert(at, wanted));
-            self.splices.extend(old.iter().map(|range| Splice::delete(range.clone())));
+            self.splices
+                .extend(old.iter().map(|range| Splice::delete(range.clone())));
         }
     }
 }
@@ -182,12 +237,16 @@ fn leading_attrs(tokens: TokenStream) -> (Vec<Attribute>, TokenStream) {
 
 /// Whether a macro's input has a test at its top level, as that of `proptest!` does.
 fn starts_with_test(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|token| matches!(token, TokenTree::Group(group) if group.to_string() == "[test]"))
+    tokens
+        .into_iter()
+        .any(|token| matches!(token, TokenTree::Group(group) if group.to_string() == "[test]"))
 }
 
 fn serves_tests(attr: &Attribute) -> bool {
     match &attr.meta {
-        Meta::List(list) if list.path.is_ident("cfg_attr") => list.tokens.to_string().starts_with("test ,"),
+        Meta::List(list) if list.path.is_ident("cfg_attr") => {
+            list.tokens.to_string().starts_with("test ,")
+        }
         meta => matches!(meta, Meta::NameValue(_)) && meta.path().is_ident("doc"),
     }
 }
@@ -224,7 +283,9 @@ mod tests {
 
     #[test]
     fn code_that_is_also_built_outside_tests_is_part_of_the_fix() {
-        let code = |n| format!("#[cfg(not(test))] fn a() {{ {n}; }} #[cfg(any(test, unix))] fn b() {{ {n}; }}");
+        let code = |n| {
+            format!("#[cfg(not(test))] fn a() {{ {n}; }} #[cfg(any(test, unix))] fn b() {{ {n}; }}")
+        };
         check(&code(1), &code(2), &code(1));
     }
 

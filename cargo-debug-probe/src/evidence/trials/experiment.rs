@@ -11,7 +11,8 @@ const LOOKS: u64 = 5;
 pub const POWER: f64 = 0.8;
 /// No more trials than this are run in an arm, or advised.
 pub const MOST_TRIALS: u64 = 1_000_000;
-/// The effect that the advice offers to rule out, where the arms look too alike for the hypothesis ever to be settled.
+/// The effect that the advice offers to rule out, where the arms look too alike for the hypothesis
+/// ever to be settled.
 const SMALL_EFFECT: f64 = 0.05;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +43,8 @@ pub enum Stop {
     /// Run every trial
     #[default]
     Fixed,
-    /// Look after each fifth of the trials and stop at a verdict; the intervals are wider to pay for the looks
+    /// Look after each fifth of the trials and stop at a verdict; the intervals are wider to pay
+    /// for the looks
     Early,
 }
 
@@ -76,12 +78,16 @@ pub struct Advice {
 impl Direction {
     /// In words, given the names of the arms.
     pub fn prediction(self, first: &str, second: &str) -> String {
-        format!("`{second}` fails {} often than `{first}`", if self == Self::Less { "less" } else { "more" })
+        format!(
+            "`{second}` fails {} often than `{first}`",
+            if self == Self::Less { "less" } else { "more" }
+        )
     }
 }
 
 impl Hypothesis {
-    /// The arm of each run. Each pair of runs has both arms, so that drift in the machine falls on them alike.
+    /// The arm of each run. Each pair of runs has both arms, so that drift in the machine falls on
+    /// them alike.
     pub fn order(&self) -> impl Iterator<Item = usize> + use<> {
         let mut random = fastrand::Rng::with_seed(self.seed);
         std::iter::repeat_with(move || if random.bool() { [0, 1] } else { [1, 0] }).flatten()
@@ -93,15 +99,28 @@ impl Design<'_> {
     pub fn stops_at(self, arms: [Tally; 2]) -> bool {
         let done = arms[0].trials;
         let looks_now = (1..self.looks()).any(|look| done == (self.trials * look).div_ceil(LOOKS));
-        done == arms[1].trials && (done >= self.trials || looks_now && self.verdict(arms) != Verdict::Inconclusive)
+        done == arms[1].trials
+            && (done >= self.trials || looks_now && self.verdict(arms) != Verdict::Inconclusive)
     }
 
-    /// An experiment that ended against its stopping rule has no verdict: the moment may have been chosen.
+    /// An experiment that ended against its stopping rule has no verdict: the moment may have been
+    /// chosen.
     pub fn conclude(self, arms: [Tally; 2]) -> Conclusion {
-        let verdict = if self.stops_at(arms) { self.verdict(arms) } else { Verdict::Inconclusive };
+        let verdict = if self.stops_at(arms) {
+            self.verdict(arms)
+        } else {
+            Verdict::Inconclusive
+        };
         let [high, low] = self.as_expected(arms);
-        let settled_by = (verdict == Verdict::Inconclusive).then(|| self.advise(arms)).flatten();
-        Conclusion { verdict, effect: high.rate() - low.rate(), interval: self.interval(arms), settled_by }
+        let settled_by = (verdict == Verdict::Inconclusive)
+            .then(|| self.advise(arms))
+            .flatten();
+        Conclusion {
+            verdict,
+            effect: high.rate() - low.rate(),
+            interval: self.interval(arms),
+            settled_by,
+        }
     }
 
     fn looks(self) -> u64 {
@@ -119,7 +138,8 @@ impl Design<'_> {
         }
     }
 
-    /// The looks share the allowed error, so the interval holds at whichever of them the experiment stops.
+    /// The looks share the allowed error, so the interval holds at whichever of them the experiment
+    /// stops.
     fn interval(self, arms: [Tally; 2]) -> [f64; 2] {
         let [high, low] = self.as_expected(arms);
         difference_interval(high, low, 1.0 - (1.0 - self.level) / self.looks() as f64)
@@ -140,7 +160,9 @@ impl Design<'_> {
             if (high.rate() - low.rate() - min_effect).abs() < 1e-9 {
                 return None;
             }
-            let sizes = std::iter::successors(Some(high.trials), |&trials| Some(next_round_number(trials))).skip(1);
+            let sizes =
+                std::iter::successors(Some(high.trials), |&trials| Some(next_round_number(trials)))
+                    .skip(1);
             let mut sizes = sizes.take_while(|&trials| trials <= MOST_TRIALS);
             let trials = sizes.find(|&trials| self.power(arms, trials, min_effect) >= POWER)?;
             Some(Advice { trials, min_effect })
@@ -151,9 +173,13 @@ impl Design<'_> {
     /// The probability of a verdict from `trials` in each arm, at the observed rates.
     fn power(self, arms: [Tally; 2], trials: u64, min_effect: f64) -> f64 {
         let [firsts, seconds] = arms.map(|arm| likely_tallies(arm.rate(), trials));
-        let pairs = firsts.iter().flat_map(|first| seconds.iter().map(move |second| (first, second)));
+        let pairs = firsts
+            .iter()
+            .flat_map(|first| seconds.iter().map(move |second| (first, second)));
         pairs
-            .filter(|(first, second)| judge(self.interval([first.0, second.0]), min_effect) != Verdict::Inconclusive)
+            .filter(|(first, second)| {
+                judge(self.interval([first.0, second.0]), min_effect) != Verdict::Inconclusive
+            })
             .map(|(first, second)| first.1 * second.1)
             .sum()
     }
@@ -180,7 +206,13 @@ mod tests {
     use super::*;
 
     fn hypothesis(stop: Stop, min_effect: f64) -> Hypothesis {
-        Hypothesis { statement: String::new(), direction: Direction::Less, min_effect, stop, seed: 1 }
+        Hypothesis {
+            statement: String::new(),
+            direction: Direction::Less,
+            min_effect,
+            stop,
+            seed: 1,
+        }
     }
 
     fn arms(failures: [u64; 2], trials: u64) -> [Tally; 2] {
@@ -203,7 +235,13 @@ mod tests {
             design.verdict(arms)
         };
         let verdicts: Vec<_> = (0..EXPERIMENTS).map(|_| experiment()).collect();
-        let share = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count() as f64 / EXPERIMENTS as f64;
+        let share = |wanted| {
+            verdicts
+                .iter()
+                .filter(|&&verdict| verdict == wanted)
+                .count() as f64
+                / EXPERIMENTS as f64
+        };
         [share(Verdict::Supported), share(Verdict::Contradicted)]
     }
 
@@ -212,9 +250,16 @@ mod tests {
         for stop in [Stop::Fixed, Stop::Early] {
             let mut worst: f64 = 0.0;
             for (trials, rate) in [(2, 0.5), (10, 0.5), (30, 0.2), (100, 0.05), (100, 0.5)] {
-                let design = Design { hypothesis: &hypothesis(stop, 0.0), trials, level: 0.95 };
+                let design = Design {
+                    hypothesis: &hypothesis(stop, 0.0),
+                    trials,
+                    level: 0.95,
+                };
                 let [supported, contradicted] = simulate(design, [rate; 2]);
-                assert!(supported + contradicted <= 0.05, "{supported}, {contradicted}: {trials} at {rate}, {stop:?}");
+                assert!(
+                    supported + contradicted <= 0.05,
+                    "{supported}, {contradicted}: {trials} at {rate}, {stop:?}"
+                );
                 worst = worst.max(supported);
             }
             println!("equal arms, {stop:?}: supported in at most {worst}");
@@ -227,13 +272,22 @@ mod tests {
             let mut worst: f64 = 0.0;
             for trials in (1..=20).chain([50, 100]) {
                 for rate in [0.01, 0.05, 0.1, 0.3, 0.5, 0.9] {
-                    let design = Design { hypothesis: &hypothesis(Stop::Fixed, 0.0), trials, level };
+                    let design = Design {
+                        hypothesis: &hypothesis(Stop::Fixed, 0.0),
+                        trials,
+                        level,
+                    };
                     // By symmetry, half of the verdicts are `supported`.
-                    worst = worst.max(design.power(arms([(rate * 100.0) as u64; 2], 100), trials, 0.0) / 2.0);
+                    worst = worst.max(
+                        design.power(arms([(rate * 100.0) as u64; 2], 100), trials, 0.0) / 2.0,
+                    );
                 }
             }
             println!("equal arms, level {level}: supported in at most {worst}");
-            assert!(worst > 0.0 && worst <= (1.0 - level) / 2.0, "{worst} at {level}");
+            assert!(
+                worst > 0.0 && worst <= (1.0 - level) / 2.0,
+                "{worst} at {level}"
+            );
         }
     }
 
@@ -241,29 +295,62 @@ mod tests {
     fn the_advised_number_of_trials_settles_four_in_five_simulated_experiments() {
         let hypothesis = &hypothesis(Stop::Fixed, 0.0);
         for failures in [[4, 0], [8, 4]] {
-            let conclusion = Design { hypothesis, trials: 20, level: 0.95 }.conclude(arms(failures, 20));
+            let conclusion = Design {
+                hypothesis,
+                trials: 20,
+                level: 0.95,
+            }
+            .conclude(arms(failures, 20));
             let trials = conclusion.settled_by.unwrap().trials;
-            let [supported, _] =
-                simulate(Design { hypothesis, trials, level: 0.95 }, failures.map(|n| n as f64 / 20.0));
+            let [supported, _] = simulate(
+                Design {
+                    hypothesis,
+                    trials,
+                    level: 0.95,
+                },
+                failures.map(|n| n as f64 / 20.0),
+            );
             println!("{failures:?} of 20: {trials} trials advised, supported in {supported}");
-            assert!((0.77..0.88).contains(&supported), "{supported} with {trials}");
+            assert!(
+                (0.77..0.88).contains(&supported),
+                "{supported} with {trials}"
+            );
         }
     }
 
     #[test]
     fn for_identical_tallies_the_advice_is_to_rule_out_a_small_effect() {
-        let design = Design { hypothesis: &hypothesis(Stop::Fixed, 0.0), trials: 20, level: 0.95 };
+        let design = Design {
+            hypothesis: &hypothesis(Stop::Fixed, 0.0),
+            trials: 20,
+            level: 0.95,
+        };
         let advice = design.conclude(arms([0, 0], 20)).settled_by.unwrap();
-        let advised =
-            Design { hypothesis: &hypothesis(Stop::Fixed, advice.min_effect), trials: advice.trials, ..design };
-        assert_eq!(advised.conclude(arms([0, 0], advice.trials)).verdict, Verdict::Contradicted);
+        let advised = Design {
+            hypothesis: &hypothesis(Stop::Fixed, advice.min_effect),
+            trials: advice.trials,
+            ..design
+        };
+        assert_eq!(
+            advised.conclude(arms([0, 0], advice.trials)).verdict,
+            Verdict::Contradicted
+        );
     }
 
     #[test]
     fn the_verdict_follows_the_direction_and_the_smallest_effect() {
         let verdict = |direction, min_effect| {
-            let hypothesis = &Hypothesis { direction, ..hypothesis(Stop::Fixed, min_effect) };
-            Design { hypothesis, trials: 100, level: 0.95 }.conclude(arms([30, 5], 100)).verdict
+            let hypothesis = &Hypothesis {
+                direction,
+                ..hypothesis(Stop::Fixed, min_effect)
+            };
+            Design {
+                hypothesis,
+                trials: 100,
+                level: 0.95,
+            }
+            .conclude(arms([30, 5], 100))
+            .verdict
         };
         assert_eq!(verdict(Direction::Less, 0.0), Verdict::Supported);
         assert_eq!(verdict(Direction::Less, 0.2), Verdict::Inconclusive);
@@ -274,9 +361,13 @@ mod tests {
     #[test]
     fn only_a_planned_look_can_give_a_verdict() {
         let verdict = |stop, done| {
-            Design { hypothesis: &hypothesis(stop, 0.0), trials: 100, level: 0.95 }
-                .conclude(arms([done, 0], done))
-                .verdict
+            Design {
+                hypothesis: &hypothesis(stop, 0.0),
+                trials: 100,
+                level: 0.95,
+            }
+            .conclude(arms([done, 0], done))
+            .verdict
         };
         assert_eq!(verdict(Stop::Fixed, 20), Verdict::Inconclusive);
         assert_eq!(verdict(Stop::Early, 20), Verdict::Supported);

@@ -27,8 +27,9 @@ pub struct Field {
 
 /// Each has a number in a run that shows it: how often it happened, or the extreme of a value.
 ///
-/// All but `Missing` say that something did happen, so a run cannot acquire one merely by being cut short.
-/// Where two separate the runs equally well at the same moment, the one declared first is reported.
+/// All but `Missing` say that something did happen, so a run cannot acquire one merely by being cut
+/// short. Where two separate the runs equally well at the same moment, the one declared first is
+/// reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fact {
     Ends {
@@ -90,7 +91,11 @@ impl Fact {
     /// For an ordering, the sites that a run must reach before their order can mean anything.
     pub fn participants(self) -> Vec<SiteId> {
         match self {
-            Self::Between { steps: [first, second], intruder, .. } => vec![first, second, intruder],
+            Self::Between {
+                steps: [first, second],
+                intruder,
+                ..
+            } => vec![first, second, intruder],
             Self::Overlap { within, intruder } => vec![within, intruder],
             Self::Together(functions) => functions.into(),
             Self::Before { early, awaited } => vec![early, awaited.site],
@@ -103,14 +108,21 @@ impl Fact {
     /// Where to look.
     pub fn site(self) -> SiteId {
         match self {
-            Self::Reached(site) | Self::Missing(site) | Self::Together([site, _]) | Self::Unfinished(site) => site,
+            Self::Reached(site)
+            | Self::Missing(site)
+            | Self::Together([site, _])
+            | Self::Unfinished(site) => site,
             Self::Ends { function, .. } | Self::Skips { function, .. } => function,
             Self::Equals { field, .. } | Self::Nth { field, .. } => field.point.site,
             Self::Highest(field) | Self::Lowest(field) | Self::OverlapOn(field) => field.point.site,
-            Self::Between { within, steps: [_, second], .. } => within.unwrap_or(second),
-            Self::Overlap { within: site, .. } | Self::Before { early: site, .. } | Self::After { late: site, .. } => {
-                site
-            }
+            Self::Between {
+                within,
+                steps: [_, second],
+                ..
+            } => within.unwrap_or(second),
+            Self::Overlap { within: site, .. }
+            | Self::Before { early: site, .. }
+            | Self::After { late: site, .. } => site,
         }
     }
 }
@@ -125,7 +137,11 @@ pub struct Seen {
 
 impl Seen {
     pub fn once(time: Time) -> Self {
-        Self { number: 1.0, first: time, last: time }
+        Self {
+            number: 1.0,
+            first: time,
+            last: time,
+        }
     }
 
     pub fn add(&mut self, more: Self) {
@@ -142,7 +158,8 @@ impl Seen {
             return self.first;
         }
         let span = self.last.saturating_sub(self.first) as f64;
-        self.first.saturating_add((span * (threshold - 1.0) / (self.number - 1.0)) as Time)
+        self.first
+            .saturating_add((span * (threshold - 1.0) / (self.number - 1.0)) as Time)
     }
 }
 
@@ -162,11 +179,18 @@ impl Facts {
 
     /// Keeps the greatest number.
     pub fn raise(&mut self, fact: Fact, number: f64, time: Time) {
-        self.merge(fact, Seen { number, ..Seen::once(time) }, |seen, new| {
-            if new.number > seen.number || new.number == seen.number && new.first < seen.first {
-                *seen = new;
-            }
-        });
+        self.merge(
+            fact,
+            Seen {
+                number,
+                ..Seen::once(time)
+            },
+            |seen, new| {
+                if new.number > seen.number || new.number == seen.number && new.first < seen.first {
+                    *seen = new;
+                }
+            },
+        );
     }
 
     pub fn is_full(&self) -> bool {

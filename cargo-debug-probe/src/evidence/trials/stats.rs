@@ -1,4 +1,5 @@
-//! Intervals for a failure rate and for a difference of two, and exact tests of many predicates at once.
+//! Intervals for a failure rate and for a difference of two, and exact tests of many predicates at
+//! once.
 
 use std::collections::BTreeMap;
 use std::f64::consts::SQRT_2;
@@ -19,16 +20,25 @@ impl Tally {
         self.failures as f64 / self.trials.max(1) as f64
     }
 
-    /// The Clopper-Pearson interval. It never covers less than `level`, even when trials stop at the first failure.
+    /// The Clopper-Pearson interval. It never covers less than `level`, even when trials stop at
+    /// the first failure.
     pub fn interval(self, level: f64) -> [f64; 2] {
         let lowest = |seen: u64| match seen {
             0 => 0.0,
-            _ => inv_beta_reg(seen as f64, (self.trials - seen + 1) as f64, (1.0 - level) / 2.0),
+            _ => inv_beta_reg(
+                seen as f64,
+                (self.trials - seen + 1) as f64,
+                (1.0 - level) / 2.0,
+            ),
         };
-        [lowest(self.failures), 1.0 - lowest(self.trials - self.failures)]
+        [
+            lowest(self.failures),
+            1.0 - lowest(self.trials - self.failures),
+        ]
     }
 
-    /// How far Wilson's score interval, with continuity correction, reaches below and above the rate.
+    /// How far Wilson's score interval, with continuity correction, reaches below and above the
+    /// rate.
     fn margins(self, z: f64) -> [f64; 2] {
         let n = self.trials as f64;
         let below = |seen: u64| {
@@ -45,7 +55,8 @@ impl Tally {
 
 /// Newcombe's interval, with continuity correction, for the rate of `high` less the rate of `low`.
 ///
-/// Without the correction, two equal arms of two trials each would look different in one experiment of 16.
+/// Without the correction, two equal arms of two trials each would look different in one experiment
+/// of 16.
 pub fn difference_interval(high: Tally, low: Tally, level: f64) -> [f64; 2] {
     if high.trials == 0 || low.trials == 0 {
         return [-1.0, 1.0];
@@ -53,25 +64,46 @@ pub fn difference_interval(high: Tally, low: Tally, level: f64) -> [f64; 2] {
     let z = SQRT_2 * erf_inv(level);
     let ([high_below, high_above], [low_below, low_above]) = (high.margins(z), low.margins(z));
     let difference = high.rate() - low.rate();
-    [difference - high_below.hypot(low_above), difference + high_above.hypot(low_below)]
+    [
+        difference - high_below.hypot(low_above),
+        difference + high_above.hypot(low_below),
+    ]
 }
 
-/// The tallies that `trials` runs at this rate may give, with their probabilities. A wide spread is thinned evenly.
+/// The tallies that `trials` runs at this rate may give, with their probabilities. A wide spread is
+/// thinned evenly.
 pub fn likely_tallies(rate: f64, trials: u64) -> Vec<(Tally, f64)> {
     const MOST: u64 = 80;
     let n = trials as f64;
     if rate <= 0.0 || rate >= 1.0 {
-        return vec![(Tally { failures: (rate * n) as u64, trials }, 1.0)];
+        return vec![(
+            Tally {
+                failures: (rate * n) as u64,
+                trials,
+            },
+            1.0,
+        )];
     }
     let reach = 5.0 * (n * rate * (1.0 - rate)).sqrt() + 3.0;
-    let (first, last) = ((n * rate - reach) as u64, trials.min((n * rate + reach) as u64));
+    let (first, last) = (
+        (n * rate - reach) as u64,
+        trials.min((n * rate + reach) as u64),
+    );
     let weigh = |failures: u64| {
-        let ln = ln_binomial(trials, failures) + failures as f64 * rate.ln() + (n - failures as f64) * (-rate).ln_1p();
+        let ln = ln_binomial(trials, failures)
+            + failures as f64 * rate.ln()
+            + (n - failures as f64) * (-rate).ln_1p();
         (Tally { failures, trials }, ln.exp())
     };
-    let tallies: Vec<_> = (first..=last).step_by(1 + ((last - first) / MOST) as usize).map(weigh).collect();
+    let tallies: Vec<_> = (first..=last)
+        .step_by(1 + ((last - first) / MOST) as usize)
+        .map(weigh)
+        .collect();
     let total: f64 = tallies.iter().map(|(_, weight)| weight).sum();
-    tallies.into_iter().map(|(tally, weight)| (tally, weight / total)).collect()
+    tallies
+        .into_iter()
+        .map(|(tally, weight)| (tally, weight / total))
+        .collect()
 }
 
 /// In how many failing and passing runs something holds, or how many there are.
@@ -86,11 +118,17 @@ impl Split {
         self.failing + self.passing
     }
 
-    /// The phi coefficient: 1 where it holds in exactly the failing `runs`, 0 where it tells nothing.
+    /// The phi coefficient: 1 where it holds in exactly the failing `runs`, 0 where it tells
+    /// nothing.
     pub fn strength(self, runs: Self) -> f64 {
         let excess = (self.failing * runs.passing) as f64 - (self.passing * runs.failing) as f64;
-        let spread = (runs.failing * runs.passing) as f64 * (self.total() * (runs.total() - self.total())) as f64;
-        if spread == 0.0 { 0.0 } else { excess / spread.sqrt() }
+        let spread = (runs.failing * runs.passing) as f64
+            * (self.total() * (runs.total() - self.total())) as f64;
+        if spread == 0.0 {
+            0.0
+        } else {
+            excess / spread.sqrt()
+        }
     }
 }
 
@@ -109,10 +147,14 @@ struct Size {
 
 impl Family {
     pub fn new(runs: Split) -> Self {
-        Self { runs, sizes: BTreeMap::new() }
+        Self {
+            runs,
+            sizes: BTreeMap::new(),
+        }
     }
 
-    /// Counts a predicate that holds in this many runs. Predicates that hold in the very same runs count once.
+    /// Counts a predicate that holds in this many runs. Predicates that hold in the very same runs
+    /// count once.
     pub fn add(&mut self, holds_in: usize) {
         self.size(holds_in).tried += 1;
     }
@@ -122,26 +164,39 @@ impl Family {
         self.size(split.total()).tails[split.failing]
     }
 
-    /// A bound on the probability that chance gives any predicate of the family a p-value this small.
+    /// A bound on the probability that chance gives any predicate of the family a p-value this
+    /// small.
     ///
-    /// This is Bonferroni's sum, in which each predicate adds only the p-value that it can attain. One that holds in a
-    /// single run can never be convincing, and so costs the others nothing.
+    /// This is Bonferroni's sum, in which each predicate adds only the p-value that it can attain.
+    /// One that holds in a single run can never be convincing, and so costs the others nothing.
     pub fn corrected(&self, alone: f64) -> f64 {
         let attained = |size: &Size| {
-            let first = size.tails.partition_point(|&tail| tail > alone * (1.0 + 1e-9));
+            let first = size
+                .tails
+                .partition_point(|&tail| tail > alone * (1.0 + 1e-9));
             size.tried as f64 * size.tails.get(first).unwrap_or(&0.0)
         };
-        self.sizes.values().map(attained).sum::<f64>().max(alone).min(1.0)
+        self.sizes
+            .values()
+            .map(attained)
+            .sum::<f64>()
+            .max(alone)
+            .min(1.0)
     }
 
     fn size(&mut self, holds_in: usize) -> &mut Size {
-        let (failing, passing, drawn) = (self.runs.failing as u64, self.runs.passing as u64, holds_in as u64);
+        let (failing, passing, drawn) = (
+            self.runs.failing as u64,
+            self.runs.passing as u64,
+            holds_in as u64,
+        );
         self.sizes.entry(holds_in).or_insert_with(|| {
             let all = ln_binomial(failing + passing, drawn);
             let mut tails = vec![0.0; failing.min(drawn) as usize + 1];
             let mut sum = 0.0;
             for hits in (0..=failing.min(drawn)).rev() {
-                sum += (ln_binomial(failing, hits) + ln_binomial(passing, drawn - hits) - all).exp();
+                sum +=
+                    (ln_binomial(failing, hits) + ln_binomial(passing, drawn - hits) - all).exp();
                 tails[hits as usize] = sum;
             }
             Size { tried: 0, tails }
@@ -160,7 +215,13 @@ mod tests {
 
     #[track_caller]
     fn assert_to_four_places(found: [f64; 2], published: [f64; 2]) {
-        assert!(found.iter().zip(published).all(|(a, b)| (a - b).abs() < 5.1e-5), "{found:?} is not {published:?}");
+        assert!(
+            found
+                .iter()
+                .zip(published)
+                .all(|(a, b)| (a - b).abs() < 5.1e-5),
+            "{found:?} is not {published:?}"
+        );
     }
 
     #[test]
@@ -177,7 +238,10 @@ mod tests {
         assert_eq!(tally(0, 0).interval(0.95), [0.0, 1.0]);
         for trials in [1, 100, 1_000_000] {
             let exact = 1.0 - 0.025_f64.powf(1.0 / trials as f64);
-            assert!((tally(0, trials).interval(0.95)[1] / exact - 1.0).abs() < 1e-3, "{trials}");
+            assert!(
+                (tally(0, trials).interval(0.95)[1] / exact - 1.0).abs() < 1e-3,
+                "{trials}"
+            );
         }
         assert_to_four_places(tally(500_000, 1_000_000).interval(0.95), [0.49902, 0.50098]);
     }
@@ -187,8 +251,15 @@ mod tests {
         for (rate, trials) in [(0.01, 30), (0.05, 100), (0.3, 7), (0.5, 40), (0.97, 60)] {
             let covers = |tally: Tally| matches!(tally.interval(0.95), [low, high] if low <= rate && rate <= high);
             let likely = likely_tallies(rate, trials);
-            let coverage: f64 = likely.iter().filter(|(tally, _)| covers(*tally)).map(|(_, weight)| weight).sum();
-            assert!((0.95..1.0).contains(&coverage), "{coverage} at {rate} in {trials}");
+            let coverage: f64 = likely
+                .iter()
+                .filter(|(tally, _)| covers(*tally))
+                .map(|(_, weight)| weight)
+                .sum();
+            assert!(
+                (0.95..1.0).contains(&coverage),
+                "{coverage} at {rate} in {trials}"
+            );
         }
     }
 
@@ -210,15 +281,33 @@ mod tests {
 
     #[test]
     fn the_tea_taster_has_the_published_p_value() {
-        let mut cups = Family::new(Split { failing: 4, passing: 4 });
-        assert!((cups.alone(Split { failing: 3, passing: 1 }) - 0.2429).abs() < 5e-5);
+        let mut cups = Family::new(Split {
+            failing: 4,
+            passing: 4,
+        });
+        assert!(
+            (cups.alone(Split {
+                failing: 3,
+                passing: 1
+            }) - 0.2429)
+                .abs()
+                < 5e-5
+        );
     }
 
     #[test]
     fn only_predicates_that_could_do_as_well_add_to_the_correction() {
-        let mut family = Family::new(Split { failing: 4, passing: 4 });
-        [4, 4, 4, 1, 1, 7].into_iter().for_each(|holds_in| family.add(holds_in));
-        let perfect = family.alone(Split { failing: 4, passing: 0 });
+        let mut family = Family::new(Split {
+            failing: 4,
+            passing: 4,
+        });
+        [4, 4, 4, 1, 1, 7]
+            .into_iter()
+            .for_each(|holds_in| family.add(holds_in));
+        let perfect = family.alone(Split {
+            failing: 4,
+            passing: 0,
+        });
         assert!((family.corrected(perfect) - 3.0 / 70.0).abs() < 1e-12);
     }
 }

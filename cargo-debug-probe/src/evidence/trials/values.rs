@@ -10,7 +10,8 @@ use crate::trace::value::{Brackets, Value};
 
 /// Of one record, this many parts of values are looked at.
 const PARTS: usize = 64;
-/// Of one field in one run, this many different values are told apart. Its extremes are always kept.
+/// Of one field in one run, this many different values are told apart. Its extremes are always
+/// kept.
 const DISTINCT: usize = 64;
 /// At a site that several threads reach, the order of this many first arrivals is kept.
 const TURNS: usize = 4;
@@ -33,11 +34,19 @@ impl Values {
     /// Takes in the `data` of one record. Records may come in any order.
     pub fn add(&mut self, vocabulary: &mut Vocabulary, point: Point, time: Time, data: &Value) {
         let mut values = Vec::new();
-        visit(data, &mut String::new(), &mut { PARTS }, &mut |path, text| {
-            values.extend(self.add_part(vocabulary, point, time, path, text));
-        });
+        visit(
+            data,
+            &mut String::new(),
+            &mut { PARTS },
+            &mut |path, text| {
+                values.extend(self.add_part(vocabulary, point, time, path, text));
+            },
+        );
         let turns = self.turns.entry(point).or_default();
-        turns.insert(turns.partition_point(|turn| turn.time <= time), Turn { time, values });
+        turns.insert(
+            turns.partition_point(|turn| turn.time <= time),
+            Turn { time, values },
+        );
         turns.truncate(TURNS);
     }
 
@@ -45,7 +54,14 @@ impl Values {
         for (_, turns) in self.turns.iter().filter(|(point, _)| is_shared(point.site)) {
             for (place, turn) in turns.iter().enumerate() {
                 for &(field, value) in &turn.values {
-                    self.facts.count(Fact::Nth { place, field, value }, turn.time);
+                    self.facts.count(
+                        Fact::Nth {
+                            place,
+                            field,
+                            value,
+                        },
+                        turn.time,
+                    );
                 }
             }
         }
@@ -61,14 +77,23 @@ impl Values {
         text: &str,
     ) -> Option<(Field, TextId)> {
         self.facts.overflowed |= self.facts.is_full();
-        let path = if self.facts.is_full() { vocabulary.known_text(path)? } else { vocabulary.text(path) };
+        let path = if self.facts.is_full() {
+            vocabulary.known_text(path)?
+        } else {
+            vocabulary.text(path)
+        };
         let field = Field { point, path };
-        if let Some(number) = text.parse::<f64>().ok().filter(|number| number.abs() < EXACT) {
+        if let Some(number) = text
+            .parse::<f64>()
+            .ok()
+            .filter(|number| number.abs() < EXACT)
+        {
             self.facts.raise(Fact::Highest(field), number, time);
             self.facts.raise(Fact::Lowest(field), -number, time);
         }
-        let met =
-            vocabulary.known_text(text).filter(|&value| self.facts.seen.contains_key(&Fact::Equals { field, value }));
+        let met = vocabulary
+            .known_text(text)
+            .filter(|&value| self.facts.seen.contains_key(&Fact::Equals { field, value }));
         let value = match (met, self.distinct.entry(field).or_default()) {
             (Some(value), _) => value,
             (None, distinct) if *distinct < DISTINCT && !self.facts.is_full() => {
@@ -82,9 +107,12 @@ impl Values {
     }
 }
 
-/// Visits each leaf, and the name of each variant on the way to it, since `Some` or `Closed` may be all that matters.
+/// Visits each leaf, and the name of each variant on the way to it, since `Some` or `Closed` may be
+/// all that matters.
 fn visit(value: &Value, path: &mut String, budget: &mut usize, found: &mut impl FnMut(&str, &str)) {
-    let Some(left) = budget.checked_sub(1) else { return };
+    let Some(left) = budget.checked_sub(1) else {
+        return;
+    };
     *budget = left;
     match value {
         Value::Atom(text) => found(path, text),
@@ -92,7 +120,11 @@ fn visit(value: &Value, path: &mut String, budget: &mut usize, found: &mut impl 
         Value::Group(group) if group.items.is_empty() => found(path, &value.to_string()),
         Value::Group(group) => {
             if !group.name.is_empty() {
-                let inside = if group.brackets == Brackets::Round { "(..)" } else { " { .. }" };
+                let inside = if group.brackets == Brackets::Round {
+                    "(..)"
+                } else {
+                    " { .. }"
+                };
                 found(path, &format!("{}{inside}", group.name));
             }
             let length = path.len();

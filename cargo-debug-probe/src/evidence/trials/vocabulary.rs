@@ -67,7 +67,11 @@ impl Vocabulary {
     /// The function that holds a site. A `probe!` outside any probed call goes by its own name.
     pub fn function(&self, site: SiteId) -> &str {
         let site = &self.sites[site];
-        &site.within.filter(|_| site.kind == SiteKind::Event).map_or(site, |function| &self.sites[function]).name
+        &site
+            .within
+            .filter(|_| site.kind == SiteKind::Event)
+            .map_or(site, |function| &self.sites[function])
+            .name
     }
 
     /// That a fact's number is at least `threshold`, as a phrase.
@@ -75,38 +79,88 @@ impl Vocabulary {
         let name = |site| self.short_name(site);
         let phrase = match fact {
             Fact::Highest(field) => return format!("{} is {threshold} or more", self.field(field)),
-            Fact::Lowest(field) => return format!("{} is {} or less", self.field(field), 0.0 - threshold),
-            Fact::Equals { field, value } => format!("{} is {}", self.field(field), self.texts[value]),
-            Fact::Nth { place, field, value } => {
-                format!("in turn {} among threads, {} is {}", place + 1, self.field(field), self.texts[value])
+            Fact::Lowest(field) => {
+                return format!("{} is {} or less", self.field(field), 0.0 - threshold);
+            }
+            Fact::Equals { field, value } => {
+                format!("{} is {}", self.field(field), self.texts[value])
+            }
+            Fact::Nth {
+                place,
+                field,
+                value,
+            } => {
+                format!(
+                    "in turn {} among threads, {} is {}",
+                    place + 1,
+                    self.field(field),
+                    self.texts[value]
+                )
             }
             Fact::Reached(site) => self.happens(site, ""),
             Fact::Missing(site) => self.happens(site, "never "),
             Fact::Unfinished(function) => format!("{} never returns", name(function)),
             Fact::Ends { function, outcome } => format!("{} {}", name(function), ending(outcome)),
-            Fact::Skips { function, step } => format!("{} returns without reaching {}", name(function), name(step)),
+            Fact::Skips { function, step } => {
+                format!("{} returns without reaching {}", name(function), name(step))
+            }
             Fact::Overlap { within, intruder } if within == intruder => {
                 format!("two calls of {} overlap", name(within))
             }
             Fact::Overlap { within, intruder } => {
-                format!("another thread reaches {} during {}", name(intruder), name(within))
+                format!(
+                    "another thread reaches {} during {}",
+                    name(intruder),
+                    name(within)
+                )
             }
-            Fact::Together([one, other]) => format!("calls of {} and {} overlap", name(one), name(other)),
+            Fact::Together([one, other]) => {
+                format!("calls of {} and {} overlap", name(one), name(other))
+            }
             Fact::OverlapOn(Field { point, path }) => {
-                format!("two calls of {} with the same `{}` overlap", name(point.site), self.texts[path])
+                format!(
+                    "two calls of {} with the same `{}` overlap",
+                    name(point.site),
+                    self.texts[path]
+                )
             }
-            Fact::Between { steps: [first, second], intruder, .. } => {
-                format!("between {} and {}, another thread reaches {}", name(first), name(second), name(intruder))
+            Fact::Between {
+                steps: [first, second],
+                intruder,
+                ..
+            } => {
+                format!(
+                    "between {} and {}, another thread reaches {}",
+                    name(first),
+                    name(second),
+                    name(intruder)
+                )
             }
             Fact::Before { early, awaited } => {
-                let verb = if awaited.exit { "has returned from" } else { "reaches" };
-                format!("{} before another thread {verb} {}", self.happens(early, ""), name(awaited.site))
+                let verb = if awaited.exit {
+                    "has returned from"
+                } else {
+                    "reaches"
+                };
+                format!(
+                    "{} before another thread {verb} {}",
+                    self.happens(early, ""),
+                    name(awaited.site)
+                )
             }
             Fact::After { late, mark } => {
-                format!("{} after another thread reached {}", self.happens(late, ""), name(mark))
+                format!(
+                    "{} after another thread reached {}",
+                    self.happens(late, ""),
+                    name(mark)
+                )
             }
         };
-        if threshold > 1.0 { format!("{phrase}, {threshold} times or more") } else { phrase }
+        if threshold > 1.0 {
+            format!("{phrase}, {threshold} times or more")
+        } else {
+            phrase
+        }
     }
 
     fn happens(&self, site: SiteId, never: &str) -> String {
@@ -131,7 +185,9 @@ impl Vocabulary {
     fn short_name(&self, site: SiteId) -> String {
         let site = &self.sites[site];
         match &site.kind {
-            SiteKind::Function => format!("`{}`", site.name.rsplit("::").next().unwrap_or_default()),
+            SiteKind::Function => {
+                format!("`{}`", site.name.rsplit("::").next().unwrap_or_default())
+            }
             SiteKind::Event => format!("`{}`", site.name),
             SiteKind::Branch { condition, arm } => format!("the `{arm}` arm of `{condition}`"),
         }

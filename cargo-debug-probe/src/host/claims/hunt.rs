@@ -14,7 +14,8 @@ pub struct Hunt {
     pub workspace: Workspace,
     /// Where its claims are.
     pub dir: PathBuf,
-    /// Newer folders that only hold runs without probes, such as one that confirms the fix after `strip`.
+    /// Newer folders that only hold runs without probes, such as one that confirms the fix after
+    /// `strip`.
     later: Vec<PathBuf>,
 }
 
@@ -25,23 +26,39 @@ impl Hunt {
         if has_begun(&live.dir)? {
             return Ok(Some(live));
         }
-        let mut folders: Vec<_> = Some(live.dir).filter(|dir| dir.is_dir()).into_iter().collect();
+        let mut folders: Vec<_> = Some(live.dir)
+            .filter(|dir| dir.is_dir())
+            .into_iter()
+            .collect();
         folders.extend(archive::hunts(workspace)?);
-        let begun = folders.iter().position(|dir| has_begun(dir).unwrap_or(true));
+        let begun = folders
+            .iter()
+            .position(|dir| has_begun(dir).unwrap_or(true));
         folders.truncate(begun.unwrap_or(0) + 1);
-        Ok(folders.pop().map(|dir| Self { workspace: workspace.clone(), dir, later: folders }))
+        Ok(folders.pop().map(|dir| Self {
+            workspace: workspace.clone(),
+            dir,
+            later: folders,
+        }))
     }
 
     /// The one in the state folder, which need not exist yet.
     pub fn live(workspace: &Workspace) -> Self {
-        Self { workspace: workspace.clone(), dir: workspace.state_dir(), later: Vec::new() }
+        Self {
+            workspace: workspace.clone(),
+            dir: workspace.state_dir(),
+            later: Vec::new(),
+        }
     }
 
     /// The current one, or else a new one that leaves nothing in the work tree.
     pub fn current_or_archived(workspace: &Workspace) -> Result<Self> {
         match Self::current(workspace)? {
             Some(hunt) => Ok(hunt),
-            None => Ok(Self { dir: archive::create(workspace)?, ..Self::live(workspace) }),
+            None => Ok(Self {
+                dir: archive::create(workspace)?,
+                ..Self::live(workspace)
+            }),
         }
     }
 
@@ -55,13 +72,20 @@ impl Hunt {
 
     /// Oldest first.
     pub fn runs(&self) -> Result<Vec<StoredRun>> {
-        let mut runs = self.folders().map(|dir| Runs::of(dir).list()).collect::<Result<Vec<_>>>()?.concat();
+        let mut runs = self
+            .folders()
+            .map(|dir| Runs::of(dir).list())
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         runs.sort_by_key(|stored| stored.run.started);
         Ok(runs)
     }
 
     pub fn run(&self, name: &str) -> Result<Option<StoredRun>> {
-        Ok(self.runs()?.into_iter().rfind(|stored| stored.run.name == name))
+        Ok(self
+            .runs()?
+            .into_iter()
+            .rfind(|stored| stored.run.name == name))
     }
 
     /// As [`super::fingerprint`]. A hunt that has no folder yet gets none from this.

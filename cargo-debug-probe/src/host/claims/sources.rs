@@ -18,7 +18,8 @@ impl Stored for Sources {
     const FORMAT: &'static str = "debug-probe-sources/1";
 }
 
-/// The id of the code as it is now, which is kept in the hunt. `None` where the code cannot be read.
+/// The id of the code as it is now, which is kept in the hunt. `None` where the code cannot be
+/// read.
 pub fn fingerprint(workspace: &Workspace, hunt: &Path) -> Option<String> {
     let sources = take(workspace, hunt).ok()?;
     if hunt.is_dir() {
@@ -38,7 +39,11 @@ pub struct Present<'a> {
 impl<'a> Present<'a> {
     pub fn of(hunt: &'a Hunt) -> Result<Self> {
         let sources = take(&hunt.workspace, &hunt.dir)?;
-        Ok(Self { hunt, id: sources.id(), sources })
+        Ok(Self {
+            hunt,
+            id: sources.id(),
+            sources,
+        })
     }
 
     pub fn judge(&self, claims: &[Claim]) -> Vec<Link> {
@@ -52,27 +57,40 @@ impl<'a> Present<'a> {
             let edited = match past().as_ref().and_then(|past| past.code(path)) {
                 Some(code) => Some(code) != self.sources.code(path),
                 None => {
-                    let source = files::read_text(&self.hunt.workspace.root.join(path)).unwrap_or_default();
+                    let source =
+                        files::read_text(&self.hunt.workspace.root.join(path)).unwrap_or_default();
                     cite::nearest_line(&self.hunt.workspace, &source, *line, text).is_none()
                 }
             };
-            return if edited { Age::Stale(vec![path.clone()]) } else { Age::Current };
+            return if edited {
+                Age::Stale(vec![path.clone()])
+            } else {
+                Age::Current
+            };
         }
         match id {
             None => Age::Unknown,
             Some(id) if id == self.id => Age::Current,
-            Some(_) => Age::Stale(past().map(|past| self.sources.edited_since(&past)).unwrap_or_default()),
+            Some(_) => Age::Stale(
+                past()
+                    .map(|past| self.sources.edited_since(&past))
+                    .unwrap_or_default(),
+            ),
         }
     }
 }
 
 pub(super) fn past(hunt: &Hunt, id: &str) -> Option<Sources> {
-    hunt.folders().find_map(|dir| files::load(&path_of(dir, id)).ok()?)
+    hunt.folders()
+        .find_map(|dir| files::load(&path_of(dir, id)).ok()?)
 }
 
 /// When a source file was last written, probes included.
 pub(super) fn last_written(workspace: &Workspace) -> Option<SystemTime> {
-    source_files(workspace).iter().filter_map(|path| modified(path)).max()
+    source_files(workspace)
+        .iter()
+        .filter_map(|path| modified(path))
+        .max()
 }
 
 fn take(workspace: &Workspace, hunt: &Path) -> Result<Sources> {
@@ -85,7 +103,9 @@ fn take(workspace: &Workspace, hunt: &Path) -> Result<Sources> {
         Some((name, Digests { bytes, code }))
     };
     let paths = source_files(workspace);
-    Ok(Sources { files: modules::parsers()?.install(|| paths.par_iter().filter_map(digests).collect()) })
+    Ok(Sources {
+        files: modules::parsers()?.install(|| paths.par_iter().filter_map(digests).collect()),
+    })
 }
 
 /// Hidden folders are passed over, and ours are hidden.
@@ -96,11 +116,18 @@ fn source_files(workspace: &Workspace) -> Vec<PathBuf> {
         let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
         !(is_dir && (entry.path() == target || entry.path().join("CACHEDIR.TAG").exists()))
     });
-    walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| is_source(path) && path.is_file()).collect()
+    walk.build()
+        .flatten()
+        .map(ignore::DirEntry::into_path)
+        .filter(|path| is_source(path) && path.is_file())
+        .collect()
 }
 
 fn newest(hunt: &Path) -> Option<Sources> {
-    let kept = fs_err::read_dir(folder(hunt)).ok()?.flatten().map(|entry| entry.path());
+    let kept = fs_err::read_dir(folder(hunt))
+        .ok()?
+        .flatten()
+        .map(|entry| entry.path());
     files::load(&kept.max_by_key(|path| modified(path))?).ok()?
 }
 

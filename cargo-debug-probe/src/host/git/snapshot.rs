@@ -27,16 +27,24 @@ pub struct Snapshot {
 impl Snapshot {
     /// The index that a commit would take: in a hook, the one that `GIT_INDEX_FILE` names.
     pub fn index(repo: &Repo) -> Result<Self> {
-        Ok(Self::parse(repo, &repo.run(["ls-files", "--stage", "-z"])?, |words| match *words {
-            [mode, id, "0"] => Some((mode, id)),
-            _ => None,
-        }))
+        Ok(Self::parse(
+            repo,
+            &repo.run(["ls-files", "--stage", "-z"])?,
+            |words| match *words {
+                [mode, id, "0"] => Some((mode, id)),
+                _ => None,
+            },
+        ))
     }
 
     /// With no commit, as before the first one, there are no files.
     pub fn commit(repo: &Repo, commit: Option<&str>) -> Result<Self> {
-        let listing = commit.map(|commit| repo.run(["ls-tree", "-r", "-z", commit])).transpose()?;
-        Ok(Self::parse(repo, &listing.unwrap_or_default(), |words| Some((words.first()?, words.get(2)?))))
+        let listing = commit
+            .map(|commit| repo.run(["ls-tree", "-r", "-z", commit]))
+            .transpose()?;
+        Ok(Self::parse(repo, &listing.unwrap_or_default(), |words| {
+            Some((words.first()?, words.get(2)?))
+        }))
     }
 
     pub fn head(repo: &Repo) -> Result<Self> {
@@ -44,26 +52,45 @@ impl Snapshot {
         Self::commit(repo, Some("HEAD")).or_else(|_| Self::commit(repo, repo.head()?.as_deref()))
     }
 
-    fn parse(repo: &Repo, listing: &[u8], pick: impl for<'a> Fn(&[&'a str]) -> Option<(&'a str, &'a str)>) -> Self {
+    fn parse(
+        repo: &Repo,
+        listing: &[u8],
+        pick: impl for<'a> Fn(&[&'a str]) -> Option<(&'a str, &'a str)>,
+    ) -> Self {
         let entry = |line: &[u8]| {
             let tab = memchr::memchr(b'\t', line)?;
             let words: Vec<_> = std::str::from_utf8(&line[..tab]).ok()?.split(' ').collect();
             let (mode, id) = pick(&words).filter(|(mode, _)| mode.starts_with("100"))?;
-            Some((repo.root.join(path_from(&line[tab + 1..])), Blob { mode: mode.into(), id: id.into() }))
+            Some((
+                repo.root.join(path_from(&line[tab + 1..])),
+                Blob {
+                    mode: mode.into(),
+                    id: id.into(),
+                },
+            ))
         };
-        Self { repo: repo.clone(), files: fields(listing).filter_map(entry).collect(), reader: Mutex::new(None) }
+        Self {
+            repo: repo.clone(),
+            files: fields(listing).filter_map(entry).collect(),
+            reader: Mutex::new(None),
+        }
     }
 
     /// The files that an earlier snapshot lacks, or has with other contents.
     pub fn changed_since(&self, earlier: &Self) -> Vec<PathBuf> {
-        let changed =
-            self.files.iter().filter(|(path, blob)| earlier.files.get(*path).is_none_or(|old| old.id != blob.id));
+        let changed = self
+            .files
+            .iter()
+            .filter(|(path, blob)| earlier.files.get(*path).is_none_or(|old| old.id != blob.id));
         changed.map(|(path, _)| path.clone()).collect()
     }
 
     /// Up to `limit` bytes of a file, or `None` if there is no such file.
     pub fn read(&self, path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-        self.files.get(path).map(|blob| self.object(&blob.id, limit)).transpose()
+        self.files
+            .get(path)
+            .map(|blob| self.object(&blob.id, limit))
+            .transpose()
     }
 
     /// Up to `limit` bytes of any object in the repository.
@@ -73,32 +100,59 @@ impl Snapshot {
             Some(reader) => reader,
             empty => empty.insert(Reader::start(&self.repo)?),
         };
-        reader.read(id, limit).with_context(|| format!("git cannot read its object {id}"))
+        reader
+            .read(id, limit)
+            .with_context(|| format!("git cannot read its object {id}"))
     }
 
     /// Gives files of this index new contents. `None` takes a file out.
     pub fn update(&self, changes: &[(&Path, Option<Blob>)]) -> Result<()> {
         let mut input = Vec::new();
         for (path, blob) in changes {
-            let (Some(old), Ok(relative)) = (self.files.get(*path), path.strip_prefix(&self.repo.root)) else {
+            let (Some(old), Ok(relative)) =
+                (self.files.get(*path), path.strip_prefix(&self.repo.root))
+            else {
                 continue;
             };
-            let (mode, id) = blob.as_ref().map_or(("0", &old.id), |blob| (&blob.mode, &blob.id));
+            let (mode, id) = blob
+                .as_ref()
+                .map_or(("0", &old.id), |blob| (&blob.mode, &blob.id));
             write!(input, "{mode} {id}\t")?;
-            let as_git_spells_it = |&byte: &u8| if std::path::is_separator(byte.into()) { b'/' } else { byte };
-            input.extend(relative.as_os_str().as_encoded_bytes().iter().map(as_git_spells_it).chain([0]));
+            let as_git_spells_it = |&byte: &u8| {
+                if std::path::is_separator(byte.into()) {
+                    b'/'
+                } else {
+                    byte
+                }
+            };
+            input.extend(
+                relative
+                    .as_os_str()
+                    .as_encoded_bytes()
+                    .iter()
+                    .map(as_git_spells_it)
+                    .chain([0]),
+            );
         }
         if !input.is_empty() {
-            self.repo.feed(["update-index", "-z", "--index-info"], &input)?;
+            self.repo
+                .feed(["update-index", "-z", "--index-info"], &input)?;
         }
         Ok(())
     }
 
-    /// Stores a new text for a file of this snapshot. It is already in git's form, so no filter applies.
+    /// Stores a new text for a file of this snapshot. It is already in git's form, so no filter
+    /// applies.
     pub fn store(&self, path: &Path, text: &str) -> Result<Blob> {
-        let id = self.repo.feed(["hash-object", "-w", "--no-filters", "--stdin"], text.as_bytes())?;
+        let id = self.repo.feed(
+            ["hash-object", "-w", "--no-filters", "--stdin"],
+            text.as_bytes(),
+        )?;
         let mode = self.files.get(path).map_or("100644", |blob| &blob.mode);
-        Ok(Blob { mode: mode.into(), id: super::line(&id) })
+        Ok(Blob {
+            mode: mode.into(),
+            id: super::line(&id),
+        })
     }
 }
 
@@ -111,19 +165,33 @@ struct Reader {
 impl Reader {
     fn start(repo: &Repo) -> Result<Self> {
         let mut command = repo.command(["cat-file", "--batch"]);
-        let mut child = command.stderr(std::process::Stdio::inherit()).spawn().map_err(cannot_start)?;
+        let mut child = command
+            .stderr(std::process::Stdio::inherit())
+            .spawn()
+            .map_err(cannot_start)?;
         let answers = BufReader::new(child.stdout.take().context("git has no stdout")?);
         Ok(Self { child, answers })
     }
 
     fn read(&mut self, id: &str, limit: u64) -> Result<Vec<u8>> {
-        self.child.stdin.as_mut().context("git has no stdin")?.write_all(format!("{id}\n").as_bytes())?;
+        self.child
+            .stdin
+            .as_mut()
+            .context("git has no stdin")?
+            .write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
         self.answers.read_line(&mut header)?;
-        let size: u64 = header.split_whitespace().nth(2).context("it is missing")?.parse()?;
+        let size: u64 = header
+            .split_whitespace()
+            .nth(2)
+            .context("it is missing")?
+            .parse()?;
         let mut bytes = vec![0; usize::try_from(size.min(limit))?];
         self.answers.read_exact(&mut bytes)?;
-        io::copy(&mut (&mut self.answers).take(size - size.min(limit) + 1), &mut io::sink())?;
+        io::copy(
+            &mut (&mut self.answers).take(size - size.min(limit) + 1),
+            &mut io::sink(),
+        )?;
         Ok(bytes)
     }
 }

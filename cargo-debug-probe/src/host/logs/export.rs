@@ -19,14 +19,32 @@ pub fn stdout_is_terminal() -> bool {
     std::io::stdout().is_terminal()
 }
 
-/// Like the log that it is made from, the file is for its owner's eyes only. It never replaces a log.
-pub fn write(path: &Path, text: String, dry_run: bool, workspace: &Workspace, console: &Console) -> Result<()> {
+/// Like the log that it is made from, the file is for its owner's eyes only. It never replaces a
+/// log.
+pub fn write(
+    path: &Path,
+    text: String,
+    dry_run: bool,
+    workspace: &Workspace,
+    console: &Console,
+) -> Result<()> {
     if path.is_file() && is_log(path) {
-        return Err(problem(format!("`{}` is a log, which `-o` would replace", path.display()), "name another file"));
+        return Err(problem(
+            format!("`{}` is a log, which `-o` would replace", path.display()),
+            "name another file",
+        ));
     }
     if dry_run {
         let before = path.is_file().then(|| files::read_text(path)).transpose()?;
-        apply::preview(workspace, console, &[Change { path: std::path::absolute(path)?, before, after: Some(text) }]);
+        apply::preview(
+            workspace,
+            console,
+            &[Change {
+                path: std::path::absolute(path)?,
+                before,
+                after: Some(text),
+            }],
+        );
         return Ok(());
     }
     // A rename would put a plain file in place of a link, a pipe or a device.
@@ -39,6 +57,12 @@ pub fn write(path: &Path, text: String, dry_run: bool, workspace: &Workspace, co
 }
 
 fn is_log(path: &Path) -> bool {
-    let open = || Ok(vec![Input { name: String::new(), bytes: Box::new(fs_err::File::open(path)?.take(SNIFFED)) }]);
-    read::fold(open, Pick::All, || (), |(), _| ()).is_ok_and(|((), reading)| !reading.processes.is_empty())
+    let open = || {
+        Ok(vec![Input {
+            name: String::new(),
+            bytes: Box::new(fs_err::File::open(path)?.take(SNIFFED)),
+        }])
+    };
+    read::fold(open, Pick::All, || (), |(), _| ())
+        .is_ok_and(|((), reading)| !reading.processes.is_empty())
 }

@@ -15,11 +15,18 @@ use crate::trace::read::Pick;
 impl Log {
     /// What the arguments name, or else the newest evidence. It is an error where there is none.
     pub fn find(workspace: &Workspace, args: &LogArgs) -> Result<Self> {
-        let mut logs = args.logs.iter().map(|log| Self::named(workspace, log)).collect::<Result<Vec<_>>>()?;
+        let mut logs = args
+            .logs
+            .iter()
+            .map(|log| Self::named(workspace, log))
+            .collect::<Result<Vec<_>>>()?;
         let mut log = if logs.len() > 1 {
             let whole = logs.iter().all(|log| log.pick == Pick::All);
             if logs.iter().any(|log| matches!(log.pick, Pick::Number(_))) {
-                return Err(problem("`LOG@N` picks a run of one log only", "to merge logs, pass `--run N` instead"));
+                return Err(problem(
+                    "`LOG@N` picks a run of one log only",
+                    "to merge logs, pass `--run N` instead",
+                ));
             }
             let files = logs.into_iter().flat_map(|log| log.files).collect();
             Self::of_files(files, if whole { Pick::All } else { Pick::LastOfEach })
@@ -44,14 +51,23 @@ impl Log {
         {
             return Ok(Self { pick, ..log });
         }
-        let names: Vec<_> = runs(workspace).list()?.into_iter().rev().take(8).map(|stored| stored.run.name).collect();
+        let names: Vec<_> = runs(workspace)
+            .list()?
+            .into_iter()
+            .rev()
+            .take(8)
+            .map(|stored| stored.run.name)
+            .collect();
         let help = match names.is_empty() {
             true => {
                 "pass the path of a log, or record a run with `cargo debug-probe run --name NAME -- COMMAND`".into()
             }
             false => format!("the newest runs are: {}", names.join(", ")),
         };
-        Err(problem(format!("there is no run and no file named `{}`", name.display()), help))
+        Err(problem(
+            format!("there is no run and no file named `{}`", name.display()),
+            help,
+        ))
     }
 
     /// The last stored run, or the logs that programs wrote on their own if one of those is newer.
@@ -64,7 +80,10 @@ impl Log {
                 return Self::of_run(stored).map(Some);
             }
         }
-        let files = strays.into_iter().map(|path| LogFile::at(path, workspace)).collect::<Result<Vec<_>>>()?;
+        let files = strays
+            .into_iter()
+            .map(|path| LogFile::at(path, workspace))
+            .collect::<Result<Vec<_>>>()?;
         Ok((!files.is_empty()).then(|| Self::of_files(files, Pick::Last)))
     }
 
@@ -90,7 +109,10 @@ impl Log {
         }
         let file = LogFile::at(name.into(), workspace)?;
         Ok(Some(match run_that_wrote(workspace, name) {
-            Some(stored) => Self { files: vec![file], ..Self::of_run(stored)? },
+            Some(stored) => Self {
+                files: vec![file],
+                ..Self::of_run(stored)?
+            },
             None => Self::of_files(vec![file], Pick::Last),
         }))
     }
@@ -99,11 +121,22 @@ impl Log {
 /// The run whose log this is, where nothing has written to it since.
 fn run_that_wrote(workspace: &Workspace, log: &Path) -> Option<StoredRun> {
     let log = dunce::canonicalize(log).ok()?;
-    runs(workspace).list().ok()?.into_iter().rev().find(|stored| {
-        let mut its_logs = stored.run.log.clone().into_iter().chain([stored.log_path()]);
-        its_logs.any(|path| dunce::canonicalize(path).is_ok_and(|path| path == log))
-            && (stored.run.end.is_none() || modified(&log) <= modified(&stored.dir.join("run.json")))
-    })
+    runs(workspace)
+        .list()
+        .ok()?
+        .into_iter()
+        .rev()
+        .find(|stored| {
+            let mut its_logs = stored
+                .run
+                .log
+                .clone()
+                .into_iter()
+                .chain([stored.log_path()]);
+            its_logs.any(|path| dunce::canonicalize(path).is_ok_and(|path| path == log))
+                && (stored.run.end.is_none()
+                    || modified(&log) <= modified(&stored.dir.join("run.json")))
+        })
 }
 
 fn runs(workspace: &Workspace) -> Runs {
@@ -112,9 +145,18 @@ fn runs(workspace: &Workspace) -> Runs {
 
 /// After `strip`, and until the next hunt begins, a run can still be read by its name.
 fn archived(workspace: &Workspace, name: &str) -> Result<Option<Log>> {
-    let hunt = if archive::has_state(workspace) { None } else { archive::newest(workspace)? };
-    let Some(stored) = hunt.map_or(Ok(None), |hunt| Runs::of(&hunt).get(name))? else { return Ok(None) };
-    Ok(Some(Log { label: format!("run `{name}`, which `strip` put away"), ..Log::of_run(stored)? }))
+    let hunt = if archive::has_state(workspace) {
+        None
+    } else {
+        archive::newest(workspace)?
+    };
+    let Some(stored) = hunt.map_or(Ok(None), |hunt| Runs::of(&hunt).get(name))? else {
+        return Ok(None);
+    };
+    Ok(Some(Log {
+        label: format!("run `{name}`, which `strip` put away"),
+        ..Log::of_run(stored)?
+    }))
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

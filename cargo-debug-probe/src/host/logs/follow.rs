@@ -14,16 +14,33 @@ const CHUNK: u64 = 1 << 20;
 
 /// Stdin, as it arrives.
 pub fn stdin() -> Input<'static> {
-    Input { name: "stdin".into(), bytes: Box::new(io::stdin()) }
+    Input {
+        name: "stdin".into(),
+        bytes: Box::new(io::stdin()),
+    }
 }
 
 impl Log {
-    /// The whole lines of all its files as they are written, until a stored run ends or stdout closes.
+    /// The whole lines of all its files as they are written, until a stored run ends or stdout
+    /// closes.
     pub fn growing<'a>(&self, console: &'a Console) -> Input<'a> {
-        let files = self.files.iter().map(|file| Growing { path: file.path.clone(), offset: 0, part: Vec::new() });
+        let files = self.files.iter().map(|file| Growing {
+            path: file.path.clone(),
+            offset: 0,
+            part: Vec::new(),
+        });
         let run = self.stored.as_ref().map(|stored| stored.dir.clone());
-        let tail = Tail { files: files.collect(), run, console, ready: Cursor::default(), ended: false };
-        Input { name: self.label.clone(), bytes: Box::new(tail) }
+        let tail = Tail {
+            files: files.collect(),
+            run,
+            console,
+            ready: Cursor::default(),
+            ended: false,
+        };
+        Input {
+            name: self.label.clone(),
+            bytes: Box::new(tail),
+        }
     }
 }
 
@@ -73,15 +90,25 @@ impl Growing {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             opened => Some(opened?),
         };
-        if file.as_ref().map_or(Ok(0), |file| file.metadata().map(|file| file.len()))? < self.offset {
+        if file
+            .as_ref()
+            .map_or(Ok(0), |file| file.metadata().map(|file| file.len()))?
+            < self.offset
+        {
             (self.offset, self.part) = (0, Vec::new());
         }
-        let Some(mut file) = file else { return Ok(false) };
+        let Some(mut file) = file else {
+            return Ok(false);
+        };
         file.seek(SeekFrom::Start(self.offset))?;
         let length = file.take(CHUNK).read_to_end(&mut self.part)?;
         self.offset += length as u64;
         // A line of absurd length is passed on in parts, for the reader to refuse.
-        let overlong = if self.part.len() as u64 > 16 * CHUNK { self.part.len() } else { 0 };
+        let overlong = if self.part.len() as u64 > 16 * CHUNK {
+            self.part.len()
+        } else {
+            0
+        };
         let whole = memchr::memrchr(b'\n', &self.part).map_or(overlong, |last| last + 1);
         lines.extend(self.part.drain(..whole));
         Ok(length > 0)
@@ -89,5 +116,6 @@ impl Growing {
 }
 
 fn is_over(run: &Path) -> bool {
-    StoredRun::open(run.into()).is_ok_and(|stored| stored.is_none_or(|stored| stored.run.end.is_some()))
+    StoredRun::open(run.into())
+        .is_ok_and(|stored| stored.is_none_or(|stored| stored.run.end.is_some()))
 }

@@ -8,8 +8,8 @@ use std::thread::{self, JoinHandle};
 
 const KEPT_BYTES: usize = 4 << 20;
 
-/// We write this to each pipe once the command has ended. End of file would come only when the last child that
-/// inherited the pipe has gone, which for a daemon is never.
+/// We write this to each pipe once the command has ended. End of file would come only when the last
+/// child that inherited the pipe has gone, which for a daemon is never.
 const END_MARK: &[u8] = b"\0\xff\0debug-probe: end of output\0\xff\0";
 
 /// Where output goes on to.
@@ -36,9 +36,15 @@ impl Taps {
     /// A pipe for the command to write to.
     pub fn open(&mut self, stream: Stream) -> io::Result<PipeWriter> {
         let (reader, writer) = io::pipe()?;
-        let pump = Pump { reader, stream, shared: Arc::clone(&self.shared) };
-        // A pump that fails closes its pipe, so the command learns that its reader has gone, as it would without us.
-        self.pumps.push((writer.try_clone()?, thread::spawn(move || drop(pump.run()))));
+        let pump = Pump {
+            reader,
+            stream,
+            shared: Arc::clone(&self.shared),
+        };
+        // A pump that fails closes its pipe, so the command learns that its reader has gone, as it
+        // would without us.
+        self.pumps
+            .push((writer.try_clone()?, thread::spawn(move || drop(pump.run()))));
         Ok(writer)
     }
 
@@ -53,7 +59,11 @@ impl Taps {
             drop(writer);
             let _ = pump.join();
         }
-        let mut kept = self.shared.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self
+            .shared
+            .kept
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let text = String::from_utf8_lossy(kept.make_contiguous());
         Some(anstream::adapter::strip_str(&text).to_string())
     }
@@ -88,19 +98,26 @@ impl Pump {
     }
 
     fn pass_on(&self, bytes: &[u8]) -> io::Result<()> {
-        let mut kept = self.shared.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self
+            .shared
+            .kept
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         kept.extend(bytes);
         let excess = kept.len().saturating_sub(KEPT_BYTES);
         kept.drain(..excess);
         drop(kept);
         match self.stream {
-            Stream::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+            Stream::Stdout => io::stdout()
+                .write_all(bytes)
+                .and_then(|()| io::stdout().flush()),
             Stream::Stderr => io::stderr().write_all(bytes),
             Stream::Nowhere => Ok(()),
         }
     }
 
-    /// A child that outlives the command would die of a closed pipe when we exit, so `cat` takes our place.
+    /// A child that outlives the command would die of a closed pipe when we exit, so `cat` takes
+    /// our place.
     #[cfg(unix)]
     fn hand_over(self) -> io::Result<()> {
         use std::process::{Command, Stdio};
@@ -108,8 +125,16 @@ impl Pump {
         use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
         let mut pipe = [PollFd::new(&self.reader, PollFlags::IN)];
-        poll(&mut pipe, Some(&Timespec { tv_sec: 0, tv_nsec: 20_000_000 }))?;
-        if pipe[0].revents().contains(PollFlags::HUP) && rustix::io::ioctl_fionread(&self.reader)? == 0 {
+        poll(
+            &mut pipe,
+            Some(&Timespec {
+                tv_sec: 0,
+                tv_nsec: 20_000_000,
+            }),
+        )?;
+        if pipe[0].revents().contains(PollFlags::HUP)
+            && rustix::io::ioctl_fionread(&self.reader)? == 0
+        {
             return Ok(());
         }
         let onward = match self.stream {
@@ -117,7 +142,12 @@ impl Pump {
             Stream::Stderr => io::stderr().into(),
             Stream::Nowhere => Stdio::null(),
         };
-        Command::new("cat").stdin(self.reader).stdout(onward).stderr(Stdio::null()).spawn().map(drop)
+        Command::new("cat")
+            .stdin(self.reader)
+            .stdout(onward)
+            .stderr(Stdio::null())
+            .spawn()
+            .map(drop)
     }
 
     #[cfg(not(unix))]
@@ -129,7 +159,10 @@ impl Pump {
 /// Whether our stdout and stderr are one file or pipe, as after `2>&1`.
 #[cfg(unix)]
 pub fn stdout_is_stderr() -> bool {
-    match (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())) {
+    match (
+        rustix::fs::fstat(io::stdout()),
+        rustix::fs::fstat(io::stderr()),
+    ) {
         (Ok(out), Ok(err)) => (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino),
         _ => false,
     }

@@ -31,7 +31,8 @@ fn die_unless_deferred(signal: i32) {
     }
 }
 
-/// Handlers go in only after the first command has started, so that it inherits what we were told to ignore.
+/// Handlers go in only after the first command has started, so that it inherits what we were told
+/// to ignore.
 fn react(reaction: Reaction) {
     static LISTEN: Once = Once::new();
     *REACTION.lock().unwrap_or_else(PoisonError::into_inner) = reaction;
@@ -69,7 +70,9 @@ pub use system::{die_by, kill_with_children};
 
 #[cfg(unix)]
 mod system {
-    use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, kill_process_group, setrlimit};
+    use rustix::process::{
+        Pid, Resource, Rlimit, Signal, kill_process, kill_process_group, setrlimit,
+    };
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     use signal_hook::iterator::SignalsInfo;
     use signal_hook::iterator::exfiltrator::WithOrigin;
@@ -78,15 +81,17 @@ mod system {
     use super::{PoisonError, REACTION, Reaction};
 
     pub fn listen() {
-        let Ok(mut signals) = SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])
+        let Ok(mut signals) =
+            SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])
         else {
             return;
         };
         std::thread::spawn(move || {
             for origin in &mut signals {
-                // The terminal sends Ctrl-C and Ctrl-\ to the whole foreground group, so the child has them already.
-                let typed =
-                    matches!(origin.signal, SIGINT | SIGQUIT) && origin.process.is_none_or(|sender| sender.pid == 0);
+                // The terminal sends Ctrl-C and Ctrl-\ to the whole foreground group, so the child
+                // has them already.
+                let typed = matches!(origin.signal, SIGINT | SIGQUIT)
+                    && origin.process.is_none_or(|sender| sender.pid == 0);
                 match &*REACTION.lock().unwrap_or_else(PoisonError::into_inner) {
                     Reaction::Idle => super::die_unless_deferred(origin.signal),
                     Reaction::Forward(child) if !typed => send(*child, origin.signal),
@@ -116,7 +121,13 @@ mod system {
 
     /// Ends this process by a signal, leaving no core dump that could replace the command's.
     pub fn die_by(signal: i32) {
-        let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+        let _ = setrlimit(
+            Resource::Core,
+            Rlimit {
+                current: Some(0),
+                maximum: Some(0),
+            },
+        );
         let _ = emulate_default_handler(signal);
     }
 }
@@ -128,19 +139,24 @@ mod system {
     use super::{PoisonError, REACTION, Reaction};
 
     pub fn listen() {
-        let _ = ctrlc::set_handler(|| match &*REACTION.lock().unwrap_or_else(PoisonError::into_inner) {
-            Reaction::Idle => super::die_unless_deferred(2),
-            // The console sends Ctrl-C to every process attached to it.
-            Reaction::Forward(_child) => {}
-            Reaction::Ignore => {}
-            Reaction::Call(stop) => stop(),
+        let _ = ctrlc::set_handler(|| {
+            match &*REACTION.lock().unwrap_or_else(PoisonError::into_inner) {
+                Reaction::Idle => super::die_unless_deferred(2),
+                // The console sends Ctrl-C to every process attached to it.
+                Reaction::Forward(_child) => {}
+                Reaction::Ignore => {}
+                Reaction::Call(stop) => stop(),
+            }
         });
     }
 
     pub fn kill_with_children(child: u32) {
         let mut kill = Command::new("taskkill");
-        let _ =
-            kill.args(["/T", "/F", "/PID", &child.to_string()]).stdout(Stdio::null()).stderr(Stdio::null()).status();
+        let _ = kill
+            .args(["/T", "/F", "/PID", &child.to_string()])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status();
     }
 
     pub fn die_by(signal: i32) {

@@ -26,7 +26,11 @@ pub struct Packages<'a> {
 
 impl<'a> Packages<'a> {
     pub fn new(tree: Tree<'a>) -> Self {
-        Self { tree, manifests: HashMap::new(), facts: HashMap::new() }
+        Self {
+            tree,
+            manifests: HashMap::new(),
+            facts: HashMap::new(),
+        }
     }
 
     /// The manifests above a file with their folders, nearest first.
@@ -38,42 +42,82 @@ impl<'a> Packages<'a> {
             let manifest = self.load(&dir.join("Cargo.toml"))?;
             self.manifests.insert(dir.to_path_buf(), manifest);
         }
-        Ok(file.ancestors().skip(1).filter_map(|dir| Some((dir, self.manifests.get(dir)?.as_ref()?))).collect())
+        Ok(file
+            .ancestors()
+            .skip(1)
+            .filter_map(|dir| Some((dir, self.manifests.get(dir)?.as_ref()?)))
+            .collect())
     }
 
     fn load(&self, path: &Path) -> Result<Option<Manifest>> {
         // A probe can be staged without the manifest that renames its crate.
         let on_disk = Tree::Disk(&[]).text(path).ok().flatten();
-        let tracked = if let Tree::Git(_) = self.tree { self.tree.text(path)? } else { None };
-        let texts: Vec<_> = tracked.into_iter().chain(on_disk).map(|file| file.text).collect();
-        let Some(text) = texts.first() else { return Ok(None) };
+        let tracked = if let Tree::Git(_) = self.tree {
+            self.tree.text(path)?
+        } else {
+            None
+        };
+        let texts: Vec<_> = tracked
+            .into_iter()
+            .chain(on_disk)
+            .map(|file| file.text)
+            .collect();
+        let Some(text) = texts.first() else {
+            return Ok(None);
+        };
         let config = Config::parse(text).with_context(|| format!("in `{}`", path.display()))?;
-        let entries =
-            texts.iter().filter(|text| text.contains(manifest::PACKAGE)).flat_map(|text| manifest::find(text, &[]));
-        Ok(Some(Manifest { config, names: entries.map(|entry| entry.name).collect() }))
+        let entries = texts
+            .iter()
+            .filter(|text| text.contains(manifest::PACKAGE))
+            .flat_map(|text| manifest::find(text, &[]));
+        Ok(Some(Manifest {
+            config,
+            names: entries.map(|entry| entry.name).collect(),
+        }))
     }
 
     /// The folder of the package that a file is in.
     pub fn dir_of<'p>(&mut self, file: &'p Path) -> Result<&'p Path> {
-        Ok(self.above(file)?.first().map(|&(dir, _)| dir).or(file.parent()).unwrap_or(file))
+        Ok(self
+            .above(file)?
+            .first()
+            .map(|&(dir, _)| dir)
+            .or(file.parent())
+            .unwrap_or(file))
     }
 
     pub fn allows(&mut self, file: &Path) -> Result<bool> {
-        Ok(self.above(file)?.iter().any(|(dir, it)| file.strip_prefix(dir).is_ok_and(|path| it.config.allows(path))))
+        Ok(self.above(file)?.iter().any(|(dir, it)| {
+            file.strip_prefix(dir)
+                .is_ok_and(|path| it.config.allows(path))
+        }))
     }
 
     pub fn all_jsonl(&mut self, file: &Path) -> Result<bool> {
-        Ok(self.above(file)?.iter().any(|(_, manifest)| manifest.config.all_jsonl))
+        Ok(self
+            .above(file)?
+            .iter()
+            .any(|(_, manifest)| manifest.config.all_jsonl))
     }
 
     /// The keys that the runtime goes by in the manifests above a file.
     pub fn keys(&mut self, file: &Path) -> Result<Vec<String>> {
-        Ok(self.above(file)?.iter().flat_map(|(_, manifest)| manifest.names.iter().cloned()).collect())
+        Ok(self
+            .above(file)?
+            .iter()
+            .flat_map(|(_, manifest)| manifest.names.iter().cloned())
+            .collect())
     }
 
     pub fn names(&mut self, file: &Path) -> Result<Names> {
-        let renames = self.keys(file)?.into_iter().filter(|key| key != manifest::PACKAGE);
-        Ok(Names { renames: renames.map(|key| key.replace('-', "_")).collect(), package: None })
+        let renames = self
+            .keys(file)?
+            .into_iter()
+            .filter(|key| key != manifest::PACKAGE);
+        Ok(Names {
+            renames: renames.map(|key| key.replace('-', "_")).collect(),
+            package: None,
+        })
     }
 
     /// As [`Self::names`], after reading the rest of the package.
@@ -91,13 +135,21 @@ impl<'a> Packages<'a> {
             }
             self.facts.insert(dir.to_path_buf(), facts);
         }
-        Ok(Names { package: self.facts.get(dir).copied(), ..names })
+        Ok(Names {
+            package: self.facts.get(dir).copied(),
+            ..names
+        })
     }
 
     /// The Rust files of the package in this folder.
     pub fn sources_of(&mut self, dir: &Path) -> Result<Vec<&'a PathBuf>> {
         let mut sources = Vec::new();
-        for path in self.tree.files_under(dir).into_iter().filter(|path| is_rust(path)) {
+        for path in self
+            .tree
+            .files_under(dir)
+            .into_iter()
+            .filter(|path| is_rust(path))
+        {
             if self.dir_of(path)? == dir {
                 sources.push(path);
             }
@@ -108,9 +160,24 @@ impl<'a> Packages<'a> {
     /// The files below this folder that `allow` names and that hold a probe of one of these kinds.
     pub fn deliberate(&mut self, dir: &Path, kinds: &[Kind]) -> Result<Vec<&'a PathBuf>> {
         let mut files = Vec::new();
-        for path in self.tree.files_under(dir).into_iter().filter(|path| is_rust(path)) {
-            let Some(source) = (if self.allows(path)? { self.tree.text(path)? } else { None }) else { continue };
-            if find::find(&source.text, &self.names(path)?).probes.iter().any(|probe| kinds.contains(&probe.kind)) {
+        for path in self
+            .tree
+            .files_under(dir)
+            .into_iter()
+            .filter(|path| is_rust(path))
+        {
+            let Some(source) = (if self.allows(path)? {
+                self.tree.text(path)?
+            } else {
+                None
+            }) else {
+                continue;
+            };
+            if find::find(&source.text, &self.names(path)?)
+                .probes
+                .iter()
+                .any(|probe| kinds.contains(&probe.kind))
+            {
                 files.push(path);
             }
         }

@@ -1,4 +1,5 @@
-//! Which sources a search of the work tree looks into. `add` puts no probe where `strip` would not find it.
+//! Which sources a search of the work tree looks into. `add` puts no probe where `strip` would not
+//! find it.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -15,7 +16,10 @@ use crate::host::workspace::Workspace;
 pub fn sources(workspace: &Workspace) -> Result<HashMap<PathBuf, bool>> {
     let files = Walk::whole(workspace)?.files;
     let mut packages = Packages::new(Tree::Disk(&files));
-    let real =
-        files.iter().filter(|path| is_rust(path)).filter_map(|path| Some((dunce::canonicalize(path).ok()?, path)));
-    real.map(|(real, path)| Ok((real, packages.allows(path)?))).collect()
+    let real = files
+        .iter()
+        .filter(|path| is_rust(path))
+        .filter_map(|path| Some((dunce::canonicalize(path).ok()?, path)));
+    real.map(|(real, path)| Ok((real, packages.allows(path)?)))
+        .collect()
 }

@@ -25,7 +25,11 @@ impl<'a> Tree<'a> {
     pub fn files_under(self, dir: &Path) -> Vec<&'a PathBuf> {
         match self {
             Self::Disk(files) => files.iter().filter(|path| path.starts_with(dir)).collect(),
-            Self::Git(snapshot) => snapshot.files.keys().filter(|path| path.starts_with(dir)).collect(),
+            Self::Git(snapshot) => snapshot
+                .files
+                .keys()
+                .filter(|path| path.starts_with(dir))
+                .collect(),
         }
     }
 
@@ -35,7 +39,11 @@ impl<'a> Tree<'a> {
             return snapshot.read(path, limit);
         }
         let file = match fs_err::File::open(path) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(None);
+            }
             file => file?,
         };
         let mut bytes = Vec::with_capacity(usize::try_from(file.metadata()?.len().min(limit))? + 1);
@@ -45,9 +53,17 @@ impl<'a> Tree<'a> {
 
     /// A file in another encoding still has to be searched.
     pub fn text(self, path: &Path) -> Result<Option<Text>> {
-        Ok(self.read(path, u64::MAX)?.map(|bytes| match String::from_utf8(bytes) {
-            Ok(text) => Text { text, is_utf8: true },
-            Err(error) => Text { text: near_text(error.as_bytes()), is_utf8: false },
-        }))
+        Ok(self
+            .read(path, u64::MAX)?
+            .map(|bytes| match String::from_utf8(bytes) {
+                Ok(text) => Text {
+                    text,
+                    is_utf8: true,
+                },
+                Err(error) => Text {
+                    text: near_text(error.as_bytes()),
+                    is_utf8: false,
+                },
+            }))
     }
 }

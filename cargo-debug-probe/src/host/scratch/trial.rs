@@ -23,7 +23,8 @@ pub struct Tester<'a> {
 }
 
 impl Tester<'_> {
-    /// Runs the command on what is checked out. Also gives the names of the tests that ran, where they were printed.
+    /// Runs the command on what is checked out. Also gives the names of the tests that ran, where
+    /// they were printed.
     pub fn run(
         &self,
         command: &[String],
@@ -32,17 +33,31 @@ impl Tester<'_> {
     ) -> Result<(Side, BTreeSet<String>)> {
         let (mut side, mut ran) = (Side::default(), BTreeSet::new());
         let build = build_step(command);
-        // Building first, with no time limit, keeps a slow build from counting as a test that hangs.
+        // Building first, with no time limit, keeps a slow build from counting as a test that
+        // hangs.
         if let Some(build) = &build {
             let built = self.scratch.launch(build, None)?.run()?;
             let output = built.output.unwrap_or_default();
-            if built.status == Status::Interrupted || (!built.status.success() && shows_failed_build(&output)) {
-                let obstacle =
-                    if built.status == Status::Interrupted { Obstacle::Interrupted } else { Obstacle::BuildFailed };
-                return Ok((Side { obstacle: Some(obstacle), output: self.kept(&output), ..side }, ran));
+            if built.status == Status::Interrupted
+                || (!built.status.success() && shows_failed_build(&output))
+            {
+                let obstacle = if built.status == Status::Interrupted {
+                    Obstacle::Interrupted
+                } else {
+                    Obstacle::BuildFailed
+                };
+                return Ok((
+                    Side {
+                        obstacle: Some(obstacle),
+                        output: self.kept(&output),
+                        ..side
+                    },
+                    ran,
+                ));
             }
         }
-        let cargo_test = build.is_some_and(|build| build.last().is_some_and(|word| word == "--no-run"));
+        let cargo_test =
+            build.is_some_and(|build| build.last().is_some_and(|word| word == "--no-run"));
         let mut launch = self.scratch.launch(command, Some(self.timeout))?;
         prepare(&mut launch);
         let progress = self.console.progress("Running", times);
@@ -63,6 +78,9 @@ impl Tester<'_> {
     }
 
     fn kept(&self, output: &str) -> String {
-        tail(&self.redactor.text(&self.scratch.localised(output)), OUTPUT_LINES)
+        tail(
+            &self.redactor.text(&self.scratch.localised(output)),
+            OUTPUT_LINES,
+        )
     }
 }

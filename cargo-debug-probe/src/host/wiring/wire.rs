@@ -1,4 +1,5 @@
-//! Gives packages the dependency, has cargo lock it, and takes all of that back if the command fails.
+//! Gives packages the dependency, has cargo lock it, and takes all of that back if the command
+//! fails.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -31,15 +32,27 @@ pub struct Wire<'a> {
 }
 
 impl<'a> Wire<'a> {
-    pub fn plan(workspace: &'a Workspace, cargo: &'a Cargo, metadata: &Metadata, packages: &[String]) -> Result<Self> {
-        // One lockfile cannot hold the runtime from two folders, so a copy that is in use serves every member.
-        let paths = metadata.packages.iter().flat_map(ours).filter_map(|dependency| dependency.path.clone());
+    pub fn plan(
+        workspace: &'a Workspace,
+        cargo: &'a Cargo,
+        metadata: &Metadata,
+        packages: &[String],
+    ) -> Result<Self> {
+        // One lockfile cannot hold the runtime from two folders, so a copy that is in use serves
+        // every member.
+        let paths = metadata
+            .packages
+            .iter()
+            .flat_map(ours)
+            .filter_map(|dependency| dependency.path.clone());
         let in_use = paths.map(PathBuf::from).find(|path| is_package(path));
         let runtime = match (Runtime::locate(workspace), &in_use) {
             (runtime, Some(path)) => runtime.ok().filter(|runtime| runtime.package() == *path),
             (runtime, None) => Some(runtime?),
         };
-        let path = in_use.or(runtime.as_ref().map(Runtime::package)).unwrap_or_default();
+        let path = in_use
+            .or(runtime.as_ref().map(Runtime::package))
+            .unwrap_or_default();
         let lockfile = read_lockfile(workspace)?;
 
         let mut texts = Texts::default();
@@ -50,19 +63,39 @@ impl<'a> Wire<'a> {
             if !is_stale && (!packages.contains(&package.name) || has_runtime(package)?) {
                 continue;
             }
-            let spelled =
-                path.to_str().context("the path of the runtime is not UTF-8; set `CARGO_HOME` to one that is")?;
+            let spelled = path
+                .to_str()
+                .context("the path of the runtime is not UTF-8; set `CARGO_HOME` to one that is")?;
             texts.edit(workspace, package.manifest_path.as_ref(), |text| {
-                let rest = if is_stale { manifest::unwire(text, &[])? } else { text.to_owned() };
-                manifest::add_dependency(&rest, spelled, lockfile.is_none() || manifest::notes_no_lockfile(text))
+                let rest = if is_stale {
+                    manifest::unwire(text, &[])?
+                } else {
+                    text.to_owned()
+                };
+                manifest::add_dependency(
+                    &rest,
+                    spelled,
+                    lockfile.is_none() || manifest::notes_no_lockfile(text),
+                )
             })?;
         }
         if !texts.0.is_empty() {
             texts.edit(workspace, &workspace.manifest(), manifest::add_profile)?;
         }
-        let manifests =
-            texts.0.into_iter().filter_map(|(path, (before, after))| Change::rewrite(path, &before, after)).collect();
-        Ok(Self { workspace, cargo, runtime, path, manifests, lockfile, journal: Journal::load(workspace) })
+        let manifests = texts
+            .0
+            .into_iter()
+            .filter_map(|(path, (before, after))| Change::rewrite(path, &before, after))
+            .collect();
+        Ok(Self {
+            workspace,
+            cargo,
+            runtime,
+            path,
+            manifests,
+            lockfile,
+            journal: Journal::load(workspace),
+        })
     }
 
     /// Writes the manifests, and then `sources`, so that the tree builds at every step.
@@ -108,7 +141,11 @@ impl<'a> Wire<'a> {
         if !self.manifests.is_empty() {
             plan.extend(self.manifests.iter().rev().cloned().map(Change::reversed));
             let (before, after) = (read_lockfile(self.workspace)?, self.lockfile.clone());
-            plan.extend((before != after).then(|| Change { path: lockfile_path(self.workspace), before, after }));
+            plan.extend((before != after).then(|| Change {
+                path: lockfile_path(self.workspace),
+                before,
+                after,
+            }));
         }
         editor.apply(&plan)?;
         self.journal.save(self.workspace)
@@ -124,8 +161,13 @@ impl<'a> Wire<'a> {
             return Ok(());
         }
         let mut journal = self.journal.clone();
-        journal.lockfiles.retain(|wiring| wiring.after.is_some() && wiring.after != after);
-        journal.lockfiles.push(Wiring { before: self.lockfile.clone(), after });
+        journal
+            .lockfiles
+            .retain(|wiring| wiring.after.is_some() && wiring.after != after);
+        journal.lockfiles.push(Wiring {
+            before: self.lockfile.clone(),
+            after,
+        });
         journal.save(self.workspace)
     }
 }
@@ -133,22 +175,35 @@ impl<'a> Wire<'a> {
 /// The name by which a package's source reaches the runtime, or will.
 pub fn crate_name(package: &Package) -> String {
     let normal = ours(package).find(|dependency| dependency.kind == DependencyKind::Normal);
-    normal.and_then(|dependency| dependency.rename.as_deref()).unwrap_or(PACKAGE).replace('-', "_")
+    normal
+        .and_then(|dependency| dependency.rename.as_deref())
+        .unwrap_or(PACKAGE)
+        .replace('-', "_")
 }
 
 fn ours(package: &Package) -> impl Iterator<Item = &Dependency> {
-    package.dependencies.iter().filter(|dependency| dependency.name == PACKAGE)
+    package
+        .dependencies
+        .iter()
+        .filter(|dependency| dependency.name == PACKAGE)
 }
 
 fn is_package(folder: &Path) -> bool {
     folder.join("Cargo.toml").is_file()
 }
 
-/// Whether all of a package's code can use the runtime. It is an error if our entry could not stand beside the user's.
+/// Whether all of a package's code can use the runtime. It is an error if our entry could not stand
+/// beside the user's.
 fn has_runtime(package: &Package) -> Result<bool> {
-    let is_general = |dependency: &Dependency| dependency.kind == DependencyKind::Normal && dependency.target.is_none();
+    let is_general = |dependency: &Dependency| {
+        dependency.kind == DependencyKind::Normal && dependency.target.is_none()
+    };
     let name = &package.name;
-    if package.dependencies.iter().any(|other| other.rename.as_deref() == Some(PACKAGE) && other.name != PACKAGE) {
+    if package
+        .dependencies
+        .iter()
+        .any(|other| other.rename.as_deref() == Some(PACKAGE) && other.name != PACKAGE)
+    {
         return Err(problem(
             format!("`{name}` already calls another crate `{PACKAGE}`"),
             "give that dependency another name",
@@ -159,7 +214,9 @@ fn has_runtime(package: &Package) -> Result<bool> {
     }
     if ours(package).any(|dependency| is_general(dependency) || dependency.rename.is_some()) {
         return Err(problem(
-            format!("`{name}` depends on `{PACKAGE}` only in some builds, and probes need it in all"),
+            format!(
+                "`{name}` depends on `{PACKAGE}` only in some builds, and probes need it in all"
+            ),
             "move that entry to `[dependencies]`, without `optional`, or remove it",
         ));
     }
@@ -169,7 +226,9 @@ fn has_runtime(package: &Package) -> Result<bool> {
 fn refuse_old_toolchain() -> Result<()> {
     match (rustc_version(), runtime::rust_version()) {
         (Some(found), Some(needed)) if found < needed => Err(problem(
-            format!("probes need Rust {needed} or newer, and this project builds with Rust {found}"),
+            format!(
+                "probes need Rust {needed} or newer, and this project builds with Rust {found}"
+            ),
             "use a newer toolchain while you debug: set `RUSTUP_TOOLCHAIN=stable`, which overrides `rust-toolchain.toml`",
         )),
         _ => Ok(()),
@@ -181,14 +240,23 @@ fn refuse_old_toolchain() -> Result<()> {
 struct Texts(BTreeMap<PathBuf, (String, String)>);
 
 impl Texts {
-    fn edit(&mut self, workspace: &Workspace, path: &Path, edit: impl Fn(&str) -> Result<String>) -> Result<()> {
+    fn edit(
+        &mut self,
+        workspace: &Workspace,
+        path: &Path,
+        edit: impl Fn(&str) -> Result<String>,
+    ) -> Result<()> {
         let path = dunce::canonicalize(path.with_file_name(""))?.join("Cargo.toml");
         let (before, now) = match self.0.remove(&path) {
             Some(texts) => texts,
             None => files::read_text(&path).map(|text| (text.clone(), text))?,
         };
-        let after =
-            edit(&now).with_context(|| format!("cannot add the dependency to `{}`", workspace.relative(&path)))?;
+        let after = edit(&now).with_context(|| {
+            format!(
+                "cannot add the dependency to `{}`",
+                workspace.relative(&path)
+            )
+        })?;
         self.0.insert(path, (before, after));
         Ok(())
     }

@@ -13,24 +13,46 @@ const WIDE: usize = 90;
 const NARROW: usize = 32;
 
 pub fn write(report: &Report<'_>, out: &mut String) -> fmt::Result {
-    let mut page = Page { out, all: report.limit.is_none(), few: report.limit.unwrap_or(usize::MAX) };
+    let mut page = Page {
+        out,
+        all: report.limit.is_none(),
+        few: report.limit.unwrap_or(usize::MAX),
+    };
     match (&report.first_divergence, &report.inconclusive) {
         (Some(first), _) => {
             page.divergence(first, &report.suspects, report.read.bad.processes.len() > 1)?;
             page.list("further suspects", &report.suspects[1..], report.omitted)?;
         }
         (None, Some(why)) => {
-            writeln!(page.out, "{WARN}inconclusive{WARN:#}{BOLD}: {}{BOLD:#}", inert(why))?;
-            page.list("differences that this may explain", &report.suspects, report.omitted)?;
+            writeln!(
+                page.out,
+                "{WARN}inconclusive{WARN:#}{BOLD}: {}{BOLD:#}",
+                inert(why)
+            )?;
+            page.list(
+                "differences that this may explain",
+                &report.suspects,
+                report.omitted,
+            )?;
         }
         (None, None) => {
             let records = count(report.read.bad.records as usize, "record");
-            writeln!(page.out, "{GOOD}no divergence{GOOD:#}{BOLD}: the runs agree over {records}{BOLD:#}")?;
+            writeln!(
+                page.out,
+                "{GOOD}no divergence{GOOD:#}{BOLD}: the runs agree over {records}{BOLD:#}"
+            )?;
             if let Some([good, bad]) = report.endings {
-                writeln!(page.out, "{WARN}yet they ended differently{WARN:#} ({good}, {bad}), where no probe saw it")?;
+                writeln!(
+                    page.out,
+                    "{WARN}yet they ended differently{WARN:#} ({good}, {bad}), where no probe saw it"
+                )?;
             }
             if page.all {
-                page.list("differences that scheduling or hash order can explain", &report.doubts, 0)?;
+                page.list(
+                    "differences that scheduling or hash order can explain",
+                    &report.doubts,
+                    0,
+                )?;
             }
         }
     }
@@ -45,63 +67,114 @@ struct Page<'o> {
 }
 
 impl Page<'_> {
-    fn divergence(&mut self, first: &Suspect<'_>, suspects: &[Suspect<'_>], several_processes: bool) -> fmt::Result {
-        let title = if first.confidence == Confidence::Possible { "likely divergence" } else { "first divergence" };
-        writeln!(self.out, "{BAD}{title}{BAD:#}{BOLD} in {}: {}{BOLD:#}", inert(first.function), headline(first))?;
-        let number =
-            first.location().filter(|_| first.line.is_some()).map(|(_, line)| line.to_string()).unwrap_or_default();
+    fn divergence(
+        &mut self,
+        first: &Suspect<'_>,
+        suspects: &[Suspect<'_>],
+        several_processes: bool,
+    ) -> fmt::Result {
+        let title = if first.confidence == Confidence::Possible {
+            "likely divergence"
+        } else {
+            "first divergence"
+        };
+        writeln!(
+            self.out,
+            "{BAD}{title}{BAD:#}{BOLD} in {}: {}{BOLD:#}",
+            inert(first.function),
+            headline(first)
+        )?;
+        let number = first
+            .location()
+            .filter(|_| first.line.is_some())
+            .map(|(_, line)| line.to_string())
+            .unwrap_or_default();
         let pad = " ".repeat(number.len().max(1));
         let bar = format!("{pad} {NOTE}|{NOTE:#}");
         if let Some(at) = first.at {
             writeln!(self.out, "{pad}{NOTE}-->{NOTE:#} {}", inert(at))?;
         }
         if let Some(line) = &first.line {
-            writeln!(self.out, "{NOTE}{number} |{NOTE:#} {}", self.clip(line, 110))?;
+            writeln!(
+                self.out,
+                "{NOTE}{number} |{NOTE:#} {}",
+                self.clip(line, 110)
+            )?;
         }
         let [good, bad] = self.contrast([&first.good, &first.bad], WIDE);
         writeln!(self.out, "{bar}\n{bar} {}", self.clip(&first.subject, 110))?;
-        writeln!(self.out, "{bar}   {GOOD}good{GOOD:#}  {good}\n{bar}   {BAD}bad{BAD:#}   {bad}\n{bar}")?;
+        writeln!(
+            self.out,
+            "{bar}   {GOOD}good{GOOD:#}  {good}\n{bar}   {BAD}bad{BAD:#}   {bad}\n{bar}"
+        )?;
 
         let mut notes = Vec::new();
         if let Some(given) = &first.given {
             let [good, bad] = self.contrast([&given.good, &given.bad], NARROW);
             notes.push((
                 "input",
-                format!("`{}` was {good} in the good run, {bad} in the bad", self.clip(&given.field, WIDE)),
+                format!(
+                    "`{}` was {good} in the good run, {bad} in the bad",
+                    self.clip(&given.field, WIDE)
+                ),
             ));
             let is_source = |call: &&Suspect<'_>| {
-                call.confidence == Confidence::Input && (&call.good, &call.bad) == (&given.good, &given.bad)
+                call.confidence == Confidence::Input
+                    && (&call.good, &call.bad) == (&given.good, &given.bad)
             };
             if let Some(source) = suspects.iter().rfind(is_source) {
-                let (name, at) = (inert(last_segments(source.function, 2)), inert(source.at.unwrap_or_default()));
+                let (name, at) = (
+                    inert(last_segments(source.function, 2)),
+                    inert(source.at.unwrap_or_default()),
+                );
                 notes.push(("made by", format!("{name} {DIM}{at}{DIM:#}")));
             }
         } else if !first.arguments.is_empty() {
-            let argument = |(name, value): &(String, String)| format!("{} = {}", inert(name), self.clip(value, NARROW));
+            let argument = |(name, value): &(String, String)| {
+                format!("{} = {}", inert(name), self.clip(value, NARROW))
+            };
             notes.push((
                 "input",
-                self.some(first.arguments.iter().map(argument), self.few.saturating_mul(2), first.arguments.len()),
+                self.some(
+                    first.arguments.iter().map(argument),
+                    self.few.saturating_mul(2),
+                    first.arguments.len(),
+                ),
             ));
         }
         let callers = &first.stack[1..];
         let shown = callers.len().min(self.few);
         for (index, caller) in callers[..shown].iter().enumerate() {
-            let (name, at) = (inert(last_segments(caller.function, 2)), inert(caller.at.unwrap_or_default()));
+            let (name, at) = (
+                inert(last_segments(caller.function, 2)),
+                inert(caller.at.unwrap_or_default()),
+            );
             let more = Some(first.depth - shown).filter(|&more| more > 0 && index + 1 == shown);
-            let more = more.map(|more| format!(", and {more} more")).unwrap_or_default();
-            notes.push((if index == 0 { "called by" } else { "" }, format!("{name} {DIM}{at}{DIM:#}{more}")));
+            let more = more
+                .map(|more| format!(", and {more} more"))
+                .unwrap_or_default();
+            notes.push((
+                if index == 0 { "called by" } else { "" },
+                format!("{name} {DIM}{at}{DIM:#}{more}"),
+            ));
         }
         match first.test {
-            Some(test) if first.tests > 1 => {
-                notes.push(("test", format!("{}, and {} more", inert(test), first.tests - 1)))
-            }
+            Some(test) if first.tests > 1 => notes.push((
+                "test",
+                format!("{}, and {} more", inert(test), first.tests - 1),
+            )),
             Some(test) => notes.push(("test", inert(test).into_owned())),
-            None if several_processes => notes.push(("process", inert(&first.process).into_owned())),
+            None if several_processes => {
+                notes.push(("process", inert(&first.process).into_owned()))
+            }
             None => {}
         }
         notes.into_iter().try_for_each(|(label, text)| {
             let sign = if label.is_empty() { ' ' } else { '=' };
-            writeln!(self.out, "{pad} {NOTE}{sign}{NOTE:#} {BOLD}{label:<9}{BOLD:#}  {text}")
+            writeln!(
+                self.out,
+                "{pad} {NOTE}{sign}{NOTE:#} {BOLD}{label:<9}{BOLD:#}  {text}"
+            )
         })
     }
 
@@ -112,7 +185,10 @@ impl Page<'_> {
         writeln!(self.out, "\n{BOLD}{title}{BOLD:#}")?;
         let shown = &suspects[..suspects.len().min(self.few)];
         for suspect in shown {
-            let (name, at) = (inert(last_segments(suspect.function, 2)), inert(suspect.at.unwrap_or_default()));
+            let (name, at) = (
+                inert(last_segments(suspect.function, 2)),
+                inert(suspect.at.unwrap_or_default()),
+            );
             if suspect.kind == What::Unseen {
                 writeln!(self.out, "  {name} {DIM}{at}, ran just before{DIM:#}")?;
                 writeln!(
@@ -146,7 +222,14 @@ impl Page<'_> {
         let mut notes = Vec::new();
         for (run, probes) in [("good", report.only_in_good), ("bad", report.only_in_bad)] {
             if !probes.is_empty() {
-                let name = |probe: &&str| inert(if self.all { probe } else { last_segments(probe, 2) }).into_owned();
+                let name = |probe: &&str| {
+                    inert(if self.all {
+                        probe
+                    } else {
+                        last_segments(probe, 2)
+                    })
+                    .into_owned()
+                };
                 notes.push(format!(
                     "only the {run} run reached: {}",
                     self.some(probes.iter().map(name), self.few, probes.len())
@@ -155,20 +238,37 @@ impl Page<'_> {
         }
         let kinds = report.noise.iter().map(|noise| {
             let named = self.all || matches!(noise.kind, Noise::Baseline | Noise::Ignored);
-            match self.some(noise.names.iter().map(|name| self.clip(name, NARROW)), self.few, noise.names.len()) {
+            match self.some(
+                noise.names.iter().map(|name| self.clip(name, NARROW)),
+                self.few,
+                noise.names.len(),
+            ) {
                 names if named && !names.is_empty() => format!("{} ({names})", noun(noise.kind)),
                 _ => noun(noise.kind).to_owned(),
             }
         });
         if !report.noise.is_empty() {
-            notes.push(format!("treated as noise: {}", kinds.collect::<Vec<_>>().join(", ")));
+            notes.push(format!(
+                "treated as noise: {}",
+                kinds.collect::<Vec<_>>().join(", ")
+            ));
         }
         if !report.doubts.is_empty() && !self.all {
             let doubts = count(report.doubts.len() + report.omitted, "function");
-            notes.push(format!("scheduling or hash order can explain what differs in {doubts}: see `--limit 0`"));
+            notes.push(format!(
+                "scheduling or hash order can explain what differs in {doubts}: see `--limit 0`"
+            ));
         }
-        if report.cut > 0 && report.first_divergence.as_ref().is_none_or(|first| first.input == Some(Input::Unknown)) {
-            let (records, limit) = (count(report.cut, "place"), debug_probe::__cli::env::VALUE_LIMIT);
+        if report.cut > 0
+            && report
+                .first_divergence
+                .as_ref()
+                .is_none_or(|first| first.input == Some(Input::Unknown))
+        {
+            let (records, limit) = (
+                count(report.cut, "place"),
+                debug_probe::__cli::env::VALUE_LIMIT,
+            );
             notes.push(format!(
                 "values were cut in {records}, and compared only up to the cut: raise {limit} to see more"
             ));
@@ -176,7 +276,9 @@ impl Page<'_> {
         if !notes.is_empty() && report.first_divergence.is_some() {
             writeln!(self.out)?;
         }
-        notes.iter().try_for_each(|note| writeln!(self.out, "{DIM}{note}{DIM:#}"))
+        notes
+            .iter()
+            .try_for_each(|note| writeln!(self.out, "{DIM}{note}{DIM:#}"))
     }
 
     fn some(&self, items: impl Iterator<Item = String>, few: usize, total: usize) -> String {
@@ -194,9 +296,19 @@ impl Page<'_> {
     /// Two values, each cut down to the stretch where they first differ.
     fn contrast(&self, values: [&str; 2], width: usize) -> [String; 2] {
         let values = values.map(without_instants);
-        let same = values[0].chars().zip(values[1].chars()).take_while(|(good, bad)| good == bad).count();
-        let longest = values.iter().map(|value| value.chars().count()).max().unwrap_or(0);
-        let skip = same.saturating_sub(width / 3).min(longest.saturating_sub(width));
+        let same = values[0]
+            .chars()
+            .zip(values[1].chars())
+            .take_while(|(good, bad)| good == bad)
+            .count();
+        let longest = values
+            .iter()
+            .map(|value| value.chars().count())
+            .max()
+            .unwrap_or(0);
+        let skip = same
+            .saturating_sub(width / 3)
+            .min(longest.saturating_sub(width));
         values.map(|value| self.excerpt(&value, skip, width))
     }
 
@@ -207,7 +319,12 @@ impl Page<'_> {
         let mut rest = text.chars().skip(skip);
         let kept: String = rest.by_ref().take(width).collect();
         let dots = |cut: bool| if cut { "…" } else { "" };
-        format!("{}{}{}", dots(skip > 0), inert(&kept), dots(rest.next().is_some()))
+        format!(
+            "{}{}{}",
+            dots(skip > 0),
+            inert(&kept),
+            dots(rest.next().is_some())
+        )
     }
 }
 

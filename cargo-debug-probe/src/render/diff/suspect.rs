@@ -90,15 +90,27 @@ impl<'a> Suspect<'a> {
     pub fn new(finding: &Finding<'a>, readings: [&Reading; 2], most_callers: usize) -> Self {
         let (within, place) = (finding.within, finding.place);
         let (kind, subject, [good, bad]) = words(finding);
-        // A call's own line is in another function, and one that only the good run has may have moved.
-        let shown = if place.is_call() || kind == What::Missing { within } else { place }.record();
+        // A call's own line is in another function, and one that only the good run has may have
+        // moved.
+        let shown = if place.is_call() || kind == What::Missing {
+            within
+        } else {
+            place
+        }
+        .record();
         let landmark = match shown.field("cond").filter(|_| shown.kind == Kind::Branch) {
-            Some(condition) => {
-                condition.text().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_owned()
-            }
+            Some(condition) => condition
+                .text()
+                .split(|c: char| !c.is_alphanumeric())
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
             None => last_segments(shown.event, 1).to_owned(),
         };
-        let callers = [within].into_iter().chain(within.ancestors()).take(most_callers);
+        let callers = [within]
+            .into_iter()
+            .chain(within.ancestors())
+            .take(most_callers);
         let is_in_good = kind == What::Missing && !finding.in_call;
         Self {
             function: within.event(),
@@ -108,21 +120,40 @@ impl<'a> Suspect<'a> {
             good,
             bad,
             input: Some(finding.input).filter(|_| finding.in_call),
-            given: finding.given.as_ref().filter(|_| finding.input == Input::Different).map(|change| {
-                let [good, bad] = values(change);
-                Given { field: change.path.clone(), good, bad }
-            }),
+            given: finding
+                .given
+                .as_ref()
+                .filter(|_| finding.input == Input::Different)
+                .map(|change| {
+                    let [good, bad] = values(change);
+                    Given {
+                        field: change.path.clone(),
+                        good,
+                        bad,
+                    }
+                }),
             confidence: match finding.weight {
                 Weight::Firm | Weight::Given | Weight::Unpaired => Confidence::Unexplained,
                 Weight::Carried => Confidence::Input,
                 Weight::Effect => Confidence::Effect,
                 Weight::Lead | Weight::Doubt | Weight::Unseen => Confidence::Possible,
             },
-            stack: callers.map(|call| Caller { function: call.event(), at: call.record().at }).collect(),
+            stack: callers
+                .map(|call| Caller {
+                    function: call.event(),
+                    at: call.record().at,
+                })
+                .collect(),
             test: within.record().test,
-            process: readings[usize::from(!is_in_good)].processes[within.record().process].name().to_owned(),
+            process: readings[usize::from(!is_in_good)].processes[within.record().process]
+                .name()
+                .to_owned(),
             depth: within.depth(),
-            arguments: if finding.in_call { align::arguments(within) } else { Vec::new() },
+            arguments: if finding.in_call {
+                align::arguments(within)
+            } else {
+                Vec::new()
+            },
             tests: finding.tests,
             line: None,
             landmark,
@@ -136,9 +167,15 @@ impl<'a> Suspect<'a> {
     }
 
     pub fn quote(&mut self, read: impl Fn(&str) -> Option<String>) {
-        let line = self
-            .location()
-            .and_then(|(path, line)| Some(read(path)?.lines().nth(line.checked_sub(1)?)?.trim().to_owned()));
+        let line = self.location().and_then(|(path, line)| {
+            Some(
+                read(path)?
+                    .lines()
+                    .nth(line.checked_sub(1)?)?
+                    .trim()
+                    .to_owned(),
+            )
+        });
         self.line = line.filter(|line| line.contains(&self.landmark));
     }
 }
@@ -153,35 +190,79 @@ fn words(finding: &Finding<'_>) -> (What, String, [String; 2]) {
         _ => ("called", "not called"),
     };
     match &finding.difference {
-        Difference::Input(change) => (What::Input, format!("{} of `{name}`", field(change)), values(change)),
-        Difference::Argument(change) => {
-            (What::Argument, format!("{} passed to `{name}`", field(change)), values(change))
-        }
-        Difference::Value(change) => (What::Value, format!("{} of `{name}`", field(change)), values(change)),
-        Difference::State(change) => (What::State, format!("{} afterwards", field(change)), values(change)),
+        Difference::Input(change) => (
+            What::Input,
+            format!("{} of `{name}`", field(change)),
+            values(change),
+        ),
+        Difference::Argument(change) => (
+            What::Argument,
+            format!("{} passed to `{name}`", field(change)),
+            values(change),
+        ),
+        Difference::Value(change) => (
+            What::Value,
+            format!("{} of `{name}`", field(change)),
+            values(change),
+        ),
+        Difference::State(change) => (
+            What::State,
+            format!("{} afterwards", field(change)),
+            values(change),
+        ),
         Difference::Result(change) => {
             let whole = match place.outcome() {
                 Some(Outcome::Err) => "the error",
                 Some(Outcome::Panic) => "the panic's message",
                 _ => "the result",
             };
-            let part = change.path.find(['.', '[']).map(|at| format!("`{}` of ", &change.path[at..]));
-            (What::Result, part.unwrap_or_default() + whole, values(change))
+            let part = change
+                .path
+                .find(['.', '['])
+                .map(|at| format!("`{}` of ", &change.path[at..]));
+            (
+                What::Result,
+                part.unwrap_or_default() + whole,
+                values(change),
+            )
         }
         Difference::Deadline { field, later } => {
             let by = Duration::from_millis((later.unsigned_abs() + 50_000_000) / 100_000_000 * 100);
-            let bad = format!("about {by:?} {}", if *later > 0 { "later" } else { "earlier" });
-            (What::State, format!("the new `Instant` in `{field}`"), ["a time, counted from the call".into(), bad])
+            let bad = format!(
+                "about {by:?} {}",
+                if *later > 0 { "later" } else { "earlier" }
+            );
+            (
+                What::State,
+                format!("the new `Instant` in `{field}`"),
+                ["a time, counted from the call".into(), bad],
+            )
         }
         Difference::Outcome(calls) => (What::Outcome, "the outcome".into(), calls.map(ending)),
         Difference::Branch(branches) => (What::Branch, decision(place), branches.map(arm)),
-        Difference::Unseen(name) => (What::Unseen, format!("`{name}`"), ["(no Debug)"; 2].map(String::from)),
-        Difference::Missing => (What::Missing, step(place), [present, absent].map(String::from)),
-        Difference::Extra => (What::Extra, step(place), [absent, present].map(String::from)),
-        Difference::Repeated(counts) => {
-            (What::Repeated, step(place), counts.map(|n| format!("{present} {}", count(n, "time"))))
+        Difference::Unseen(name) => (
+            What::Unseen,
+            format!("`{name}`"),
+            ["(no Debug)"; 2].map(String::from),
+        ),
+        Difference::Missing => (
+            What::Missing,
+            step(place),
+            [present, absent].map(String::from),
+        ),
+        Difference::Extra => (
+            What::Extra,
+            step(place),
+            [absent, present].map(String::from),
+        ),
+        Difference::Repeated(counts) => (
+            What::Repeated,
+            step(place),
+            counts.map(|n| format!("{present} {}", count(n, "time"))),
+        ),
+        Difference::Reordered(firsts) => {
+            (What::Reordered, "what comes first".into(), firsts.map(step))
         }
-        Difference::Reordered(firsts) => (What::Reordered, "what comes first".into(), firsts.map(step)),
     }
 }
 
@@ -208,7 +289,13 @@ fn ending(call: Node<'_>) -> String {
 }
 
 fn decision(branch: Node<'_>) -> String {
-    let text = |key| branch.record().field(key).map(|value| value.text()).unwrap_or_default();
+    let text = |key| {
+        branch
+            .record()
+            .field(key)
+            .map(|value| value.text())
+            .unwrap_or_default()
+    };
     match &*text("decision") {
         "try" => format!("`{}?`", text("cond").trim_end_matches('?')),
         "let_else" => format!("`let {} else`", text("cond").trim_start_matches("let ")),
@@ -217,15 +304,21 @@ fn decision(branch: Node<'_>) -> String {
 }
 
 fn arm(branch: Node<'_>) -> String {
-    branch.record().field("arm").map(|arm| arm.text().into_owned()).unwrap_or_default()
+    branch
+        .record()
+        .field("arm")
+        .map(|arm| arm.text().into_owned())
+        .unwrap_or_default()
 }
 
 fn step(node: Node<'_>) -> String {
     if node.record().kind == Kind::Branch {
         return format!("the `{}` arm of {}", arm(node), decision(node));
     }
-    let arguments: Vec<_> =
-        align::arguments(node).into_iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    let arguments: Vec<_> = align::arguments(node)
+        .into_iter()
+        .map(|(name, value)| format!("{name} = {value}"))
+        .collect();
     match last_segments(node.event(), 2) {
         name if arguments.is_empty() => format!("`{name}`"),
         name => format!("`{name}({})`", arguments.join(", ")),
@@ -234,5 +327,7 @@ fn step(node: Node<'_>) -> String {
 
 /// `Db::set` for `app::db::Db::set`.
 pub fn last_segments(path: &str, segments: usize) -> &str {
-    path.rmatch_indices("::").nth(segments - 1).map_or(path, |(at, _)| &path[at + 2..])
+    path.rmatch_indices("::")
+        .nth(segments - 1)
+        .map_or(path, |(at, _)| &path[at + 2..])
 }

@@ -43,14 +43,23 @@ impl Diagram {
     /// The diagram of a whole run.
     pub fn of(tree: &Tree, reading: &Reading, subject: Option<&Condition>) -> Self {
         let selection = &Filter::default().select(tree, reading);
-        Self::of_view(&View { tree, reading, selection, limit: Some(REPORTED) }, subject)
+        Self::of_view(
+            &View {
+                tree,
+                reading,
+                selection,
+                limit: Some(REPORTED),
+            },
+            subject,
+        )
     }
 
     pub fn of_view(view: &View<'_>, subject: Option<&Condition>) -> Self {
         let mut steps: Vec<Step> = match subject {
-            Some(subject) => {
-                trail::follow(view.tree, view.selection, subject).iter().map(|hop| step(view, hop)).collect()
-            }
+            Some(subject) => trail::follow(view.tree, view.selection, subject)
+                .iter()
+                .map(|hop| step(view, hop))
+                .collect(),
             None => call_paths(view),
         };
         let (all, limit) = (steps.len(), view.limit.unwrap_or(usize::MAX));
@@ -59,7 +68,11 @@ impl Diagram {
             steps.truncate(limit);
         }
         let omitted = all - steps.len();
-        Self { subject: subject.map(ToString::to_string), steps, omitted }
+        Self {
+            subject: subject.map(ToString::to_string),
+            steps,
+            omitted,
+        }
     }
 }
 
@@ -78,8 +91,19 @@ fn step(view: &View<'_>, hop: &Hop<'_>) -> Step {
         _ if result.is_empty() || hop.role == Role::Passes => format!("as {}", hop.path),
         _ => format!("as {} → {result}", hop.path),
     };
-    let (at, process) = (record.at.map(String::from), view.reading.processes[record.process].label());
-    Step { role: Some(hop.role), event: record.event.into(), detail, at, process, times: hop.times, depth: 0 }
+    let (at, process) = (
+        record.at.map(String::from),
+        view.reading.processes[record.process].label(),
+    );
+    Step {
+        role: Some(hop.role),
+        event: record.event.into(),
+        detail,
+        at,
+        process,
+        times: hop.times,
+        depth: 0,
+    }
 }
 
 /// Each path of calls once, with how often it was taken. Processes of one name count as one.
@@ -93,16 +117,37 @@ fn call_paths(view: &View<'_>) -> Vec<Step> {
     }
     let (mut paths, mut ids) = (vec![Path::default()], FxHashMap::default());
     let mut path_of = vec![0; view.tree.nodes().len()];
-    for node in view.tree.nodes().filter(|&node| view.selection.shows(node) && node.record().kind != Kind::Branch) {
-        let (record, above) = (node.record(), node.parent().map_or(0, |parent| path_of[parent.id()]));
+    for node in view
+        .tree
+        .nodes()
+        .filter(|&node| view.selection.shows(node) && node.record().kind != Kind::Branch)
+    {
+        let (record, above) = (
+            node.record(),
+            node.parent().map_or(0, |parent| path_of[parent.id()]),
+        );
         let process = view.reading.processes[record.process].name();
         let is_recursion = above > 0 && paths[above].step.event == record.event;
-        let id = if is_recursion { above } else { *ids.entry((above, process, record.event)).or_insert(paths.len()) };
+        let id = if is_recursion {
+            above
+        } else {
+            *ids.entry((above, process, record.event))
+                .or_insert(paths.len())
+        };
         if id == paths.len() {
-            let (event, at, depth) =
-                (record.event.into(), record.at.map(String::from), paths[above].step.depth + usize::from(above > 0));
+            let (event, at, depth) = (
+                record.event.into(),
+                record.at.map(String::from),
+                paths[above].step.depth + usize::from(above > 0),
+            );
             paths.push(Path {
-                step: Step { event, at, process: process.into(), depth, ..Step::default() },
+                step: Step {
+                    event,
+                    at,
+                    process: process.into(),
+                    depth,
+                    ..Step::default()
+                },
                 ..Path::default()
             });
             paths[above].children.push(id);
@@ -113,13 +158,27 @@ fn call_paths(view: &View<'_>) -> Vec<Step> {
         paths[id].unreturned += usize::from(node.never_returned());
     }
     let (mut steps, mut pending) = (Vec::new(), std::mem::take(&mut paths[0].children));
-    pending
-        .sort_by_key(|&id| view.reading.processes.iter().position(|process| process.name() == paths[id].step.process));
+    pending.sort_by_key(|&id| {
+        view.reading
+            .processes
+            .iter()
+            .position(|process| process.name() == paths[id].step.process)
+    });
     pending.reverse();
     while let Some(id) = pending.pop() {
-        let Path { step, failed, unreturned, children } = std::mem::take(&mut paths[id]);
-        let troubles = [(failed, "failed"), (unreturned, "never returned")].into_iter().filter(|(times, _)| *times > 0);
-        let detail = troubles.map(|(times, what)| format!("{times} {what}")).collect::<Vec<_>>().join(", ");
+        let Path {
+            step,
+            failed,
+            unreturned,
+            children,
+        } = std::mem::take(&mut paths[id]);
+        let troubles = [(failed, "failed"), (unreturned, "never returned")]
+            .into_iter()
+            .filter(|(times, _)| *times > 0);
+        let detail = troubles
+            .map(|(times, what)| format!("{times} {what}"))
+            .collect::<Vec<_>>()
+            .join(", ");
         steps.push(Step { detail, ..step });
         pending.extend(children.into_iter().rev());
     }
@@ -136,7 +195,10 @@ impl fmt::Display for Diagram {
         }
         let mut last: Option<&Step> = None;
         for step in &self.steps {
-            let (process, is_new) = (inert(&step.process), last.is_none_or(|last| last.process != step.process));
+            let (process, is_new) = (
+                inert(&step.process),
+                last.is_none_or(|last| last.process != step.process),
+            );
             let lead = match step.role {
                 None => format!("{}└▶ ", "   ".repeat(step.depth.min(INDENT_LIMIT))),
                 Some(role) => format!("  {:<9}", format!("{role:?}").to_lowercase()),
@@ -148,13 +210,28 @@ impl fmt::Display for Diagram {
                 (Some(_), Some(_)) if is_new => writeln!(f, "     ║\n     ▼\nin {process}")?,
                 (Some(_), Some(_)) => writeln!(f, "     ▼")?,
             }
-            let times = if step.times > 1 { format!("×{}", step.times) } else { String::new() };
-            let parts = [&step.event, &step.detail, &times].into_iter().chain(&step.at).filter(|part| !part.is_empty());
-            writeln!(f, "{lead}{}", inert(&parts.map(String::as_str).collect::<Vec<_>>().join("  ")))?;
+            let times = if step.times > 1 {
+                format!("×{}", step.times)
+            } else {
+                String::new()
+            };
+            let parts = [&step.event, &step.detail, &times]
+                .into_iter()
+                .chain(&step.at)
+                .filter(|part| !part.is_empty());
+            writeln!(
+                f,
+                "{lead}{}",
+                inert(&parts.map(String::as_str).collect::<Vec<_>>().join("  "))
+            )?;
             last = Some(step);
         }
         if self.omitted > 0 {
-            writeln!(f, "… and {}; `show --format flow --all` draws them", count(self.omitted, "more step"))?;
+            writeln!(
+                f,
+                "… and {}; `show --format flow --all` draws them",
+                count(self.omitted, "more step")
+            )?;
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! A run as one self-contained web page. Logged text reaches it as JSON, and its script only ever sets text.
+//! A run as one self-contained web page. Logged text reaches it as JSON, and its script only ever
+//! sets text.
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
@@ -27,7 +28,21 @@ struct Run<'a> {
 
 /// An array, to keep the page small. `page.js` names its items, in this order.
 #[derive(Serialize)]
-struct Row(Status, usize, usize, usize, usize, usize, u64, u64, u32, u64, String, String, Vec<String>);
+struct Row(
+    Status,
+    usize,
+    usize,
+    usize,
+    usize,
+    usize,
+    u64,
+    u64,
+    u32,
+    u64,
+    String,
+    String,
+    Vec<String>,
+);
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,14 +57,26 @@ enum Status {
 
 pub fn page(view: &View<'_>, title: &str) -> Result<String> {
     let (lines, _) = outline(view.tree, view.selection, None);
-    let nodes = lines.iter().filter_map(|line| if let Line::Node(node) = line { Some(*node) } else { None });
+    let nodes = lines.iter().filter_map(|line| {
+        if let Line::Node(node) = line {
+            Some(*node)
+        } else {
+            None
+        }
+    });
     if lines.len() > ROW_LIMIT {
         return Err(problem(
-            format!("the page would have {} rows, and the limit is {ROW_LIMIT}", lines.len()),
+            format!(
+                "the page would have {} rows, and the limit is {ROW_LIMIT}",
+                lines.len()
+            ),
             "narrow it with `--since`, `--event`, `--skip` or `--depth`, or use `--format perfetto`",
         ));
     }
-    let (tracks, span) = (Tracks::of(view.tree), view.reading.span().unwrap_or_default());
+    let (tracks, span) = (
+        Tracks::of(view.tree),
+        view.reading.span().unwrap_or_default(),
+    );
     let used = tracks.used_by(nodes.clone());
     let lane_of: FxHashMap<usize, usize> = used.iter().copied().zip(0..).collect();
     let (mut names, mut ids) = (Vec::new(), FxHashMap::default());
@@ -63,7 +90,9 @@ pub fn page(view: &View<'_>, title: &str) -> Result<String> {
     let rows = nodes.map(|node| {
         let (record, exit) = (node.record(), node.exit());
         let ((track, level), (start, length)) = (tracks.place(node), view.extent(node, span));
-        let changes = exit.map(|exit| text::changes(&record, &exit, usize::MAX)).unwrap_or_default();
+        let changes = exit
+            .map(|exit| text::changes(&record, &exit, usize::MAX))
+            .unwrap_or_default();
         Row(
             status(node),
             name(record.event),
@@ -76,15 +105,25 @@ pub fn page(view: &View<'_>, title: &str) -> Result<String> {
             record.place.file,
             record.place.line,
             shown(text::details(&record, usize::MAX)),
-            shown(exit.map(|exit| text::result(&exit, usize::MAX)).unwrap_or_default()),
+            shown(
+                exit.map(|exit| text::result(&exit, usize::MAX))
+                    .unwrap_or_default(),
+            ),
             changes.into_iter().map(shown).collect(),
         )
     });
     let (rows, reading) = (rows.collect(), view.reading);
-    let (records, processes) = (count(reading.records as usize, "record"), count(reading.processes.len(), "process"));
+    let (records, processes) = (
+        count(reading.records as usize, "record"),
+        count(reading.processes.len(), "process"),
+    );
     let run = Run {
         title: title.into(),
-        facts: format!("{records} from {processes}, {} from {}", text::duration(span.1.since(span.0)), span.0),
+        facts: format!(
+            "{records} from {processes}, {} from {}",
+            text::duration(span.1.since(span.0)),
+            span.0
+        ),
         warnings: reading.warnings().collect(),
         names,
         files: &reading.files,
@@ -96,7 +135,11 @@ pub fn page(view: &View<'_>, title: &str) -> Result<String> {
     };
     // With no `<` in it, nothing in the data can end its element or open a comment.
     let data = serde_json::to_string(&run)?.replace('<', "\\u003c");
-    let scripts = [include_str!("page/page.js"), include_str!("page/tree.js"), include_str!("page/timeline.js")];
+    let scripts = [
+        include_str!("page/page.js"),
+        include_str!("page/tree.js"),
+        include_str!("page/timeline.js"),
+    ];
     Ok(format!(
         "{}<style>\n{}</style>\n<script id=\"run\" type=\"application/json\">{data}</script>\n<script>\n{}start();\n</script>\n",
         include_str!("page/page.html"),

@@ -9,7 +9,8 @@ use crate::render::{BAD, BOLD, DIM, Message, inert};
 use crate::trace::record::{Json, Kind, Outcome, Record, Time};
 use crate::trace::tree::Tracks;
 
-/// The width that the columns share. Only one of them has text on a line, so that may run over the rest.
+/// The width that the columns share. Only one of them has text on a line, so that may run over the
+/// rest.
 const COLUMNS: usize = 72;
 const WIDEST: usize = 24;
 const INDENT_LIMIT: usize = 8;
@@ -58,7 +59,16 @@ pub struct Layout<'a> {
 
 impl<'a> Row<'a> {
     pub fn of(lane: String, line: Layout<'a>) -> Self {
-        let Record { ts, event, at, data, ns, kind, outcome, .. } = line.record;
+        let Record {
+            ts,
+            event,
+            at,
+            data,
+            ns,
+            kind,
+            outcome,
+            ..
+        } = line.record;
         Self::Record(Box::new(Moment {
             kind: kind.as_str(),
             ts,
@@ -73,37 +83,64 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Past the limit, the middle is left out: a run's end is where it went wrong. Also tells whether it was.
+/// Past the limit, the middle is left out: a run's end is where it went wrong. Also tells whether
+/// it was.
 pub fn rows<'a>(view: &View<'a>) -> (impl Iterator<Item = Row<'a>>, bool) {
     let (tracks, start) = (Tracks::of(view.tree), view.start());
-    let records = view.tree.records().filter(|(_, node)| view.selection.matches(*node));
+    let records = view
+        .tree
+        .records()
+        .filter(|(_, node)| view.selection.matches(*node));
     let total = records.clone().count();
     let limit = view.limit.unwrap_or(total).min(total);
     let omitted = limit - limit / 3..total - limit / 3;
     let kept = {
         let omitted = omitted.clone();
-        records.enumerate().filter(move |(index, _)| !omitted.contains(index))
+        records
+            .enumerate()
+            .filter(move |(index, _)| !omitted.contains(index))
     };
     let used = tracks.used_by(kept.clone().map(|(_, (_, node))| node));
-    let lanes: Vec<_> =
-        used.iter().map(|&track| view.lane(tracks.all[track].process, &tracks.all[track].label())).collect();
+    let lanes: Vec<_> = used
+        .iter()
+        .map(|&track| view.lane(tracks.all[track].process, &tracks.all[track].label()))
+        .collect();
     let mut columns = vec![0; tracks.all.len()];
-    used.iter().enumerate().for_each(|(column, &track)| columns[track] = column);
+    used.iter()
+        .enumerate()
+        .for_each(|(column, &track)| columns[track] = column);
     let width = (COLUMNS / used.len().max(1)).clamp(2, WIDEST);
     // Columns too narrow to tell apart carry their number.
     let margin = move |column: usize| {
         let rules = format!("{:width$}", "│").repeat(column.min(COLUMNS / 2));
-        if width < 8 { format!("{rules}[{}] ", column + 1) } else { rules }
+        if width < 8 {
+            format!("{rules}[{}] ", column + 1)
+        } else {
+            rules
+        }
     };
-    let titles =
-        lanes.iter().enumerate().map(|(column, lane)| Row::Lane { lane: lane.clone(), margin: margin(column) });
+    let titles = lanes.iter().enumerate().map(|(column, lane)| Row::Lane {
+        lane: lane.clone(),
+        margin: margin(column),
+    });
     let (titles, cut) = (titles.collect::<Vec<_>>(), !omitted.is_empty());
     let rows = kept.flat_map(move |(index, (record, node))| {
         let (track, level) = tracks.place(node);
         let (margin, never_returned) = (margin(columns[track]), node.never_returned());
-        let line = Layout { record, start, margin, level, width: view.width(), never_returned };
-        let gap = (cut && index + 1 == omitted.start).then_some(Row::Omitted { count: omitted.len() });
-        [Row::of(lanes[columns[track]].clone(), line)].into_iter().chain(gap)
+        let line = Layout {
+            record,
+            start,
+            margin,
+            level,
+            width: view.width(),
+            never_returned,
+        };
+        let gap = (cut && index + 1 == omitted.start).then_some(Row::Omitted {
+            count: omitted.len(),
+        });
+        [Row::of(lanes[columns[track]].clone(), line)]
+            .into_iter()
+            .chain(gap)
     });
     (titles.into_iter().chain(rows), cut)
 }
@@ -112,29 +149,61 @@ impl Message for Row<'_> {
     const REASON: &'static str = "row";
 
     fn human(&self, out: &mut String) -> fmt::Result {
-        let Layout { record, start, margin, level, width, never_returned } = match self {
+        let Layout {
+            record,
+            start,
+            margin,
+            level,
+            width,
+            never_returned,
+        } = match self {
             Self::Lane { lane, margin } => {
-                return writeln!(out, "{:12}{DIM}{margin}{DIM:#}{BOLD}{}{BOLD:#}", "", inert(lane));
+                return writeln!(
+                    out,
+                    "{:12}{DIM}{margin}{DIM:#}{BOLD}{}{BOLD:#}",
+                    "",
+                    inert(lane)
+                );
             }
             Self::Omitted { count } => {
-                return writeln!(out, "{DIM}{:>10}  {count} records are left out here{DIM:#}", "…");
+                return writeln!(
+                    out,
+                    "{DIM}{:>10}  {count} records are left out here{DIM:#}",
+                    "…"
+                );
             }
             Self::Record(moment) => &moment.line,
         };
         let seconds = record.ts.since(*start) as f64 / 1e9;
-        write!(out, "{DIM}{seconds:>10.6}  {}{DIM:#}{}", inert(margin), "  ".repeat(INDENT_LIMIT.min(*level)))?;
+        write!(
+            out,
+            "{DIM}{seconds:>10.6}  {}{DIM:#}{}",
+            inert(margin),
+            "  ".repeat(INDENT_LIMIT.min(*level))
+        )?;
         let event = record.event;
         let line = match record.kind {
             Kind::Enter => format!("→ {event}{}", text::details(record, *width)),
             Kind::Branch => format!("◆{}", text::details(record, *width)),
             Kind::Exit => {
-                let watched = record.watched().map(|(key, json)| format!("{key}={}", text::value(json, *width)));
-                let parts = [format!("← {event}"), text::result(record, *width)].into_iter().chain(watched);
-                parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+                let watched = record
+                    .watched()
+                    .map(|(key, json)| format!("{key}={}", text::value(json, *width)));
+                let parts = [format!("← {event}"), text::result(record, *width)]
+                    .into_iter()
+                    .chain(watched);
+                parts
+                    .filter(|part| !part.is_empty())
+                    .collect::<Vec<_>>()
+                    .join(" ")
             }
             _ => format!("• {event}{}", text::details(record, *width)),
         };
-        let style = if record.failed() { BAD } else { anstyle::Style::new() };
+        let style = if record.failed() {
+            BAD
+        } else {
+            anstyle::Style::new()
+        };
         write!(out, "{style}{}{style:#}", inert(&line))?;
         if *never_returned {
             write!(out, " {BAD}never returned{BAD:#}")?;

@@ -16,11 +16,20 @@ const CHANGES_SHOWN: usize = 6;
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Row<'a> {
-    Lane { lane: String },
+    Lane {
+        lane: String,
+    },
     Call(Entry<'a>),
     Event(Entry<'a>),
     Branch(Entry<'a>),
-    Folded { depth: usize, count: usize, events: Vec<&'a str>, repeats: bool, failed: usize, ns: u64 },
+    Folded {
+        depth: usize,
+        count: usize,
+        events: Vec<&'a str>,
+        repeats: bool,
+        failed: usize,
+        ns: u64,
+    },
 }
 
 #[derive(Serialize)]
@@ -53,8 +62,15 @@ pub fn rows<'a>(view: &View<'a>) -> (impl Iterator<Item = Row<'a>>, bool) {
 fn row<'a>(view: &View<'a>, line: Line<'a>) -> Row<'a> {
     match line {
         Line::Thread(root) => {
-            let Record { process, thread, test, .. } = root.record();
-            Row::Lane { lane: view.lane(process, &thread_label(thread, test)) }
+            let Record {
+                process,
+                thread,
+                test,
+                ..
+            } = root.record();
+            Row::Lane {
+                lane: view.lane(process, &thread_label(thread, test)),
+            }
         }
         Line::Node(node) => {
             let (record, exit) = (node.record(), node.exit());
@@ -63,7 +79,11 @@ fn row<'a>(view: &View<'a>, line: Line<'a>) -> Row<'a> {
                 event: record.event,
                 at: record.at,
                 ts: record.ts,
-                data: if record.kind == Kind::Exit { Json::EMPTY } else { record.data },
+                data: if record.kind == Kind::Exit {
+                    Json::EMPTY
+                } else {
+                    record.data
+                },
                 exit: exit.map(|exit| exit.data),
                 outcome: node.outcome().map(Outcome::as_str),
                 ns: exit.and_then(|exit| exit.ns),
@@ -87,9 +107,19 @@ fn row<'a>(view: &View<'a>, line: Line<'a>) -> Row<'a> {
                 }
             }
             let exits = nodes.iter().filter_map(|node| node.exit());
-            let ns = exits.clone().filter_map(|exit| exit.ns).fold(0, u64::saturating_add);
+            let ns = exits
+                .clone()
+                .filter_map(|exit| exit.ns)
+                .fold(0, u64::saturating_add);
             let failed = exits.filter(Record::failed).count();
-            Row::Folded { depth: nodes[0].depth(), count: nodes.len(), events, repeats, failed, ns }
+            Row::Folded {
+                depth: nodes[0].depth(),
+                count: nodes.len(),
+                events,
+                repeats,
+                failed,
+                ns,
+            }
         }
     }
 }
@@ -101,19 +131,39 @@ impl Message for Row<'_> {
         match self {
             Self::Lane { lane } => writeln!(out, "{BOLD}{}{BOLD:#}", inert(lane)),
             Self::Call(entry) | Self::Event(entry) | Self::Branch(entry) => entry.human(out),
-            Self::Folded { depth, count, events, repeats, failed, ns } => {
+            Self::Folded {
+                depth,
+                count,
+                events,
+                repeats,
+                failed,
+                ns,
+            } => {
                 let names = format!(
                     "{}{}",
                     events[..events.len().min(3)].join(", "),
                     if events.len() > 3 { ", …" } else { "" }
                 );
-                let kind = if *repeats { "more like the above" } else { "more" };
-                write!(out, "{}{DIM}… {count} {kind}: {}", indent(*depth), inert(&names))?;
+                let kind = if *repeats {
+                    "more like the above"
+                } else {
+                    "more"
+                };
+                write!(
+                    out,
+                    "{}{DIM}… {count} {kind}: {}",
+                    indent(*depth),
+                    inert(&names)
+                )?;
                 if *ns > 0 {
                     write!(out, "  {}", text::duration(*ns))?;
                 }
                 write!(out, "{DIM:#}")?;
-                if *failed > 0 { writeln!(out, "  {BAD}{failed} failed{BAD:#}") } else { writeln!(out) }
+                if *failed > 0 {
+                    writeln!(out, "  {BAD}{failed} failed{BAD:#}")
+                } else {
+                    writeln!(out)
+                }
             }
         }
     }
@@ -125,8 +175,12 @@ impl Entry<'_> {
         let (name, details) = (inert(self.event), text::details(&record, self.width));
         match record.kind {
             _ if !self.matched => write!(out, "{indent}{DIM}{name}{DIM:#}")?,
-            Kind::Branch if self.depth > 0 => write!(out, "{indent}{WARN}◆{WARN:#}{}", inert(&details))?,
-            Kind::Enter | Kind::Exit => write!(out, "{indent}{BOLD}{name}{BOLD:#}{}", inert(&details))?,
+            Kind::Branch if self.depth > 0 => {
+                write!(out, "{indent}{WARN}◆{WARN:#}{}", inert(&details))?
+            }
+            Kind::Enter | Kind::Exit => {
+                write!(out, "{indent}{BOLD}{name}{BOLD:#}{}", inert(&details))?
+            }
             _ => write!(out, "{indent}{NOTE}• {name}{NOTE:#}{}", inert(&details))?,
         }
         let exit = exit.filter(|_| self.matched);
@@ -136,17 +190,33 @@ impl Entry<'_> {
             None if self.never_returned => write!(out, " → {BAD}never returned{BAD:#}")?,
             _ => {}
         }
-        for note in self.ns.map(text::duration).as_deref().into_iter().chain(self.at) {
+        for note in self
+            .ns
+            .map(text::duration)
+            .as_deref()
+            .into_iter()
+            .chain(self.at)
+        {
             write!(out, "  {DIM}{}{DIM:#}", inert(note))?;
         }
         writeln!(out)?;
-        let changes = exit.map(|exit| text::changes(&record, &exit, self.width)).unwrap_or_default();
-        let shown = if self.width == usize::MAX { changes.len() } else { changes.len().min(CHANGES_SHOWN) };
+        let changes = exit
+            .map(|exit| text::changes(&record, &exit, self.width))
+            .unwrap_or_default();
+        let shown = if self.width == usize::MAX {
+            changes.len()
+        } else {
+            changes.len().min(CHANGES_SHOWN)
+        };
         for change in &changes[..shown] {
             writeln!(out, "{indent}  {WARN}Δ{WARN:#} {}", inert(change))?;
         }
         if shown < changes.len() {
-            writeln!(out, "{indent}  {DIM}Δ … and {}{DIM:#}", count(changes.len() - shown, "more change"))?;
+            writeln!(
+                out,
+                "{indent}  {DIM}Δ … and {}{DIM:#}",
+                count(changes.len() - shown, "more change")
+            )?;
         }
         Ok(())
     }
@@ -154,5 +224,9 @@ impl Entry<'_> {
 
 fn indent(depth: usize) -> String {
     let spaces = "  ".repeat(1 + depth.min(INDENT_LIMIT));
-    if depth > INDENT_LIMIT { format!("{spaces}[{depth}] ") } else { spaces }
+    if depth > INDENT_LIMIT {
+        format!("{spaces}[{depth}] ")
+    } else {
+        spaces
+    }
 }

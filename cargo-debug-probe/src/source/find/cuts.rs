@@ -25,15 +25,21 @@ pub enum Gap {
     Item,
 }
 
-/// Cuts these tokens, and the doc comments in front of them, which would otherwise pass to the next item.
+/// Cuts these tokens, and the doc comments in front of them, which would otherwise pass to the next
+/// item.
 ///
 /// Other comments stay, unless they are within `core`: the probe's own arguments or body.
 pub fn with_docs(tokens: &Tokens, span: Range<usize>, core: Range<usize>, gap: Gap) -> Vec<Cut> {
     let (bytes, core) = (tokens.bytes(span.clone()), tokens.bytes(core));
     let is_doc = |comment: &Range<usize>| is_outer_doc(tokens.source(comment.clone()));
     let leading = tokens.comments(tokens.end_before(span.start)..bytes.start);
-    let start = leading.iter().find(|comment| is_doc(comment)).map_or(bytes.start, |doc| doc.start);
-    around_comments(tokens, start..bytes.end, gap, |comment| !is_doc(comment) && !core.contains(&comment.start))
+    let start = leading
+        .iter()
+        .find(|comment| is_doc(comment))
+        .map_or(bytes.start, |doc| doc.start);
+    around_comments(tokens, start..bytes.end, gap, |comment| {
+        !is_doc(comment) && !core.contains(&comment.start)
+    })
 }
 
 /// Cuts these tokens, and no comment.
@@ -41,28 +47,52 @@ pub fn only(tokens: &Tokens, span: Range<usize>, gap: Gap) -> Vec<Cut> {
     around_comments(tokens, tokens.bytes(span), gap, |_| true)
 }
 
-/// Cuts some of the parts of a list, with the commas that they no longer need. At least one part stays.
+/// Cuts some of the parts of a list, with the commas that they no longer need. At least one part
+/// stays.
 pub fn from_list(tokens: &Tokens, parts: &[(Range<usize>, bool)]) -> Vec<Cut> {
-    let last_kept = parts.iter().rposition(|(_, goes)| !goes).unwrap_or_default();
-    let bare_end = parts.last().filter(|(part, goes)| *goes && !tokens.is(part.end, ","));
-    let with_comma = if bare_end.is_some() { &parts[..last_kept] } else { parts };
+    let last_kept = parts
+        .iter()
+        .rposition(|(_, goes)| !goes)
+        .unwrap_or_default();
+    let bare_end = parts
+        .last()
+        .filter(|(part, goes)| *goes && !tokens.is(part.end, ","));
+    let with_comma = if bare_end.is_some() {
+        &parts[..last_kept]
+    } else {
+        parts
+    };
     let going = with_comma.iter().filter(|(_, goes)| *goes);
-    let mut cuts: Vec<_> = going.flat_map(|(part, _)| only(tokens, part.start..part.end + 1, Gap::Inline)).collect();
+    let mut cuts: Vec<_> = going
+        .flat_map(|(part, _)| only(tokens, part.start..part.end + 1, Gap::Inline))
+        .collect();
     if let Some((last, _)) = bare_end {
         cuts.extend(only(tokens, parts[last_kept].0.end..last.end, Gap::Exact));
     }
     cuts
 }
 
-fn around_comments(tokens: &Tokens, bytes: Range<usize>, gap: Gap, stays: impl Fn(&Range<usize>) -> bool) -> Vec<Cut> {
-    let staying = tokens.comments(bytes.clone()).iter().filter(|comment| stays(comment)).cloned();
+fn around_comments(
+    tokens: &Tokens,
+    bytes: Range<usize>,
+    gap: Gap,
+    stays: impl Fn(&Range<usize>) -> bool,
+) -> Vec<Cut> {
+    let staying = tokens
+        .comments(bytes.clone())
+        .iter()
+        .filter(|comment| stays(comment))
+        .cloned();
     let mut cuts = Vec::new();
     let mut from = bytes.start;
     for comment in staying.chain(std::iter::once(bytes.end..bytes.end)) {
         let piece = tokens.source(from..comment.start);
         let start = from + piece.len() - piece.trim_start().len();
         if start < comment.start {
-            cuts.push(Cut { range: start..from + piece.trim_end().len(), gap });
+            cuts.push(Cut {
+                range: start..from + piece.trim_end().len(),
+                gap,
+            });
         }
         from = comment.end;
     }
@@ -70,6 +100,10 @@ fn around_comments(tokens: &Tokens, bytes: Range<usize>, gap: Gap, stays: impl F
 }
 
 fn is_outer_doc(comment: &str) -> bool {
-    let marked = |marker: &str, not: &[char]| comment.strip_prefix(marker).is_some_and(|rest| !rest.starts_with(not));
+    let marked = |marker: &str, not: &[char]| {
+        comment
+            .strip_prefix(marker)
+            .is_some_and(|rest| !rest.starts_with(not))
+    };
     marked("///", &['/']) || marked("/**", &['*', '/'])
 }

@@ -82,9 +82,19 @@ const CHANGING_PREFIXES: &[&str] = &[
     "wait_",
 ];
 /// Methods that change a variable, and are harmless on a temporary such as `text.chars()`.
-const ADVANCES: &[&str] = &["by_ref", "next", "next_back", "next_if", "nth", "reverse", "sort"];
+const ADVANCES: &[&str] = &[
+    "by_ref",
+    "next",
+    "next_back",
+    "next_if",
+    "nth",
+    "reverse",
+    "sort",
+];
 /// What follows `get_`, `put_`, `read_` or `write_` in the methods that move a buffer's cursor.
-const NUMBERS: &[&str] = &["u8", "u16", "u32", "u64", "u128", "i8", "i16", "i32", "i64", "i128", "f32", "f64"];
+const NUMBERS: &[&str] = &[
+    "u8", "u16", "u32", "u64", "u128", "i8", "i16", "i32", "i64", "i128", "f32", "f64",
+];
 const ACTING_MACROS: &[&str] = &[
     "assert",
     "assert_eq",
@@ -110,9 +120,17 @@ pub struct Effects<'a, 't> {
 
 impl<'a, 't> Effects<'a, 't> {
     pub fn new(tokens: &'t Tokens<'a>) -> Self {
-        let takes_mut_self = |i| ["(", "&", "mut", "self"].iter().zip(i..).all(|(text, i)| tokens.is(i, text));
+        let takes_mut_self = |i| {
+            ["(", "&", "mut", "self"]
+                .iter()
+                .zip(i..)
+                .all(|(text, i)| tokens.is(i, text))
+        };
         let functions = (0..tokens.len()).filter(|&i| tokens.is(i, "fn") && takes_mut_self(i + 2));
-        Self { tokens, mutators: functions.filter_map(|i| tokens.word(i + 1)).collect() }
+        Self {
+            tokens,
+            mutators: functions.filter_map(|i| tokens.word(i + 1)).collect(),
+        }
     }
 
     /// The text of the first argument with an effect, in the group that `open` opens.
@@ -125,7 +143,10 @@ impl<'a, 't> Effects<'a, 't> {
     fn acts(&self, i: usize, arguments: usize) -> bool {
         let tokens = self.tokens;
         let follows_value = || {
-            matches!(tokens.class(i - 1), Some(Class::Word | Class::Close | Class::Literal)) && !self.ends_repetition(i)
+            matches!(
+                tokens.class(i - 1),
+                Some(Class::Word | Class::Close | Class::Literal)
+            ) && !self.ends_repetition(i)
         };
         match tokens.text(i) {
             "await" => tokens.before(i) == ".",
@@ -140,19 +161,33 @@ impl<'a, 't> Effects<'a, 't> {
     }
 
     fn ends_repetition(&self, i: usize) -> bool {
-        self.tokens.partner(i - 1).is_some_and(|open| self.tokens.before(open) == "$")
+        self.tokens
+            .partner(i - 1)
+            .is_some_and(|open| self.tokens.before(open) == "$")
     }
 
     /// Outside a block or a closure, `=` names a field or a format argument.
     fn assigns(&self, i: usize, arguments: usize) -> bool {
         let tokens = self.tokens;
-        let Some(block) = tokens.parent(i).filter(|&open| open != arguments && tokens.is(open, "{")) else {
-            let part = tokens.parent(i).and_then(|open| tokens.list(open).into_iter().find(|part| part.contains(&i)));
-            let mut earlier = tokens.siblings(part.map_or(i, |part| part.start)).take_while(|&at| at < i);
-            return earlier.any(|i| matches!(tokens.text(i), "|" | "||")) && !earlier.any(|i| tokens.is(i, "let"));
+        let Some(block) = tokens
+            .parent(i)
+            .filter(|&open| open != arguments && tokens.is(open, "{"))
+        else {
+            let part = tokens
+                .parent(i)
+                .and_then(|open| tokens.list(open).into_iter().find(|part| part.contains(&i)));
+            let mut earlier = tokens
+                .siblings(part.map_or(i, |part| part.start))
+                .take_while(|&at| at < i);
+            return earlier.any(|i| matches!(tokens.text(i), "|" | "||"))
+                && !earlier.any(|i| tokens.is(i, "let"));
         };
-        let statement = (block..i).rev().take_while(|&i| !matches!(tokens.text(i), ";" | "="));
-        !statement.into_iter().any(|i| matches!(tokens.text(i), "let" | "const"))
+        let statement = (block..i)
+            .rev()
+            .take_while(|&i| !matches!(tokens.text(i), ";" | "="));
+        !statement
+            .into_iter()
+            .any(|i| matches!(tokens.text(i), "let" | "const"))
     }
 
     fn call_acts(&self, name: &str, i: usize) -> bool {
@@ -163,12 +198,18 @@ impl<'a, 't> Effects<'a, 't> {
             _ => return false,
         };
         let is_method = tokens.before(i) == ".";
-        let receiver_call = tokens.partner(i.wrapping_sub(2)).filter(|_| is_method).map(|open| tokens.before(open));
-        if matches!(receiver_call, Some("clone" | "to_vec" | "to_owned" | "to_string")) {
+        let receiver_call = tokens
+            .partner(i.wrapping_sub(2))
+            .filter(|_| is_method)
+            .map(|open| tokens.before(open));
+        if matches!(
+            receiver_call,
+            Some("clone" | "to_vec" | "to_owned" | "to_string")
+        ) {
             return false;
         }
-        let on_variable =
-            is_method && receiver_call.is_none_or(|call| matches!(call, "borrow_mut" | "lock" | "unwrap"));
+        let on_variable = is_method
+            && receiver_call.is_none_or(|call| matches!(call, "borrow_mut" | "lock" | "unwrap"));
         let from_mem = tokens.before(i) == "::" && tokens.is(i.wrapping_sub(2), "mem");
         match (name, tokens.list(open).len()) {
             ("take" | "replace", _) if from_mem => true,
@@ -178,7 +219,13 @@ impl<'a, 't> Effects<'a, 't> {
             ("take", 0) | ("replace", 1) => is_method,
             // With no argument, these hand out a lock or a field.
             ("write" | "set" | "store", count) => count > 0,
-            _ if CHANGES.contains(&name) || CHANGING_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => true,
+            _ if CHANGES.contains(&name)
+                || CHANGING_PREFIXES
+                    .iter()
+                    .any(|prefix| name.starts_with(prefix)) =>
+            {
+                true
+            }
             _ => on_variable && (advances(name) || self.mutators.contains(name)),
         }
     }

@@ -65,11 +65,22 @@ impl<'a> Import<'a> {
     pub fn at(tokens: &Tokens<'a>, i: usize) -> Option<Self> {
         let tree = match (tokens.text(i), tokens.text(i + 1)) {
             ("use", _) => Tree::at(tokens, i + 1, Path::default(), 0)?,
-            ("extern", "crate") => Tree::at(tokens, i + 2, Path { rooted: true, segments: Vec::new() }, 0)?,
+            ("extern", "crate") => Tree::at(
+                tokens,
+                i + 2,
+                Path {
+                    rooted: true,
+                    segments: Vec::new(),
+                },
+                0,
+            )?,
             _ => return None,
         };
         let end = tree.tokens.end;
-        Some(Self { tokens: i..end + usize::from(tokens.is(end, ";")), tree })
+        Some(Self {
+            tokens: i..end + usize::from(tokens.is(end, ";")),
+            tree,
+        })
     }
 }
 
@@ -84,7 +95,11 @@ impl<'a> Tree<'a> {
             if !tokens.is(end, "::") {
                 let alias = tokens.word(end + 1).filter(|_| tokens.is(end, "as"));
                 let shape = Shape::Name(alias.unwrap_or(path.last()));
-                return Some(Self { tokens: start..end + 2 * usize::from(alias.is_some()), path, shape });
+                return Some(Self {
+                    tokens: start..end + 2 * usize::from(alias.is_some()),
+                    path,
+                    shape,
+                });
             }
             i = end;
         }
@@ -93,13 +108,25 @@ impl<'a> Tree<'a> {
             "*" => Shape::Glob,
             "{" if depth < MAX_DEPTH => {
                 let item = |part: Range<usize>| {
-                    Self::at(tokens, part.start, path.clone(), depth + 1).filter(|item| item.tokens == part)
+                    Self::at(tokens, part.start, path.clone(), depth + 1)
+                        .filter(|item| item.tokens == part)
                 };
-                Shape::Group { open: i, items: tokens.list(i).into_iter().map(item).collect::<Option<_>>()? }
+                Shape::Group {
+                    open: i,
+                    items: tokens
+                        .list(i)
+                        .into_iter()
+                        .map(item)
+                        .collect::<Option<_>>()?,
+                }
             }
             _ => return None,
         };
-        Some(Self { tokens: start..tokens.after(i), path, shape })
+        Some(Self {
+            tokens: start..tokens.after(i),
+            path,
+            shape,
+        })
     }
 
     /// The names and globs in this tree.

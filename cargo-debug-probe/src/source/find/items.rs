@@ -4,19 +4,23 @@ use std::ops::Range;
 
 use super::tokens::{Class, Tokens};
 
-const QUALIFIERS: [&str; 7] = ["pub", "async", "const", "unsafe", "safe", "default", "extern"];
+const QUALIFIERS: [&str; 7] = [
+    "pub", "async", "const", "unsafe", "safe", "default", "extern",
+];
 
 /// The first token of the outer attributes in front of token `i`, or `i`.
 pub fn attributes_start(tokens: &Tokens, mut i: usize) -> usize {
-    while let Some(open) =
-        tokens.partner(i.wrapping_sub(1)).filter(|&open| tokens.is(open, "[") && tokens.before(open) == "#")
+    while let Some(open) = tokens
+        .partner(i.wrapping_sub(1))
+        .filter(|&open| tokens.is(open, "[") && tokens.before(open) == "#")
     {
         i = open - 1;
     }
     i
 }
 
-/// The first token of the item with this keyword, counting its visibility, qualifiers and attributes.
+/// The first token of the item with this keyword, counting its visibility, qualifiers and
+/// attributes.
 pub fn start(tokens: &Tokens, keyword: usize) -> usize {
     let mut i = keyword;
     while let Some(previous) = i.checked_sub(1) {
@@ -39,13 +43,19 @@ pub fn has_attribute(tokens: &Tokens, keyword: usize, name: &str) -> bool {
 /// The opening brace of the item that token `i` is in the head of.
 pub fn body(tokens: &Tokens, i: usize) -> Option<usize> {
     let const_argument = |i| matches!(tokens.text(tokens.after(i)), ">" | ",");
-    let end = tokens.siblings(i).find(|&i| tokens.is(i, ";") || (tokens.is(i, "{") && !const_argument(i)))?;
+    let end = tokens
+        .siblings(i)
+        .find(|&i| tokens.is(i, ";") || (tokens.is(i, "{") && !const_argument(i)))?;
     tokens.is(end, "{").then_some(end)
 }
 
 /// Whether the item whose attributes go on at token `i` is of a kind that takes our attribute.
 pub fn takes_probe(tokens: &Tokens, i: usize) -> bool {
-    let keyword = tokens.siblings(i).find(|&i| tokens.word(i).is_some_and(|word| !QUALIFIERS.contains(&word)));
+    let keyword = tokens.siblings(i).find(|&i| {
+        tokens
+            .word(i)
+            .is_some_and(|word| !QUALIFIERS.contains(&word))
+    });
     keyword.is_some_and(|i| matches!(tokens.text(i), "fn" | "impl" | "trait" | "mod"))
 }
 
@@ -65,16 +75,23 @@ pub fn starts_statement(tokens: &Tokens, i: usize) -> bool {
     }
 }
 
-/// Whether the expression at these tokens becomes a function's result or a variable's value, by way of the blocks,
-/// `if`s and `match`es that end in it.
+/// Whether the expression at these tokens becomes a function's result or a variable's value, by way
+/// of the blocks, `if`s and `match`es that end in it.
 pub fn is_result(tokens: &Tokens, mut expression: Range<usize>) -> bool {
     loop {
         let is_last = tokens.is(expression.end, "}") || tokens.before(expression.start) == "=>";
-        let Some(open) = tokens.parent(expression.start).filter(|&open| is_last && tokens.is(open, "{")) else {
+        let Some(open) = tokens
+            .parent(expression.start)
+            .filter(|&open| is_last && tokens.is(open, "{"))
+        else {
             return false;
         };
         let start = head_start(tokens, open);
-        let head: Vec<_> = tokens.siblings(start).take_while(|&i| i <= open).map(|i| tokens.text(i)).collect();
+        let head: Vec<_> = tokens
+            .siblings(start)
+            .take_while(|&i| i <= open)
+            .map(|i| tokens.text(i))
+            .collect();
         let is_branching_value = |pair: &[&str]| matches!(pair, ["=", "if" | "match" | "{"]);
         match head[..] {
             [.., "->", "(", "{"] if tokens.before(open - 1) == "(" => return false,
@@ -86,7 +103,10 @@ pub fn is_result(tokens: &Tokens, mut expression: Range<usize>) -> bool {
         }
         let mut end = tokens.after(open);
         while tokens.is(end, "else") {
-            end = tokens.siblings(end).find(|&i| tokens.is(i, "{")).map_or(tokens.len(), |open| tokens.after(open));
+            end = tokens
+                .siblings(end)
+                .find(|&i| tokens.is(i, "{"))
+                .map_or(tokens.len(), |open| tokens.after(open));
         }
         expression = start..end;
     }
@@ -106,7 +126,11 @@ fn head_start(tokens: &Tokens, open: usize) -> usize {
 
 /// Whether the group that `open` opens is a macro's input, or the right side of a macro's rule.
 pub fn is_macro_group(tokens: &Tokens, open: usize) -> bool {
-    let in_definition = || tokens.parent(open).is_some_and(|rules| tokens.is(rules.wrapping_sub(3), "macro_rules"));
+    let in_definition = || {
+        tokens
+            .parent(open)
+            .is_some_and(|rules| tokens.is(rules.wrapping_sub(3), "macro_rules"))
+    };
     match tokens.before(open) {
         "!" => tokens.word(open.wrapping_sub(2)).is_some(),
         "=>" => in_definition(),
@@ -116,7 +140,9 @@ pub fn is_macro_group(tokens: &Tokens, open: usize) -> bool {
 
 /// The innermost `$( … )*` of a macro's rule around token `i`.
 pub fn repetition(tokens: &Tokens, i: usize) -> Option<Range<usize>> {
-    let open = tokens.ancestors(i).find(|&open| tokens.is(open, "(") && tokens.before(open) == "$")?;
+    let open = tokens
+        .ancestors(i)
+        .find(|&open| tokens.is(open, "(") && tokens.before(open) == "$")?;
     let after = tokens.after(open);
     let operator = (after..after + 2).find(|&i| matches!(tokens.text(i), "*" | "+" | "?"))?;
     Some(open - 1..operator + 1)

@@ -1,4 +1,5 @@
-//! What a name means at a place in a file: just enough name resolution to tell our `probe` from anybody else's.
+//! What a name means at a place in a file: just enough name resolution to tell our `probe` from
+//! anybody else's.
 
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
@@ -38,17 +39,20 @@ impl Package {
         let tokens = Tokens::new(source, Strings::AsInRust);
         let scopes = Scopes::new(&tokens, names);
         self.rival_macro |= scopes.macros.iter().any(|&(name, ..)| name == "probe");
-        self.rival_item |= (0..tokens.len()).any(|i| tokens.is(i, "probe") && matches!(tokens.before(i), "fn" | "mod"));
+        self.rival_item |= (0..tokens.len())
+            .any(|i| tokens.is(i, "probe") && matches!(tokens.before(i), "fn" | "mod"));
         for import in &scopes.imports {
             let keyword = import.tokens.start;
             for leaf in import.tree.leaves() {
                 let meaning = scopes.resolve(&leaf.path, keyword);
                 let named_probe = matches!(leaf.shape, Shape::Name("probe"));
-                let wholesale =
-                    matches!(leaf.shape, Shape::Glob) || items::has_attribute(&tokens, keyword, "macro_use");
+                let wholesale = matches!(leaf.shape, Shape::Glob)
+                    || items::has_attribute(&tokens, keyword, "macro_use");
                 self.shares_ours |= meaning > Meaning::Foreign && meaning != Meaning::Helper;
-                self.rival_macro |= named_probe && scopes.head(&leaf.path, keyword) == Meaning::Foreign;
-                self.foreign_glob |= wholesale && meaning == Meaning::Foreign && could_export_macros(&leaf.path);
+                self.rival_macro |=
+                    named_probe && scopes.head(&leaf.path, keyword) == Meaning::Foreign;
+                self.foreign_glob |=
+                    wholesale && meaning == Meaning::Foreign && could_export_macros(&leaf.path);
             }
         }
     }
@@ -60,7 +64,8 @@ impl Package {
 }
 
 fn could_export_macros(glob: &Path) -> bool {
-    !matches!(glob.segments.first(), Some(&("std" | "core" | "alloc"))) && !glob.last().starts_with(char::is_uppercase)
+    !matches!(glob.segments.first(), Some(&("std" | "core" | "alloc")))
+        && !glob.last().starts_with(char::is_uppercase)
 }
 
 /// A block or a module, by its opening brace; `None` is the file.
@@ -89,20 +94,36 @@ impl<'a, 't> Scopes<'a, 't> {
                 ("mod", Some(name), _) if name != "probe" => {
                     _ = modules.insert((tokens.parent(i), name), Meaning::Local)
                 }
-                ("macro_rules", _, Some(name)) if items::has_attribute(tokens, i, "macro_export") => {
+                ("macro_rules", _, Some(name))
+                    if items::has_attribute(tokens, i, "macro_export") =>
+                {
                     macros.push((name, None, 0))
                 }
                 ("macro_rules", _, Some(name)) => {
-                    let leaks = |&open: &usize| items::has_attribute(tokens, open.saturating_sub(2), "macro_use");
-                    let scope = tokens.ancestors(i).find(|open| !leaks(open) && !items::is_macro_group(tokens, *open));
+                    let leaks = |&open: &usize| {
+                        items::has_attribute(tokens, open.saturating_sub(2), "macro_use")
+                    };
+                    let scope = tokens
+                        .ancestors(i)
+                        .find(|open| !leaks(open) && !items::is_macro_group(tokens, *open));
                     macros.push((name, scope, i));
                 }
                 _ => {}
             }
         }
         let (bindings, globs, heirs) = (modules.clone(), HashSet::new(), HashSet::new());
-        let mut this = Self { tokens, names, imports, macros, bindings, globs, heirs, wants_package: false.into() };
-        // One import may lean on another, in any order: `use dp::prelude as p; use debug_probe as dp; use p::*;`.
+        let mut this = Self {
+            tokens,
+            names,
+            imports,
+            macros,
+            bindings,
+            globs,
+            heirs,
+            wants_package: false.into(),
+        };
+        // One import may lean on another, in any order:
+        // `use dp::prelude as p; use debug_probe as dp; use p::*;`.
         for _ in 0..3 {
             this.bind(modules.clone());
         }
@@ -120,7 +141,9 @@ impl<'a, 't> Scopes<'a, 't> {
                         let bound = bindings.entry((scope, name)).or_insert(meaning);
                         *bound = meaning.max(*bound);
                     }
-                    _ if leaf.path.bare() == Some("super") && scope.is_some() => _ = self.heirs.insert(scope),
+                    _ if leaf.path.bare() == Some("super") && scope.is_some() => {
+                        _ = self.heirs.insert(scope)
+                    }
                     _ if meaning == Meaning::Foreign && !could_export_macros(&leaf.path) => {}
                     _ => _ = globs.insert((scope, meaning)),
                 }
@@ -132,10 +155,15 @@ impl<'a, 't> Scopes<'a, 't> {
     /// The scopes whose imports are seen at token `at`, from the inside out.
     fn visible(&self, at: usize) -> impl Iterator<Item = Scope> {
         let mut sealed = false;
-        self.tokens.ancestors(at).map(Some).chain([None]).take_while(move |&scope| {
-            let is_module = scope.is_some_and(|open| self.tokens.is(open.wrapping_sub(2), "mod"));
-            !std::mem::replace(&mut sealed, is_module && !self.heirs.contains(&scope))
-        })
+        self.tokens
+            .ancestors(at)
+            .map(Some)
+            .chain([None])
+            .take_while(move |&scope| {
+                let is_module =
+                    scope.is_some_and(|open| self.tokens.is(open.wrapping_sub(2), "mod"));
+                !std::mem::replace(&mut sealed, is_module && !self.heirs.contains(&scope))
+            })
     }
 
     fn lookup(&self, name: &'a str, at: usize) -> Option<Meaning> {
@@ -153,7 +181,9 @@ impl<'a, 't> Scopes<'a, 't> {
     }
 
     fn head(&self, path: &Path<'a>, at: usize) -> Meaning {
-        let Some(&first) = path.segments.first() else { return Meaning::Foreign };
+        let Some(&first) = path.segments.first() else {
+            return Meaning::Foreign;
+        };
         match self.lookup(first, at).filter(|_| !path.rooted) {
             Some(meaning) => meaning,
             None if matches!(first, "crate" | "self" | "super") => Meaning::Local,
@@ -167,18 +197,30 @@ impl<'a, 't> Scopes<'a, 't> {
         if path.last() == HELPER {
             return Meaning::Helper;
         }
-        path.segments.iter().skip(1).fold(self.head(path, at), |module, &segment| match (module, segment) {
-            (Meaning::Crate, "prelude") => Meaning::Prelude,
-            (Meaning::Crate, "probe") => Meaning::Attribute,
-            (Meaning::Prelude, "probe") => Meaning::Macro,
-            (Meaning::Local, "probe") if path.last() == "probe" => match self.package() {
-                None | Some(Package { rival_macro: true, .. }) => Meaning::Foreign,
-                Some(Package { shares_ours: true, rival_item: false, .. }) => Meaning::Macro,
-                Some(_) => Meaning::Local,
-            },
-            (Meaning::Local, _) => Meaning::Local,
-            _ => Meaning::Foreign,
-        })
+        path.segments
+            .iter()
+            .skip(1)
+            .fold(self.head(path, at), |module, &segment| {
+                match (module, segment) {
+                    (Meaning::Crate, "prelude") => Meaning::Prelude,
+                    (Meaning::Crate, "probe") => Meaning::Attribute,
+                    (Meaning::Prelude, "probe") => Meaning::Macro,
+                    (Meaning::Local, "probe") if path.last() == "probe" => match self.package() {
+                        None
+                        | Some(Package {
+                            rival_macro: true, ..
+                        }) => Meaning::Foreign,
+                        Some(Package {
+                            shares_ours: true,
+                            rival_item: false,
+                            ..
+                        }) => Meaning::Macro,
+                        Some(_) => Meaning::Local,
+                    },
+                    (Meaning::Local, _) => Meaning::Local,
+                    _ => Meaning::Foreign,
+                }
+            })
     }
 
     fn package(&self) -> Option<Package> {
@@ -186,24 +228,38 @@ impl<'a, 't> Scopes<'a, 't> {
         self.names.package
     }
 
-    /// Whether `#[path]` is ours. A derive may have a helper attribute of the same name, on a field or a type.
+    /// Whether `#[path]` is ours. A derive may have a helper attribute of the same name, on a field
+    /// or a type.
     pub fn is_attribute(&self, path: &Path<'a>, at: usize, on_fitting_item: bool) -> bool {
         match path.bare() {
             Some(_) if !on_fitting_item => false,
             Some("probe") if self.lookup("probe", at).is_none() => {
-                self.package().is_some_and(|package| package.shares_ours) && self.nobody_else_supplies(at)
+                self.package().is_some_and(|package| package.shares_ours)
+                    && self.nobody_else_supplies(at)
             }
             _ => matches!(self.resolve(path, at), Meaning::Attribute | Meaning::Macro),
         }
     }
 
-    /// Whether `path!(…)` is ours. `imported` tells whether the innermost probe attribute around it brings `probe!` in.
-    pub fn is_macro(&self, path: &Path<'a>, at: usize, imported: Option<bool>, reads_like_ours: bool) -> bool {
+    /// Whether `path!(…)` is ours. `imported` tells whether the innermost probe attribute around it
+    /// brings `probe!` in.
+    pub fn is_macro(
+        &self,
+        path: &Path<'a>,
+        at: usize,
+        imported: Option<bool>,
+        reads_like_ours: bool,
+    ) -> bool {
         let Some(name) = path.bare() else {
             return matches!(self.resolve(path, at), Meaning::Attribute | Meaning::Macro);
         };
-        let in_scope = |scope: Scope| scope.is_none_or(|open| self.tokens.ancestors(at).any(|it| it == open));
-        if self.macros.iter().any(|&(defined, scope, from)| defined == name && from <= at && in_scope(scope)) {
+        let in_scope =
+            |scope: Scope| scope.is_none_or(|open| self.tokens.ancestors(at).any(|it| it == open));
+        if self
+            .macros
+            .iter()
+            .any(|&(defined, scope, from)| defined == name && from <= at && in_scope(scope))
+        {
             return false;
         }
         match (self.lookup(name, at), imported) {
@@ -215,12 +271,17 @@ impl<'a, 't> Scopes<'a, 't> {
         }
     }
 
-    /// Whether a `probe` at token `at` can only be ours: imported in another file, or left without its import.
+    /// Whether a `probe` at token `at` can only be ours: imported in another file, or left without
+    /// its import.
     fn nobody_else_supplies(&self, at: usize) -> bool {
-        let sees = |glob| self.visible(at).any(|scope| self.globs.contains(&(scope, glob)));
+        let sees = |glob| {
+            self.visible(at)
+                .any(|scope| self.globs.contains(&(scope, glob)))
+        };
         !sees(Meaning::Foreign)
             && self.package().is_some_and(|package| {
-                !package.rival_macro && (!package.foreign_glob || (package.shares_ours && sees(Meaning::Local)))
+                !package.rival_macro
+                    && (!package.foreign_glob || (package.shares_ours && sees(Meaning::Local)))
             })
     }
 }

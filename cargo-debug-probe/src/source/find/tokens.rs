@@ -1,4 +1,5 @@
-//! Rust tokens with byte offsets, from any text. proc-macro2 gives up on a file that is mid-edit; this never does.
+//! Rust tokens with byte offsets, from any text. proc-macro2 gives up on a file that is mid-edit;
+//! this never does.
 
 use std::ops::Range;
 
@@ -43,13 +44,18 @@ pub struct Tokens<'a> {
 }
 
 const OPERATORS: [&str; 20] = [
-    "<<=", ">>=", "..=", "::", "=>", "->", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "%=", "^=", "&=", "|=",
-    "||", "..",
+    "<<=", ">>=", "..=", "::", "=>", "->", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "%=",
+    "^=", "&=", "|=", "||", "..",
 ];
 
 impl<'a> Tokens<'a> {
     pub fn new(source: &'a str, strings: Strings) -> Self {
-        let mut this = Self { source, tokens: Vec::new(), comments: Vec::new(), damage: None };
+        let mut this = Self {
+            source,
+            tokens: Vec::new(),
+            comments: Vec::new(),
+            damage: None,
+        };
         let (mut at, mut suffixed) = (code_start(source), None);
         while let Some(first) = source[at..].chars().next() {
             let rest = &source[at..];
@@ -60,16 +66,22 @@ impl<'a> Tokens<'a> {
                 this.comments.push(at..at + length);
                 length
             } else {
-                let (class, length) =
-                    token(rest, first, strings).unwrap_or_else(|| (Class::Punct, this.damaged(at, 1)));
+                let (class, length) = token(rest, first, strings)
+                    .unwrap_or_else(|| (Class::Punct, this.damaged(at, 1)));
                 if class == Class::String && rest[length..].starts_with(is_word) {
                     suffixed.get_or_insert(at);
                 }
-                this.tokens.push(Token { class, range: at..at + length, partner: None, parent: None });
+                this.tokens.push(Token {
+                    class,
+                    range: at..at + length,
+                    partner: None,
+                    parent: None,
+                });
                 length
             };
         }
-        // Outside a macro's input no string has a suffix: such quotes enclose code, and the text is outside them.
+        // Outside a macro's input no string has a suffix: such quotes enclose code, and the text is
+        // outside them.
         if let Some(at) = suffixed.filter(|_| parse(source).is_err()) {
             this.damage = Some(this.damage.map_or(at, |other| other.min(at)));
         }
@@ -87,14 +99,23 @@ impl<'a> Tokens<'a> {
         for i in 0..self.len() {
             if self.tokens[i].class == Class::Close {
                 // A brace also ends the groups that were left open inside it.
-                while let Some(&top) = open.last().filter(|&&top| self.is(i, "}") && !self.is(top, "{")) {
+                while let Some(&top) = open
+                    .last()
+                    .filter(|&&top| self.is(i, "}") && !self.is(top, "{"))
+                {
                     self.damaged(self.start(top), 0);
                     open.pop();
                 }
-                let pair =
-                    |top: &mut usize| matches!((self.text(*top), self.text(i)), ("(", ")") | ("[", "]") | ("{", "}"));
+                let pair = |top: &mut usize| {
+                    matches!(
+                        (self.text(*top), self.text(i)),
+                        ("(", ")") | ("[", "]") | ("{", "}")
+                    )
+                };
                 match open.pop_if(pair) {
-                    Some(top) => (self.tokens[top].partner, self.tokens[i].partner) = (Some(i), Some(top)),
+                    Some(top) => {
+                        (self.tokens[top].partner, self.tokens[i].partner) = (Some(i), Some(top))
+                    }
                     None => _ = self.damaged(self.start(i), 0),
                 }
             }
@@ -113,7 +134,9 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn text(&self, i: usize) -> &'a str {
-        self.tokens.get(i).map_or("", |token| &self.source[token.range.clone()])
+        self.tokens
+            .get(i)
+            .map_or("", |token| &self.source[token.range.clone()])
     }
 
     /// The text of the token before `i`.
@@ -139,7 +162,9 @@ impl<'a> Tokens<'a> {
         let text = (self.class(i)? == Class::String).then(|| self.text(i))?;
         match text.strip_prefix('"').filter(|_| !text.contains('\\')) {
             Some(plain) => plain.strip_suffix('"').map(str::to_owned),
-            None => syn::parse_str::<syn::LitStr>(text).ok().map(|literal| literal.value()),
+            None => syn::parse_str::<syn::LitStr>(text)
+                .ok()
+                .map(|literal| literal.value()),
         }
     }
 
@@ -184,12 +209,16 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn start(&self, i: usize) -> usize {
-        self.tokens.get(i).map_or(self.source.len(), |token| token.range.start)
+        self.tokens
+            .get(i)
+            .map_or(self.source.len(), |token| token.range.start)
     }
 
     /// The offset at which the token before `i` ends.
     pub fn end_before(&self, i: usize) -> usize {
-        self.tokens[..i.min(self.len())].last().map_or(0, |token| token.range.end)
+        self.tokens[..i.min(self.len())]
+            .last()
+            .map_or(0, |token| token.range.end)
     }
 
     /// The bytes that these tokens cover.
@@ -204,7 +233,10 @@ impl<'a> Tokens<'a> {
 
     /// The comments that start within these bytes.
     pub fn comments(&self, bytes: Range<usize>) -> &[Range<usize>] {
-        let from = |offset| self.comments.partition_point(|comment| comment.start < offset);
+        let from = |offset| {
+            self.comments
+                .partition_point(|comment| comment.start < offset)
+        };
         &self.comments[from(bytes.start)..from(bytes.end.max(bytes.start))]
     }
 }
@@ -253,14 +285,23 @@ fn token(text: &str, first: char, strings: Strings) -> Option<(Class, usize)> {
             let body = rest.trim_start_matches('#');
             let hashes = &rest[..rest.len() - body.len()];
             match name {
-                "r" | "br" | "cr" if body.starts_with('"') => {
-                    (Class::String, name.len() + 2 * hashes.len() + 2 + body[1..].find(&format!("\"{hashes}"))?)
+                "r" | "br" | "cr" if body.starts_with('"') => (
+                    Class::String,
+                    name.len() + 2 * hashes.len() + 2 + body[1..].find(&format!("\"{hashes}"))?,
+                ),
+                "r" if hashes.len() == 1 && body.starts_with(is_word) => {
+                    (Class::Word, 2 + word(body))
                 }
-                "r" if hashes.len() == 1 && body.starts_with(is_word) => (Class::Word, 2 + word(body)),
                 _ => (Class::Word, name.len()),
             }
         }
-        _ => (Class::Punct, OPERATORS.iter().find(|it| text.starts_with(**it)).map_or(first.len_utf8(), |it| it.len())),
+        _ => (
+            Class::Punct,
+            OPERATORS
+                .iter()
+                .find(|it| text.starts_with(**it))
+                .map_or(first.len_utf8(), |it| it.len()),
+        ),
     })
 }
 

@@ -26,41 +26,59 @@ pub struct Plan {
 impl Plan {
     pub fn new(survey: &Survey, force: bool, shown: Shown) -> Result<Self> {
         let mut plan = Self::default();
-        let mut staying = Staying { force, ..Staying::default() };
+        let mut staying = Staying {
+            force,
+            ..Staying::default()
+        };
         let mut needs_runtime = false;
         for source in &survey.sources {
             refuse_unsafe(source, shown)?;
             for probe in &source.found.probes {
-                let Some(obstacle) = staying.obstacle(probe) else { continue };
-                plan.left.push((source.leftover(probe, shown), obstacle.clone()));
+                let Some(obstacle) = staying.obstacle(probe) else {
+                    continue;
+                };
+                plan.left
+                    .push((source.leftover(probe, shown), obstacle.clone()));
                 staying.probe_elsewhere = true;
                 staying.call_elsewhere |= probe.kind == Kind::HelperCall;
                 needs_runtime |= probe.kind != Kind::HelperCall;
             }
         }
-        let rewrite =
-            |source: &Source| Change::rewrite(&source.path, &source.text, remove(&source.text, &source.found, staying));
+        let rewrite = |source: &Source| {
+            Change::rewrite(
+                &source.path,
+                &source.text,
+                remove(&source.text, &source.found, staying),
+            )
+        };
         let changes: Vec<_> = survey.sources.par_iter().map(rewrite).collect();
         for (source, change) in survey.sources.iter().zip(changes) {
             let gone: Vec<_> = going(&source.found, staying).collect();
-            plan.probes += gone.iter().filter(|probe| !matches!(probe.kind, Kind::Import | Kind::Helper)).count();
+            plan.probes += gone
+                .iter()
+                .filter(|probe| !matches!(probe.kind, Kind::Import | Kind::Helper))
+                .count();
             if gone.iter().any(|probe| is_by_hand(probe, &source.text)) {
                 plan.by_hand.extend(change.clone());
             }
             plan.sources.extend(change);
             // An import that stays for the sake of a helper call may name the runtime as well.
-            needs_runtime |= staying.probe_elsewhere && source.found.probes.iter().any(|it| it.kind == Kind::Import);
+            needs_runtime |= staying.probe_elsewhere
+                && source.found.probes.iter().any(|it| it.kind == Kind::Import);
         }
         for wired in survey.manifests.iter().filter(|_| !needs_runtime) {
             if !wired.is_utf8 {
                 return Err(not_utf8(&shown(&wired.path)));
             }
-            let unwired = manifest::unwire(&wired.text, &wired.inherited)
-                .with_context(|| format!("cannot take the dependency out of `{}`", shown(&wired.path)))?;
-            plan.manifests.extend(Change::rewrite(&wired.path, &wired.text, unwired));
+            let unwired = manifest::unwire(&wired.text, &wired.inherited).with_context(|| {
+                format!("cannot take the dependency out of `{}`", shown(&wired.path))
+            })?;
+            plan.manifests
+                .extend(Change::rewrite(&wired.path, &wired.text, unwired));
         }
         // A member that inherits the dependency must lose it before the root does.
-        plan.manifests.sort_by_key(|change| std::cmp::Reverse(change.path.components().count()));
+        plan.manifests
+            .sort_by_key(|change| std::cmp::Reverse(change.path.components().count()));
         plan.unwires = !needs_runtime && !survey.dependency_is_allowed;
         Ok(plan)
     }
@@ -81,7 +99,10 @@ fn refuse_unsafe(source: &Source, shown: Shown) -> Result<()> {
 }
 
 fn not_utf8(path: &str) -> anyhow::Error {
-    problem(format!("`{path}` holds leftovers and is not UTF-8"), "save it as UTF-8 and try again")
+    problem(
+        format!("`{path}` holds leftovers and is not UTF-8"),
+        "save it as UTF-8 and try again",
+    )
 }
 
 /// `add` writes attributes with bare words for arguments, and can write them again.

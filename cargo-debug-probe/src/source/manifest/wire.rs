@@ -1,7 +1,8 @@
-//! Puts our entries into a manifest, in forms that `unwire` can take out exactly with no record of the original.
+//! Puts our entries into a manifest, in forms that `unwire` can take out exactly with no record of
+//! the original.
 //!
-//! We never add a bare `[dependencies]` header, which could not be told from the user's own, and we avoid the end of
-//! the file, where a line that the user appends would join our table.
+//! We never add a bare `[dependencies]` header, which could not be told from the user's own, and we
+//! avoid the end of the file, where a line that the user appends would join our table.
 
 use anyhow::{Result, ensure};
 use toml_edit::{Item, Value};
@@ -25,12 +26,19 @@ pub fn add_dependency(text: &str, path: &str, no_lockfile: bool) -> Result<Strin
         Splice::insert(open, format!("{PACKAGE} = {{ {path} }}{comma}"))
     } else if let Some(header) = table.and_then(header_of) {
         // In alphabetical order, because `cargo add` only keeps a list sorted that it finds sorted.
-        let on_own_line = |item: &Item| item.is_value() || item.as_table().is_some_and(|table| table.is_dotted());
-        let earlier = children(table).filter(|(_, item)| on_own_line(item)).take_while(|(key, _)| key.get() < PACKAGE);
+        let on_own_line =
+            |item: &Item| item.is_value() || item.as_table().is_some_and(|table| table.is_dotted());
+        let earlier = children(table)
+            .filter(|(_, item)| on_own_line(item))
+            .take_while(|(key, _)| key.get() < PACKAGE);
         let after = earlier.last().map_or(header, |(_, item)| end_of(item));
         lines_after(text, after, &[&format!("{PACKAGE} = {{ {path} }} {note}")])
     } else {
-        let lines = ["", &format!("[dependencies.{PACKAGE}]"), &format!("{path} {note}")];
+        let lines = [
+            "",
+            &format!("[dependencies.{PACKAGE}]"),
+            &format!("{path} {note}"),
+        ];
         lines_after(text, end_of_first_table(text, document.as_item()), &lines)
     };
     confirmed(text, edit)
@@ -38,7 +46,10 @@ pub fn add_dependency(text: &str, path: &str, no_lockfile: bool) -> Result<Strin
 
 /// Has cargo optimise the runtime in dev builds, where the root manifest leaves room to say so.
 pub fn add_profile(text: &str) -> Result<String> {
-    let (header, optimised) = (format!("[profile.dev.package.{PACKAGE}]"), format!("opt-level = 3 {NOTE}"));
+    let (header, optimised) = (
+        format!("[profile.dev.package.{PACKAGE}]"),
+        format!("opt-level = 3 {NOTE}"),
+    );
     // These four more than halve the time that the optimised build takes.
     let lines = [
         "",
@@ -49,7 +60,11 @@ pub fn add_profile(text: &str) -> Result<String> {
         "incremental = false",
         &optimised,
     ];
-    let edit = lines_after(text, end_of_first_table(text, parse(text)?.as_item()), &lines);
+    let edit = lines_after(
+        text,
+        end_of_first_table(text, parse(text)?.as_item()),
+        &lines,
+    );
     // The table is there already, or `profile` is an inline table, which takes no more keys.
     Ok(confirmed(text, edit).unwrap_or_else(|_| text.to_owned()))
 }
@@ -58,13 +73,25 @@ pub fn add_profile(text: &str) -> Result<String> {
 pub fn exclude_vendored(text: &str) -> Result<String> {
     let document = parse(text)?;
     let workspace = document.get("workspace");
-    let edit = match (workspace.and_then(|table| table.get("exclude")?.as_array()), workspace.and_then(header_of)) {
-        (Some(list), _) if list.iter().any(|path| path.as_str() == Some(VENDORED)) => return Ok(text.to_owned()),
+    let edit = match (
+        workspace.and_then(|table| table.get("exclude")?.as_array()),
+        workspace.and_then(header_of),
+    ) {
+        (Some(list), _) if list.iter().any(|path| path.as_str() == Some(VENDORED)) => {
+            return Ok(text.to_owned());
+        }
         (Some(list), _) => {
             let comma = if list.is_empty() { "" } else { ", " };
-            Splice::insert(list.span().map_or(0, |span| span.start + 1), format!("\"{VENDORED}\"{comma}"))
+            Splice::insert(
+                list.span().map_or(0, |span| span.start + 1),
+                format!("\"{VENDORED}\"{comma}"),
+            )
         }
-        (None, Some(header)) => lines_after(text, header, &[&format!("exclude = [\"{VENDORED}\"] {NOTE}")]),
+        (None, Some(header)) => lines_after(
+            text,
+            header,
+            &[&format!("exclude = [\"{VENDORED}\"] {NOTE}")],
+        ),
         (None, None) => return Ok(text.to_owned()),
     };
     confirmed(text, edit)
@@ -80,7 +107,14 @@ fn lines_after(text: &str, offset: usize, lines: &[&str]) -> Splice {
     let newline = line_end_at(text, offset);
     let at = line_around(text, offset).end;
     let lines = lines.join(newline);
-    Splice::insert(at, if text[..at].ends_with('\n') { lines + newline } else { newline.to_owned() + &lines })
+    Splice::insert(
+        at,
+        if text[..at].ends_with('\n') {
+            lines + newline
+        } else {
+            newline.to_owned() + &lines
+        },
+    )
 }
 
 /// An offset in the last line that belongs to the first table with a header.
@@ -89,7 +123,11 @@ fn end_of_first_table(text: &str, root: &Item) -> usize {
     children(Some(root)).for_each(|(_, item)| landmarks(item, &mut headers, &mut ends));
     headers.sort_unstable();
     let second = headers.get(1).copied().unwrap_or(text.len() + 1);
-    ends.into_iter().chain(headers).filter(|&offset| offset < second).max().unwrap_or(text.len())
+    ends.into_iter()
+        .chain(headers)
+        .filter(|&offset| offset < second)
+        .max()
+        .unwrap_or(text.len())
 }
 
 fn landmarks(item: &Item, headers: &mut Vec<usize>, ends: &mut Vec<usize>) {
@@ -100,7 +138,9 @@ fn landmarks(item: &Item, headers: &mut Vec<usize>, ends: &mut Vec<usize>) {
     children(Some(item)).for_each(|(_, child)| landmarks(child, headers, ends));
     for table in item.as_array_of_tables().into_iter().flatten() {
         headers.extend(table.span().map(|span| span.start));
-        table.iter().for_each(|(_, child)| landmarks(child, headers, ends));
+        table
+            .iter()
+            .for_each(|(_, child)| landmarks(child, headers, ends));
     }
 }
 
@@ -108,6 +148,9 @@ fn landmarks(item: &Item, headers: &mut Vec<usize>, ends: &mut Vec<usize>) {
 fn confirmed(text: &str, edit: Splice) -> Result<String> {
     let wired = splice(text, vec![edit]);
     parse(&wired)?;
-    ensure!(unwire(&wired, &[])? == unwire(text, &[])?, "`strip` could not take the dependency out again exactly");
+    ensure!(
+        unwire(&wired, &[])? == unwire(text, &[])?,
+        "`strip` could not take the dependency out again exactly"
+    );
     Ok(wired)
 }

@@ -20,7 +20,11 @@ const TESTS: [&str; 9] = [
 pub fn mark_a_test(attributes: &[Attribute]) -> bool {
     attributes.iter().any(|attribute| match &attribute.meta {
         meta if meta.path().is_ident("cfg") => arguments(meta).iter().any(needs_test),
-        meta => meta.path().segments.last().is_some_and(|last| TESTS.iter().any(|name| last.ident == name)),
+        meta => meta
+            .path()
+            .segments
+            .last()
+            .is_some_and(|last| TESTS.iter().any(|name| last.ident == name)),
     })
 }
 
@@ -41,30 +45,49 @@ pub fn include(attributes: &[Attribute], name: &str) -> bool {
     attributes.iter().any(|attribute| {
         let path = attribute.path();
         path.is_ident(name)
-            || path.is_ident("unsafe") && arguments(&attribute.meta).iter().any(|inner| inner.path().is_ident(name))
+            || path.is_ident("unsafe")
+                && arguments(&attribute.meta)
+                    .iter()
+                    .any(|inner| inner.path().is_ident(name))
     })
 }
 
 /// The file of a plain `#[path]`.
 pub fn path(attributes: &[Attribute]) -> Option<String> {
-    attributes.iter().find_map(|attribute| path_in(&attribute.meta))
+    attributes
+        .iter()
+        .find_map(|attribute| path_in(&attribute.meta))
 }
 
 /// The files of every `#[cfg_attr(…, path = …)]`.
 pub fn conditional_paths(attributes: &[Attribute]) -> Vec<String> {
-    let conditional = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg_attr"));
-    conditional.flat_map(|attribute| arguments(&attribute.meta)).filter_map(|meta| path_in(&meta)).collect()
+    let conditional = attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg_attr"));
+    conditional
+        .flat_map(|attribute| arguments(&attribute.meta))
+        .filter_map(|meta| path_in(&meta))
+        .collect()
 }
 
 fn path_in(meta: &Meta) -> Option<String> {
-    let Meta::NameValue(pair) = meta else { return None };
+    let Meta::NameValue(pair) = meta else {
+        return None;
+    };
     match &pair.value {
-        Expr::Lit(syn::ExprLit { lit: Lit::Str(file), .. }) if pair.path.is_ident("path") => Some(file.value()),
+        Expr::Lit(syn::ExprLit {
+            lit: Lit::Str(file),
+            ..
+        }) if pair.path.is_ident("path") => Some(file.value()),
         _ => None,
     }
 }
 
 fn arguments(meta: &Meta) -> Vec<Meta> {
-    let Meta::List(list) = meta else { return Vec::new() };
-    list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).map(Vec::from_iter).unwrap_or_default()
+    let Meta::List(list) = meta else {
+        return Vec::new();
+    };
+    list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)
+        .map(Vec::from_iter)
+        .unwrap_or_default()
 }

@@ -1,4 +1,5 @@
-//! Reads what older editions allow and syn does not, by respelling the tokens. Spans stay as they were.
+//! Reads what older editions allow and syn does not, by respelling the tokens. Spans stay as they
+//! were.
 
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 
@@ -6,7 +7,9 @@ use crate::source::text;
 
 pub fn parse(source: &str) -> Option<syn::File> {
     let tokens = text::tokens(source).ok()?;
-    [false, true].into_iter().find_map(|in_2015| syn::parse2(respell(tokens.clone(), in_2015)).ok())
+    [false, true]
+        .into_iter()
+        .find_map(|in_2015| syn::parse2(respell(tokens.clone(), in_2015)).ok())
 }
 
 fn respell(stream: TokenStream, in_2015: bool) -> TokenStream {
@@ -19,7 +22,8 @@ fn respell(stream: TokenStream, in_2015: bool) -> TokenStream {
         match token {
             TokenTree::Group(group) => {
                 let mut inner = respell(group.stream(), in_2015);
-                let is_list = group.delimiter() == Delimiter::Parenthesis && !std::mem::take(&mut after_closure_trait);
+                let is_list = group.delimiter() == Delimiter::Parenthesis
+                    && !std::mem::take(&mut after_closure_trait);
                 if is_list && std::mem::take(&mut in_signature) && in_2015 {
                     inner = name_parameters(inner);
                 }
@@ -56,12 +60,18 @@ fn is_closure_trait(word: &Ident, next: Option<&TokenTree>) -> bool {
 /// Where the `a::b::` at the end of these tokens starts.
 fn path_start(tokens: &[TokenTree]) -> usize {
     match tokens {
-        [rest @ .., TokenTree::Punct(first), second] if is_joint_colon(first) && is(second, ':') => match rest {
-            [before @ .., TokenTree::Ident(word)] if !["dyn", "impl", "mut"].iter().any(|key| word == key) => {
-                path_start(before)
+        [rest @ .., TokenTree::Punct(first), second]
+            if is_joint_colon(first) && is(second, ':') =>
+        {
+            match rest {
+                [before @ .., TokenTree::Ident(word)]
+                    if !["dyn", "impl", "mut"].iter().any(|key| word == key) =>
+                {
+                    path_start(before)
+                }
+                _ => rest.len(),
             }
-            _ => rest.len(),
-        },
+        }
         _ => tokens.len(),
     }
 }
@@ -78,7 +88,10 @@ fn takes_a_bound(before: &[TokenTree]) -> bool {
 /// Words that became keywords in 2018.
 fn is_plain_name(word: &Ident, next: Option<&TokenTree>) -> bool {
     let starts_object = word == "dyn" && matches!(next, Some(TokenTree::Ident(_)));
-    !starts_object && ["async", "await", "dyn", "try"].iter().any(|name| word == name)
+    !starts_object
+        && ["async", "await", "dyn", "try"]
+            .iter()
+            .any(|name| word == name)
 }
 
 /// `fn f(u8);` in a trait becomes `fn f(_: u8);`.
@@ -87,14 +100,17 @@ fn name_parameters(list: TokenStream) -> TokenStream {
     let mut depth = 0_usize;
     let mut after_dash = false;
     let parameters = tokens.split_inclusive(|token| {
-        depth = (depth + usize::from(is(token, '<'))).saturating_sub(usize::from(is(token, '>') && !after_dash));
+        depth = (depth + usize::from(is(token, '<')))
+            .saturating_sub(usize::from(is(token, '>') && !after_dash));
         after_dash = is(token, '-');
         depth == 0 && is(token, ',')
     });
     let mut out = TokenStream::new();
     for parameter in parameters {
         let colons = parameter.iter().filter(|token| is(token, ':')).count();
-        let is_self = parameter.iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "self"));
+        let is_self = parameter
+            .iter()
+            .any(|token| matches!(token, TokenTree::Ident(word) if word == "self"));
         if colons % 2 == 0 && !is_self {
             let name = Ident::new("_", parameter[0].span());
             out.extend::<[TokenTree; 2]>([name.into(), Punct::new(':', Spacing::Alone).into()]);

@@ -32,32 +32,63 @@ pub struct Place {
 
 impl Place {
     pub fn crate_root(file: PathBuf) -> Self {
-        Self { file, owns_folder: true }
+        Self {
+            file,
+            owns_folder: true,
+        }
     }
 }
 
 impl Declaration {
     /// The path of the module, given that of the file which declares it.
     pub fn module(&self, parent: &str) -> String {
-        let names = self.inside.iter().map(|inline| inline.name.as_str()).chain(self.name.as_deref());
-        [parent].into_iter().chain(names).collect::<Vec<_>>().join("::")
+        let names = self
+            .inside
+            .iter()
+            .map(|inline| inline.name.as_str())
+            .chain(self.name.as_deref());
+        [parent]
+            .into_iter()
+            .chain(names)
+            .collect::<Vec<_>>()
+            .join("::")
     }
 
     /// The files that it can mean, given the one that holds it. Some will not exist.
     pub fn candidates(&self, parent: &Place) -> Vec<Place> {
         let beside = parent.file.parent().unwrap_or(Path::new(""));
-        // `#[path]` counts from `base`, and names count from `folder`. They differ only at the top of a file.
+        // `#[path]` counts from `base`, and names count from `folder`. They differ only at the top
+        // of a file.
         let mut base = beside.to_path_buf();
-        let mut folder = if parent.owns_folder { base.clone() } else { parent.file.with_extension("") };
+        let mut folder = if parent.owns_folder {
+            base.clone()
+        } else {
+            parent.file.with_extension("")
+        };
         for inline in self.inside.iter().filter(|_| self.name.is_some()) {
-            folder = inline.path.as_ref().map_or_else(|| folder.join(&inline.name), |path| base.join(path));
+            folder = inline
+                .path
+                .as_ref()
+                .map_or_else(|| folder.join(&inline.name), |path| base.join(path));
             base.clone_from(&folder);
         }
-        let mut places: Vec<_> =
-            self.paths.iter().map(|path| Place { file: base.join(path), owns_folder: true }).collect();
+        let mut places: Vec<_> = self
+            .paths
+            .iter()
+            .map(|path| Place {
+                file: base.join(path),
+                owns_folder: true,
+            })
+            .collect();
         if let Some(name) = self.name.as_ref().filter(|_| self.by_name) {
-            places.push(Place { file: folder.join(format!("{name}.rs")), owns_folder: false });
-            places.push(Place { file: folder.join(name).join("mod.rs"), owns_folder: true });
+            places.push(Place {
+                file: folder.join(format!("{name}.rs")),
+                owns_folder: false,
+            });
+            places.push(Place {
+                file: folder.join(name).join("mod.rs"),
+                owns_folder: true,
+            });
         }
         places
     }

@@ -1,4 +1,5 @@
-//! Hand-written probes in every position. `«…»` marks the bytes that go, and `‹…›` those that become `()`.
+//! Hand-written probes in every position. `«…»` marks the bytes that go, and `‹…›` those that
+//! become `()`.
 
 use super::*;
 use crate::source::find::Package;
@@ -25,14 +26,23 @@ fn sides(marked: &str) -> (String, String) {
 #[track_caller]
 fn package(files: &[&str]) {
     let mut facts = Package::default();
-    files.iter().for_each(|file| facts.learn(&sides(file).0, &Names::default()));
-    let names = Names { renames: vec!["renamed".to_owned()], package: Some(facts) };
+    files
+        .iter()
+        .for_each(|file| facts.learn(&sides(file).0, &Names::default()));
+    let names = Names {
+        renames: vec!["renamed".to_owned()],
+        package: Some(facts),
+    };
     for line_end in ["\n", "\r\n"] {
         for file in files {
             let (before, after) = sides(&file.replace('\n', line_end));
             let found = find::find(&before, &names);
             assert_eq!(found.damage, None, "{before}");
-            assert_eq!(remove(&before, &found, Staying::default()), after, "from:\n{before}");
+            assert_eq!(
+                remove(&before, &found, Staying::default()),
+                after,
+                "from:\n{before}"
+            );
         }
     }
 }
@@ -44,7 +54,9 @@ fn each(cases: &[&str]) {
 
 #[track_caller]
 fn in_body(bodies: &[&str]) {
-    bodies.iter().for_each(|body| package(&[&format!("{PRELUDE}fn f() {{\n    {body}\n}}\n")]));
+    bodies
+        .iter()
+        .for_each(|body| package(&[&format!("{PRELUDE}fn f() {{\n    {body}\n}}\n")]));
 }
 
 #[track_caller]
@@ -52,7 +64,13 @@ fn nothing_found(texts: &[&str]) {
     for text in texts {
         let mut facts = Package::default();
         facts.learn(text, &Names::default());
-        let found = find::find(text, &Names { package: Some(facts), ..Names::default() });
+        let found = find::find(
+            text,
+            &Names {
+                package: Some(facts),
+                ..Names::default()
+            },
+        );
         assert!(found.probes.is_empty(), "{:?} in:\n{text}", found.probes);
     }
 }
@@ -135,7 +153,9 @@ fn a_macros_rule_still_expands_afterwards() {
         "macro_rules! m { ($($e:expr),*) => { «$(probe!(\"m\", v = $e);)* »go(); }; }",
         "macro_rules! m { ($($e:expr),*) => { $( «probe!(\"m\", v = $e); »go($e); )* }; }",
     ]);
-    each(&["macro_rules! m { ($($e:expr),*) => { [$(debug_probe::prelude::probe!(\"m\", v = $e)),*] }; }"]);
+    each(&[
+        "macro_rules! m { ($($e:expr),*) => { [$(debug_probe::prelude::probe!(\"m\", v = $e)),*] }; }",
+    ]);
 }
 
 #[test]
@@ -207,25 +227,38 @@ fn ours_and_theirs_can_share_a_file() {
 #[test]
 fn the_rest_of_the_package_explains_a_bare_name() {
     let child = "use super::*;\nfn f() { «probe!(\"x\"); »}";
-    package(&["«pub use debug_probe::prelude::*;\n»use serde::*;\nmod child;", child]);
+    package(&[
+        "«pub use debug_probe::prelude::*;\n»use serde::*;\nmod child;",
+        child,
+    ]);
     package(&[
         "«pub(crate) use debug_probe::prelude::probe;\n»mod child;",
         "«use crate::probe;\n»fn f() { «probe!(A); »}",
     ]);
     package(&["fn lost_its_attribute() { «probe!(\"x\"); »}"]);
-    package(&["mod probe;", "use crate::probe;\n«#[debug_probe::probe] »fn f() { «probe!(\"x\"); »probe::run() }"]);
+    package(&[
+        "mod probe;",
+        "use crate::probe;\n«#[debug_probe::probe] »fn f() { «probe!(\"x\"); »probe::run() }",
+    ]);
     let theirs = "#[macro_export] macro_rules! probe { ($e:expr) => {} }";
     package(&[
         theirs,
         "fn f() { probe!(\"x\"); }",
         "use crate::probe;\nfn f() { crate::probe!(\"x\"); probe!(\"y\"); }",
     ]);
-    package(&["macro_rules! probe { ($e:expr) => {} }", "«#[debug_probe::probe] »fn f() { «probe!(\"x\"); »}"]);
+    package(&[
+        "macro_rules! probe { ($e:expr) => {} }",
+        "«#[debug_probe::probe] »fn f() { «probe!(\"x\"); »}",
+    ]);
 }
 
 fn obstacle(arguments: &str) -> Option<Obstacle> {
-    let text = format!("impl A {{ fn bump(&mut self) {{ debug_probe::prelude::probe!(\"x\", {arguments}); }} }}");
-    find::find(&text, &Names::default()).probes[0].obstacle.clone()
+    let text = format!(
+        "impl A {{ fn bump(&mut self) {{ debug_probe::prelude::probe!(\"x\", {arguments}); }} }}"
+    );
+    find::find(&text, &Names::default()).probes[0]
+        .obstacle
+        .clone()
 }
 
 #[test]
@@ -259,7 +292,10 @@ fn plain_effects_are_told_from_reads() {
         "v = v.sort_by_key(|x| x.0)",
         "v = v.iter_mut().for_each(|x| *x = 0)",
     ] {
-        assert_eq!(obstacle(&format!("a, {acts}, b")), Some(Obstacle::Effect(acts.to_owned())));
+        assert_eq!(
+            obstacle(&format!("a, {acts}, b")),
+            Some(Obstacle::Effect(acts.to_owned()))
+        );
     }
     for reads in [
         "?state, %addr, v = ?self.state, w = %a.b",
@@ -283,18 +319,39 @@ fn plain_effects_are_told_from_reads() {
 fn a_probe_with_an_effect_keeps_what_it_needs_until_forced() {
     let marked = "use debug_probe::probe;\n#[probe] fn f() { «probe!(\"a\"); »probe!(\"b\", v = q.pop()); }\n«#[probe] »fn g() {}\n\
                   #[probe(fields(v = q.pop()))] fn h() {}\n";
-    each(&[marked, "fn debug_bug(e: u8) {}\nfn f() { debug_bug(q.pop()); «debug_bug(1); »}"]);
-    assert_eq!(stripped(&sides(marked).0), "fn f() { }\nfn g() {}\nfn h() {}\n");
+    each(&[
+        marked,
+        "fn debug_bug(e: u8) {}\nfn f() { debug_bug(q.pop()); «debug_bug(1); »}",
+    ]);
+    assert_eq!(
+        stripped(&sides(marked).0),
+        "fn f() { }\nfn g() {}\nfn h() {}\n"
+    );
 }
 
 #[test]
 fn a_file_that_is_mid_edit_is_searched_and_never_cut() {
-    for broken in ["fn a( {", "fn a() { \"open }", "fn a() { r#\"open }", "/* open", "}", "fn a() { x = \"a; } // \"b"]
-    {
-        let text =
-            format!("{broken}\n#[debug_probe::probe] fn f() {{\n    probe!(\"x\", s = \"y\"); // probe!(\"no\")\n}}\n");
+    for broken in [
+        "fn a( {",
+        "fn a() { \"open }",
+        "fn a() { r#\"open }",
+        "/* open",
+        "}",
+        "fn a() { x = \"a; } // \"b",
+    ] {
+        let text = format!(
+            "{broken}\n#[debug_probe::probe] fn f() {{\n    probe!(\"x\", s = \"y\"); // probe!(\"no\")\n}}\n"
+        );
         let found = find::find(&text, &Names::default());
-        assert_eq!(found.probes.iter().map(|probe| probe.line).collect::<Vec<_>>(), [2, 3], "{text}");
+        assert_eq!(
+            found
+                .probes
+                .iter()
+                .map(|probe| probe.line)
+                .collect::<Vec<_>>(),
+            [2, 3],
+            "{text}"
+        );
         assert_eq!(found.damage, Some(1), "{text}");
         assert_eq!(stripped(&text), text);
     }
@@ -308,9 +365,14 @@ fn a_string_with_a_suffix_is_no_damage_where_rust_accepts_it() {
 #[test]
 fn a_probe_tells_its_event_and_its_log() {
     let text = "#[debug_probe::probe(name = \"a.b\", file = r\"x.jsonl\")] fn f() { probe!(file: \"y\\u{2e}jsonl\", \"c\", n); }";
-    let told: Vec<_> = find::find(text, &Names::default()).probes.into_iter().map(|it| it.name.zip(it.file)).collect();
+    let told: Vec<_> = find::find(text, &Names::default())
+        .probes
+        .into_iter()
+        .map(|it| it.name.zip(it.file))
+        .collect();
     assert_eq!(
         told,
-        [("a.b", "x.jsonl"), ("c", "y.jsonl")].map(|(name, file)| Some((name.to_owned(), file.to_owned())))
+        [("a.b", "x.jsonl"), ("c", "y.jsonl")]
+            .map(|(name, file)| Some((name.to_owned(), file.to_owned())))
     );
 }

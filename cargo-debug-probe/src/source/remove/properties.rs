@@ -25,8 +25,11 @@ const PROBES: &[&str] = &[
     "::debug_probe::prelude::probe! { \"d\" }",
     "crate::debug_bug(\"e\", json!({ \"é\": [1, 2] }));",
 ];
-const ATTRIBUTES: &[&str] =
-    &["#[debug_probe::probe]", "#[::debug_probe::probe(branches, skip(a))]", "#[cfg_attr(test, debug_probe::probe)]"];
+const ATTRIBUTES: &[&str] = &[
+    "#[debug_probe::probe]",
+    "#[::debug_probe::probe(branches, skip(a))]",
+    "#[cfg_attr(test, debug_probe::probe)]",
+];
 
 /// The same stretch of a file without probes and with them.
 type Pair = (String, String);
@@ -40,44 +43,80 @@ fn indent() -> impl Strategy<Value = &'static str> {
 }
 
 fn statement() -> impl Strategy<Value = Pair> {
-    (select(STATEMENTS), select(PROBES), indent(), line_end(), 0..4).prop_map(|(own, probe, indent, end, place)| {
-        let probed = match place {
-            0 => format!("{indent}{probe}{end}{indent}{own}{end}"),
-            1 => format!("{indent}{probe} {own}{end}"),
-            2 if !own.starts_with("//") => format!("{indent}{own} {probe}{end}"),
-            _ => format!("{indent}{own}{end}"),
-        };
-        (format!("{indent}{own}{end}"), probed)
-    })
+    (
+        select(STATEMENTS),
+        select(PROBES),
+        indent(),
+        line_end(),
+        0..4,
+    )
+        .prop_map(|(own, probe, indent, end, place)| {
+            let probed = match place {
+                0 => format!("{indent}{probe}{end}{indent}{own}{end}"),
+                1 => format!("{indent}{probe} {own}{end}"),
+                2 if !own.starts_with("//") => format!("{indent}{own} {probe}{end}"),
+                _ => format!("{indent}{own}{end}"),
+            };
+            (format!("{indent}{own}{end}"), probed)
+        })
 }
 
 fn function() -> impl Strategy<Value = Pair> {
     let lead = select(&["", "/* größe 大 */ ", "#[inline] ", "/// Docs.\n", "\n"][..]);
     let body = prop::collection::vec(statement(), 0..5);
-    (lead, select(ATTRIBUTES), any::<bool>(), indent(), line_end(), body).prop_map(
-        |(lead, attribute, own_line, indent, end, body)| {
+    (
+        lead,
+        select(ATTRIBUTES),
+        any::<bool>(),
+        indent(),
+        line_end(),
+        body,
+    )
+        .prop_map(|(lead, attribute, own_line, indent, end, body)| {
             let (plain, probed): Pair = body.into_iter().unzip();
             let own_line = own_line && !lead.ends_with(' ');
-            let attribute = if own_line { format!("{attribute}{end}{indent}") } else { format!("{attribute} ") };
-            let whole = |attribute: &str, body| format!("{lead}{indent}{attribute}pub fn f() {{{end}{body}}}{end}");
+            let attribute = if own_line {
+                format!("{attribute}{end}{indent}")
+            } else {
+                format!("{attribute} ")
+            };
+            let whole = |attribute: &str, body| {
+                format!("{lead}{indent}{attribute}pub fn f() {{{end}{body}}}{end}")
+            };
             (whole("", plain), whole(&attribute, probed))
-        },
-    )
+        })
 }
 
 fn file() -> impl Strategy<Value = Pair> {
-    let start = select(&["", "\u{feff}", "#!/usr/bin/env run\n", "#![deny(warnings)]\r\n"][..]);
-    (start, prop::collection::vec(function(), 1..4), select(&["", "// no final newline"][..])).prop_map(
-        |(start, all, end)| {
-            let (plain, probed): Pair = all.into_iter().unzip();
-            (format!("{start}{plain}{end}"), format!("{start}{probed}{end}"))
-        },
+    let start = select(
+        &[
+            "",
+            "\u{feff}",
+            "#!/usr/bin/env run\n",
+            "#![deny(warnings)]\r\n",
+        ][..],
+    );
+    (
+        start,
+        prop::collection::vec(function(), 1..4),
+        select(&["", "// no final newline"][..]),
     )
+        .prop_map(|(start, all, end)| {
+            let (plain, probed): Pair = all.into_iter().unzip();
+            (
+                format!("{start}{plain}{end}"),
+                format!("{start}{probed}{end}"),
+            )
+        })
 }
 
 fn lines_of_attributes(text: &str) -> Vec<usize> {
     let probes = find::find(text, &Names::default()).probes;
-    probes.iter().filter(|probe| probe.kind == Kind::Attribute).map(|probe| probe.line).collect()
+    probes
+        .iter()
+        .filter(|probe| probe.kind == Kind::Attribute)
+        .map(|probe| probe.line)
+        .collect()
 }
 
 proptest! {
@@ -99,7 +138,8 @@ proptest! {
         let at = *place.get(&starts);
         let line = probed[..at].matches('\n').count() + 1;
         let broken = format!("{}{typed}\n{}", &probed[..at], &probed[at..]);
-        // With a later comment or raw string to close it, this is valid Rust in which the probe is only text.
+        // With a later comment or raw string to close it, this is valid Rust in which the probe is
+        // only text.
         prop_assume!(find::find(&broken, &Names::default()).damage.is_some() && !(typed == "r#\"" && probed[at..].contains("\"#")));
         let found = lines_of_attributes(&broken);
         for expected in lines_of_attributes(&probed) {

@@ -27,7 +27,8 @@ enum Kind {
 }
 
 impl Selector {
-    /// A file name is tried under each of `bases`, through `locate`, which gives the real path of one that exists.
+    /// A file name is tried under each of `bases`, through `locate`, which gives the real path of
+    /// one that exists.
     pub fn parse(
         text: &str,
         bases: &[PathBuf],
@@ -35,18 +36,29 @@ impl Selector {
         locate: impl Fn(&Path) -> Option<PathBuf>,
     ) -> Result<Self> {
         let (file, line) = match text.split_once(".rs:") {
-            Some((stem, rest)) => (&text[..stem.len() + 3], rest.split(':').next().and_then(|line| line.parse().ok())),
+            Some((stem, rest)) => (
+                &text[..stem.len() + 3],
+                rest.split(':').next().and_then(|line| line.parse().ok()),
+            ),
             None => (text, None),
         };
-        let found = bases.iter().filter(|_| !text.is_empty()).find_map(|base| locate(&base.join(file)));
+        let found = bases
+            .iter()
+            .filter(|_| !text.is_empty())
+            .find_map(|base| locate(&base.join(file)));
         let holds_source = |place: &PathBuf| files.iter().any(|file| file.path.starts_with(place));
-        let is_file_name = file.contains(['/', '\\']) || file.ends_with(".rs") || file.starts_with('.');
+        let is_file_name =
+            file.contains(['/', '\\']) || file.ends_with(".rs") || file.starts_with('.');
         let is_glob = text.contains(['*', '?', '{']) || text.contains('[') && !text.contains("]::");
-        let glob = |pattern: &str| match GlobBuilder::new(pattern).literal_separator(is_file_name).build() {
+        let glob = |pattern: &str| match GlobBuilder::new(pattern)
+            .literal_separator(is_file_name)
+            .build()
+        {
             Ok(glob) => Ok(glob.compile_matcher()),
-            Err(error) => {
-                Err(problem(format!("`{text}` is not a glob: {}", error.kind()), "write one such as '*::Db::*'"))
-            }
+            Err(error) => Err(problem(
+                format!("`{text}` is not a glob: {}", error.kind()),
+                "write one such as '*::Db::*'",
+            )),
         };
         let name = text.replace("r#", "");
         let kind = match found {
@@ -55,10 +67,15 @@ impl Selector {
             _ if is_glob => Kind::Names(glob(&name)?),
             _ => Kind::Name(format!(
                 "::{}::",
-                without_generics(name.trim_end_matches("()")).trim_matches(':').replace('-', "_")
+                without_generics(name.trim_end_matches("()"))
+                    .trim_matches(':')
+                    .replace('-', "_")
             )),
         };
-        Ok(Self { text: text.to_owned(), kind })
+        Ok(Self {
+            text: text.to_owned(),
+            kind,
+        })
     }
 
     pub fn names_files(&self) -> bool {
@@ -70,10 +87,16 @@ impl Selector {
         match &self.kind {
             Kind::Place(place, _) => file.path.starts_with(place),
             Kind::Files(glob, bases) => {
-                let mut names = bases.iter().filter_map(|base| file.path.strip_prefix(base).ok()).chain([&*file.path]);
+                let mut names = bases
+                    .iter()
+                    .filter_map(|base| file.path.strip_prefix(base).ok())
+                    .chain([&*file.path]);
                 names.any(|name| name.ancestors().any(|place| glob.is_match(place)))
             }
-            Kind::Name(_) | Kind::Names(_) => file.mounts.iter().any(|mount| self.fits(&format!("{}::", mount.module))),
+            Kind::Name(_) | Kind::Names(_) => file
+                .mounts
+                .iter()
+                .any(|mount| self.fits(&format!("{}::", mount.module))),
         }
     }
 
@@ -84,8 +107,13 @@ impl Selector {
             Kind::Names(_) if self.text == "*" => true,
             Kind::Name(_) | Kind::Names(_) => {
                 let name = function.path.rsplit("::").next().unwrap_or_default();
-                let by_trait = function.implements.iter().map(|of| format!("_::{of}::{name}"));
-                file.paths(function).chain(by_trait).any(|path| self.fits(&path))
+                let by_trait = function
+                    .implements
+                    .iter()
+                    .map(|of| format!("_::{of}::{name}"));
+                file.paths(function)
+                    .chain(by_trait)
+                    .any(|path| self.fits(&path))
             }
         }
     }
@@ -93,10 +121,15 @@ impl Selector {
     fn fits(&self, path: &str) -> bool {
         let from_root = format!("crate{}", &path[path.find("::").unwrap_or(path.len())..]);
         match &self.kind {
-            Kind::Name(name) => [path, &from_root].iter().any(|path| format!("::{path}::").contains(name)),
+            Kind::Name(name) => [path, &from_root]
+                .iter()
+                .any(|path| format!("::{path}::").contains(name)),
             Kind::Names(glob) => {
                 let tails = path.match_indices("::").map(|(at, _)| &path[at + 2..]);
-                [path, &from_root].into_iter().chain(tails).any(|path| glob.is_match(path))
+                [path, &from_root]
+                    .into_iter()
+                    .chain(tails)
+                    .any(|path| glob.is_match(path))
             }
             Kind::Place(..) | Kind::Files(..) => false,
         }

@@ -1,4 +1,5 @@
-//! Which decision of one run is which of another, though lines have moved and decisions have come and gone.
+//! Which decision of one run is which of another, though lines have moved and decisions have come
+//! and gone.
 
 use std::collections::BTreeMap;
 
@@ -22,13 +23,21 @@ pub struct Taken {
 impl<'t> Decisions<'t> {
     pub fn of(tree: &'t Tree) -> Self {
         let mut taken = FxHashMap::default();
-        for record in tree.nodes().filter(|node| !node.is_call()).map(|node| node.record()) {
+        for record in tree
+            .nodes()
+            .filter(|node| !node.is_call())
+            .map(|node| node.record())
+        {
             if record.kind == Kind::Branch {
                 taken.entry((record.event, record.data)).or_insert_with(|| {
                     let number = |key| record.field(key).and_then(Json::as_u64);
                     let condition = hash((record.field("decision"), record.field("cond")));
                     let arm = number("index").unwrap_or_else(|| hash(record.field("arm")));
-                    Taken { decision: number("id").unwrap_or(condition), arm, condition }
+                    Taken {
+                        decision: number("id").unwrap_or(condition),
+                        arm,
+                        condition,
+                    }
                 });
             }
         }
@@ -36,19 +45,28 @@ impl<'t> Decisions<'t> {
     }
 
     pub fn taken(&self, record: &Record<'t>) -> Taken {
-        self.0.get(&(record.event, record.data)).copied().unwrap_or_default()
+        self.0
+            .get(&(record.event, record.data))
+            .copied()
+            .unwrap_or_default()
     }
 
-    /// Takes over the model's numbers. A decision is known by its text, and one that was reworded by its number.
+    /// Takes over the model's numbers. A decision is known by its text, and one that was reworded
+    /// by its number.
     pub fn numbered_like(mut self, model: &Self) -> Self {
         let mut renumbered = FxHashMap::default();
         let theirs = model.by_function();
         for (function, mut ours) in self.by_function() {
             let mut theirs = theirs.get(function).cloned().unwrap_or_default();
             let all_theirs = theirs.clone();
-            ours.retain(|number, condition| theirs.get(number) != Some(condition) || theirs.remove(number).is_none());
+            ours.retain(|number, condition| {
+                theirs.get(number) != Some(condition) || theirs.remove(number).is_none()
+            });
             ours.retain(|&number, condition| {
-                let twin = theirs.iter().find(|(_, text)| *text == condition).map(|(&twin, _)| twin);
+                let twin = theirs
+                    .iter()
+                    .find(|(_, text)| *text == condition)
+                    .map(|(&twin, _)| twin);
                 let Some(twin) = twin else { return true };
                 theirs.remove(&twin);
                 renumbered.insert((function, number), twin);
@@ -62,7 +80,10 @@ impl<'t> Decisions<'t> {
             }
         }
         for ((function, _), taken) in &mut self.0 {
-            taken.decision = renumbered.get(&(*function, taken.decision)).copied().unwrap_or(taken.decision);
+            taken.decision = renumbered
+                .get(&(*function, taken.decision))
+                .copied()
+                .unwrap_or(taken.decision);
         }
         self
     }
@@ -70,7 +91,10 @@ impl<'t> Decisions<'t> {
     fn by_function(&self) -> FxHashMap<&'t str, BTreeMap<u64, u64>> {
         let mut functions = FxHashMap::<_, BTreeMap<_, _>>::default();
         for ((function, _), taken) in &self.0 {
-            functions.entry(*function).or_default().insert(taken.decision, taken.condition);
+            functions
+                .entry(*function)
+                .or_default()
+                .insert(taken.decision, taken.condition);
         }
         functions
     }

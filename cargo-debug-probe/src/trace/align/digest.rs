@@ -1,4 +1,5 @@
-//! Hashes a value without its noise, so that equal calls are found, and passed over, without comparing them.
+//! Hashes a value without its noise, so that equal calls are found, and passed over, without
+//! comparing them.
 
 use super::{Ignore, field, hash};
 use crate::trace::noise::{Noise, Surroundings};
@@ -30,7 +31,11 @@ pub struct Digester<'a> {
 
 impl<'a> Digester<'a> {
     pub fn new(surroundings: &'a Surroundings, ignore: &'a Ignore) -> Self {
-        Self { surroundings, ignore, masked: Kinds::default() }
+        Self {
+            surroundings,
+            ignore,
+            masked: Kinds::default(),
+        }
     }
 
     pub fn value(&mut self, name: &str, value: &Value<'_>) -> Hashes {
@@ -51,15 +56,33 @@ impl<'a> Digester<'a> {
             self.masked.insert(Noise::HashOrder);
         }
         let start = leaf(hash((group.name, group.brackets)));
-        let sum = group.items.iter().enumerate().fold(start, |sum, (index, item)| {
-            let place = if is_map { item.key.map_or(0, |key| self.key(key)) } else { hash((index, item.key)) };
-            let inner = self.value(item.key.map_or(name, |key| key.trim_matches('"')), &item.value);
+        let sum = group
+            .items
+            .iter()
+            .enumerate()
+            .fold(start, |sum, (index, item)| {
+                let place = if is_map {
+                    item.key.map_or(0, |key| self.key(key))
+                } else {
+                    hash((index, item.key))
+                };
+                let inner = self.value(
+                    item.key.map_or(name, |key| key.trim_matches('"')),
+                    &item.value,
+                );
+                Hashes {
+                    whole: sum.whole.wrapping_add(hash((place, inner.whole))),
+                    private: sum.private.wrapping_add(hash((place, inner.private))),
+                }
+            });
+        if field::is_lock(group) {
             Hashes {
-                whole: sum.whole.wrapping_add(hash((place, inner.whole))),
-                private: sum.private.wrapping_add(hash((place, inner.private))),
+                private: start.private,
+                ..sum
             }
-        });
-        if field::is_lock(group) { Hashes { private: start.private, ..sum } } else { sum }
+        } else {
+            sum
+        }
     }
 
     /// A map's key, which may hold noise too.
@@ -74,5 +97,8 @@ impl<'a> Digester<'a> {
 }
 
 fn leaf(hash: u64) -> Hashes {
-    Hashes { whole: hash, private: hash }
+    Hashes {
+        whole: hash,
+        private: hash,
+    }
 }

@@ -8,7 +8,8 @@ use crate::trace::tree::Node;
 
 #[derive(Clone)]
 pub struct Finding<'t> {
-    /// The call in whose body the runs part, or outside any call the event itself. It is the bad run's if that has it.
+    /// The call in whose body the runs part, or outside any call the event itself. It is the bad
+    /// run's if that has it.
     pub within: Node<'t>,
     /// Whether `within` is a call that both runs made.
     pub in_call: bool,

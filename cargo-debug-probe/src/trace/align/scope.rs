@@ -1,4 +1,5 @@
-//! Splits a run into the parts that are compared apart, a process or a test, and pairs them with another run's.
+//! Splits a run into the parts that are compared apart, a process or a test, and pairs them with
+//! another run's.
 
 use std::cell::OnceCell;
 
@@ -49,9 +50,13 @@ impl<'t> Scope<'t> {
     /// Whether nothing else was recorded here while the call ran.
     pub fn ran_undisturbed(&self, side: &Side<'t>, call: Node<'t>) -> bool {
         let times = &self.census(side).times;
-        let (start, end) = (call.record().ts, call.exit().map_or(self.last, |exit| exit.ts));
-        let during =
-            times.partition_point(|&time| time <= end).saturating_sub(times.partition_point(|&time| time < start));
+        let (start, end) = (
+            call.record().ts,
+            call.exit().map_or(self.last, |exit| exit.ts),
+        );
+        let during = times
+            .partition_point(|&time| time <= end)
+            .saturating_sub(times.partition_point(|&time| time < start));
         during <= side.print(call).records as usize
     }
 
@@ -61,9 +66,16 @@ impl<'t> Scope<'t> {
             for node in descendants(&self.roots) {
                 let print = side.print(node);
                 *census.counts.entry(print.key).or_default() += 1;
-                *census.counts.entry(print.entry).or_default() += u32::from(print.entry != print.key);
-                *census.counts.entry(print.answer).or_default() += u32::from(print.answer != print.key);
-                census.times.extend(node.exit().iter().chain([&node.record()]).map(|record| record.ts));
+                *census.counts.entry(print.entry).or_default() +=
+                    u32::from(print.entry != print.key);
+                *census.counts.entry(print.answer).or_default() +=
+                    u32::from(print.answer != print.key);
+                census.times.extend(
+                    node.exit()
+                        .iter()
+                        .chain([&node.record()])
+                        .map(|record| record.ts),
+                );
             }
             census.times.sort_unstable();
             census
@@ -79,7 +91,8 @@ impl<'t> Scope<'t> {
                 *last = record.ts.max(*last);
                 self.has_tasks |= record.outcome == Some(Outcome::Cancelled);
             }
-            self.has_tasks = self.has_tasks || node.children().len() > 1 && overlap(node.children(), true);
+            self.has_tasks =
+                self.has_tasks || node.children().len() > 1 && overlap(node.children(), true);
         }
         let mut lasts: Vec<_> = last_of_thread.into_values().collect();
         lasts.sort_unstable();
@@ -90,16 +103,24 @@ impl<'t> Scope<'t> {
     }
 
     fn first(&self) -> Time {
-        self.roots.first().map(|root| root.record().ts).unwrap_or_default()
+        self.roots
+            .first()
+            .map(|root| root.record().ts)
+            .unwrap_or_default()
     }
 }
 
-/// Whether one of these siblings began before an earlier one had ended, or, unless `on_one_thread`, ran elsewhere.
+/// Whether one of these siblings began before an earlier one had ended, or, unless `on_one_thread`,
+/// ran elsewhere.
 pub fn overlap<'t>(siblings: impl Iterator<Item = Node<'t>>, on_one_thread: bool) -> bool {
     let mut busy_until = FxHashMap::<u64, Time>::default();
     siblings.into_iter().any(|node| {
         let record = node.record();
-        let end = if node.is_call() { node.exit().map_or(Time(i64::MAX), |exit| exit.ts) } else { record.ts };
+        let end = if node.is_call() {
+            node.exit().map_or(Time(i64::MAX), |exit| exit.ts)
+        } else {
+            record.ts
+        };
         let earlier = busy_until.insert(if on_one_thread { record.thread } else { 0 }, end);
         earlier.is_some_and(|earlier| record.ts < earlier)
     })
@@ -108,33 +129,53 @@ pub fn overlap<'t>(siblings: impl Iterator<Item = Node<'t>>, on_one_thread: bool
 /// The scopes of both runs, in pairs. One that has no counterpart stands beside an empty one.
 pub fn paired<'t>(sides: [&Side<'t>; 2]) -> Vec<[Scope<'t>; 2]> {
     // Tests that run on the main thread have no names, and neither has a program that is no test.
-    let by_test = sides.iter().all(|side| side.tree.roots().any(|root| root.record().test.is_some()));
+    let by_test = sides
+        .iter()
+        .all(|side| side.tree.roots().any(|root| root.record().test.is_some()));
     let mut scopes = sides.map(|side| split(side, by_test));
     let scope = |side: usize, index: usize| &scopes[side][index];
     let name = |side, index| hash((scope(side, index).program, scope(side, index).test));
     let content = |side: usize, index| {
-        scope(side, index).roots.iter().fold(0u64, |sum, &root| sum.wrapping_add(sides[side].print(root).whole))
+        scope(side, index).roots.iter().fold(0u64, |sum, &root| {
+            sum.wrapping_add(sides[side].print(root).whole)
+        })
     };
     let traits = |side, index| Pairer(sides).traits(side, &scope(side, index).roots);
 
     let mut left = [0, 1].map(|side| (0..scopes[side].len()).collect::<Vec<_>>());
-    let mut pairs = take_pairs(&mut left, |side, index| Some(hash((name(side, index), content(side, index)))));
+    let mut pairs = take_pairs(&mut left, |side, index| {
+        Some(hash((name(side, index), content(side, index))))
+    });
     let mut namesakes = FxHashMap::<u64, [Vec<usize>; 2]>::default();
     for (side, list) in left.iter_mut().enumerate() {
-        list.drain(..).for_each(|index| namesakes.entry(name(side, index)).or_default()[side].push(index));
+        list.drain(..)
+            .for_each(|index| namesakes.entry(name(side, index)).or_default()[side].push(index));
     }
     for mut group in namesakes.into_values() {
         pairs.extend(take_most_alike(&mut group, traits));
-        left.iter_mut().zip(group).for_each(|(list, rest)| list.extend(rest));
+        left.iter_mut()
+            .zip(group)
+            .for_each(|(list, rest)| list.extend(rest));
     }
     // A passing test is held against a failing one, or a test against the real program.
     left.iter_mut().for_each(|list| list.sort_unstable());
     pairs.extend(take_most_alike(&mut left, traits));
 
     let mut take = |side: usize, index: usize| std::mem::take(&mut scopes[side][index]);
-    let mut paired: Vec<_> = pairs.into_iter().map(|[good, bad]| [take(0, good), take(1, bad)]).collect();
-    paired.extend(left[0].iter().map(|&index| [take(0, index), Scope::default()]));
-    paired.extend(left[1].iter().map(|&index| [Scope::default(), take(1, index)]));
+    let mut paired: Vec<_> = pairs
+        .into_iter()
+        .map(|[good, bad]| [take(0, good), take(1, bad)])
+        .collect();
+    paired.extend(
+        left[0]
+            .iter()
+            .map(|&index| [take(0, index), Scope::default()]),
+    );
+    paired.extend(
+        left[1]
+            .iter()
+            .map(|&index| [Scope::default(), take(1, index)]),
+    );
     paired
 }
 
@@ -146,20 +187,39 @@ fn split<'t>(side: &Side<'t>, by_test: bool) -> Vec<Scope<'t>> {
         let place = *places.entry((record.process, test)).or_insert_with(|| {
             let process = &side.reading.processes[record.process];
             let arguments = process.args.get(1..).unwrap_or_default();
-            scopes.push(Scope { test, arguments, program: hash(process.name()), ..Scope::default() });
+            scopes.push(Scope {
+                test,
+                arguments,
+                program: hash(process.name()),
+                ..Scope::default()
+            });
             scopes.len() - 1
         });
         scopes[place].roots.push(root);
     }
     scopes.iter_mut().for_each(Scope::survey);
 
-    // Tests keep to themselves. What is in no test, a server or a spawned thread, may be working with any of them.
-    let spans: Vec<_> = scopes.iter().map(|scope| (scope.first(), scope.last, scope.test.is_some())).collect();
+    // Tests keep to themselves. What is in no test, a server or a spawned thread, may be working
+    // with any of them.
+    let spans: Vec<_> = scopes
+        .iter()
+        .map(|scope| (scope.first(), scope.last, scope.test.is_some()))
+        .collect();
     let mut accompanied = FxHashSet::default();
     for (i, &(_, last, is_test)) in spans.iter().enumerate() {
-        let during = spans.iter().enumerate().skip(i + 1).take_while(|(_, later)| later.0 < last);
-        accompanied.extend(during.filter(|(_, later)| !(is_test && later.2)).flat_map(|(j, _)| [i, j]));
+        let during = spans
+            .iter()
+            .enumerate()
+            .skip(i + 1)
+            .take_while(|(_, later)| later.0 < last);
+        accompanied.extend(
+            during
+                .filter(|(_, later)| !(is_test && later.2))
+                .flat_map(|(j, _)| [i, j]),
+        );
     }
-    accompanied.into_iter().for_each(|index| scopes[index].has_company = true);
+    accompanied
+        .into_iter()
+        .for_each(|index| scopes[index].has_company = true);
     scopes
 }

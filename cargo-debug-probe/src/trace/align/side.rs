@@ -51,13 +51,26 @@ pub struct Print {
 impl<'t> Side<'t> {
     pub fn new((tree, reading): &'t Run, decisions: &Decisions<'t>, ignore: &Ignore) -> Self {
         let surroundings = Surroundings::of(reading);
-        let own = |id| Print::of(tree.node(id), decisions, Digester::new(&surroundings, ignore), ignore);
+        let own = |id| {
+            Print::of(
+                tree.node(id),
+                decisions,
+                Digester::new(&surroundings, ignore),
+                ignore,
+            )
+        };
         let mut prints: Vec<_> = (0..tree.nodes().len()).into_par_iter().map(own).collect();
         for node in tree.nodes().rev() {
-            prints[node.id()] =
-                node.children().fold(prints[node.id()], |print, child| print.around(&prints[child.id()]));
+            prints[node.id()] = node.children().fold(prints[node.id()], |print, child| {
+                print.around(&prints[child.id()])
+            });
         }
-        Self { tree, reading, surroundings, prints }
+        Self {
+            tree,
+            reading,
+            surroundings,
+            prints,
+        }
     }
 
     pub fn print(&self, node: Node<'_>) -> &Print {
@@ -65,7 +78,10 @@ impl<'t> Side<'t> {
     }
 
     pub fn cuts(&self) -> Cuts {
-        let nodes = self.tree.nodes().filter(|&node| self.print(node).cut && !self.print(node).ignored);
+        let nodes = self
+            .tree
+            .nodes()
+            .filter(|&node| self.print(node).cut && !self.print(node).ignored);
         let has_bulk = |node: Node<'_>| {
             node.exit()
                 .iter()
@@ -73,13 +89,17 @@ impl<'t> Side<'t> {
                 .flat_map(Record::fields)
                 .any(|(_, json)| field::is_cut_bulk(json))
         };
-        Cuts { places: nodes.clone().count(), in_bulk: nodes.clone().any(has_bulk) }
+        Cuts {
+            places: nodes.clone().count(),
+            in_bulk: nodes.clone().any(has_bulk),
+        }
     }
 
     /// The names of the probes that fired.
     pub fn probes(&self) -> BTreeSet<&'t str> {
         let mut sites = FxHashSet::default();
-        let is_new = |node: &Node<'_>| !self.print(*node).ignored && sites.insert(self.print(*node).site);
+        let is_new =
+            |node: &Node<'_>| !self.print(*node).ignored && sites.insert(self.print(*node).site);
         self.tree.nodes().filter(is_new).map(Node::event).collect()
     }
 }
@@ -87,7 +107,11 @@ impl<'t> Side<'t> {
 /// These nodes and all below them, each before its children.
 pub fn descendants<'t>(roots: &[Node<'t>]) -> impl Iterator<Item = Node<'t>> + use<'t> {
     let mut stack: Vec<_> = roots.iter().rev().copied().collect();
-    std::iter::from_fn(move || stack.pop().inspect(|node| stack.extend(node.children().rev())))
+    std::iter::from_fn(move || {
+        stack
+            .pop()
+            .inspect(|node| stack.extend(node.children().rev()))
+    })
 }
 
 /// The instants in a call's exit that were not in its entry.
@@ -96,31 +120,54 @@ pub fn new_instants(enter: &Record<'_>, exit: Json<'_>) -> Vec<i64> {
         return Vec::new();
     }
     let old: Vec<_> = noise::instants(enter.data.raw()).collect();
-    let new: BTreeSet<_> = noise::instants(exit.raw()).filter(|instant| !old.contains(instant)).collect();
+    let new: BTreeSet<_> = noise::instants(exit.raw())
+        .filter(|instant| !old.contains(instant))
+        .collect();
     new.into_iter().collect()
 }
 
 impl Print {
-    fn of<'t>(node: Node<'t>, decisions: &Decisions<'t>, mut digester: Digester<'_>, ignore: &Ignore) -> Self {
+    fn of<'t>(
+        node: Node<'t>,
+        decisions: &Decisions<'t>,
+        mut digester: Digester<'_>,
+        ignore: &Ignore,
+    ) -> Self {
         let (record, exit) = (node.record(), node.exit());
-        let mut print =
-            Self { records: 1 + u32::from(exit.is_some()), ignored: ignore.names(record.event), ..Self::default() };
+        let mut print = Self {
+            records: 1 + u32::from(exit.is_some()),
+            ignored: ignore.names(record.event),
+            ..Self::default()
+        };
         if record.kind == Kind::Branch {
             let taken = decisions.taken(&record);
             let site = hash((record.event, "decision", taken.decision));
             let key = hash((site, taken.arm));
-            return Self { site, key, entry: key, answer: key, whole: key, ..print };
+            return Self {
+                site,
+                key,
+                entry: key,
+                answer: key,
+                whole: key,
+                ..print
+            };
         }
         let mut digest = |key: &str, json| {
-            let inner = field::with_value(json, |value| digester.value(field::name(key, record.event), value));
+            let inner = field::with_value(json, |value| {
+                digester.value(field::name(key, record.event), value)
+            });
             let length = field::full_length(json);
-            (hash((key, inner.whole, length)), hash((key, inner.private, length)))
+            (
+                hash((key, inner.whole, length)),
+                hash((key, inner.private, length)),
+            )
         };
         let [mut arguments, mut state, mut answer, mut all] = [0u64; 4];
         for (key, json) in record.fields() {
             let (whole, private) = digest(&key, json);
             // An argument that holds a lock is a handle on shared state.
-            let is_state = node.is_call() && (whole != private || field::is_state(&key, exit.as_ref()));
+            let is_state =
+                node.is_call() && (whole != private || field::is_state(&key, exit.as_ref()));
             let sum = if is_state { &mut state } else { &mut arguments };
             *sum = sum.wrapping_add(private);
             all = all.wrapping_add(whole);
@@ -139,7 +186,10 @@ impl Print {
         print.raw = hash((record.data, exit.map(|exit| exit.data))) as u32;
         print.masked = digester.masked;
         print.timed = exit.is_some_and(|exit| !new_instants(&record, exit.data).is_empty());
-        print.cut = exit.iter().chain([&record]).any(|record| record.data.raw().contains(CUT));
+        print.cut = exit
+            .iter()
+            .chain([&record])
+            .any(|record| record.data.raw().contains(CUT));
         print
     }
 

@@ -95,7 +95,17 @@ impl<'w, 't> Walk<'w, 't> {
         lessons: &'w mut Lessons,
     ) -> Self {
         let (scopes, strays, seen, reported, noise_samples) = Default::default();
-        Self { sides, ignore, circumstances, lessons, scopes, strays, seen, reported, noise_samples }
+        Self {
+            sides,
+            ignore,
+            circumstances,
+            lessons,
+            scopes,
+            strays,
+            seen,
+            reported,
+            noise_samples,
+        }
     }
 
     pub fn run(mut self) -> Seen<'t> {
@@ -120,7 +130,10 @@ impl<'w, 't> Walk<'w, 't> {
             let Some(&step) = frame.steps.get(frame.next) else {
                 let cause = self.leave(frame);
                 stack.pop();
-                stack.last_mut().into_iter().for_each(|caller| caller.blame(cause));
+                stack
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|caller| caller.blame(cause));
                 continue;
             };
             frame.next += 1;
@@ -134,7 +147,9 @@ impl<'w, 't> Walk<'w, 't> {
                     stack.push(inner);
                     continue;
                 }
-                Step::Both(pair) if pair[1].record().kind == Kind::Branch => self.branch(frame, pair),
+                Step::Both(pair) if pair[1].record().kind == Kind::Branch => {
+                    self.branch(frame, pair)
+                }
                 Step::Both(pair) => self.event(frame, pair),
                 Step::Only(side, node) => self.unmatched(frame, side, node),
                 Step::Reordered(pair) => self.reordered(frame, pair),
@@ -158,10 +173,18 @@ impl<'w, 't> Walk<'w, 't> {
         !worth_a_look
     }
 
-    fn frame(&mut self, calls: Option<[Node<'t>; 2]>, cause: Cause, input: Input, given: Vec<Change>) -> Frame<'t> {
+    fn frame(
+        &mut self,
+        calls: Option<[Node<'t>; 2]>,
+        cause: Cause,
+        input: Input,
+        given: Vec<Change>,
+    ) -> Frame<'t> {
         let lists = [0, 1].map(|side| {
-            let mut list =
-                calls.map_or_else(|| self.scopes[side].roots.clone(), |calls| calls[side].children().collect());
+            let mut list = calls.map_or_else(
+                || self.scopes[side].roots.clone(),
+                |calls| calls[side].children().collect(),
+            );
             list.retain(|&node| {
                 let ignored = self.sides[side].print(node).ignored;
                 if ignored {
@@ -172,16 +195,34 @@ impl<'w, 't> Walk<'w, 't> {
             list
         });
         let interleaved = |list: &Vec<Node<'t>>| scope::overlap(list.iter().copied(), false);
-        let threaded = calls.is_none() && self.scopes.iter().any(|scope| scope.has_threads || scope.has_tasks);
+        let threaded = calls.is_none()
+            && self
+                .scopes
+                .iter()
+                .any(|scope| scope.has_threads || scope.has_tasks);
         let unordered = threaded || self.is_concurrent() && lists.iter().any(interleaved);
         let pairer = Pairer(self.sides);
-        let steps = if unordered { pairer.in_any_order(lists) } else { pairer.in_order([&lists[0], &lists[1]]) };
-        let in_good =
-            steps.iter().filter_map(|step| if let Step::Both([good, _]) = step { Some(good.id()) } else { None });
+        let steps = if unordered {
+            pairer.in_any_order(lists)
+        } else {
+            pairer.in_order([&lists[0], &lists[1]])
+        };
+        let in_good = steps.iter().filter_map(|step| {
+            if let Step::Both([good, _]) = step {
+                Some(good.id())
+            } else {
+                None
+            }
+        });
         if unordered && !in_good.is_sorted() {
             self.seen.noise.entry(Noise::Interleaving).or_default();
         }
-        Frame { cause, input, given, ..Frame::new(calls, steps, unordered) }
+        Frame {
+            cause,
+            input,
+            given,
+            ..Frame::new(calls, steps, unordered)
+        }
     }
 
     fn keys(&self, pair: [Node<'t>; 2]) -> [u64; 2] {
@@ -197,8 +238,9 @@ impl<'w, 't> Walk<'w, 't> {
     fn set_aside(&mut self, side: usize, node: Node<'t>) -> Cause {
         self.pass_over(Noise::Interleaving, node.event());
         // Only its arguments can tell which call is its counterpart.
-        self.strays[side]
-            .extend(Some(node).filter(|&node| node.is_call() && self.sides[side].print(node).has_arguments));
+        self.strays[side].extend(
+            Some(node).filter(|&node| node.is_call() && self.sides[side].print(node).has_arguments),
+        );
         Cause::Scheduling
     }
 
@@ -218,10 +260,15 @@ impl<'w, 't> Walk<'w, 't> {
 
     /// Whether the two runs do each of these equally often, so that they have only changed places.
     fn is_shuffled(&self, hashes: &[u64]) -> bool {
-        self.is_concurrent() && hashes.iter().map(|&hash| self.counts(hash)).all(|[good, bad]| good == bad && good > 0)
+        self.is_concurrent()
+            && hashes
+                .iter()
+                .map(|&hash| self.counts(hash))
+                .all(|[good, bad]| good == bad && good > 0)
     }
 
-    /// `hashes` are the keys or answers that differ. `by_chance` says that scheduling alone could cause this.
+    /// `hashes` are the keys or answers that differ. `by_chance` says that scheduling alone could
+    /// cause this.
     fn weigh(&self, cause: Cause, by_chance: bool, hashes: &[u64]) -> Weight {
         match cause {
             Cause::Earlier => Weight::Effect,
@@ -231,8 +278,14 @@ impl<'w, 't> Walk<'w, 't> {
         }
     }
 
-    /// Compares the fields that `wanted` picks. A call's field that one side lacks was not recorded there.
-    fn changes(&mut self, sides: [usize; 2], records: [Record<'t>; 2], wanted: impl Fn(&str) -> bool) -> Changes {
+    /// Compares the fields that `wanted` picks. A call's field that one side lacks was not recorded
+    /// there.
+    fn changes(
+        &mut self,
+        sides: [usize; 2],
+        records: [Record<'t>; 2],
+        wanted: impl Fn(&str) -> bool,
+    ) -> Changes {
         let [good, bad] = records;
         let runs = [0, 1].map(|index| (&self.sides[sides[index]].surroundings, records[index].ts));
         let mut comparer = Comparer::new(runs, self.ignore, bad.event);
@@ -243,7 +296,10 @@ impl<'w, 't> Walk<'w, 't> {
                 other => comparer.field(&key, Some(json), other),
             }
         }
-        for (key, json) in bad.fields().filter(|(key, _)| is_event && good.field(key).is_none()) {
+        for (key, json) in bad
+            .fields()
+            .filter(|(key, _)| is_event && good.field(key).is_none())
+        {
             comparer.field(&key, None, Some(json));
         }
         let mut found = comparer.found;
@@ -256,10 +312,27 @@ impl<'w, 't> Walk<'w, 't> {
 
 impl<'t> Frame<'t> {
     fn new(calls: Option<[Node<'t>; 2]>, steps: Vec<Step<'t>>, unordered: bool) -> Self {
-        let takes_part = |step: &Step<'t>, side| !matches!(step, Step::Only(only, _) if *only != side);
-        let ends = [0, 1].map(|side| steps.iter().rposition(|step| takes_part(step, side)).map_or(0, |last| last + 1));
+        let takes_part =
+            |step: &Step<'t>, side| !matches!(step, Step::Only(only, _) if *only != side);
+        let ends = [0, 1].map(|side| {
+            steps
+                .iter()
+                .rposition(|step| takes_part(step, side))
+                .map_or(0, |last| last + 1)
+        });
         let (cause, input, given) = (Cause::Nothing, Input::Same, Vec::new());
-        Self { calls, cause, input, given, steps, next: 0, unordered, ends, loops: None, shuffled: false }
+        Self {
+            calls,
+            cause,
+            input,
+            given,
+            steps,
+            next: 0,
+            unordered,
+            ends,
+            loops: None,
+            shuffled: false,
+        }
     }
 
     fn blame(&mut self, cause: Cause) {

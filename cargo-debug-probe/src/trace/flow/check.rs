@@ -42,7 +42,8 @@ struct Sighting {
 struct Walk<'f> {
     rules: &'f [Rule],
     progress: Vec<Progress>,
-    /// The ordered rule that matched last. The rules after it, up to one that must still happen, are open too.
+    /// The ordered rule that matched last. The rules after it, up to one that must still happen,
+    /// are open too.
     turn: usize,
     last: Option<Rc<Sighting>>,
     /// The first record that matches a later line than the one that is due.
@@ -63,27 +64,54 @@ struct Progress {
 impl<'f> Checker<'f> {
     pub(super) fn new(rules: &'f [Rule]) -> Self {
         let progress = vec![Progress::default(); rules.len()];
-        let walk = Walk { rules, progress, turn: 0, last: None, overtaken: None, broken: None, stopped: false };
-        Self { named: FxHashMap::default(), arguments: FxHashMap::default(), queue: InOrder::default(), walk }
+        let walk = Walk {
+            rules,
+            progress,
+            turn: 0,
+            last: None,
+            overtaken: None,
+            broken: None,
+            stopped: false,
+        };
+        Self {
+            named: FxHashMap::default(),
+            arguments: FxHashMap::default(),
+            queue: InOrder::default(),
+            walk,
+        }
     }
 
     pub fn see(&mut self, record: &Record<'_>) {
         let (rules, named) = (self.walk.rules, self.rules_naming(record.event));
         let call = (record.process, record.call);
-        let live = || named.iter().copied().filter(|&index| !rules[index].ordered || index >= self.walk.turn);
-        let returns = record.kind == Kind::Enter && live().any(|index| rules[index].reads_arguments);
+        let live = || {
+            named
+                .iter()
+                .copied()
+                .filter(|&index| !rules[index].ordered || index >= self.walk.turn)
+        };
+        let returns =
+            record.kind == Kind::Enter && live().any(|index| rules[index].reads_arguments);
         let (stage, arguments) = match record.kind {
             _ if named.is_empty() => return,
-            Kind::Enter if returns => (Some(Stage::Start), self.arguments.insert(call, record.data.raw().into())),
+            Kind::Enter if returns => (
+                Some(Stage::Start),
+                self.arguments.insert(call, record.data.raw().into()),
+            ),
             Kind::Enter => (Some(Stage::Start), None),
             Kind::Exit => (Some(Stage::Return), self.arguments.remove(&call)),
             Kind::Branch => (Some(Stage::Branch), None),
             _ => (None, None),
         };
-        let entry = arguments.as_deref().map(|data| Record { data: Json::from_raw(data), ..*record });
+        let entry = arguments.as_deref().map(|data| Record {
+            data: Json::from_raw(data),
+            ..*record
+        });
         let (mut matches, mut misses) = (Vec::new(), Vec::new());
         for index in live().filter(|&index| stage.is_none_or(|stage| stage == rules[index].stage)) {
-            let holds = |test: &Condition| test.judge(record).or_else(|| test.judge(entry.as_ref()?)) == Some(true);
+            let holds = |test: &Condition| {
+                test.judge(record).or_else(|| test.judge(entry.as_ref()?)) == Some(true)
+            };
             match rules[index].conditions.iter().find(|test| !holds(test)) {
                 None => matches.push(index),
                 Some(failed) if self.walk.wants_near_miss(index) => {
@@ -93,19 +121,46 @@ impl<'f> Checker<'f> {
             }
         }
         if !matches.is_empty() || !misses.is_empty() {
-            let Record { ts, place, process, .. } = *record;
-            let (event, at, data) =
-                (record.event.into(), record.at.map(String::from), clip(record.data.raw(), SHOWN).into());
-            let sighting = Rc::new(Sighting { ts, place, process, event, at, data, matches, misses });
-            self.queue.push(ts, sighting).for_each(|(_, sighting)| self.walk.take(&sighting));
+            let Record {
+                ts, place, process, ..
+            } = *record;
+            let (event, at, data) = (
+                record.event.into(),
+                record.at.map(String::from),
+                clip(record.data.raw(), SHOWN).into(),
+            );
+            let sighting = Rc::new(Sighting {
+                ts,
+                place,
+                process,
+                event,
+                at,
+                data,
+                matches,
+                misses,
+            });
+            self.queue
+                .push(ts, sighting)
+                .for_each(|(_, sighting)| self.walk.take(&sighting));
         }
     }
 
     pub fn finish(mut self, reading: &Reading) -> Verdict {
-        self.queue.rest().for_each(|(_, sighting)| self.walk.take(&sighting));
+        self.queue
+            .rest()
+            .for_each(|(_, sighting)| self.walk.take(&sighting));
         let verdict = self.walk.verdict(reading);
-        match self.queue.failure().filter(|_| self.walk.rules.iter().any(|rule| rule.ordered)) {
-            Some(why) => Verdict { answer: Answer::Inconclusive, departure: None, incomplete: Some(why), ..verdict },
+        match self
+            .queue
+            .failure()
+            .filter(|_| self.walk.rules.iter().any(|rule| rule.ordered))
+        {
+            Some(why) => Verdict {
+                answer: Answer::Inconclusive,
+                departure: None,
+                incomplete: Some(why),
+                ..verdict
+            },
             None => verdict,
         }
     }
@@ -113,7 +168,9 @@ impl<'f> Checker<'f> {
     fn rules_naming(&mut self, event: &str) -> Rc<[usize]> {
         self.named.get(event).cloned().unwrap_or_else(|| {
             let rules = self.walk.rules;
-            let named: Rc<[usize]> = (0..rules.len()).filter(|&index| rules[index].event.matches(event)).collect();
+            let named: Rc<[usize]> = (0..rules.len())
+                .filter(|&index| rules[index].event.matches(event))
+                .collect();
             if self.named.len() < NAMES_REMEMBERED {
                 self.named.insert(event.into(), named.clone());
             }
@@ -135,7 +192,11 @@ fn mismatch(failed: &Condition, record: &Record<'_>, entry: Option<&Record<'_>>)
 
 impl Walk<'_> {
     fn take(&mut self, sighting: &Rc<Sighting>) {
-        for &index in sighting.matches.iter().filter(|&&index| !self.rules[index].ordered) {
+        for &index in sighting
+            .matches
+            .iter()
+            .filter(|&&index| !self.rules[index].ordered)
+        {
             self.tally(index, sighting);
         }
         if self.stopped {
@@ -143,12 +204,23 @@ impl Walk<'_> {
         }
         let due = self.due();
         let open = self.turn..=due.unwrap_or(usize::MAX);
-        let ordered = sighting.matches.iter().copied().filter(|&index| self.rules[index].ordered);
-        // The line that is due goes first, so that `a`, `a` takes two records and `not *`, `a` allows the `a`.
-        let taker = ordered.clone().find(|&index| Some(index) == due).or_else(|| {
-            let mut optional = ordered.clone().filter(|index| open.contains(index));
-            optional.clone().find(|&index| self.rules[index].at_most == Some(0)).or_else(|| optional.next_back())
-        });
+        let ordered = sighting
+            .matches
+            .iter()
+            .copied()
+            .filter(|&index| self.rules[index].ordered);
+        // The line that is due goes first, so that `a`, `a` takes two records and `not *`, `a`
+        // allows the `a`.
+        let taker = ordered
+            .clone()
+            .find(|&index| Some(index) == due)
+            .or_else(|| {
+                let mut optional = ordered.clone().filter(|index| open.contains(index));
+                optional
+                    .clone()
+                    .find(|&index| self.rules[index].at_most == Some(0))
+                    .or_else(|| optional.next_back())
+            });
         for index in ordered.filter(|index| index > open.end() && self.rules[*index].at_least > 0) {
             self.progress[index].early = Some(sighting.clone());
             self.overtaken.get_or_insert_with(|| sighting.clone());
@@ -159,19 +231,26 @@ impl Walk<'_> {
                 (self.turn, self.last, self.overtaken) = (index, Some(sighting.clone()), None);
                 self.progress[index].near_miss = None;
             }
-        } else if let Some(due) = due.filter(|due| sighting.misses.iter().any(|(index, _)| index == due)) {
-            self.progress[due].near_miss.get_or_insert_with(|| sighting.clone());
+        } else if let Some(due) =
+            due.filter(|due| sighting.misses.iter().any(|(index, _)| index == due))
+        {
+            self.progress[due]
+                .near_miss
+                .get_or_insert_with(|| sighting.clone());
         }
     }
 
     /// The first line of the sequence that must still happen.
     fn due(&self) -> Option<usize> {
-        (self.turn..self.rules.len()).find(|&index| self.rules[index].ordered && self.is_short(index))
+        (self.turn..self.rules.len())
+            .find(|&index| self.rules[index].ordered && self.is_short(index))
     }
 
     /// Only the first near miss since a line's last match is ever shown.
     fn wants_near_miss(&self, index: usize) -> bool {
-        let Progress { count, near_miss, .. } = &self.progress[index];
+        let Progress {
+            count, near_miss, ..
+        } = &self.progress[index];
         let missing = self.rules[index].at_least.saturating_sub(*count);
         self.rules[index].ordered && missing > u64::from(near_miss.is_some())
     }
@@ -183,9 +262,12 @@ impl Walk<'_> {
     /// Counts a match, and tells whether it is one too many.
     fn tally(&mut self, index: usize, sighting: &Rc<Sighting>) -> bool {
         self.progress[index].count += 1;
-        let too_many = self.rules[index].at_most.is_some_and(|most| self.progress[index].count > most);
+        let too_many = self.rules[index]
+            .at_most
+            .is_some_and(|most| self.progress[index].count > most);
         if too_many {
-            self.broken.get_or_insert_with(|| (index, sighting.clone(), self.last.clone()));
+            self.broken
+                .get_or_insert_with(|| (index, sighting.clone(), self.last.clone()));
         }
         too_many
     }
@@ -199,7 +281,10 @@ impl Walk<'_> {
             ts: sighting.ts,
             log: reading.locate(sighting.place),
         };
-        let departure = |index: usize, why, at: Option<&Rc<Sighting>>, after: Option<&Rc<Sighting>>| Departure {
+        let departure = |index: usize,
+                         why,
+                         at: Option<&Rc<Sighting>>,
+                         after: Option<&Rc<Sighting>>| Departure {
             line: self.rules[index].line,
             expected: self.rules[index].text.clone(),
             why,
@@ -208,18 +293,31 @@ impl Walk<'_> {
         };
         let excess = self.broken.as_ref().map(|(index, sighting, after)| {
             let why = match self.rules[*index].at_most {
-                Some(most @ 1..) => format!("it happened more than {}", count(most as usize, "time")),
+                Some(most @ 1..) => {
+                    format!("it happened more than {}", count(most as usize, "time"))
+                }
                 _ => "it happened".into(),
             };
             departure(*index, why, Some(sighting), after.as_ref())
         });
-        let short_total = || (0..self.rules.len()).find(|&index| !self.rules[index].ordered && self.is_short(index));
-        let lack = self.due().filter(|_| !self.stopped).or_else(short_total).map(|index| {
-            let (why, sighting) = self.shortfall(index);
-            departure(index, why, sighting, self.last.as_ref())
-        });
+        let short_total = || {
+            (0..self.rules.len()).find(|&index| !self.rules[index].ordered && self.is_short(index))
+        };
+        let lack = self
+            .due()
+            .filter(|_| !self.stopped)
+            .or_else(short_total)
+            .map(|index| {
+                let (why, sighting) = self.shortfall(index);
+                departure(index, why, sighting, self.last.as_ref())
+            });
         let incomplete = reading.incomplete();
-        let time = |departure: &Departure| departure.found.as_ref().map_or(Time(i64::MAX), |found| found.ts);
+        let time = |departure: &Departure| {
+            departure
+                .found
+                .as_ref()
+                .map_or(Time(i64::MAX), |found| found.ts)
+        };
         let (answer, departure) = match (excess, lack) {
             (Some(excess), Some(lack)) if incomplete.is_none() && time(&lack) < time(&excess) => {
                 (Answer::Departed, Some(lack))
@@ -227,32 +325,68 @@ impl Walk<'_> {
             (Some(excess), _) => (Answer::Departed, Some(excess)),
             (None, Some(lack)) if incomplete.is_some() => (Answer::Inconclusive, Some(lack)),
             (None, Some(lack)) => (Answer::Departed, Some(lack)),
-            (None, None) if incomplete.is_some() && self.could_still_break(reading) => (Answer::Inconclusive, None),
+            (None, None) if incomplete.is_some() && self.could_still_break(reading) => {
+                (Answer::Inconclusive, None)
+            }
             (None, None) => (Answer::Followed, None),
         };
         let incomplete = incomplete.filter(|_| answer == Answer::Inconclusive);
-        Verdict { answer, lines: self.rules.len(), departure, incomplete }
+        Verdict {
+            answer,
+            lines: self.rules.len(),
+            departure,
+            incomplete,
+        }
     }
 
     /// Why a line did not happen often enough, and the record that shows it best.
     fn shortfall(&self, index: usize) -> (String, Option<&Rc<Sighting>>) {
-        let Progress { count: times, near_miss, early } = &self.progress[index];
+        let Progress {
+            count: times,
+            near_miss,
+            early,
+        } = &self.progress[index];
         let so_far = match times {
             0 => "it did not happen".into(),
             _ => format!("it happened only {}", count(*times as usize, "time")),
         };
-        let miss = near_miss.as_ref().and_then(|near| near.misses.iter().find(|(missed, _)| *missed == index));
-        match (miss, early, self.overtaken.as_ref().filter(|_| self.rules[index].ordered)) {
-            (Some((_, why)), ..) => (format!("{so_far}; in the nearest record, {why}"), near_miss.as_ref()),
-            (_, Some(early), _) => (format!("{so_far} in its turn: it came too early"), Some(early)),
-            (_, _, Some(later)) => (format!("{so_far}; the run went on to a later line"), Some(later)),
+        let miss = near_miss
+            .as_ref()
+            .and_then(|near| near.misses.iter().find(|(missed, _)| *missed == index));
+        match (
+            miss,
+            early,
+            self.overtaken
+                .as_ref()
+                .filter(|_| self.rules[index].ordered),
+        ) {
+            (Some((_, why)), ..) => (
+                format!("{so_far}; in the nearest record, {why}"),
+                near_miss.as_ref(),
+            ),
+            (_, Some(early), _) => (
+                format!("{so_far} in its turn: it came too early"),
+                Some(early),
+            ),
+            (_, _, Some(later)) => (
+                format!("{so_far}; the run went on to a later line"),
+                Some(later),
+            ),
             _ => (format!("{so_far} before the log ends"), None),
         }
     }
 
-    /// Whether a record that was lost could be one too many. A lost end cannot reopen a line whose turn is over.
+    /// Whether a record that was lost could be one too many. A lost end cannot reopen a line whose
+    /// turn is over.
     fn could_still_break(&self, reading: &Reading) -> bool {
-        let from = if reading.damage.torn.count > 0 && reading.truncated.is_none() { 0 } else { self.turn };
-        self.rules.iter().enumerate().any(|(index, rule)| rule.at_most.is_some() && (!rule.ordered || index >= from))
+        let from = if reading.damage.torn.count > 0 && reading.truncated.is_none() {
+            0
+        } else {
+            self.turn
+        };
+        self.rules
+            .iter()
+            .enumerate()
+            .any(|(index, rule)| rule.at_most.is_some() && (!rule.ordered || index >= from))
     }
 }

@@ -16,10 +16,15 @@ impl Flow {
     pub fn parse(text: &str) -> Result<Self> {
         let mut rules = Vec::new();
         for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
-            rules.extend(rule(line, text).map_err(|why| problem(format!("line {line}: {why}"), GRAMMAR))?);
+            rules.extend(
+                rule(line, text).map_err(|why| problem(format!("line {line}: {why}"), GRAMMAR))?,
+            );
         }
         if rules.is_empty() {
-            return Err(problem("the flow expects nothing: it has no line but comments", GRAMMAR));
+            return Err(problem(
+                "the flow expects nothing: it has no line but comments",
+                GRAMMAR,
+            ));
         }
         Ok(Self { rules })
     }
@@ -35,29 +40,42 @@ fn rule(line: usize, text: &str) -> Result<Option<Rule>, String> {
     };
     let (words, count) = split_count(words)?;
     let (at_least, at_most) = match (keyword, count) {
-        (Some(keyword @ ("not" | "never")), Some(_)) => return Err(format!("`{keyword}` takes no count")),
+        (Some(keyword @ ("not" | "never")), Some(_)) => {
+            return Err(format!("`{keyword}` takes no count"));
+        }
         (Some("not" | "never"), None) => (0, Some(0)),
         (_, count) => count.unwrap_or((1, None)),
     };
     let (event, returns, tests) = match *words {
         [] => return Err("no event is named".into()),
-        [event, ..] if event.contains('=') => return Err(format!("`{event}` needs an event before it; `*` is any")),
+        [event, ..] if event.contains('=') => {
+            return Err(format!("`{event}` needs an event before it; `*` is any"));
+        }
         [event, "returns", ref tests @ ..] => (event, true, tests),
         [event, ref tests @ ..] => (event, false, tests),
     };
-    let conditions = tests.iter().map(|test| test.parse().map_err(|why| format!("`{test}`: {why}")));
+    let conditions = tests
+        .iter()
+        .map(|test| test.parse().map_err(|why| format!("`{test}`: {why}")));
     let conditions: Vec<Condition> = conditions.collect::<Result<_, _>>()?;
     let is_about = |test: &Condition, fields: &[&str]| {
-        test.field.split(['.', '[']).next().is_some_and(|root| fields.contains(&root))
+        test.field
+            .split(['.', '['])
+            .next()
+            .is_some_and(|root| fields.contains(&root))
     };
     let stage = if returns || conditions.iter().any(|test| is_about(test, &RESULTS)) {
         Stage::Return
-    } else if conditions.iter().any(|test| is_about(test, &["arm", "cond"])) {
+    } else if conditions
+        .iter()
+        .any(|test| is_about(test, &["arm", "cond"]))
+    {
         Stage::Branch
     } else {
         Stage::Start
     };
-    let reads_arguments = stage == Stage::Return && !conditions.iter().all(|test| is_about(test, &RESULTS));
+    let reads_arguments =
+        stage == Stage::Return && !conditions.iter().all(|test| is_about(test, &RESULTS));
     let ordered = !matches!(keyword, Some("never" | "total"));
     let text = text.trim().into();
     Ok(Some(Rule {
@@ -77,7 +95,10 @@ fn rule(line: usize, text: &str) -> Result<Option<Rule>, String> {
 type Count = (u64, Option<u64>);
 
 fn split_count<'w>(words: &'w [&'w str]) -> Result<(&'w [&'w str], Option<Count>), String> {
-    let number = |word: &str| word.parse::<u64>().map_err(|_| format!("`{word}` is not a whole number"));
+    let number = |word: &str| {
+        word.parse::<u64>()
+            .map_err(|_| format!("`{word}` is not a whole number"))
+    };
     let (rest, times) = match words {
         [rest @ .., "once"] if !rest.is_empty() => (rest, 1),
         [rest @ .., times, "times" | "time"] => (rest, number(times)?),
@@ -86,7 +107,9 @@ fn split_count<'w>(words: &'w [&'w str]) -> Result<(&'w [&'w str], Option<Count>
     let (rest, count) = match rest {
         [rest @ .., "at", "least"] => (rest, (times, None)),
         [rest @ .., "at", "most"] => (rest, (0, Some(times))),
-        [_, .., least, "to"] if number(least)? > times => return Err(format!("no count is from {least} to {times}")),
+        [_, .., least, "to"] if number(least)? > times => {
+            return Err(format!("no count is from {least} to {times}"));
+        }
         [rest @ .., least, "to"] => (rest, (number(least)?, Some(times))),
         _ => (rest, (times, Some(times))),
     };

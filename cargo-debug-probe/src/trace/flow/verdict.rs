@@ -52,17 +52,58 @@ pub struct Found {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.incomplete, &self.departure) {
-            (Some(why), Some(lack)) => writeln!(f, "flow: inconclusive at line {}: {}", lack.line, inert(why))?,
+            (Some(why), Some(lack)) => writeln!(
+                f,
+                "flow: inconclusive at line {}: {}",
+                lack.line,
+                inert(why)
+            )?,
             (Some(why), None) => writeln!(f, "flow: inconclusive: {}", inert(why))?,
-            (None, Some(departure)) => writeln!(f, "flow: the run departs from it at line {}", departure.line)?,
-            (None, None) => writeln!(f, "flow: the run follows it ({})", count(self.lines, "line"))?,
+            (None, Some(departure)) => writeln!(
+                f,
+                "flow: the run departs from it at line {}",
+                departure.line
+            )?,
+            (None, None) => writeln!(
+                f,
+                "flow: the run follows it ({})",
+                count(self.lines, "line")
+            )?,
         }
-        let Some(Departure { expected, why, found, after, .. }) = &self.departure else { return Ok(()) };
-        writeln!(f, "  expected: {}\n       but: {}", inert(expected), inert(why))?;
+        let Some(Departure {
+            expected,
+            why,
+            found,
+            after,
+            ..
+        }) = &self.departure
+        else {
+            return Ok(());
+        };
+        writeln!(
+            f,
+            "  expected: {}\n       but: {}",
+            inert(expected),
+            inert(why)
+        )?;
         for (label, found) in [("record", found), ("after", after)] {
-            let Some(Found { event, data, at, process, log, .. }) = found else { continue };
+            let Some(Found {
+                event,
+                data,
+                at,
+                process,
+                log,
+                ..
+            }) = found
+            else {
+                continue;
+            };
             let at = at.as_ref().map(|at| format!("{at}, ")).unwrap_or_default();
-            writeln!(f, "{label:>10}: {}", inert(&format!("{event} {data} ({at}{process}, {log})")))?;
+            writeln!(
+                f,
+                "{label:>10}: {}",
+                inert(&format!("{event} {data} ({at}{process}, {log})"))
+            )?;
         }
         Ok(())
     }

@@ -43,7 +43,8 @@ struct Choice {
 
 struct Caller {
     failed: Vec<Attempt>,
-    /// Whether they failed with `None`, which is too common to count unless the caller returns the next one's `Some`.
+    /// Whether they failed with `None`, which is too common to count unless the caller returns the
+    /// next one's `Some`.
     optional: bool,
     rescue: Option<(Attempt, u64)>,
 }
@@ -55,10 +56,17 @@ impl Fallbacks {
     }
 
     pub fn attempt(&mut self, chain: usize, record: &Record<'_>, sites: &mut Sites) {
-        let ok = record.field("ok").and_then(|ok| ok.raw().parse::<bool>().ok());
-        let (Some(name), Some(ok)) = (record.field("choice").map(Json::text), ok) else { return };
+        let ok = record
+            .field("ok")
+            .and_then(|ok| ok.raw().parse::<bool>().ok());
+        let (Some(name), Some(ok)) = (record.field("choice").map(Json::text), ok) else {
+            return;
+        };
         let name = clip(&name, 80);
-        let known = self.names.iter().position(|(its_chain, known)| *its_chain == chain && *known == name);
+        let known = self
+            .names
+            .iter()
+            .position(|(its_chain, known)| *its_chain == chain && *known == name);
         if known.is_none() && self.names.len() < CHOICE_LIMIT {
             self.names.push((chain, name.into()));
             self.named.push(Choice::default());
@@ -66,14 +74,21 @@ impl Fallbacks {
             return;
         }
         let attempt = (known.unwrap_or(self.names.len() - 1), sites.seen(record));
-        // Each choice may be tried in a probed function of its own, so the thread links them where a call does not.
+        // Each choice may be tried in a probed function of its own, so the thread links them where
+        // a call does not.
         let by_thread = (chain, record.process, Err(record.thread));
         let by_call = record.call.map(|call| (chain, record.process, Ok(call)));
         self.named[attempt.0].note(ok);
         if ok {
             let on_thread = self.attempts.remove(&by_thread);
-            let failed = by_call.and_then(|key| self.attempts.remove(&key)).filter(|_| on_thread.is_none());
-            mask(&mut self.named, &on_thread.or(failed).unwrap_or_default(), attempt);
+            let failed = by_call
+                .and_then(|key| self.attempts.remove(&key))
+                .filter(|_| on_thread.is_none());
+            mask(
+                &mut self.named,
+                &on_thread.or(failed).unwrap_or_default(),
+                attempt,
+            );
         } else if !self.named[attempt.0].ever_worked {
             if self.attempts.len() > PENDING_LIMIT {
                 self.attempts.clear();
@@ -89,7 +104,8 @@ impl Fallbacks {
         if function >= self.functions.len() {
             self.functions.resize(function + 1, Choice::default());
         }
-        let is_none = record.outcome == Some(Outcome::Return) && record.data.raw().starts_with(r#"{"ret":"None""#);
+        let is_none = record.outcome == Some(Outcome::Return)
+            && record.data.raw().starts_with(r#"{"ret":"None""#);
         let failed = is_none || record.outcome == Some(Outcome::Err);
         self.functions[function].note(!failed);
         let is_suspect = !self.functions[function].ever_worked;
@@ -98,29 +114,56 @@ impl Fallbacks {
         }
     }
 
-    fn follow(&mut self, function: usize, record: &Record<'_>, failed: bool, is_none: bool, sites: &mut Sites) {
+    fn follow(
+        &mut self,
+        function: usize,
+        record: &Record<'_>,
+        failed: bool,
+        is_none: bool,
+        sites: &mut Sites,
+    ) {
         let ret = || record.field("ret").map_or("", Json::raw);
-        if let Some(Caller { failed: hidden, optional, rescue: Some((rescue, value)) }) =
-            record.call.and_then(|call| self.callers.remove(&(record.process, call)))
+        if let Some(Caller {
+            failed: hidden,
+            optional,
+            rescue: Some((rescue, value)),
+        }) = record
+            .call
+            .and_then(|call| self.callers.remove(&(record.process, call)))
             && !(failed || record.failed())
             && (!optional || value == FxBuildHasher.hash_one(ret()))
         {
             mask(&mut self.functions, &hidden, rescue);
         }
-        let Some(key) = record.parent.map(|parent| (record.process, parent)) else { return };
+        let Some(key) = record.parent.map(|parent| (record.process, parent)) else {
+            return;
+        };
         let is_full = self.callers.len() > PENDING_LIMIT;
         match self.callers.get_mut(&key) {
-            Some(Caller { rescue: Some(_), .. }) => {}
+            Some(Caller {
+                rescue: Some(_), ..
+            }) => {}
             Some(caller) if failed => remember(&mut caller.failed, (function, sites.seen(record))),
             Some(caller)
-                if if caller.optional { ret().starts_with("\"Some(") } else { record.outcome == Some(Outcome::Ok) } =>
+                if if caller.optional {
+                    ret().starts_with("\"Some(")
+                } else {
+                    record.outcome == Some(Outcome::Ok)
+                } =>
             {
-                caller.rescue = Some(((function, sites.seen(record)), FxBuildHasher.hash_one(ret())));
+                caller.rescue = Some((
+                    (function, sites.seen(record)),
+                    FxBuildHasher.hash_one(ret()),
+                ));
             }
             None if !self.functions[function].ever_worked && !is_full => {
                 self.callers.insert(
                     key,
-                    Caller { failed: vec![(function, sites.seen(record))], optional: is_none, rescue: None },
+                    Caller {
+                        failed: vec![(function, sites.seen(record))],
+                        optional: is_none,
+                        rescue: None,
+                    },
                 );
             }
             _ => {}
@@ -128,15 +171,23 @@ impl Fallbacks {
     }
 
     pub fn finish(self, functions: &[&str], witness: &Witness<'_>) -> Vec<Finding> {
-        let finding = |choice: &Choice, subject: &str, name: &dyn Fn(usize) -> (String, String), index: usize| {
+        let finding = |choice: &Choice,
+                       subject: &str,
+                       name: &dyn Fn(usize) -> (String, String),
+                       index: usize| {
             let (failure, (rescuer, rescue)) = choice.first.filter(|_| choice.is_masked())?;
             let ((event, first), (later_event, later)) = (name(index), name(rescuer));
-            let (failures, masked) = (count(choice.failures as usize, "time"), count(choice.masked as usize, "time"));
+            let (failures, masked) = (
+                count(choice.failures as usize, "time"),
+                count(choice.masked as usize, "time"),
+            );
             Some(Finding {
                 pattern: Pattern::FallbackMasking,
                 subject: subject.into(),
                 count: choice.masked,
-                summary: format!("`{first}` failed all {failures}, and a later choice, `{later}`, hid that {masked}"),
+                summary: format!(
+                    "`{first}` failed all {failures}, and a later choice, `{later}`, hid that {masked}"
+                ),
                 events: vec![
                     witness.cite(failure, event, format!("`{first}` fails")),
                     witness.cite(rescue, later_event, format!("`{later}` works")),
@@ -144,14 +195,20 @@ impl Fallbacks {
             })
         };
         let function = |index: usize| (functions[index].to_owned(), functions[index].to_owned());
-        let named = |index: usize| (format!("{}.try", self.chains[self.names[index].0]), self.names[index].1.clone());
+        let named = |index: usize| {
+            (
+                format!("{}.try", self.chains[self.names[index].0]),
+                self.names[index].1.clone(),
+            )
+        };
         let of_functions = self
             .functions
             .iter()
             .enumerate()
             .filter_map(|(index, choice)| finding(choice, functions[index], &function, index));
-        let of_events = (self.named.iter().enumerate())
-            .filter_map(|(index, choice)| finding(choice, &self.chains[self.names[index].0], &named, index));
+        let of_events = (self.named.iter().enumerate()).filter_map(|(index, choice)| {
+            finding(choice, &self.chains[self.names[index].0], &named, index)
+        });
         of_functions.chain(of_events).collect()
     }
 }

@@ -76,7 +76,8 @@ struct Ghost {
     /// The write, the clear and the read.
     first: [Seen; 3],
     reads: u64,
-    /// The first and the last reader to miss the key since it was cleared. A cache's reader then fills it again.
+    /// The first and the last reader to miss the key since it was cleared. A cache's reader then
+    /// fills it again.
     waiting: Option<[Reader; 2]>,
     let_down: bool,
 }
@@ -93,10 +94,16 @@ struct Race {
 impl Keys {
     pub fn store(&mut self, name: &str) -> usize {
         let stores = &mut self.state.stores;
-        stores.iter().position(|store| store.name == name).unwrap_or_else(|| {
-            stores.push(Store { name: name.into(), filled: Vec::new() });
-            stores.len() - 1
-        })
+        stores
+            .iter()
+            .position(|store| store.name == name)
+            .unwrap_or_else(|| {
+                stores.push(Store {
+                    name: name.into(),
+                    filled: Vec::new(),
+                });
+                stores.len() - 1
+            })
     }
 
     pub fn see(&mut self, store: usize, access: Access, record: &Record<'_>, sites: &mut Sites) {
@@ -113,23 +120,40 @@ impl Keys {
             (Access::Write, Some(Some(key))) => Action::Write { key, value },
             (Access::Read, Some(Some(key))) => Action::Read { key, found },
             (Access::Clear, Some(Some(key))) => Action::Clear { key },
-            (Access::Clear, None) => Action::ClearAll { store: store as u32 },
+            (Access::Clear, None) => Action::ClearAll {
+                store: store as u32,
+            },
             _ => return,
         };
-        let step = Step { seen: sites.seen(record), call: record.call, action };
-        self.queue.push(record.ts, step).for_each(|(_, step)| self.state.take(step));
+        let step = Step {
+            seen: sites.seen(record),
+            call: record.call,
+            action,
+        };
+        self.queue
+            .push(record.ts, step)
+            .for_each(|(_, step)| self.state.take(step));
     }
 
     pub fn limits(&self) -> [Option<String>; 2] {
         [
-            self.exceeded.then(|| format!("patterns were looked for among the first {KEY_LIMIT} keys only")),
-            self.queue.failure().map(|why| format!("patterns in stores are not reported: {why}")),
+            self.exceeded
+                .then(|| format!("patterns were looked for among the first {KEY_LIMIT} keys only")),
+            self.queue
+                .failure()
+                .map(|why| format!("patterns in stores are not reported: {why}")),
         ]
     }
 
     pub fn finish(mut self, witness: &Witness<'_>) -> Vec<Finding> {
-        self.queue.rest().for_each(|(_, step)| self.state.take(step));
-        if self.queue.failure().is_some() { Vec::new() } else { findings::of(&self.state, witness) }
+        self.queue
+            .rest()
+            .for_each(|(_, step)| self.state.take(step));
+        if self.queue.failure().is_some() {
+            Vec::new()
+        } else {
+            findings::of(&self.state, witness)
+        }
     }
 
     fn key(&mut self, store: usize, text: &str) -> Option<u32> {
@@ -137,7 +161,11 @@ impl Keys {
         self.ids.get(&name).copied().or_else(|| {
             self.exceeded = self.state.keys.len() == KEY_LIMIT;
             let id = (!self.exceeded).then_some(self.state.keys.len() as u32)?;
-            self.state.keys.push(Key { store: store as u32, text: clip(text, SHOWN).into(), ..Key::default() });
+            self.state.keys.push(Key {
+                store: store as u32,
+                text: clip(text, SHOWN).into(),
+                ..Key::default()
+            });
             self.ids.insert(name, id);
             Some(id)
         })
@@ -169,12 +197,26 @@ impl State {
 impl Key {
     fn write(&mut self, seen: Seen, call: Option<u64>, value: Option<u64>) {
         let is_same = value.is_some() && value == self.value;
-        if let Some(lost) = self.written.filter(|old| self.unread && !is_same && old.actor() != seen.actor()) {
-            let race = self.trouble().race.get_or_insert(Race { first: [lost, seen], last: seen.ts, times: 0 });
+        if let Some(lost) = self
+            .written
+            .filter(|old| self.unread && !is_same && old.actor() != seen.actor())
+        {
+            let race = self.trouble().race.get_or_insert(Race {
+                first: [lost, seen],
+                last: seen.ts,
+                times: 0,
+            });
             (race.last, race.times) = (seen.ts, race.times + 1);
         }
-        if let Some(ghost) = self.trouble.as_mut().and_then(|trouble| trouble.ghost.as_mut()) {
-            ghost.let_down |= ghost.waiting.take().is_some_and(|readers| !readers.contains(&(seen.actor(), call)));
+        if let Some(ghost) = self
+            .trouble
+            .as_mut()
+            .and_then(|trouble| trouble.ghost.as_mut())
+        {
+            ghost.let_down |= ghost
+                .waiting
+                .take()
+                .is_some_and(|readers| !readers.contains(&(seen.actor(), call)));
         }
         (self.written, self.value, self.unread, self.cleared) = (Some(seen), value, true, None);
     }
@@ -186,8 +228,16 @@ impl Key {
             _ if found == Some(true) => self.ever_found = true,
             (None, _) => self.trouble().unwritten.get_or_insert((seen, 0)).1 += 1,
             (Some(written), Some(cleared)) => {
-                let new = Ghost { first: [written, cleared, seen], reads: 0, waiting: None, let_down: false };
-                let (ghost, reader) = (self.trouble().ghost.get_or_insert(new), (seen.actor(), call));
+                let new = Ghost {
+                    first: [written, cleared, seen],
+                    reads: 0,
+                    waiting: None,
+                    let_down: false,
+                };
+                let (ghost, reader) = (
+                    self.trouble().ghost.get_or_insert(new),
+                    (seen.actor(), call),
+                );
                 ghost.reads += 1;
                 ghost.waiting.get_or_insert([reader; 2])[1] = reader;
             }

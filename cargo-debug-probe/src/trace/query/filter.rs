@@ -25,7 +25,8 @@ pub struct Filter {
     /// Only where a field passes this test, such as `pane_id=7` (or != < <= > >= ~); all must pass
     #[arg(long = "where", value_name = "FIELD=VALUE")]
     pub conditions: Vec<Condition>,
-    /// Only calls that returned an error, panicked or never returned, and events that report an error
+    /// Only calls that returned an error, panicked or never returned, and events that report an
+    /// error
     #[arg(long)]
     pub errors: bool,
     /// Only this many levels of calls
@@ -66,31 +67,37 @@ enum Mark {
 impl Filter {
     pub fn select(&self, tree: &Tree, reading: &Reading) -> Selection {
         let start = reading.span().map(|(start, _)| start).unwrap_or_default();
-        let processes: Vec<bool> = reading.processes.iter().map(|process| self.takes_process(process)).collect();
+        let processes: Vec<bool> = reading
+            .processes
+            .iter()
+            .map(|process| self.takes_process(process))
+            .collect();
         let mut names = FxHashMap::default();
         let mut marks = Vec::with_capacity(tree.nodes().len());
         for node in tree.nodes() {
             let (record, exit) = (node.record(), node.exit());
             let above = node.parent().map_or(Mark::Out, |parent| marks[parent.id()]);
-            let (skipped, named) =
-                *names.entry(record.event).or_insert_with(|| (self.skips(record.event), self.names(record.event)));
+            let (skipped, named) = *names
+                .entry(record.event)
+                .or_insert_with(|| (self.skips(record.event), self.names(record.event)));
             let passes = || {
                 (named && processes[record.process])
                     && (!self.errors || node.never_returned() || is_error(&exit.unwrap_or(record)))
-                    && self
-                        .conditions
-                        .iter()
-                        .all(|test| test.holds(&record) || exit.is_some_and(|exit| test.holds(&exit)))
+                    && self.conditions.iter().all(|test| {
+                        test.holds(&record) || exit.is_some_and(|exit| test.holds(&exit))
+                    })
             };
-            marks.push(if skipped || above == Mark::Skipped || !self.takes_depth(node.depth()) {
-                Mark::Skipped
-            } else if self.takes_span(start, record.ts, node.end())
-                && ((self.inside && above == Mark::Match) || passes())
-            {
-                Mark::Match
-            } else {
-                Mark::Out
-            });
+            marks.push(
+                if skipped || above == Mark::Skipped || !self.takes_depth(node.depth()) {
+                    Mark::Skipped
+                } else if self.takes_span(start, record.ts, node.end())
+                    && ((self.inside && above == Mark::Match) || passes())
+                {
+                    Mark::Match
+                } else {
+                    Mark::Out
+                },
+            );
         }
         let matched = marks.iter().filter(|mark| **mark == Mark::Match).count();
         for node in tree.nodes().rev() {
@@ -111,10 +118,16 @@ impl Filter {
     }
 
     pub fn takes_process(&self, process: &Process) -> bool {
-        let names =
-            [Some(process.name().into()), process.program().map(String::from), process.pid.map(|pid| pid.to_string())];
+        let names = [
+            Some(process.name().into()),
+            process.program().map(String::from),
+            process.pid.map(|pid| pid.to_string()),
+        ];
         self.processes.is_empty()
-            || self.processes.iter().any(|glob| names.iter().flatten().any(|name| glob.matches(name)))
+            || self
+                .processes
+                .iter()
+                .any(|glob| names.iter().flatten().any(|name| glob.matches(name)))
     }
 
     pub fn takes_depth(&self, depth: usize) -> bool {
@@ -139,7 +152,13 @@ impl Filter {
 /// An event has no outcome, so it reports an error by the end of its name or by a field.
 fn is_error(record: &Record<'_>) -> bool {
     const WORDS: [&str; 6] = ["err", "error", "fail", "failed", "failure", "panic"];
-    let named = || record.event.rsplit(['.', '_', ':', '-', ' ']).next().is_some_and(|word| WORDS.contains(&word));
+    let named = || {
+        record
+            .event
+            .rsplit(['.', '_', ':', '-', ' '])
+            .next()
+            .is_some_and(|word| WORDS.contains(&word))
+    };
     let reported = |(key, value): (std::borrow::Cow<'_, str>, crate::trace::record::Json<'_>)| {
         let is_set = !matches!(value.raw(), "null" | "false" | "0" | "\"\"" | "\"None\"");
         (is_set && matches!(&*key, "err" | "error")) || value.raw().starts_with("\"Err(")
@@ -171,13 +190,25 @@ impl FromStr for Moment {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const UNITS: [(&str, f64); 8] =
-            [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("ms", 1e6), ("s", 1e9), ("m", 60e9), ("min", 60e9), ("h", 3600e9)];
+        const UNITS: [(&str, f64); 8] = [
+            ("ns", 1.0),
+            ("us", 1e3),
+            ("µs", 1e3),
+            ("ms", 1e6),
+            ("s", 1e9),
+            ("m", 60e9),
+            ("min", 60e9),
+            ("h", 3600e9),
+        ];
         let offset = UNITS.into_iter().find_map(|(unit, size)| {
             let number: f64 = text.strip_suffix(unit)?.trim().parse().ok()?;
             (number >= 0.0).then(|| Self::After((number * size).round() as i64))
         });
-        let time = || Time::parse(text).filter(|_| text.contains(':')).map(Self::At);
+        let time = || {
+            Time::parse(text)
+                .filter(|_| text.contains(':'))
+                .map(Self::At)
+        };
         offset
             .or_else(time)
             .ok_or("expected an offset with a unit, such as `1.5s`, or a time such as `2025-03-01T12:00:00Z`")

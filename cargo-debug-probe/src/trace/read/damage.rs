@@ -38,10 +38,21 @@ impl Damage {
     /// One sentence for each kind that was found.
     pub fn describe(&self) -> impl Iterator<Item = String> {
         let kinds = [(&self.torn, "torn line"), (&self.foreign, "foreign line")];
-        kinds.into_iter().filter(|(lines, _)| lines.count > 0).map(|(lines, noun)| {
-            let more = if lines.count > lines.at.len() { ", …" } else { "" };
-            format!("skipped {}: {}{more}", crate::render::count(lines.count, noun), lines.at.join(", "))
-        })
+        kinds
+            .into_iter()
+            .filter(|(lines, _)| lines.count > 0)
+            .map(|(lines, noun)| {
+                let more = if lines.count > lines.at.len() {
+                    ", …"
+                } else {
+                    ""
+                };
+                format!(
+                    "skipped {}: {}{more}",
+                    crate::render::count(lines.count, noun),
+                    lines.at.join(", ")
+                )
+            })
     }
 }
 
@@ -63,8 +74,16 @@ pub enum Cause {
 impl fmt::Display for Truncation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.cause {
-            Cause::SizeLimit => write!(f, "the log is truncated: it reached its size limit at {}", self.at),
-            Cause::CutShort => write!(f, "the log is truncated: the file breaks off at {}", self.at),
+            Cause::SizeLimit => write!(
+                f,
+                "the log is truncated: it reached its size limit at {}",
+                self.at
+            ),
+            Cause::CutShort => write!(
+                f,
+                "the log is truncated: the file breaks off at {}",
+                self.at
+            ),
         }
     }
 }

@@ -9,13 +9,22 @@ type Bytes<'a> = Box<dyn Read + 'a>;
 /// Goes by the first bytes, since stdin has no name and a file's may mislead.
 pub fn decode(bytes: Bytes<'_>) -> io::Result<Bytes<'_>> {
     let (head, bytes) = sniff(bytes)?;
-    let (head, bytes) = if head == [0x1f, 0x8b] { sniff(Box::new(MultiGzDecoder::new(bytes)))? } else { (head, bytes) };
+    let (head, bytes) = if head == [0x1f, 0x8b] {
+        sniff(Box::new(MultiGzDecoder::new(bytes)))?
+    } else {
+        (head, bytes)
+    };
     let unit = match head[..] {
         [0xff, 0xfe] | [b'{' | b'\r' | b'\n', 0] => u16::from_le_bytes,
         [0xfe, 0xff] | [0, b'{' | b'\r' | b'\n'] => u16::from_be_bytes,
         _ => return Ok(bytes),
     };
-    Ok(Box::new(Utf16 { bytes, unit, waiting: Vec::new(), ready: Cursor::default() }))
+    Ok(Box::new(Utf16 {
+        bytes,
+        unit,
+        waiting: Vec::new(),
+        ready: Cursor::default(),
+    }))
 }
 
 fn sniff(mut bytes: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
@@ -45,7 +54,14 @@ impl Read for Utf16<'_> {
                 return Ok(0);
             }
             self.waiting.extend(&chunk[..length]);
-            let mut units: Vec<u16> = self.waiting.as_chunks().0.iter().copied().map(self.unit).collect();
+            let mut units: Vec<u16> = self
+                .waiting
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(self.unit)
+                .collect();
             units.pop_if(|last| (0xd800..0xdc00).contains(last));
             self.waiting.drain(..units.len() * 2);
             self.ready = Cursor::new(String::from_utf16_lossy(&units));

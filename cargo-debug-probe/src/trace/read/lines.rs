@@ -27,11 +27,25 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(Input { name, bytes }: Input<'a>) -> Result<Self> {
         let (bytes, cut_short) = match decode(bytes) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => (Box::new(std::io::empty()) as _, true),
-            decoded => (decoded.with_context(|| format!("cannot read `{name}`"))?, false),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                (Box::new(std::io::empty()) as _, true)
+            }
+            decoded => (
+                decoded.with_context(|| format!("cannot read `{name}`"))?,
+                false,
+            ),
         };
         let buffer = vec![0; 128 * 1024];
-        Ok(Self { name, bytes, buffer, line: 0..0, unread: 0..0, ended: false, number: 0, cut_short })
+        Ok(Self {
+            name,
+            bytes,
+            buffer,
+            line: 0..0,
+            unread: 0..0,
+            ended: false,
+            number: 0,
+            cut_short,
+        })
     }
 
     /// The current line, without its `\n`.
@@ -66,7 +80,11 @@ impl<'a> Lines<'a> {
         }
         if self.unread.end >= LINE_LIMIT_MIB << 20 {
             return Err(problem(
-                format!("{}:{}: the line is longer than the limit of {LINE_LIMIT_MIB} MiB", self.name, self.number + 1),
+                format!(
+                    "{}:{}: the line is longer than the limit of {LINE_LIMIT_MIB} MiB",
+                    self.name,
+                    self.number + 1
+                ),
                 "check that this is a debug log; if it is, remove that line and log a length in place of the value",
             ));
         } else if self.unread.end == self.buffer.len() {
@@ -76,8 +94,12 @@ impl<'a> Lines<'a> {
             Ok(0) => self.ended = true,
             Ok(length) => self.unread.end += length,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => (self.ended, self.cut_short) = (true, true),
-            Err(error) => return Err(error).with_context(|| format!("cannot read `{}`", self.name)),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                (self.ended, self.cut_short) = (true, true)
+            }
+            Err(error) => {
+                return Err(error).with_context(|| format!("cannot read `{}`", self.name));
+            }
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
-//! Puts what a stream gives into time order. A log orders the lines of each thread, but not one thread's against
-//! another's.
+//! Puts what a stream gives into time order. A log orders the lines of each thread, but not one
+//! thread's against another's.
 
 use std::vec::Drain;
 
@@ -17,7 +17,11 @@ pub struct InOrder<T> {
 
 impl<T> Default for InOrder<T> {
     fn default() -> Self {
-        Self { waiting: Vec::new(), given: None, too_late: false }
+        Self {
+            waiting: Vec::new(),
+            given: None,
+            too_late: false,
+        }
     }
 }
 
@@ -27,7 +31,11 @@ impl<T> InOrder<T> {
     pub fn push(&mut self, time: Time, item: T) -> Drain<'_, (Time, T)> {
         self.too_late |= Some(time) < self.given;
         self.waiting.push((time, item));
-        if self.waiting.len() < 2 * WINDOW { self.waiting.drain(..0) } else { self.oldest(WINDOW) }
+        if self.waiting.len() < 2 * WINDOW {
+            self.waiting.drain(..0)
+        } else {
+            self.oldest(WINDOW)
+        }
     }
 
     pub fn rest(&mut self) -> Drain<'_, (Time, T)> {
@@ -56,11 +64,17 @@ mod tests {
     fn a_late_item_is_put_right_or_else_owned_up_to() {
         for (lateness, is_put_right) in [(WINDOW, true), (2 * WINDOW, false)] {
             let (mut queue, mut given) = (InOrder::default(), Vec::new());
-            for time in (1..=lateness as i64).chain([0]).chain(1 << 20..(1 << 20) + 2 * WINDOW as i64) {
+            for time in (1..=lateness as i64)
+                .chain([0])
+                .chain(1 << 20..(1 << 20) + 2 * WINDOW as i64)
+            {
                 given.extend(queue.push(Time(time), ()));
             }
             given.extend(queue.rest());
-            assert_eq!((given.is_sorted(), queue.failure().is_none()), (is_put_right, is_put_right));
+            assert_eq!(
+                (given.is_sorted(), queue.failure().is_none()),
+                (is_put_right, is_put_right)
+            );
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Tells which process wrote each record, though pids are used again and one process may write several files.
+//! Tells which process wrote each record, though pids are used again and one process may write
+//! several files.
 
 use std::hash::BuildHasher;
 
@@ -38,36 +39,68 @@ pub struct Process {
 impl Process {
     /// The role, or else the program.
     pub fn name(&self) -> &str {
-        self.role.as_deref().or_else(|| self.program()).unwrap_or("process")
+        self.role
+            .as_deref()
+            .or_else(|| self.program())
+            .unwrap_or("process")
     }
 
     /// The executable's name, without the hash that cargo gives a test binary.
     pub fn program(&self) -> Option<&str> {
-        let name = self.exe.as_deref()?.trim_end_matches(".exe").rsplit(['/', '\\']).next()?;
-        let is_hash = |text: &str| text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        Some(name.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(name, |(stem, _)| stem))
+        let name = self
+            .exe
+            .as_deref()?
+            .trim_end_matches(".exe")
+            .rsplit(['/', '\\'])
+            .next()?;
+        let is_hash =
+            |text: &str| text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        Some(
+            name.rsplit_once('-')
+                .filter(|(_, end)| is_hash(end))
+                .map_or(name, |(stem, _)| stem),
+        )
     }
 
     /// Such as `server (pid 41)`.
     pub fn label(&self) -> String {
-        self.pid.map_or_else(|| self.name().into(), |pid| format!("{} (pid {pid})", self.name()))
+        self.pid.map_or_else(
+            || self.name().into(),
+            |pid| format!("{} (pid {pid})", self.name()),
+        )
     }
 
     fn of(record: &Record<'_>, pid: Option<u64>) -> Self {
-        Self { pid, first: record.ts, last: record.ts, ..Self::default() }
+        Self {
+            pid,
+            first: record.ts,
+            last: record.ts,
+            ..Self::default()
+        }
     }
 
     fn announced(record: &Record<'_>, pid: Option<u64>) -> Self {
-        let text = |key| record.data.get(key)?.as_str().map(String::from).filter(|text| !text.is_empty());
+        let text = |key| {
+            record
+                .data
+                .get(key)?
+                .as_str()
+                .map(String::from)
+                .filter(|text| !text.is_empty())
+        };
         let args = record.data.get("args").map(|args| {
-            Vec::deserialize(args.to_value()).unwrap_or_else(|_| args.text().split(' ').map(String::from).collect())
+            Vec::deserialize(args.to_value())
+                .unwrap_or_else(|_| args.text().split(' ').map(String::from).collect())
         });
         Self {
             role: text("role"),
             exe: text("exe"),
             cwd: text("cwd"),
             args: args.unwrap_or_default(),
-            test: record.data.get("test").is_some_and(|test| test.raw() == "true"),
+            test: record
+                .data
+                .get("test")
+                .is_some_and(|test| test.raw() == "true"),
             parent: record.data.get("ppid").and_then(Json::as_u64),
             run: record.data.get("run").map(|run| run.text().into()),
             header: Some(record.seq.unwrap_or(0)),
@@ -81,7 +114,8 @@ pub struct Processes {
     pub all: Vec<Process>,
     by_file: FxHashMap<(u32, Option<u64>), usize>,
     by_pid: FxHashMap<u64, usize>,
-    /// Fingerprints of recent records of processes that wrote several files: the newer set, then the older.
+    /// Fingerprints of recent records of processes that wrote several files: the newer set, then
+    /// the older.
     recent: [FxHashSet<u64>; 2],
 }
 
@@ -89,23 +123,32 @@ impl Processes {
     /// Takes a `process` record. It starts a process, unless that one has only opened another file.
     pub fn announce(&mut self, record: &Record<'_>, pid: Option<u64>) -> usize {
         let new = Process::announced(record, pid);
-        let known = pid.and_then(|pid| self.by_pid.get(&pid).copied()).filter(|&known| {
-            let known = &self.all[known];
-            !known.files.contains(&record.place.file)
-                && (known.exe == new.exe && known.role == new.role && known.run == new.run)
-                && (known.first == new.first || known.header != new.header)
-        });
+        let known = pid
+            .and_then(|pid| self.by_pid.get(&pid).copied())
+            .filter(|&known| {
+                let known = &self.all[known];
+                !known.files.contains(&record.place.file)
+                    && (known.exe == new.exe && known.role == new.role && known.run == new.run)
+                    && (known.first == new.first || known.header != new.header)
+            });
         // Plain lines before and after this point may be from different runs.
         self.by_file.remove(&(record.place.file, None));
         let index = known.unwrap_or_else(|| self.add(new));
         self.link(index, record.place.file)
     }
 
-    /// The process that wrote a record, or `None` where the record was already read from another file.
+    /// The process that wrote a record, or `None` where the record was already read from another
+    /// file.
     #[inline]
-    pub fn attribute(&mut self, record: &Record<'_>, pid: Option<u64>, file_name: &str) -> Option<usize> {
+    pub fn attribute(
+        &mut self,
+        record: &Record<'_>,
+        pid: Option<u64>,
+        file_name: &str,
+    ) -> Option<usize> {
         let known = self.by_file.get(&(record.place.file, pid)).copied();
-        let known = known.filter(|&known| pid.is_some() || record.ts.since(self.all[known].last) < PAUSE);
+        let known =
+            known.filter(|&known| pid.is_some() || record.ts.since(self.all[known].last) < PAUSE);
         let index = known.unwrap_or_else(|| self.unannounced(record, pid, file_name));
         let process = &mut self.all[index];
         (process.first, process.last) = (process.first.min(record.ts), process.last.max(record.ts));
@@ -114,16 +157,26 @@ impl Processes {
     }
 
     fn unannounced(&mut self, record: &Record<'_>, pid: Option<u64>, file_name: &str) -> usize {
-        let index = pid.and_then(|pid| self.by_pid.get(&pid).copied()).unwrap_or_else(|| {
-            // Nothing but its file tells one writer of plain lines from another.
-            let role = file_name.rsplit(['/', '\\']).next().filter(|_| pid.is_none()).map(String::from);
-            self.add(Process { role, ..Process::of(record, pid) })
-        });
+        let index = pid
+            .and_then(|pid| self.by_pid.get(&pid).copied())
+            .unwrap_or_else(|| {
+                // Nothing but its file tells one writer of plain lines from another.
+                let role = file_name
+                    .rsplit(['/', '\\'])
+                    .next()
+                    .filter(|_| pid.is_none())
+                    .map(String::from);
+                self.add(Process {
+                    role,
+                    ..Process::of(record, pid)
+                })
+            });
         self.link(index, record.place.file)
     }
 
     fn add(&mut self, process: Process) -> usize {
-        self.by_pid.extend(process.pid.map(|pid| (pid, self.all.len())));
+        self.by_pid
+            .extend(process.pid.map(|pid| (pid, self.all.len())));
         self.all.push(process);
         self.all.len() - 1
     }

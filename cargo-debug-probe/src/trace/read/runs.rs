@@ -36,7 +36,10 @@ impl Pick {
                 let mut last_in = BTreeMap::new();
                 for (process, &run) in processes.iter().zip(run_of) {
                     for file in &process.files {
-                        last_in.entry(file).and_modify(|last| *last = run.max(*last)).or_insert(run);
+                        last_in
+                            .entry(file)
+                            .and_modify(|last| *last = run.max(*last))
+                            .or_insert(run);
                     }
                 }
                 let mut chosen: Vec<usize> = last_in.into_values().collect();
@@ -103,7 +106,11 @@ type Program<'a> = (&'a str, Option<&'a str>, &'a [String]);
 fn program(process: &Process) -> Option<Program<'_>> {
     // nextest starts one binary once for each test.
     let one_test = process.test && process.args.iter().any(|arg| arg == "--exact");
-    Some((process.exe.as_deref()?, process.role.as_deref(), if one_test { &process.args } else { &[] }))
+    Some((
+        process.exe.as_deref()?,
+        process.role.as_deref(),
+        if one_test { &process.args } else { &[] },
+    ))
 }
 
 impl<'a> Run<'a> {
@@ -112,9 +119,14 @@ impl<'a> Run<'a> {
             return ours == its;
         }
         let last = self.last.unwrap_or_default();
-        let is_child = process.parent.is_some_and(|parent| self.pids.contains(&parent) && Some(parent) != process.pid);
+        let is_child = process
+            .parent
+            .is_some_and(|parent| self.pids.contains(&parent) && Some(parent) != process.pid);
         let is_repeat = program(process).is_some_and(|program| self.programs.contains(&program));
-        match self.test_runner.zip(process.parent.filter(|_| process.test)) {
+        match self
+            .test_runner
+            .zip(process.parent.filter(|_| process.test))
+        {
             _ if process.first < last || is_child => true,
             _ if is_repeat => false,
             Some((ours, its)) => ours == its,

@@ -12,7 +12,9 @@ use super::lines::Lines;
 use super::processes::Processes;
 use super::{Input, Process, Reading};
 use crate::exit::problem;
-use crate::trace::record::{Kind, NESTING_LIMIT, Parsed, Place, Record, Scratch, Time, Unreadable, parse};
+use crate::trace::record::{
+    Kind, NESTING_LIMIT, Parsed, Place, Record, Scratch, Time, Unreadable, parse,
+};
 
 /// How our records start, and those of a hand-written helper with its keys sorted or not.
 const OPENINGS: [&str; 3] = ["{\"ts\"", "{\"data\"", "{\"event\""];
@@ -64,13 +66,32 @@ struct Sink {
 
 impl<'a> Stream<'a> {
     pub fn new(inputs: Vec<Input<'a>>, only: Option<Vec<bool>>) -> Result<Self> {
-        let reading = Reading { files: inputs.iter().map(|input| input.name.clone()).collect(), ..Reading::default() };
-        let sink = Sink { only, reading, ..Sink::default() };
-        let mut stream =
-            Self { sources: Vec::new(), waiting: BinaryHeap::new(), current: None, scratch: Scratch::default(), sink };
+        let reading = Reading {
+            files: inputs.iter().map(|input| input.name.clone()).collect(),
+            ..Reading::default()
+        };
+        let sink = Sink {
+            only,
+            reading,
+            ..Sink::default()
+        };
+        let mut stream = Self {
+            sources: Vec::new(),
+            waiting: BinaryHeap::new(),
+            current: None,
+            scratch: Scratch::default(),
+            sink,
+        };
         for input in inputs {
-            let state = SourceState { now: Time::default(), chosen: true, ends_torn: false };
-            stream.sources.push(Source { lines: Lines::new(input)?, state });
+            let state = SourceState {
+                now: Time::default(),
+                chosen: true,
+                ends_torn: false,
+            };
+            stream.sources.push(Source {
+                lines: Lines::new(input)?,
+                state,
+            });
         }
         for index in 0..stream.sources.len() {
             if stream.sources[index].lines.advance()? {
@@ -91,16 +112,29 @@ impl<'a> Stream<'a> {
                 self.current = None;
             }
         }
-        self.current = self.current.or_else(|| self.waiting.pop().map(|Reverse((_, index))| index));
-        let Some(index) = self.current else { return Ok(false) };
+        self.current = self
+            .current
+            .or_else(|| self.waiting.pop().map(|Reverse((_, index))| index));
+        let Some(index) = self.current else {
+            return Ok(false);
+        };
         let Source { lines, state } = &mut self.sources[index];
-        let place = Place { file: index as u32, line: lines.number };
-        self.sink.line(&text(lines.line()), place, state, &mut self.scratch, visit)?;
+        let place = Place {
+            file: index as u32,
+            line: lines.number,
+        };
+        self.sink
+            .line(&text(lines.line()), place, state, &mut self.scratch, visit)?;
         Ok(true)
     }
 
     pub fn finish(self) -> Result<Reading> {
-        let Sink { processes, renumbered, mut reading, .. } = self.sink;
+        let Sink {
+            processes,
+            renumbered,
+            mut reading,
+            ..
+        } = self.sink;
         if processes.all.is_empty()
             && let Some(line) = reading.damage.foreign.at.first()
         {
@@ -112,21 +146,26 @@ impl<'a> Stream<'a> {
         for Source { lines, state } in &self.sources {
             if state.chosen && (state.ends_torn || lines.cut_short) {
                 let at = format!("{}:{}", lines.name, lines.number);
-                reading.truncated.get_or_insert(Truncation { cause: Cause::CutShort, at });
+                reading.truncated.get_or_insert(Truncation {
+                    cause: Cause::CutShort,
+                    at,
+                });
             }
         }
         let chosen = processes.all.into_iter().zip(renumbered);
-        reading.processes = chosen.filter_map(|(process, index)| index.map(|_| process)).collect();
+        reading.processes = chosen
+            .filter_map(|(process, index)| index.map(|_| process))
+            .collect();
         Ok(reading)
     }
 
-    /// Queues a source by the time of its line. A line with no time keeps its place behind the one before.
+    /// Queues a source by the time of its line. A line with no time keeps its place behind the one
+    /// before.
     fn wait(&mut self, index: usize) {
         let Source { lines, state } = &self.sources[index];
-        let quick = lines
-            .line()
-            .strip_prefix(b"{\"ts\":\"")
-            .and_then(|rest| Time::parse(str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()?));
+        let quick = lines.line().strip_prefix(b"{\"ts\":\"").and_then(|rest| {
+            Time::parse(str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()?)
+        });
         let time = quick.unwrap_or_else(|| {
             let line = text(lines.line());
             let parsed = parse(trim(&line), &mut self.scratch, state.now, Place::default());
@@ -144,11 +183,16 @@ fn text(line: &[u8]) -> Cow<'_, str> {
 /// A BOM may start any line, where files were joined with `cat`.
 #[inline]
 fn trim(text: &str) -> &str {
-    if text.starts_with('{') { text } else { text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}') }
+    if text.starts_with('{') {
+        text
+    } else {
+        text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+    }
 }
 
 impl Sink {
-    /// A write that was cut short leaves the next record on the same line, and racing `writeln!`s leave two there.
+    /// A write that was cut short leaves the next record on the same line, and racing `writeln!`s
+    /// leave two there.
     #[inline]
     fn line(
         &mut self,
@@ -161,8 +205,12 @@ impl Sink {
         let (mut rest, mut false_starts) = (trim(line), 0);
         while !rest.is_empty() {
             let (torn, next) = match parse(rest, scratch, state.now, place) {
-                // After a false start this could be a value inside the torn record, which more of that would follow.
-                Ok(parsed) if false_starts == 0 || !trim(&rest[parsed.length..]).starts_with([',', '}', ']']) => {
+                // After a false start this could be a value inside the torn record, which more of
+                // that would follow.
+                Ok(parsed)
+                    if false_starts == 0
+                        || !trim(&rest[parsed.length..]).starts_with([',', '}', ']']) =>
+                {
                     rest = trim(&rest[parsed.length..]);
                     self.record(parsed, state, visit)?;
                     continue;
@@ -170,13 +218,23 @@ impl Sink {
                 Ok(parsed) => (true, parsed.length),
                 Err(Unreadable::Foreign(length)) => (false, length),
                 Err(Unreadable::Malformed) => {
-                    let ours = OPENINGS.iter().any(|start| rest.starts_with(start) || start.starts_with(rest));
-                    let its_end = rest.trim_end().ends_with('}') && rest.contains("\":") && opening(rest).is_none();
-                    (ours || its_end, rest.chars().next().map_or(1, char::len_utf8))
+                    let ours = OPENINGS
+                        .iter()
+                        .any(|start| rest.starts_with(start) || start.starts_with(rest));
+                    let its_end = rest.trim_end().ends_with('}')
+                        && rest.contains("\":")
+                        && opening(rest).is_none();
+                    (
+                        ours || its_end,
+                        rest.chars().next().map_or(1, char::len_utf8),
+                    )
                 }
                 Err(Unreadable::TooDeep) => {
                     return Err(problem(
-                        format!("{}: JSON nests deeper than the limit of {NESTING_LIMIT}", self.reading.locate(place)),
+                        format!(
+                            "{}: JSON nests deeper than the limit of {NESTING_LIMIT}",
+                            self.reading.locate(place)
+                        ),
                         "check that this is a debug log; if it is, remove that line and log the value as text",
                     ));
                 }
@@ -192,11 +250,25 @@ impl Sink {
     }
 
     #[cold]
-    fn damaged(&mut self, torn: bool, place: Place, state: &mut SourceState, visit: &mut impl FnMut(Item<'_>)) {
+    fn damaged(
+        &mut self,
+        torn: bool,
+        place: Place,
+        state: &mut SourceState,
+        visit: &mut impl FnMut(Item<'_>),
+    ) {
         let at = self.reading.locate(place);
         let damage = &mut self.reading.damage;
-        if torn { &mut damage.torn } else { &mut damage.foreign }.add(&at);
-        visit(Item::Warning(&format!("skipped a {} line: {at}", if torn { "torn" } else { "foreign" })));
+        if torn {
+            &mut damage.torn
+        } else {
+            &mut damage.foreign
+        }
+        .add(&at);
+        visit(Item::Warning(&format!(
+            "skipped a {} line: {at}",
+            if torn { "torn" } else { "foreign" }
+        )));
         state.ends_torn |= torn;
         if torn && state.chosen {
             damage.lost.get_or_insert(at);
@@ -204,22 +276,43 @@ impl Sink {
     }
 
     #[inline]
-    fn record(&mut self, parsed: Parsed<'_>, state: &mut SourceState, visit: &mut impl FnMut(Item<'_>)) -> Result<()> {
-        let Parsed { mut record, pid, format, .. } = parsed;
+    fn record(
+        &mut self,
+        parsed: Parsed<'_>,
+        state: &mut SourceState,
+        visit: &mut impl FnMut(Item<'_>),
+    ) -> Result<()> {
+        let Parsed {
+            mut record,
+            pid,
+            format,
+            ..
+        } = parsed;
         (state.now, state.ends_torn) = (record.ts, false);
         let process = if record.kind == Kind::Process {
             if let Some(format) = format.filter(|format| *format != FORMAT) {
                 let (at, format) = (self.reading.locate(record.place), format.escape_debug());
-                let message = format!("{at}: the log has the format `{format}`, and this version reads `{FORMAT}`");
+                let message = format!(
+                    "{at}: the log has the format `{format}`, and this version reads `{FORMAT}`"
+                );
                 return Err(problem(message, "install a newer cargo-debug-probe"));
             }
             Some(self.processes.announce(&record, pid))
         } else {
-            self.processes.attribute(&record, pid, &self.reading.files[record.place.file as usize])
+            self.processes.attribute(
+                &record,
+                pid,
+                &self.reading.files[record.place.file as usize],
+            )
         };
-        let Some(process) = process else { return Ok(()) };
+        let Some(process) = process else {
+            return Ok(());
+        };
         if process == self.renumbered.len() {
-            let chosen = self.only.as_ref().is_none_or(|only| only.get(process) == Some(&true));
+            let chosen = self
+                .only
+                .as_ref()
+                .is_none_or(|only| only.get(process) == Some(&true));
             self.renumbered.push(chosen.then_some(self.chosen));
             if chosen {
                 self.chosen += 1;
@@ -227,11 +320,16 @@ impl Sink {
             }
         }
         state.chosen = self.renumbered[process].is_some();
-        let Some(index) = self.renumbered[process] else { return Ok(()) };
+        let Some(index) = self.renumbered[process] else {
+            return Ok(());
+        };
         match record.kind {
             Kind::Process => {}
             Kind::Truncated => {
-                let truncation = Truncation { cause: Cause::SizeLimit, at: self.reading.locate(record.place) };
+                let truncation = Truncation {
+                    cause: Cause::SizeLimit,
+                    at: self.reading.locate(record.place),
+                };
                 visit(Item::Warning(&truncation.to_string()));
                 self.reading.truncated.get_or_insert(truncation);
             }
@@ -246,5 +344,7 @@ impl Sink {
 }
 
 fn opening(text: &str) -> Option<usize> {
-    text.match_indices('{').map(|(at, _)| at).find(|&at| OPENINGS.iter().any(|start| text[at..].starts_with(start)))
+    text.match_indices('{')
+        .map(|(at, _)| at)
+        .find(|&at| OPENINGS.iter().any(|start| text[at..].starts_with(start)))
 }

@@ -1,6 +1,7 @@
 //! JSON text that is checked once and then read in place.
 //!
-//! `serde_json` builds values, or skips them a byte at a time. Streaming ten million lines needs neither.
+//! `serde_json` builds values, or skips them a byte at a time. Streaming ten million lines needs
+//! neither.
 
 use std::borrow::Cow;
 
@@ -35,7 +36,11 @@ impl<'a> Json<'a> {
 
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inside = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        Some(if inside.contains('\\') { unescape(inside).into() } else { inside.into() })
+        Some(if inside.contains('\\') {
+            unescape(inside).into()
+        } else {
+            inside.into()
+        })
     }
 
     /// A string without its quotes and escapes; any other value as it was written.
@@ -51,18 +56,30 @@ impl<'a> Json<'a> {
             let key = more.then(|| scanner.key().ok())??;
             let value = scanner.value().ok()?;
             more = scanner.eat(b',');
-            Some((if key.escaped { unescape(key.inside).into() } else { key.inside.into() }, value))
+            Some((
+                if key.escaped {
+                    unescape(key.inside).into()
+                } else {
+                    key.inside.into()
+                },
+                value,
+            ))
         })
     }
 
     pub fn get(self, key: &str) -> Option<Json<'a>> {
-        self.members().find(|(name, _)| name == key).map(|(_, value)| value)
+        self.members()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     /// The value as a tree. What `serde_json` refuses, such as `1e999`, stays text.
     pub fn to_value(self) -> serde_json::Value {
         serde_json::from_str(self.0).unwrap_or_else(|_| match self.is_object() {
-            true => self.members().map(|(key, value)| (key, value.to_value())).collect(),
+            true => self
+                .members()
+                .map(|(key, value)| (key, value.to_value()))
+                .collect(),
             false => self.text().into(),
         })
     }
@@ -81,7 +98,8 @@ pub enum Unreadable {
     Malformed,
     /// It nests deeper than [`NESTING_LIMIT`].
     TooDeep,
-    /// It is an object of this many bytes, without `ts` or `event`, or with a `kind` that we do not know.
+    /// It is an object of this many bytes, without `ts` or `event`, or with a `kind` that we do not
+    /// know.
     Foreign(usize),
 }
 
@@ -116,7 +134,8 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
-        // Adding the comparison as a number and then branching on it is miscompiled: rust-lang/rust#158206.
+        // Adding the comparison as a number and then branching on it is miscompiled:
+        // rust-lang/rust#158206.
         if self.peek() != byte {
             return false;
         }
@@ -126,7 +145,11 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<(), Unreadable> {
-        if self.eat(byte) { Ok(()) } else { Err(Unreadable::Malformed) }
+        if self.eat(byte) {
+            Ok(())
+        } else {
+            Err(Unreadable::Malformed)
+        }
     }
 
     #[inline(always)]
@@ -145,7 +168,10 @@ impl<'a> Scanner<'a> {
             at = quote_or_backslash(bytes, at).ok_or(Unreadable::Malformed)?;
             if bytes[at] == b'"' {
                 self.at = at + 1;
-                return Ok(Quoted { inside: &self.text[start..at], escaped });
+                return Ok(Quoted {
+                    inside: &self.text[start..at],
+                    escaped,
+                });
             }
             (at, escaped) = (at + 2, true);
         }
@@ -157,7 +183,9 @@ impl<'a> Scanner<'a> {
         let bytes = self.text.as_bytes();
         let (mut at, mut number) = (self.at, 0u64);
         while let Some(digit @ b'0'..=b'9') = bytes.get(at) {
-            number = number.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+            number = number
+                .wrapping_mul(10)
+                .wrapping_add(u64::from(digit - b'0'));
             at += 1;
         }
         if (1..20).contains(&(at - self.at)) && matches!(bytes.get(at), Some(b',' | b'}')) {
@@ -171,7 +199,11 @@ impl<'a> Scanner<'a> {
     /// Reads any value, and gives it where it is a string.
     #[inline(always)]
     pub fn quoted(&mut self) -> Result<Option<Quoted<'a>>, Unreadable> {
-        if self.peek() == b'"' { self.string().map(Some) } else { self.value().map(|_| None) }
+        if self.peek() == b'"' {
+            self.string().map(Some)
+        } else {
+            self.value().map(|_| None)
+        }
     }
 
     #[inline]
@@ -215,9 +247,10 @@ impl<'a> Scanner<'a> {
     fn word(&mut self) -> Result<(), Unreadable> {
         let rest = &self.text.as_bytes()[self.at..];
         self.at += match rest {
-            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
-                rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')).count()
-            }
+            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => rest
+                .iter()
+                .take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E'))
+                .count(),
             [b't', b'r', b'u', b'e', ..] | [b'n', b'u', b'l', b'l', ..] => 4,
             [b'f', b'a', b'l', b's', b'e', ..] => 5,
             _ => return Err(Unreadable::Malformed),
@@ -233,13 +266,18 @@ fn quote_or_backslash(bytes: &[u8], mut at: usize) -> Option<usize> {
     while let Some(chunk) = bytes.get(at..)?.first_chunk() {
         let word = u64::from_le_bytes(*chunk);
         let zeros = |x: u64| x.wrapping_sub(ONES) & !x;
-        let found = (zeros(word ^ (ONES * u64::from(b'"'))) | zeros(word ^ (ONES * u64::from(b'\\')))) & (ONES << 7);
+        let found = (zeros(word ^ (ONES * u64::from(b'"')))
+            | zeros(word ^ (ONES * u64::from(b'\\'))))
+            & (ONES << 7);
         if found != 0 {
             return Some(at + found.trailing_zeros() as usize / 8);
         }
         at += 8;
     }
-    bytes[at..].iter().position(|byte| matches!(byte, b'"' | b'\\')).map(|offset| at + offset)
+    bytes[at..]
+        .iter()
+        .position(|byte| matches!(byte, b'"' | b'\\'))
+        .map(|offset| at + offset)
 }
 
 /// An escape that JSON does not know stays as it was written.
@@ -249,9 +287,11 @@ pub(super) fn unescape(inside: &str) -> String {
     while let Some(at) = rest.find('\\') {
         text.push_str(&rest[..at]);
         rest = &rest[at..];
-        let unit = |at: usize| u16::from_str_radix(rest.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+        let unit =
+            |at: usize| u16::from_str_radix(rest.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
         let (c, length) = match (rest.as_bytes().get(1), unit(0)) {
-            (_, Some(first)) => match char::decode_utf16([first].into_iter().chain(unit(6))).next() {
+            (_, Some(first)) => match char::decode_utf16([first].into_iter().chain(unit(6))).next()
+            {
                 Some(Ok(c)) => (c, 6 * c.len_utf16()),
                 _ => (char::REPLACEMENT_CHARACTER, 6),
             },
@@ -311,6 +351,9 @@ mod tests {
 
     #[test]
     fn surrogates_pair_up_or_are_replaced() {
-        assert_eq!(unescape(r"\ud83e\udd80 \ud83e \u00e9 \x"), "🦀 \u{fffd} é \\x");
+        assert_eq!(
+            unescape(r"\ud83e\udd80 \ud83e \u00e9 \x"),
+            "🦀 \u{fffd} é \\x"
+        );
     }
 }

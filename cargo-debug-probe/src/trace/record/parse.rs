@@ -21,11 +21,18 @@ pub struct Parsed<'a> {
     pub length: usize,
 }
 
-/// Reads the record that `text` starts with. One whose `ts` is no time that we know happened at `now`.
+/// Reads the record that `text` starts with. One whose `ts` is no time that we know happened at
+/// `now`.
 ///
-/// Keys may come in any order. Unknown ones are passed over, and so are known ones with a value of another type.
+/// Keys may come in any order. Unknown ones are passed over, and so are known ones with a value of
+/// another type.
 #[inline]
-pub fn parse<'a>(text: &'a str, scratch: &'a mut Scratch, now: Time, place: Place) -> Result<Parsed<'a>, Unreadable> {
+pub fn parse<'a>(
+    text: &'a str,
+    scratch: &'a mut Scratch,
+    now: Time,
+    place: Place,
+) -> Result<Parsed<'a>, Unreadable> {
     let mut scanner = Scanner::new(text);
     let (mut ts, mut event, mut kind, mut data) = (None, None, None, Json::EMPTY);
     let (mut pid, mut thread, mut seq, mut at, mut test) = (None, None, None, None, None);
@@ -46,7 +53,11 @@ pub fn parse<'a>(text: &'a str, scratch: &'a mut Scratch, now: Time, place: Plac
             "test" => test = scanner.quoted()?,
             "call" => call = scanner.unsigned()?,
             "parent" => parent = scanner.unsigned()?,
-            "outcome" => outcome = scanner.quoted()?.and_then(|word| Outcome::parse(word.inside)),
+            "outcome" => {
+                outcome = scanner
+                    .quoted()?
+                    .and_then(|word| Outcome::parse(word.inside))
+            }
             "ns" => ns = scanner.unsigned()?,
             "format" => format = scanner.quoted()?.map(|word| word.inside),
             _ => drop(scanner.value()?),
@@ -54,8 +65,11 @@ pub fn parse<'a>(text: &'a str, scratch: &'a mut Scratch, now: Time, place: Plac
         more = scanner.eat(b',');
     }
     scanner.expect(b'}')?;
-    let (Some(ts), Some(event)) = (ts, event) else { return Err(Unreadable::Foreign(scanner.at)) };
-    // A plain line may have a `kind` of its own. On a line of ours, one that we do not know must not pass for an event.
+    let (Some(ts), Some(event)) = (ts, event) else {
+        return Err(Unreadable::Foreign(scanner.at));
+    };
+    // A plain line may have a `kind` of its own. On a line of ours, one that we do not know must
+    // not pass for an event.
     if kind == Some(None) && pid.and(thread).and(seq).is_some() {
         return Err(Unreadable::Foreign(scanner.at));
     }
@@ -75,7 +89,12 @@ pub fn parse<'a>(text: &'a str, scratch: &'a mut Scratch, now: Time, place: Plac
         ns,
         place,
     };
-    Ok(Parsed { record, pid, format, length: scanner.at })
+    Ok(Parsed {
+        record,
+        pid,
+        format,
+        length: scanner.at,
+    })
 }
 
 fn plain<'a>(quoted: Quoted<'a>, room: &'a mut String) -> &'a str {

@@ -10,18 +10,31 @@ use serde::{Serialize, Serializer};
 pub struct Time(pub i64);
 
 impl Time {
-    /// RFC 3339, the same without a zone, or a count of seconds, milli-, micro- or nanoseconds since 1970.
+    /// RFC 3339, the same without a zone, or a count of seconds, milli-, micro- or nanoseconds
+    /// since 1970.
     pub fn parse(text: &str) -> Option<Self> {
-        Self::of_utc(text.as_bytes()).or_else(|| Self::of_count(text)).or_else(|| {
-            let without_zone = || text.trim_end_matches(" UTC").replacen(' ', "T", 1).parse::<NaiveDateTime>();
-            let time = text.parse::<DateTime<Utc>>().or_else(|_| without_zone().map(|time| time.and_utc()));
-            time.ok()?.timestamp_nanos_opt().map(Self)
-        })
+        Self::of_utc(text.as_bytes())
+            .or_else(|| Self::of_count(text))
+            .or_else(|| {
+                let without_zone = || {
+                    text.trim_end_matches(" UTC")
+                        .replacen(' ', "T", 1)
+                        .parse::<NaiveDateTime>()
+                };
+                let time = text
+                    .parse::<DateTime<Utc>>()
+                    .or_else(|_| without_zone().map(|time| time.and_utc()));
+                time.ok()?.timestamp_nanos_opt().map(Self)
+            })
     }
 
     /// Nanoseconds since an earlier time, or 0 where that is later.
     pub fn since(self, earlier: Self) -> u64 {
-        if self > earlier { self.0.abs_diff(earlier.0) } else { 0 }
+        if self > earlier {
+            self.0.abs_diff(earlier.0)
+        } else {
+            0
+        }
     }
 
     pub fn to_utc(self) -> DateTime<Utc> {
@@ -32,18 +45,33 @@ impl Time {
     fn of_utc(text: &[u8]) -> Option<Self> {
         let (head, tail) = text.split_first_chunk::<19>()?;
         let fraction = match tail {
-            [b'.', digits @ .., b'Z'] | [b'.', digits @ .., b'+', b'0', b'0', b':', b'0', b'0'] => digits,
+            [b'.', digits @ .., b'Z'] | [b'.', digits @ .., b'+', b'0', b'0', b':', b'0', b'0'] => {
+                digits
+            }
             _ => return None,
         };
         if [head[4], head[7], head[10], head[13], head[16]] != *b"--T::" {
             return None;
         }
         let number = |digits: &[u8]| {
-            digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + u32::from(digit - b'0')))
+            digits.iter().try_fold(0, |sum, digit| {
+                digit
+                    .is_ascii_digit()
+                    .then(|| sum * 10 + u32::from(digit - b'0'))
+            })
         };
-        let scale = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000].get(9usize.checked_sub(fraction.len())?)?;
-        let date = NaiveDate::from_ymd_opt(number(&head[..4])? as i32, number(&head[5..7])?, number(&head[8..10])?)?;
-        let (hour, minute, second) = (number(&head[11..13])?, number(&head[14..16])?, number(&head[17..])?);
+        let scale = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000]
+            .get(9usize.checked_sub(fraction.len())?)?;
+        let date = NaiveDate::from_ymd_opt(
+            number(&head[..4])? as i32,
+            number(&head[5..7])?,
+            number(&head[8..10])?,
+        )?;
+        let (hour, minute, second) = (
+            number(&head[11..13])?,
+            number(&head[14..16])?,
+            number(&head[17..])?,
+        );
         date.and_hms_nano_opt(hour, minute, second, number(fraction)? * scale)?
             .and_utc()
             .timestamp_nanos_opt()
@@ -53,14 +81,20 @@ impl Time {
     /// The size of a count tells its unit, for any date from 1973 on.
     fn of_count(text: &str) -> Option<Self> {
         let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
-        let (whole, fraction) = (whole.parse::<i64>().ok()?, format!("0.{fraction}").parse::<f64>().ok()?);
+        let (whole, fraction) = (
+            whole.parse::<i64>().ok()?,
+            format!("0.{fraction}").parse::<f64>().ok()?,
+        );
         let unit = match whole {
             ..100_000_000_000 => 1_000_000_000,
             100_000_000_000..100_000_000_000_000 => 1_000_000,
             100_000_000_000_000..100_000_000_000_000_000 => 1_000,
             _ => 1,
         };
-        whole.checked_mul(unit)?.checked_add((fraction * unit as f64).round() as i64).map(Self)
+        whole
+            .checked_mul(unit)?
+            .checked_add((fraction * unit as f64).round() as i64)
+            .map(Self)
     }
 }
 
@@ -94,7 +128,11 @@ mod tests {
             "1740830400250000",
             "1740830400250000000",
         ] {
-            assert_eq!(Time::parse(text), Some(Time(1_740_830_400_250_000_000)), "{text}");
+            assert_eq!(
+                Time::parse(text),
+                Some(Time(1_740_830_400_250_000_000)),
+                "{text}"
+            );
         }
         assert_eq!(Time::parse("2025-13-01T12:00:00.250000Z"), None);
     }

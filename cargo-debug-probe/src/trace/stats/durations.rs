@@ -30,12 +30,18 @@ pub struct Durations {
 impl Durations {
     #[inline]
     pub fn add(&mut self, ns: u64) {
-        (self.count, self.max, self.total) = (self.count + 1, self.max.max(ns), self.total.saturating_add(ns));
+        (self.count, self.max, self.total) = (
+            self.count + 1,
+            self.max.max(ns),
+            self.total.saturating_add(ns),
+        );
         if self.count <= EXACT as u64 {
             return self.few.push(ns);
         } else if !self.few.is_empty() {
             self.lowest = bucket(ns);
-            std::mem::take(&mut self.few).into_iter().for_each(|ns| self.count_in(bucket(ns)));
+            std::mem::take(&mut self.few)
+                .into_iter()
+                .for_each(|ns| self.count_in(bucket(ns)));
         }
         self.count_in(bucket(ns));
     }
@@ -43,7 +49,8 @@ impl Durations {
     #[inline]
     fn count_in(&mut self, bucket: usize) {
         if bucket < self.lowest {
-            self.buckets.splice(..0, std::iter::repeat_n(0, self.lowest - bucket));
+            self.buckets
+                .splice(..0, std::iter::repeat_n(0, self.lowest - bucket));
             self.lowest = bucket;
         } else if bucket - self.lowest >= self.buckets.len() {
             self.buckets.resize(bucket - self.lowest + 1, 0);
@@ -94,7 +101,9 @@ mod tests {
     fn percentiles_are_within_one_percent_of_the_sorted_truth() {
         let mut random = fastrand::Rng::with_seed(3);
         for count in [1, 100, EXACT, EXACT + 1, 20_000] {
-            let mut all: Vec<u64> = (0..count).map(|_| random.u64(..) >> random.u32(..64)).collect();
+            let mut all: Vec<u64> = (0..count)
+                .map(|_| random.u64(..) >> random.u32(..64))
+                .collect();
             let mut durations = Durations::default();
             all.iter().for_each(|&ns| durations.add(ns));
             all.sort_unstable();
@@ -102,7 +111,10 @@ mod tests {
             for (got, percent) in [(got.p50, 50), (got.p90, 90), (got.p99, 99), (got.max, 100)] {
                 let truth = all[(count * percent).div_ceil(100) - 1];
                 let allowed = if count <= EXACT { 0 } else { truth / 100 };
-                assert!(got.abs_diff(truth) <= allowed, "p{percent} of {count}: {got}, not {truth}");
+                assert!(
+                    got.abs_diff(truth) <= allowed,
+                    "p{percent} of {count}: {got}, not {truth}"
+                );
             }
         }
     }

@@ -54,8 +54,11 @@ pub struct Budget {
 
 impl Budget {
     pub fn limit(&self) -> Option<String> {
-        self.exceeded
-            .then(|| format!("only {FIELDS_OF_A_PROBE} fields a probe, and {FIELDS_IN_ALL} in all, were counted"))
+        self.exceeded.then(|| {
+            format!(
+                "only {FIELDS_OF_A_PROBE} fields a probe, and {FIELDS_IN_ALL} in all, were counted"
+            )
+        })
     }
 }
 
@@ -91,23 +94,35 @@ impl Fields {
     }
 
     fn find(&mut self, name: &str, budget: &mut Budget) -> Option<usize> {
-        self.0.iter().position(|field| field.name == name).or_else(|| {
-            if self.0.len() == FIELDS_OF_A_PROBE || budget.fields == FIELDS_IN_ALL {
-                budget.exceeded = true;
-                return None;
-            }
-            budget.fields += 1;
-            self.0.push(Field { name: name.into(), ..Field::default() });
-            Some(self.0.len() - 1)
-        })
+        self.0
+            .iter()
+            .position(|field| field.name == name)
+            .or_else(|| {
+                if self.0.len() == FIELDS_OF_A_PROBE || budget.fields == FIELDS_IN_ALL {
+                    budget.exceeded = true;
+                    return None;
+                }
+                budget.fields += 1;
+                self.0.push(Field {
+                    name: name.into(),
+                    ..Field::default()
+                });
+                Some(self.0.len() - 1)
+            })
     }
 
     pub fn finish(self, on_exit: bool) -> impl Iterator<Item = FieldStats> {
         self.0.into_iter().flat_map(move |mut field| {
-            let (nested, count, sampled) =
-                (std::mem::take(&mut field.nested), field.looked_into, field.looked_into < field.count);
-            // A path is there only when it ends in a leaf: `user` for `None`, but `user.name` for `Some(User { … })`.
-            let nested = nested.into_iter().map(move |nested| Field { count, ..nested }.finish(on_exit, sampled));
+            let (nested, count, sampled) = (
+                std::mem::take(&mut field.nested),
+                field.looked_into,
+                field.looked_into < field.count,
+            );
+            // A path is there only when it ends in a leaf: `user` for `None`, but `user.name` for
+            // `Some(User { … })`.
+            let nested = nested
+                .into_iter()
+                .map(move |nested| Field { count, ..nested }.finish(on_exit, sampled));
             [field.finish(on_exit, false)].into_iter().chain(nested)
         })
     }
@@ -118,9 +133,8 @@ impl Field {
     fn see(&mut self, json: Json<'_>, budget: &mut Budget) {
         let raw = json.raw();
         match raw {
-            r#""""# | r#""\"\"""# | r#""b\"\"""# | r#""Some(\"\")""# | r#""[]""# | r#""{}""# | "[]" | "{}" => {
-                self.empty += 1
-            }
+            r#""""# | r#""\"\"""# | r#""b\"\"""# | r#""Some(\"\")""# | r#""[]""# | r#""{}""#
+            | "[]" | "{}" => self.empty += 1,
             "null" | r#""None""# => self.none += 1,
             "0" | "0.0" | "-0.0" | r#""0ns""# | r#""Some(0)""# => self.zero += 1,
             _ => self.empty += u64::from(raw.starts_with(r#"{"len":0,"#) || raw == r#"{"len":0}"#),
@@ -143,12 +157,24 @@ impl Field {
             if path == self.name || path[self.name.len()..].contains('[') {
                 return;
             }
-            let index = self.nested.iter().position(|field| field.name == path).unwrap_or(self.nested.len());
-            if index == self.nested.len() && index < FIELDS_OF_A_PROBE && budget.nested_fields < FIELDS_IN_ALL / 2 {
+            let index = self
+                .nested
+                .iter()
+                .position(|field| field.name == path)
+                .unwrap_or(self.nested.len());
+            if index == self.nested.len()
+                && index < FIELDS_OF_A_PROBE
+                && budget.nested_fields < FIELDS_IN_ALL / 2
+            {
                 budget.nested_fields += 1;
-                self.nested.push(Field { name: path.into(), ..Field::default() });
+                self.nested.push(Field {
+                    name: path.into(),
+                    ..Field::default()
+                });
             }
-            let Some(field) = self.nested.get_mut(index) else { return };
+            let Some(field) = self.nested.get_mut(index) else {
+                return;
+            };
             match leaf {
                 "" | r#""""# | r#"b"""# | "[]" | "{}" => field.empty += 1,
                 "None" | "null" => field.none += 1,
@@ -160,14 +186,40 @@ impl Field {
     }
 
     fn finish(self, on_exit: bool, sampled: bool) -> FieldStats {
-        let Self { name, count, empty, none, zero, values, .. } = self;
+        let Self {
+            name,
+            count,
+            empty,
+            none,
+            zero,
+            values,
+            ..
+        } = self;
         let distinct = (!values.overflowed).then_some(values.slots.len());
-        let shown = values.slots.into_iter().filter_map(|slot| Some(Common { value: slot.shown?, count: slot.seen }));
-        // Among very many values, the ones that happen to be in the slots at the end are not common.
-        let mut common: Vec<_> = shown.filter(|value| distinct.is_some() || value.count * 50 > count).collect();
+        let shown = values.slots.into_iter().filter_map(|slot| {
+            Some(Common {
+                value: slot.shown?,
+                count: slot.seen,
+            })
+        });
+        // Among very many values, the ones that happen to be in the slots at the end are not
+        // common.
+        let mut common: Vec<_> = shown
+            .filter(|value| distinct.is_some() || value.count * 50 > count)
+            .collect();
         common.sort_by_key(|value| std::cmp::Reverse(value.count));
         common.truncate(COMMON);
-        FieldStats { name, on_exit, count, sampled, empty, none, zero, distinct, common }
+        FieldStats {
+            name,
+            on_exit,
+            count,
+            sampled,
+            empty,
+            none,
+            zero,
+            distinct,
+            common,
+        }
     }
 }
 
@@ -192,13 +244,18 @@ impl Frequent {
         if let Some(index) = self.hashes.iter().position(|known| *known == hash) {
             let slot = &mut self.slots[index];
             (slot.weight, slot.seen) = (slot.weight + 1, slot.seen + 1);
-            // Most of a great many values pass through unrepeated, and are not worth putting into words.
+            // Most of a great many values pass through unrepeated, and are not worth putting into
+            // words.
             if slot.shown.is_none() && slot.seen > 3 {
                 slot.shown = Some(shown());
             }
         } else if self.slots.len() < SLOTS {
             self.hashes.push(hash);
-            self.slots.push(Slot { weight: 1, seen: 1, shown: (!self.overflowed).then(shown) });
+            self.slots.push(Slot {
+                weight: 1,
+                seen: 1,
+                shown: (!self.overflowed).then(shown),
+            });
         } else {
             self.overflowed = true;
             self.slots.iter_mut().for_each(|slot| slot.weight -= 1);

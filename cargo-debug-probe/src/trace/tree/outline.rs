@@ -26,16 +26,24 @@ pub enum Line<'t> {
 }
 
 /// The lines, and whether the limit cut them short. With no limit, nothing is folded.
-pub fn outline<'t>(tree: &'t Tree, selection: &Selection, limit: Option<usize>) -> (Vec<Line<'t>>, bool) {
+pub fn outline<'t>(
+    tree: &'t Tree,
+    selection: &Selection,
+    limit: Option<usize>,
+) -> (Vec<Line<'t>>, bool) {
     let threads = threads(tree, selection);
     let Some(limit) = limit else {
-        return walk(&threads, selection, usize::MAX, |nodes| nodes.iter().copied().map(Line::Node).collect());
+        return walk(&threads, selection, usize::MAX, |nodes| {
+            nodes.iter().copied().map(Line::Node).collect()
+        });
     };
     let shapes = shapes(tree, selection);
     let mut fitted = (Vec::new(), true);
     for crowd in CROWDS {
         if fitted.1 {
-            fitted = walk(&threads, selection, limit, |nodes| fold(nodes, &shapes, crowd));
+            fitted = walk(&threads, selection, limit, |nodes| {
+                fold(nodes, &shapes, crowd)
+            });
         }
     }
     fitted
@@ -45,7 +53,9 @@ fn threads<'t>(tree: &'t Tree, selection: &Selection) -> Vec<Vec<Node<'t>>> {
     let (mut threads, mut ids) = (Vec::<Vec<Node<'_>>>::new(), FxHashMap::default());
     for root in tree.roots().filter(|&root| selection.shows(root)) {
         let record = root.record();
-        let id = *ids.entry((record.process, record.thread, record.test)).or_insert(threads.len());
+        let id = *ids
+            .entry((record.process, record.thread, record.test))
+            .or_insert(threads.len());
         threads.resize_with(threads.len().max(id + 1), Vec::new);
         threads[id].push(root);
     }
@@ -69,7 +79,10 @@ fn walk<'t>(
                 return (lines, true);
             }
             if let Line::Node(node) = line {
-                let children: Vec<_> = node.children().filter(|&child| selection.shows(child)).collect();
+                let children: Vec<_> = node
+                    .children()
+                    .filter(|&child| selection.shows(child))
+                    .collect();
                 pending.extend(arrange(&children).into_iter().rev());
             }
             lines.push(line);
@@ -91,13 +104,24 @@ fn shapes(tree: &Tree, selection: &Selection) -> Vec<Shape> {
     for node in tree.nodes().rev().filter(|&node| selection.shows(node)) {
         let (record, exit) = (node.record(), node.exit());
         let arm = (record.kind == Kind::Branch).then_some(record.data);
-        let found_nothing = exit.is_some_and(|exit| exit.field("ret").is_some_and(|ret| ret.raw() == "\"None\""));
+        let found_nothing =
+            exit.is_some_and(|exit| exit.field("ret").is_some_and(|ret| ret.raw() == "\"None\""));
         let mut shape = Shape {
-            hash: FxBuildHasher.hash_one((record.event, record.at, arm, node.outcome(), found_nothing)),
+            hash: FxBuildHasher.hash_one((
+                record.event,
+                record.at,
+                arm,
+                node.outcome(),
+                found_nothing,
+            )),
             troubled: node.never_returned() || exit.is_some_and(|exit| exit.failed()),
         };
         let mut recent = [0; PERIOD];
-        for child in node.children().filter(|&child| selection.shows(child)).map(|child| shapes[child.id()]) {
+        for child in node
+            .children()
+            .filter(|&child| selection.shows(child))
+            .map(|child| shapes[child.id()])
+        {
             if !recent.contains(&child.hash) {
                 recent.rotate_right(1);
                 recent[0] = child.hash;
@@ -110,7 +134,8 @@ fn shapes(tree: &Tree, selection: &Selection) -> Vec<Shape> {
     shapes
 }
 
-/// Keeps the first and the last turn of each loop. Of more than `crowd` lines, it keeps both ends and some trouble.
+/// Keeps the first and the last turn of each loop. Of more than `crowd` lines, it keeps both ends
+/// and some trouble.
 fn fold<'t>(nodes: &[Node<'t>], shapes: &[Shape], crowd: usize) -> Vec<Line<'t>> {
     let shapes: Vec<Shape> = nodes.iter().map(|node| shapes[node.id()]).collect();
     let mut pieces: Vec<(Range<usize>, Option<bool>)> = Vec::new();
@@ -128,7 +153,8 @@ fn fold<'t>(nodes: &[Node<'t>], shapes: &[Shape], crowd: usize) -> Vec<Line<'t>>
     if pieces.len() > crowd {
         let (middle, mut troubles) = (crowd / 2..pieces.len() - crowd / 4, 0..crowd / 4);
         for (range, folded) in &mut pieces[middle] {
-            let is_kept = folded.is_none() && shapes[range.start].troubled && troubles.next().is_some();
+            let is_kept =
+                folded.is_none() && shapes[range.start].troubled && troubles.next().is_some();
             *folded = (!is_kept).then_some(false);
         }
         pieces.dedup_by(|next, last| {
@@ -140,7 +166,10 @@ fn fold<'t>(nodes: &[Node<'t>], shapes: &[Shape], crowd: usize) -> Vec<Line<'t>>
         });
     }
     let line = |(range, folded): (Range<usize>, _)| match folded {
-        Some(repeats) => Line::Folded { nodes: nodes[range].to_vec(), repeats },
+        Some(repeats) => Line::Folded {
+            nodes: nodes[range].to_vec(),
+            repeats,
+        },
         None => Line::Node(nodes[range.start]),
     };
     pieces.into_iter().map(line).collect()
@@ -149,7 +178,11 @@ fn fold<'t>(nodes: &[Node<'t>], shapes: &[Shape], crowd: usize) -> Vec<Line<'t>>
 /// The period and the turns of the loop that starts here, where folding it would save lines.
 fn longest_loop(shapes: &[Shape]) -> Option<(usize, usize)> {
     let loops = (1..=PERIOD.min(shapes.len() / 3)).map(|period| {
-        let same = shapes.iter().zip(&shapes[period..]).take_while(|(a, b)| a == b).count();
+        let same = shapes
+            .iter()
+            .zip(&shapes[period..])
+            .take_while(|(a, b)| a == b)
+            .count();
         (period, 1 + same / period)
     });
     loops

@@ -41,7 +41,10 @@ impl Store {
         let mut ts = record.ts;
         // The lines of one thread are in order, even where the system's clock was set back.
         if record.seq.is_some() {
-            let clock = self.clocks.entry((record.process, record.thread)).or_insert(ts);
+            let clock = self
+                .clocks
+                .entry((record.process, record.thread))
+                .or_insert(ts);
             ts = ts.max(*clock);
             *clock = ts;
         }
@@ -86,7 +89,9 @@ impl Store {
             ts: entry.ts,
             event: name(entry.event).unwrap_or_default(),
             kind: entry.kind,
-            data: Json::from_raw(&self.data[entry.data_start..entry.data_start + entry.data_length as usize]),
+            data: Json::from_raw(
+                &self.data[entry.data_start..entry.data_start + entry.data_length as usize],
+            ),
             process: entry.process as usize,
             thread: entry.thread,
             seq: present(entry.seq),
@@ -96,14 +101,22 @@ impl Store {
             parent: present(entry.parent),
             outcome: entry.outcome,
             ns: present(entry.ns),
-            place: Place { file: entry.file, line: entry.line },
+            place: Place {
+                file: entry.file,
+                line: entry.line,
+            },
         }
     }
 
     /// A record's kind, process, call and parent.
     pub(super) fn linkage(&self, index: u32) -> (Kind, u32, Option<u64>, Option<u64>) {
         let entry = &self.entries[index as usize];
-        (entry.kind, entry.process, present(entry.call), present(entry.parent))
+        (
+            entry.kind,
+            entry.process,
+            present(entry.call),
+            present(entry.parent),
+        )
     }
 
     fn intern(&mut self, name: &str) -> u32 {

@@ -1,6 +1,7 @@
 //! Lays calls on tracks, side by side, so that the calls on one track nest in time.
 //!
-//! A track is a thread, or a task: calls that move between threads, or take turns with others on one.
+//! A track is a thread, or a task: calls that move between threads, or take turns with others on
+//! one.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -33,11 +34,20 @@ pub enum Name<'t> {
 impl<'t> Tracks<'t> {
     pub fn of(tree: &'t Tree) -> Self {
         let moves = moves_between_threads(tree);
-        let mut tracks = Self { all: Vec::new(), places: Vec::with_capacity(moves.len()) };
+        let mut tracks = Self {
+            all: Vec::new(),
+            places: Vec::with_capacity(moves.len()),
+        };
         let mut threads = FxHashMap::default();
         let mut tasks = FxHashMap::<usize, BinaryHeap<Reverse<(Time, usize)>>>::default();
         for node in tree.nodes() {
-            let Record { process, thread, test, ts, .. } = node.record();
+            let Record {
+                process,
+                thread,
+                test,
+                ts,
+                ..
+            } = node.record();
             let home = match node.parent() {
                 Some(parent) => Some(tracks.place(parent).0),
                 None if moves[node.id()] => None,
@@ -46,15 +56,23 @@ impl<'t> Tracks<'t> {
                     Some(*threads.entry((process, thread, test)).or_insert_with(add))
                 }
             };
-            let track = home.filter(|&home| tracks.all[home].makes_room_for(node)).unwrap_or_else(|| {
-                let tasks = tasks.entry(process).or_default();
-                let free = tasks.peek().is_some_and(|Reverse((end, _))| *end <= ts).then(|| tasks.pop()).flatten();
-                let track =
-                    free.map_or_else(|| tracks.add(process, Name::Task(tasks.len() + 1)), |Reverse((_, track))| track);
-                tasks.push(Reverse((node.end(), track)));
-                tracks.all[track].open.clear();
-                track
-            });
+            let track = home
+                .filter(|&home| tracks.all[home].makes_room_for(node))
+                .unwrap_or_else(|| {
+                    let tasks = tasks.entry(process).or_default();
+                    let free = tasks
+                        .peek()
+                        .is_some_and(|Reverse((end, _))| *end <= ts)
+                        .then(|| tasks.pop())
+                        .flatten();
+                    let track = free.map_or_else(
+                        || tracks.add(process, Name::Task(tasks.len() + 1)),
+                        |Reverse((_, track))| track,
+                    );
+                    tasks.push(Reverse((node.end(), track)));
+                    tracks.all[track].open.clear();
+                    track
+                });
             let open = &mut tracks.all[track].open;
             tracks.places.push((track as u32, open.len() as u32));
             open.extend(node.is_call().then_some(node));
@@ -78,7 +96,11 @@ impl<'t> Tracks<'t> {
     }
 
     fn add(&mut self, process: usize, name: Name<'t>) -> usize {
-        self.all.push(Track { process, name, open: Vec::new() });
+        self.all.push(Track {
+            process,
+            name,
+            open: Vec::new(),
+        });
         self.all.len() - 1
     }
 }
@@ -95,10 +117,15 @@ impl Track<'_> {
     /// Closes the calls that have ended, and tells whether this node then nests here.
     fn makes_room_for(&mut self, node: Node<'_>) -> bool {
         let (parent, start) = (node.parent().map(Node::id), node.record().ts);
-        while self.open.pop_if(|open| Some(open.id()) != parent && open.end() <= start).is_some() {}
+        while self
+            .open
+            .pop_if(|open| Some(open.id()) != parent && open.end() <= start)
+            .is_some()
+        {}
         let innermost = self.open.last();
         !node.is_call()
-            || (innermost.map(|open| open.id()) == parent && innermost.is_none_or(|open| node.end() <= open.end()))
+            || (innermost.map(|open| open.id()) == parent
+                && innermost.is_none_or(|open| node.end() <= open.end()))
     }
 }
 

@@ -1,16 +1,22 @@
-//! Reads the text that `#[derive(Debug)]` and the standard collections print, and tolerates the rest.
+//! Reads the text that `#[derive(Debug)]` and the standard collections print, and tolerates the
+//! rest.
 
 use debug_probe::__cli::marker;
 
 use super::{Brackets, Group, Item, Value};
 
-/// Groups nested deeper than this stay text, which bounds the stack of everything that walks a value.
+/// Groups nested deeper than this stay text, which bounds the stack of everything that walks a
+/// value.
 const MAX_DEPTH: usize = 48;
 
 pub fn value(text: &str) -> Value<'_> {
     let before_cut = marker::uncut(text);
     let known = before_cut.unwrap_or(text);
-    let mut parser = Parser { text: known, at: 0, cut: before_cut.is_some() };
+    let mut parser = Parser {
+        text: known,
+        at: 0,
+        cut: before_cut.is_some(),
+    };
     match parser.group(0) {
         Some(group) if parser.at == known.len() && group.is_cut() == parser.cut => group,
         _ if parser.cut => Value::Cut(known),
@@ -45,7 +51,8 @@ impl<'a> Parser<'a> {
 
     /// After `None` the position means nothing.
     ///
-    /// Spacing must be exactly that of `Debug`: a string that only resembles it must not lose a character.
+    /// Spacing must be exactly that of `Debug`: a string that only resembles it must not lose a
+    /// character.
     fn group(&mut self, depth: usize) -> Option<Value<'a>> {
         let name = self.name();
         let (brackets, open, close) = match self.rest().first()? {
@@ -63,8 +70,17 @@ impl<'a> Parser<'a> {
         while !(may_close && self.eat(close)) {
             if self.cut && matches!(self.rest(), [] | [b',' | b' ']) {
                 self.at = self.text.len();
-                if !matches!(items.last(), Some(Item { value: Value::Cut(_), .. })) {
-                    items.push(Item { key: None, value: Value::Cut("") });
+                if !matches!(
+                    items.last(),
+                    Some(Item {
+                        value: Value::Cut(_),
+                        ..
+                    })
+                ) {
+                    items.push(Item {
+                        key: None,
+                        value: Value::Cut(""),
+                    });
                 }
                 break;
             }
@@ -80,14 +96,20 @@ impl<'a> Parser<'a> {
                 return None;
             }
         }
-        Some(Value::Group(Group { name, brackets, items }))
+        Some(Value::Group(Group {
+            name,
+            brackets,
+            items,
+        }))
     }
 
     fn name(&mut self) -> &'a str {
         let start = self.at;
         loop {
             self.at += match self.rest() {
-                [byte, ..] if byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii() => 1,
+                [byte, ..] if byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii() => {
+                    1
+                }
                 [b':', b':', ..] => 2,
                 _ => return &self.text[start..self.at],
             };
@@ -99,9 +121,15 @@ impl<'a> Parser<'a> {
         let first = self.part(depth, true)?;
         let key = &self.text[start..self.at];
         if !self.eat(": ") {
-            return Some(Item { key: None, value: first });
+            return Some(Item {
+                key: None,
+                value: first,
+            });
         }
-        Some(Item { key: Some(key), value: self.part(depth, false)? })
+        Some(Item {
+            key: Some(key),
+            value: self.part(depth, false)?,
+        })
     }
 
     /// A key or a value: a group if it is one from end to end, or else an atom.
@@ -115,7 +143,9 @@ impl<'a> Parser<'a> {
         self.at = start;
         let mut open = 0usize;
         while open > 0 || !self.at_boundary(may_be_key) {
-            let Some(&byte) = self.rest().first() else { break };
+            let Some(&byte) = self.rest().first() else {
+                break;
+            };
             match byte {
                 b'(' | b'[' | b'{' => open += 1,
                 b')' | b']' | b'}' => open = open.checked_sub(1)?,
@@ -132,7 +162,11 @@ impl<'a> Parser<'a> {
 
     fn at_boundary(&self, may_be_key: bool) -> bool {
         match self.rest() {
-            [] | [b')' | b']' | b'}', ..] | [b','] | [b',', b' ' | b'\n' | b')', ..] | [b' ', b'}', ..] => true,
+            []
+            | [b')' | b']' | b'}', ..]
+            | [b',']
+            | [b',', b' ' | b'\n' | b')', ..]
+            | [b' ', b'}', ..] => true,
             [b' '] => self.cut,
             [b':', b' ', ..] => may_be_key,
             _ => false,
@@ -140,7 +174,8 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The length of the string, character or `<type>` that starts here, whose commas and brackets mean nothing; else 1.
+/// The length of the string, character or `<type>` that starts here, whose commas and brackets mean
+/// nothing; else 1.
 fn token_length(rest: &[u8]) -> usize {
     match rest {
         [b'"', ..] => {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::sys::Mapping;
 
-/// A file that exists for as long as new processes may join the spool. Its name changes with the layout, so that a
-/// runtime of another version appends instead.
+/// A file that exists for as long as new processes may join the spool. Its name changes with the
+/// layout, so that a runtime of another version appends instead.
 pub const OPEN_SIGN: &str = "open-1";
 
 /// The words at the start of a segment.
@@ -15,8 +15,8 @@ pub mod segment {
     pub const WORDS: usize = 0;
     /// Where its last chunk ends, with [`DONE`](super::DONE) once there will be no more.
     pub const CLAIMED: usize = 1;
-    /// In a process's first segment: a [`state`](super::state). Every record reads it, so it has a cache line that
-    /// is seldom written.
+    /// In a process's first segment: a [`state`](super::state). Every record reads it, so it has a
+    /// cache line that is seldom written.
     pub const STATE: usize = 8;
     /// In the first segment: the bytes of segments that the collector has finished with.
     pub const RELEASED: usize = 2;
@@ -78,7 +78,11 @@ pub fn segment_name(pid: u32, started: u64, index: u32) -> String {
 pub fn parse_segment_name(name: &str) -> Option<(u32, u64, u32)> {
     let (pid, rest) = name.split_once('-')?;
     let (started, index) = rest.split_once('-')?;
-    Some((pid.parse().ok()?, started.parse().ok()?, index.parse().ok()?))
+    Some((
+        pid.parse().ok()?,
+        started.parse().ok()?,
+        index.parse().ok()?,
+    ))
 }
 
 /// A chunk, which keeps its segment mapped.
@@ -105,11 +109,17 @@ pub struct Formatting {
 
 impl Formatting {
     pub fn pack(self) -> u64 {
-        u64::from(self.site) << 32 | u64::from(self.form as u16) << 16 | u64::from(self.field as u16)
+        u64::from(self.site) << 32
+            | u64::from(self.form as u16) << 16
+            | u64::from(self.field as u16)
     }
 
     #[cfg(feature = "__cli")]
     pub fn unpack(word: u64) -> Self {
-        Self { site: (word >> 32) as u32, form: usize::from((word >> 16) as u16), field: usize::from(word as u16) }
+        Self {
+            site: (word >> 32) as u32,
+            form: usize::from((word >> 16) as u16),
+            field: usize::from(word as u16),
+        }
     }
 }

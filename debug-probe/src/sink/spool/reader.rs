@@ -1,7 +1,8 @@
-//! The CLI's side of the spool: merges the chunks of all threads by time, numbers the records, and writes the log.
+//! The CLI's side of the spool: merges the chunks of all threads by time, numbers the records, and
+//! writes the log.
 //!
-//! A round takes only records that are older than the round itself. Whatever happened before such a record was
-//! committed before the round looked, so `seq` never contradicts cause and effect.
+//! A round takes only records that are older than the round itself. Whatever happened before such a
+//! record was committed before the round looked, so `seq` never contradicts cause and effect.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
@@ -56,12 +57,17 @@ impl Reader {
         }
     }
 
-    /// Takes over from a collector that was killed, perhaps between writing a batch and noting that it had.
+    /// Takes over from a collector that was killed, perhaps between writing a batch and noting that
+    /// it had.
     pub fn resume(dir: &Path, log: &Path) -> Self {
-        Self { logged: last_records(log).unwrap_or_default(), ..Self::new(dir, log) }
+        Self {
+            logged: last_records(log).unwrap_or_default(),
+            ..Self::new(dir, log)
+        }
     }
 
-    /// Logs what is ready, and lets go of the processes that have ended. Returns whether more is ready at once.
+    /// Logs what is ready, and lets go of the processes that have ended. Returns whether more is
+    /// ready at once.
     ///
     /// A process that is wrongly said to have ended loses nothing: it goes on by appending.
     pub fn round(&mut self, has_ended: &dyn Fn(u32) -> bool) -> bool {
@@ -76,7 +82,10 @@ impl Reader {
             self.step(u64::MAX, &|_| true, 200 * MILLISECOND);
         }
         if self.damaged > 0 {
-            sys::warn(&format!("{} records in the spool were damaged, and are lost", self.damaged));
+            sys::warn(&format!(
+                "{} records in the spool were damaged, and are lost",
+                self.damaged
+            ));
         }
     }
 
@@ -84,8 +93,14 @@ impl Reader {
         for source in &mut self.sources {
             source.closing = source.closing || has_ended(source.origin.pid);
             if source.closing || self.logs.is_full() {
-                let next = if self.logs.is_full() { state::FULL } else { state::CLOSING };
-                let _ = source.state().compare_exchange(state::OPEN, next, SeqCst, SeqCst);
+                let next = if self.logs.is_full() {
+                    state::FULL
+                } else {
+                    state::CLOSING
+                };
+                let _ = source
+                    .state()
+                    .compare_exchange(state::OPEN, next, SeqCst, SeqCst);
             }
         }
         self.find_segments();
@@ -97,7 +112,8 @@ impl Reader {
             let finished = source.closing && source.is_drained();
             if finished {
                 retire(source, &mut self.logs);
-                self.retired.insert((source.origin.pid, source.origin.started));
+                self.retired
+                    .insert((source.origin.pid, source.origin.started));
             }
             !finished
         });
@@ -106,11 +122,16 @@ impl Reader {
 
     fn find_segments(&mut self) {
         let files = fs::read_dir(&self.dir).into_iter().flatten().flatten();
-        let mut found: Vec<_> =
-            files.filter_map(|file| Some((parse_segment_name(file.file_name().to_str()?)?, file.path()))).collect();
+        let mut found: Vec<_> = files
+            .filter_map(|file| Some((parse_segment_name(file.file_name().to_str()?)?, file.path())))
+            .collect();
         found.sort_unstable_by_key(|(name, _)| *name);
         for ((pid, started, index), path) in found {
-            match self.sources.iter_mut().find(|source| (source.origin.pid, source.origin.started) == (pid, started)) {
+            match self
+                .sources
+                .iter_mut()
+                .find(|source| (source.origin.pid, source.origin.started) == (pid, started))
+            {
                 Some(source) => source.add_segment(&path, index),
                 None if index == 0 && !self.retired.contains(&(pid, started)) => {
                     self.sources.extend(Source::open(&path, pid, started));
@@ -126,7 +147,11 @@ impl Reader {
         for (index, source) in self.sources.iter_mut().enumerate() {
             let known = !source.origin.record.is_empty();
             for cursor in 0..source.cursors.len() {
-                queue.extend(source.next_time(cursor, &mut self.body).map(|time| Reverse((time, index, cursor))));
+                queue.extend(
+                    source
+                        .next_time(cursor, &mut self.body)
+                        .map(|time| Reverse((time, index, cursor))),
+                );
             }
             if !known && source.seq > 0 {
                 self.logs.resume(&source.origin);
@@ -139,7 +164,9 @@ impl Reader {
             }
             self.log(time, source, cursor);
             queue.extend(
-                self.sources[source].next_time(cursor, &mut self.body).map(|time| Reverse((time, source, cursor))),
+                self.sources[source]
+                    .next_time(cursor, &mut self.body)
+                    .map(|time| Reverse((time, source, cursor))),
             );
             if self.logs.queued() >= BATCH {
                 self.flush();
@@ -159,13 +186,26 @@ impl Reader {
         }
         let cursor = &source.cursors[cursor];
         source.seq += 1;
-        let author = Author { pid: source.origin.pid, thread: cursor.thread, seq: source.seq, test: &cursor.test };
+        let author = Author {
+            pid: source.origin.pid,
+            thread: cursor.thread,
+            seq: source.seq,
+            test: &cursor.test,
+        };
         let is_repeat = !self.logged.is_empty()
-            && self.logged.contains(&(author.pid, author.thread, Calendar::default().text(time).to_vec()));
+            && self.logged.contains(&(
+                author.pid,
+                author.thread,
+                Calendar::default().text(time).to_vec(),
+            ));
         if is_repeat {
             return self.logs.resume(&source.origin);
         }
-        let record = source.shapes.get(&site).map(|shape| Record { shape, time, body: &self.body });
+        let record = source.shapes.get(&site).map(|shape| Record {
+            shape,
+            time,
+            body: &self.body,
+        });
         let added = record.is_some_and(|record| self.logs.add(&source.origin, author, record));
         self.damaged += u64::from(!added);
     }
@@ -179,9 +219,20 @@ impl Reader {
         let now = clock::now();
         for source in &mut self.sources {
             for cursor in &mut source.cursors {
-                let Some((value, _)) = cursor.formatting(now).filter(|&(_, since)| since > patience) else { continue };
-                let Some(shape) = source.shapes.get(&value.site.into()) else { continue };
-                let Some(key) = shape.forms.get(value.form).and_then(|form| form.keys.get(value.field)) else {
+                let Some((value, _)) = cursor
+                    .formatting(now)
+                    .filter(|&(_, since)| since > patience)
+                else {
+                    continue;
+                };
+                let Some(shape) = source.shapes.get(&value.site.into()) else {
+                    continue;
+                };
+                let Some(key) = shape
+                    .forms
+                    .get(value.form)
+                    .and_then(|form| form.keys.get(value.field))
+                else {
                     continue;
                 };
                 let (event, at, key) = (&shape.event, &shape.at, key.trim_matches(['"', ':']));
@@ -200,29 +251,55 @@ impl Reader {
 
 fn retire(source: &Source, logs: &mut Logs) {
     if source.state().load(SeqCst) == state::FULL {
-        logs.truncate(&source.origin, Author { pid: source.origin.pid, thread: 1, seq: source.seq + 1, test: &[] });
+        logs.truncate(
+            &source.origin,
+            Author {
+                pid: source.origin.pid,
+                thread: 1,
+                seq: source.seq + 1,
+                test: &[],
+            },
+        );
         logs.flush();
     }
     // Once a writer sees `CLOSED` it appends what we missed, so no later recovery may find it here.
     source.remove_files();
-    let _ = source.state().compare_exchange(state::CLOSING, state::CLOSED, SeqCst, SeqCst);
+    let _ = source
+        .state()
+        .compare_exchange(state::CLOSING, state::CLOSED, SeqCst, SeqCst);
     logs.forget(&source.origin);
 }
 
-/// Who wrote the log's last records, and when. Half a line at its end, which the spool still holds whole, is removed.
+/// Who wrote the log's last records, and when. Half a line at its end, which the spool still holds
+/// whole, is removed.
 fn last_records(log: &Path) -> io::Result<HashSet<(u32, u32, Vec<u8>)>> {
     let mut file = File::options().read(true).write(true).open(log)?;
-    let start = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(16 * BATCH as u64)))?;
+    let start = file.seek(SeekFrom::Start(
+        file.metadata()?.len().saturating_sub(16 * BATCH as u64),
+    ))?;
     let mut end = Vec::new();
     file.read_to_end(&mut end)?;
-    let whole = end.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+    let whole = end
+        .iter()
+        .rposition(|&byte| byte == b'\n')
+        .map_or(0, |last| last + 1);
     if whole < end.len() && (whole > 0 || start == 0) {
         file.set_len(start + whole as u64)?;
     }
     let identify = |line: &str| {
         let time = line.strip_prefix(r#"{"ts":""#)?.split('"').next()?;
-        let (pid, rest) = line.split_once(r#","pid":"#)?.1.split_once(r#","thread":"#)?;
-        Some((pid.parse().ok()?, rest.split(',').next()?.parse().ok()?, time.into()))
+        let (pid, rest) = line
+            .split_once(r#","pid":"#)?
+            .1
+            .split_once(r#","thread":"#)?;
+        Some((
+            pid.parse().ok()?,
+            rest.split(',').next()?.parse().ok()?,
+            time.into(),
+        ))
     };
-    Ok(String::from_utf8_lossy(&end[..whole]).lines().filter_map(identify).collect())
+    Ok(String::from_utf8_lossy(&end[..whole])
+        .lines()
+        .filter_map(identify)
+        .collect())
 }

@@ -1,4 +1,5 @@
-//! One process's part of the spool, as the collector follows it. Nothing in it is trusted: a crash may have left anything.
+//! One process's part of the spool, as the collector follows it. Nothing in it is trusted: a crash
+//! may have left anything.
 
 use std::collections::BTreeMap;
 use std::fs::{self, OpenOptions};
@@ -18,7 +19,8 @@ pub struct Source {
     pub shapes: BTreeMap<u64, Shape>,
     pub cursors: Vec<Cursor>,
     pub seq: u64,
-    /// Its state was set before this round's look, so nothing that it commits later is ours to read.
+    /// Its state was set before this round's look, so nothing that it commits later is ours to
+    /// read.
     pub closing: bool,
     first: Arc<Mapping>,
     /// By index. One that is finished with stays as `None` for as long as its file does.
@@ -55,7 +57,11 @@ impl Source {
     pub fn open(path: &Path, pid: u32, started: u64) -> Option<Self> {
         let first = map(path)?;
         let mut source = Self {
-            origin: Origin { pid, started, record: Vec::new() },
+            origin: Origin {
+                pid,
+                started,
+                record: Vec::new(),
+            },
             shapes: BTreeMap::new(),
             cursors: Vec::new(),
             seq: first[segment::SEQ].load(Relaxed),
@@ -76,8 +82,17 @@ impl Source {
         if self.segments.contains_key(&index) {
             return;
         }
-        if let Some(mapping) = if index == 0 { Some(self.first.clone()) } else { map(path) } {
-            let segment = Segment { mapping, scanned: segment::HEADER, done: false, has_shapes: index == 0 };
+        if let Some(mapping) = if index == 0 {
+            Some(self.first.clone())
+        } else {
+            map(path)
+        } {
+            let segment = Segment {
+                mapping,
+                scanned: segment::HEADER,
+                done: false,
+                has_shapes: index == 0,
+            };
             self.segments.insert(index, Some(segment));
             self.paths.insert(index, path.into());
         }
@@ -91,9 +106,16 @@ impl Source {
             let end = ((claimed & !DONE) as usize).min(segment.mapping.len());
             while segment.scanned + chunk::HEADER <= end {
                 let start = segment.scanned;
-                let length =
-                    (segment.mapping[start + chunk::WORDS].load(Relaxed) as usize).clamp(chunk::HEADER, end - start);
-                self.cursors.push(Cursor::new(Chunk { segment: segment.mapping.clone(), start, length }, index));
+                let length = (segment.mapping[start + chunk::WORDS].load(Relaxed) as usize)
+                    .clamp(chunk::HEADER, end - start);
+                self.cursors.push(Cursor::new(
+                    Chunk {
+                        segment: segment.mapping.clone(),
+                        start,
+                        length,
+                    },
+                    index,
+                ));
                 segment.scanned += length;
             }
             segment.done = claimed & DONE != 0;
@@ -120,7 +142,8 @@ impl Source {
                 entry::SHAPE => self.shapes.extend(unpack_shape(body)),
                 _ => continue,
             }
-            if let (entry::PROCESS | entry::SHAPE, Some(Some(segment))) = (sort, self.segments.get_mut(&cursor.segment))
+            if let (entry::PROCESS | entry::SHAPE, Some(Some(segment))) =
+                (sort, self.segments.get_mut(&cursor.segment))
             {
                 segment.has_shapes = true;
             }
@@ -135,7 +158,11 @@ impl Source {
             let next = cursor.next;
             while let Some((sort, _)) = cursor.peek() {
                 cursor.take(&mut body);
-                self.shapes.extend((sort == entry::SHAPE).then(|| unpack_shape(&body)).flatten());
+                self.shapes.extend(
+                    (sort == entry::SHAPE)
+                        .then(|| unpack_shape(&body))
+                        .flatten(),
+                );
             }
             cursor.next = next;
         }
@@ -155,16 +182,27 @@ impl Source {
 
     /// Lets go of the chunks and segments that are read to their end.
     pub fn release(&mut self) {
-        self.cursors.retain(|cursor| !(cursor.done && cursor.is_drained()));
+        self.cursors
+            .retain(|cursor| !(cursor.done && cursor.is_drained()));
         let (first, paths) = (&self.first, &mut self.paths);
         self.segments.retain(|index, place| {
-            let in_use = |segment: &Segment| Arc::strong_count(&segment.mapping) > 1 + usize::from(*index == 0);
-            if place.as_ref().map_or(true, |segment| !segment.done || in_use(segment)) {
+            let in_use = |segment: &Segment| {
+                Arc::strong_count(&segment.mapping) > 1 + usize::from(*index == 0)
+            };
+            if place
+                .as_ref()
+                .map_or(true, |segment| !segment.done || in_use(segment))
+            {
                 return true;
             }
-            let Some(segment) = place.take() else { return true };
+            let Some(segment) = place.take() else {
+                return true;
+            };
             first[segment::RELEASED].fetch_add(segment.mapping.len() as u64 * 8, Relaxed);
-            segment.has_shapes || paths.remove(index).map_or(true, |path| fs::remove_file(path).is_err())
+            segment.has_shapes
+                || paths
+                    .remove(index)
+                    .map_or(true, |path| fs::remove_file(path).is_err())
         });
     }
 
@@ -185,7 +223,17 @@ impl Cursor {
         let word = |index: usize| chunk.words()[index].load(Relaxed);
         let (thread, logged_before) = (word(chunk::THREAD) as u32, word(chunk::LOGGED) as usize);
         let (test, next, formatting) = (Vec::new(), chunk::HEADER, (0, 0, 0));
-        Self { chunk, segment, thread, test, next, committed: 0, done: false, logged_before, formatting }
+        Self {
+            chunk,
+            segment,
+            thread,
+            test,
+            next,
+            committed: 0,
+            done: false,
+            logged_before,
+            formatting,
+        }
     }
 
     fn is_drained(&self) -> bool {
@@ -219,7 +267,12 @@ impl Cursor {
         if (word, self.committed) != (self.formatting.0, self.formatting.1) {
             self.formatting = (word, self.committed, now);
         }
-        (word != 0).then(|| (Formatting::unpack(word), now.saturating_sub(self.formatting.2)))
+        (word != 0).then(|| {
+            (
+                Formatting::unpack(word),
+                now.saturating_sub(self.formatting.2),
+            )
+        })
     }
 }
 
@@ -231,7 +284,9 @@ fn unpack_shape(body: &[u8]) -> Option<(u64, Shape)> {
 /// Gives `None` for a segment that is not ready.
 fn map(path: &Path) -> Option<Arc<Mapping>> {
     let file = OpenOptions::new().read(true).write(true).open(path).ok()?;
-    let words = usize::try_from(file.metadata().ok()?.len() / 8).ok().filter(|&words| words >= segment::HEADER)?;
+    let words = usize::try_from(file.metadata().ok()?.len() / 8)
+        .ok()
+        .filter(|&words| words >= segment::HEADER)?;
     let mapping = Mapping::new(&file, words).ok()?;
     (mapping[segment::WORDS].load(SeqCst) == words as u64).then(|| Arc::new(mapping))
 }

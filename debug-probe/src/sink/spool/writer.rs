@@ -1,4 +1,5 @@
-//! The program's side of the spool. A record takes no lock and no system call, unless its chunk is full.
+//! The program's side of the spool. A record takes no lock and no system call, unless its chunk is
+//! full.
 
 use std::fs;
 use std::io::{self, Write};
@@ -8,7 +9,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
-use super::layout::{chunk, entry, segment, segment_name, state, Chunk, Formatting, DONE, OPEN_SIGN};
+use super::layout::{
+    chunk, entry, segment, segment_name, state, Chunk, Formatting, DONE, OPEN_SIGN,
+};
 use crate::record::wire;
 use crate::settings::env;
 use crate::sink::{file, wait_a_moment, Origin};
@@ -57,13 +60,28 @@ impl Spool {
         if !Mapping::AVAILABLE || !is_open() {
             return None;
         }
-        let first = create_segment(&dir.join(segment_name(origin.pid, origin.started, 0)), FIRST_SEGMENT).ok()?;
+        let first = create_segment(
+            &dir.join(segment_name(origin.pid, origin.started, 0)),
+            FIRST_SEGMENT,
+        )
+        .ok()?;
         // The collector takes the sign down before its last look at the folder.
         is_open().then_some(())?;
         let bytes = first.len() as u64 * 8;
-        let segments =
-            Mutex::new(Segments { dir: dir.into(), pid: origin.pid, newest: first.clone(), count: 1, bytes });
-        let spool = Self { first, started: origin.started, limit, abandoned: false.into(), segments };
+        let segments = Mutex::new(Segments {
+            dir: dir.into(),
+            pid: origin.pid,
+            newest: first.clone(),
+            count: 1,
+            bytes,
+        });
+        let spool = Self {
+            first,
+            started: origin.started,
+            limit,
+            abandoned: false.into(),
+            segments,
+        };
         let introduced = Lane::new(&spool, 0, "").push(entry::PROCESS, 0, &origin.record);
         (!matches!(introduced, Err(Refusal::Gone))).then_some(spool)
     }
@@ -92,7 +110,8 @@ impl Spool {
     /// A chunk of `wanted` words, or of fewer down to `needed` where that uses up a segment.
     fn claim(&self, thread: u32, needed: usize, wanted: usize) -> Result<Chunk, Refusal> {
         let mut segments = self.lock();
-        let claimed = |segments: &Segments| segments.newest[segment::CLAIMED].load(Relaxed) as usize;
+        let claimed =
+            |segments: &Segments| segments.newest[segment::CLAIMED].load(Relaxed) as usize;
         match self.state().load(SeqCst) {
             state::FULL => return Err(Refusal::Full),
             state::OPEN if !self.abandoned.load(Relaxed) => {}
@@ -103,7 +122,11 @@ impl Spool {
         }
         let start = claimed(&segments);
         let length = round_up(wanted.max(needed), ALIGNMENT).min(segments.newest.len() - start);
-        let claim = Chunk { segment: segments.newest.clone(), start, length };
+        let claim = Chunk {
+            segment: segments.newest.clone(),
+            start,
+            length,
+        };
         let words = claim.words();
         words[chunk::WORDS].store(length as u64, Relaxed);
         words[chunk::THREAD].store(thread.into(), Relaxed);
@@ -112,14 +135,23 @@ impl Spool {
     }
 
     fn grow(&self, segments: &mut Segments, needed: usize) -> Result<(), Refusal> {
-        let waiting = segments.bytes.saturating_sub(self.first[segment::RELEASED].load(Relaxed));
+        let waiting = segments
+            .bytes
+            .saturating_sub(self.first[segment::RELEASED].load(Relaxed));
         if waiting > self.limit.saturating_add(SLACK) {
             self.state().store(state::FULL, SeqCst);
-            sys::warn(&format!("the spool has outgrown {}, and later records are lost", env::LOG_LIMIT));
+            sys::warn(&format!(
+                "the spool has outgrown {}, and later records are lost",
+                env::LOG_LIMIT
+            ));
             return Err(Refusal::Full);
         }
-        let words = (segments.newest.len() * 4).min(LARGEST_SEGMENT).max(round_up(segment::HEADER + needed, 512));
-        let path = segments.dir.join(segment_name(segments.pid, self.started, segments.count));
+        let words = (segments.newest.len() * 4)
+            .min(LARGEST_SEGMENT)
+            .max(round_up(segment::HEADER + needed, 512));
+        let path = segments
+            .dir
+            .join(segment_name(segments.pid, self.started, segments.count));
         let Ok(next) = create_segment(&path, words) else {
             self.abandoned.store(true, Relaxed);
             return Err(Refusal::Gone);
@@ -139,14 +171,19 @@ fn create_segment(path: &Path, words: usize) -> io::Result<Arc<Mapping>> {
     if words as u64 * 8 > sys::largest_file() {
         return Err(io::ErrorKind::Other.into());
     }
-    let mut file = file::private().read(true).write(true).create_new(true).open(path)?;
+    let mut file = file::private()
+        .read(true)
+        .write(true)
+        .create_new(true)
+        .open(path)?;
     // Real zeros, not a hole: a full disk is an error now, and would be a SIGBUS later.
     let zeros = vec![0; FIRST_SEGMENT * 8];
     let filled = (0..words)
         .step_by(FIRST_SEGMENT)
         .try_for_each(|at| file.write_all(&zeros[..(words - at).min(FIRST_SEGMENT) * 8]));
-    let mapping =
-        filled.and_then(|()| Mapping::new(&file, words)).or_else(|error| fs::remove_file(path).and(Err(error)))?;
+    let mapping = filled
+        .and_then(|()| Mapping::new(&file, words))
+        .or_else(|error| fs::remove_file(path).and(Err(error)))?;
     mapping[segment::CLAIMED].store(segment::HEADER as u64, Relaxed);
     mapping[segment::WORDS].store(words as u64, SeqCst);
     Ok(Arc::new(mapping))
@@ -164,8 +201,15 @@ pub struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     pub fn new(spool: &'a Spool, thread: u32, test: &str) -> Self {
-        let mut lane = Self { spool, thread, test: test.as_bytes().into(), chunk: None, end: 0 };
-        // Now, so that a `Debug` that hangs in the first record can be reported. A refusal comes again with the record.
+        let mut lane = Self {
+            spool,
+            thread,
+            test: test.as_bytes().into(),
+            chunk: None,
+            end: 0,
+        };
+        // Now, so that a `Debug` that hangs in the first record can be reported. A refusal comes
+        // again with the record.
         let _ = lane.move_on(0);
         lane
     }
@@ -208,7 +252,11 @@ impl<'a> Lane<'a> {
 
     fn push(&mut self, sort: u8, time: u64, body: &[u8]) -> Result<(), Refusal> {
         let length = entry::words(body.len());
-        if self.chunk.as_ref().map_or(true, |chunk| self.end + length > chunk.length) {
+        if self
+            .chunk
+            .as_ref()
+            .map_or(true, |chunk| self.end + length > chunk.length)
+        {
             self.move_on(length)?;
         }
         self.commit(sort, time, body);
@@ -220,16 +268,26 @@ impl<'a> Lane<'a> {
 
     #[inline]
     fn commit(&mut self, sort: u8, time: u64, body: &[u8]) {
-        let Some(words) = self.chunk.as_ref().map(Chunk::words) else { return };
+        let Some(words) = self.chunk.as_ref().map(Chunk::words) else {
+            return;
+        };
         let place = &words[self.end..self.end + entry::words(body.len())];
         place[0].store(u64::from(sort) | (body.len() as u64) << 8, Relaxed);
         place[1].store(time, Relaxed);
         let whole = body.chunks_exact(8);
         if let (rest @ [_, ..], Some(last)) = (whole.remainder(), place.last()) {
-            last.store(rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)), Relaxed);
+            last.store(
+                rest.iter()
+                    .rev()
+                    .fold(0, |word, &byte| word << 8 | u64::from(byte)),
+                Relaxed,
+            );
         }
         for (word, bytes) in place[entry::HEADER..].iter().zip(whole) {
-            word.store(u64::from_le_bytes(bytes.try_into().unwrap_or_default()), Relaxed);
+            word.store(
+                u64::from_le_bytes(bytes.try_into().unwrap_or_default()),
+                Relaxed,
+            );
         }
         self.end += place.len();
         words[chunk::COMMITTED].store(self.end as u64, SeqCst);
@@ -238,7 +296,10 @@ impl<'a> Lane<'a> {
     /// Takes a new chunk with room for `length` words.
     #[cold]
     fn move_on(&mut self, length: usize) -> Result<(), Refusal> {
-        let wanted = self.chunk.as_ref().map_or(FIRST_CHUNK, |chunk| (chunk.length * 4).min(LARGEST_CHUNK));
+        let wanted = self
+            .chunk
+            .as_ref()
+            .map_or(FIRST_CHUNK, |chunk| (chunk.length * 4).min(LARGEST_CHUNK));
         let needed = chunk::HEADER + entry::words(self.test.len()) + length;
         let next = self.spool.claim(self.thread, needed, wanted);
         if matches!(next, Err(Refusal::Gone)) {
@@ -259,7 +320,10 @@ impl<'a> Lane<'a> {
         let began = Instant::now();
         let answer = loop {
             let state = self.spool.state().load(SeqCst);
-            let logged = self.chunk.as_ref().map(|chunk| chunk.words()[chunk::LOGGED].load(SeqCst));
+            let logged = self
+                .chunk
+                .as_ref()
+                .map(|chunk| chunk.words()[chunk::LOGGED].load(SeqCst));
             // A collector that was killed gives no answer.
             let patience = Duration::from_secs(if state == state::CLOSING { 30 } else { 1 });
             match (state, logged) {

@@ -1,4 +1,5 @@
-//! Weighs differences in the course of two bodies: a branch, and what is missing, extra, repeated or reordered.
+//! Weighs differences in the course of two bodies: a branch, and what is missing, extra, repeated
+//! or reordered.
 
 use rustc_hash::FxHashSet;
 
@@ -21,14 +22,28 @@ impl<'t> Walk<'_, 't> {
         }
         let keys = self.keys(pair);
         let weight = self.weigh(frame.cause, self.depends_on_timing(frame, &keys), &keys);
-        let (when, pattern) = (Moment::of(&pair[1].record()), self.sides[1].print(pair[1]).site);
+        let (when, pattern) = (
+            Moment::of(&pair[1].record()),
+            self.sides[1].print(pair[1]).site,
+        );
         self.report_turn(
             frame,
-            Suspicion { place: pair[1], when, weight, pattern, difference: Difference::Branch(pair) },
+            Suspicion {
+                place: pair[1],
+                when,
+                weight,
+                pattern,
+                difference: Difference::Branch(pair),
+            },
         )
     }
 
-    pub(super) fn unmatched(&mut self, frame: &mut Frame<'t>, side: usize, node: Node<'t>) -> Cause {
+    pub(super) fn unmatched(
+        &mut self,
+        frame: &mut Frame<'t>,
+        side: usize,
+        node: Node<'t>,
+    ) -> Cause {
         let print = *self.sides[side].print(node);
         let other = 1 - side;
         let is_beyond_the_other = frame.unordered || frame.next > frame.ends[other];
@@ -39,13 +54,19 @@ impl<'t> Walk<'_, 't> {
             return self.set_aside(side, node);
         }
         // The loser of a `select!`, or a task that had hardly begun when the program ended.
-        let is_abandoned =
-            node.outcome() == Some(Outcome::Cancelled) || node.never_returned() && self.scopes[side].has_tasks;
+        let is_abandoned = node.outcome() == Some(Outcome::Cancelled)
+            || node.never_returned() && self.scopes[side].has_tasks;
         // One more turn of a loop that polls or retries.
-        let is_retry = !print.has_arguments && self.is_concurrent() && (frame.calls.is_none() || self.loops(frame));
+        let is_retry = !print.has_arguments
+            && self.is_concurrent()
+            && (frame.calls.is_none() || self.loops(frame));
         let is_decision = node.record().kind == Kind::Branch;
         let weight = if self.scopes[other].roots.is_empty() {
-            if is_abandoned || is_retry { Weight::Doubt } else { Weight::Unpaired }
+            if is_abandoned || is_retry {
+                Weight::Doubt
+            } else {
+                Weight::Unpaired
+            }
         } else if is_abandoned && frame.cause != Cause::Earlier {
             Weight::Doubt
         } else {
@@ -68,32 +89,69 @@ impl<'t> Walk<'_, 't> {
             _ if side == 0 => Difference::Missing,
             _ => Difference::Extra,
         };
-        let when = if side == 1 { Moment::of(&node.record()) } else { self.next_moment(frame) };
-        let cause = self.report_turn(frame, Suspicion { place: node, when, weight, pattern: print.site, difference });
-        if weight == Weight::Doubt && (is_abandoned || is_retry) { Cause::Nothing } else { cause }
+        let when = if side == 1 {
+            Moment::of(&node.record())
+        } else {
+            self.next_moment(frame)
+        };
+        let cause = self.report_turn(
+            frame,
+            Suspicion {
+                place: node,
+                when,
+                weight,
+                pattern: print.site,
+                difference,
+            },
+        );
+        if weight == Weight::Doubt && (is_abandoned || is_retry) {
+            Cause::Nothing
+        } else {
+            cause
+        }
     }
 
     pub(super) fn reordered(&mut self, frame: &mut Frame<'t>, pair: [Node<'t>; 2]) -> Cause {
         let sites = [0, 1].map(|side| self.sides[side].print(pair[side]).site);
         // Whole turns of a loop have changed places, as they do over a hash map or a channel.
-        let turn_begun = frame.next.checked_sub(2).is_some_and(|previous| match frame.steps[previous] {
-            Step::Both([_, begun]) => {
-                pair.iter().all(|node| node.record().kind != Kind::Event)
-                    && begun.record().kind == Kind::Branch
-                    && self.recurs(frame, begun)
-            }
-            _ => false,
-        });
+        let turn_begun =
+            frame
+                .next
+                .checked_sub(2)
+                .is_some_and(|previous| match frame.steps[previous] {
+                    Step::Both([_, begun]) => {
+                        pair.iter().all(|node| node.record().kind != Kind::Event)
+                            && begun.record().kind == Kind::Branch
+                            && self.recurs(frame, begun)
+                    }
+                    _ => false,
+                });
         let in_loop = sites[0] == sites[1] || turn_begun;
-        let weight =
-            if in_loop && frame.cause != Cause::Earlier { Weight::Doubt } else { self.weigh(frame.cause, false, &[]) };
+        let weight = if in_loop && frame.cause != Cause::Earlier {
+            Weight::Doubt
+        } else {
+            self.weigh(frame.cause, false, &[])
+        };
         let when = Moment::of(&pair[1].record());
         let cause = self.report_turn(
             frame,
-            Suspicion { place: pair[1], when, weight, pattern: 0, difference: Difference::Reordered(pair) },
+            Suspicion {
+                place: pair[1],
+                when,
+                weight,
+                pattern: 0,
+                difference: Difference::Reordered(pair),
+            },
         );
         if in_loop {
-            self.pass_over(if self.is_concurrent() { Noise::Interleaving } else { Noise::HashOrder }, pair[1].event());
+            self.pass_over(
+                if self.is_concurrent() {
+                    Noise::Interleaving
+                } else {
+                    Noise::HashOrder
+                },
+                pair[1].event(),
+            );
             frame.shuffled = true;
         }
         if in_loop { Cause::Nothing } else { cause }
@@ -106,15 +164,21 @@ impl<'t> Walk<'_, 't> {
 
     /// Whether a decision may have hung on what another thread, task or process had done by then.
     fn depends_on_timing(&self, frame: &Frame<'t>, keys: &[u64]) -> bool {
-        let Some(calls) = frame.calls.filter(|_| self.is_concurrent()) else { return false };
+        let Some(calls) = frame.calls.filter(|_| self.is_concurrent()) else {
+            return false;
+        };
         let answers = [0, 1].map(|side| self.sides[side].print(calls[side]).answer);
-        !self.is_novel(keys) && (answers[0] == answers[1] || frame.input != Input::Same || !self.is_novel(&answers))
+        !self.is_novel(keys)
+            && (answers[0] == answers[1] || frame.input != Input::Same || !self.is_novel(&answers))
     }
 
     /// Whether a side's body broke off, so that its ending tells why the rest is not there.
     fn stops_short(&self, frame: &Frame<'t>, side: usize) -> bool {
         match frame.calls {
-            Some(calls) => matches!(calls[side].outcome(), None | Some(Outcome::Cancelled | Outcome::Panic)),
+            Some(calls) => matches!(
+                calls[side].outcome(),
+                None | Some(Outcome::Cancelled | Outcome::Panic)
+            ),
             None => self.sides[side].reading.truncated.is_some(),
         }
     }
@@ -122,9 +186,15 @@ impl<'t> Walk<'_, 't> {
     fn loops(&self, frame: &mut Frame<'t>) -> bool {
         let repeats = |calls: [Node<'t>; 2], side: usize| {
             let mut sites = FxHashSet::default();
-            !calls[side].children().all(|child| sites.insert(self.sides[side].print(child).site))
+            !calls[side]
+                .children()
+                .all(|child| sites.insert(self.sides[side].print(child).site))
         };
-        *frame.loops.get_or_insert_with(|| frame.calls.is_some_and(|calls| repeats(calls, 0) || repeats(calls, 1)))
+        *frame.loops.get_or_insert_with(|| {
+            frame
+                .calls
+                .is_some_and(|calls| repeats(calls, 0) || repeats(calls, 1))
+        })
     }
 
     /// Whether the bad side comes back to this site later in the body.
@@ -140,20 +210,31 @@ impl<'t> Walk<'_, 't> {
             let has_key = |node: &Node<'t>| self.sides[side].print(*node).key == key;
             match frame.calls {
                 Some(calls) => calls[side].children().filter(has_key).count(),
-                None => self.scopes[side].roots.iter().copied().filter(has_key).count(),
+                None => self.scopes[side]
+                    .roots
+                    .iter()
+                    .copied()
+                    .filter(has_key)
+                    .count(),
             }
         })
     }
 
     /// When the bad run did something else in place of what it lacks.
     fn next_moment(&self, frame: &Frame<'t>) -> Moment {
-        let later = frame.steps.get(frame.next..frame.ends[1]).unwrap_or_default();
+        let later = frame
+            .steps
+            .get(frame.next..frame.ends[1])
+            .unwrap_or_default();
         let next = later.iter().take(64).find_map(|step| match step {
-            Step::Both([_, node]) | Step::Only(1, node) | Step::Reordered([_, node]) => Some(node.record()),
+            Step::Both([_, node]) | Step::Only(1, node) | Step::Reordered([_, node]) => {
+                Some(node.record())
+            }
             Step::Only(..) => None,
         });
         let end = frame.calls.and_then(|[_, bad]| bad.exit());
-        next.or(end).map_or_else(|| self.end(), |record| Moment::of(&record))
+        next.or(end)
+            .map_or_else(|| self.end(), |record| Moment::of(&record))
     }
 
     pub(super) fn end(&self) -> Moment {

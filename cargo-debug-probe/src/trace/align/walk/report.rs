@@ -17,23 +17,48 @@ impl<'t> Walk<'_, 't> {
         }
     }
 
-    /// Records a difference, and gives what it explains from here on. `None` where good runs differ so too.
+    /// Records a difference, and gives what it explains from here on. `None` where good runs differ
+    /// so too.
     pub(super) fn report(&mut self, frame: &Frame<'t>, suspicion: Suspicion<'t>) -> Option<Cause> {
-        let Suspicion { place, when, weight, pattern, difference } = suspicion;
+        let Suspicion {
+            place,
+            when,
+            weight,
+            pattern,
+            difference,
+        } = suspicion;
         let within = frame.calls.map_or(place, |[_, bad]| bad);
-        let kind = hash((within.event(), place.event(), std::mem::discriminant(&difference), pattern));
+        let kind = hash((
+            within.event(),
+            place.event(),
+            std::mem::discriminant(&difference),
+            pattern,
+        ));
         if self.lessons.excuse(kind, weight) {
             let name = match &difference {
-                Difference::Input(change) | Difference::Argument(change) | Difference::Value(change) => &change.path,
+                Difference::Input(change)
+                | Difference::Argument(change)
+                | Difference::Value(change) => &change.path,
                 _ => place.event(),
             };
             self.pass_over(Noise::Baseline, name);
             return None;
         }
-        let index = *self.reported.entry(hash((kind, weight))).or_insert(self.seen.findings.len());
-        if self.seen.findings.get(index).is_none_or(|earlier| when < earlier.when) {
-            let (input, given, test) =
-                (frame.input, frame.given.first().cloned(), self.scopes[1].test.or(self.scopes[0].test));
+        let index = *self
+            .reported
+            .entry(hash((kind, weight)))
+            .or_insert(self.seen.findings.len());
+        if self
+            .seen
+            .findings
+            .get(index)
+            .is_none_or(|earlier| when < earlier.when)
+        {
+            let (input, given, test) = (
+                frame.input,
+                frame.given.first().cloned(),
+                self.scopes[1].test.or(self.scopes[0].test),
+            );
             let finding = Finding {
                 within,
                 in_call: frame.calls.is_some(),
@@ -69,7 +94,13 @@ impl<'t> Walk<'_, 't> {
         changes.iter().find_map(|change| {
             self.report(
                 frame,
-                Suspicion { place, when, weight, pattern: change.pattern, difference: difference(change.clone()) },
+                Suspicion {
+                    place,
+                    when,
+                    weight,
+                    pattern: change.pattern,
+                    difference: difference(change.clone()),
+                },
             )
         })
     }
