@@ -1,11 +1,17 @@
-//! The flags that every command shares. A command's own flags stand beside it, in `commands`.
+//! The command line, and which command it means. A command's own flags stand beside it, in `commands`.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::ffi::OsString;
 
-use clap::{Args, ColorChoice, Parser, ValueEnum};
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::Command;
+use crate::commands::{
+    Context, add, check, claim, completions, diff, handoff, hook, init, prove, report, run, show,
+    skill, stats, status, strip, trials, verify,
+};
+use crate::exit::Exit;
+use crate::host::cargo::ProjectFlags;
+use crate::host::console::{Console, OutputFlags};
 
 /// Put temporary probes on a bug's real path, find where the run goes wrong, and commit only the
 /// fix.
@@ -33,96 +39,79 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// Parses this process's arguments, whether cargo started it or the user did.
-    pub fn from_env() -> Result<Self, Misuse> {
+    /// Parses this process's arguments, whether cargo started it or the user did. For a mistake or
+    /// a request for help, it prints the message and exits.
+    pub fn from_env() -> Self {
         let mut args: Vec<_> = std::env::args_os().collect();
         if args.get(1).is_some_and(|first| first == "debug-probe") {
             args.remove(1);
         }
-        Self::try_parse_from(&args).map_err(|error| {
-            let ours = || args.iter().take_while(|arg| *arg != "--");
-            let pair = ours()
-                .zip(ours().skip(1))
-                .any(|(flag, value)| flag == "--message-format" && value == "json");
-            Misuse {
-                error,
-                wants_json: pair || ours().any(|arg| arg == "--message-format=json"),
+        Self::try_parse_from(&args).unwrap_or_else(|error| {
+            if error.use_stderr() && asks_for_json(&args) {
+                let text = error.to_string();
+                let first_paragraph = text.split("\n\n").next().unwrap_or_default();
+                Console::new(&OutputFlags::default()).json_failure(
+                    first_paragraph.trim_start_matches("error: "),
+                    Some("`--help` lists the arguments"),
+                );
             }
+            error.exit()
         })
     }
 }
 
-/// Arguments that name no command to run: a mistake, or a request for help.
-pub struct Misuse {
-    pub error: clap::Error,
-    pub wants_json: bool,
+/// Arguments that clap refused can only be searched for the flag.
+fn asks_for_json(args: &[OsString]) -> bool {
+    let ours = args.split(|arg| arg == "--").next().unwrap_or_default();
+    ours.iter().any(|arg| arg == "--message-format=json")
+        || ours
+            .windows(2)
+            .any(|pair| pair == ["--message-format", "json"])
 }
 
-/// Which workspace to work in, and what cargo may do there.
-#[derive(Clone, Debug, Default, Args)]
-#[command(next_help_heading = "Manifest options")]
-pub struct ProjectFlags {
-    /// Path to Cargo.toml
-    #[arg(long, global = true, value_name = "PATH")]
-    pub manifest_path: Option<PathBuf>,
-    /// Run cargo without the network
-    #[arg(long, global = true)]
-    pub offline: bool,
-    /// Refuse to change Cargo.lock
-    #[arg(long, global = true)]
-    pub locked: bool,
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    Init(init::Args),
+    Add(add::Args),
+    Status(status::Args),
+    Run(run::Args),
+    Verify(verify::Args),
+    Show(show::Args),
+    Diff(diff::Args),
+    Stats(stats::Args),
+    Trials(trials::Args),
+    Prove(prove::Args),
+    Claim(claim::Args),
+    Report(report::Args),
+    Handoff(handoff::Args),
+    Strip(strip::Args),
+    Check(check::Args),
+    Hook(hook::Args),
+    Skill(skill::Args),
+    Completions(completions::Args),
 }
 
-/// How results and status are printed.
-#[derive(Debug, Default, Args)]
-#[command(next_help_heading = "Output options")]
-pub struct OutputFlags {
-    /// How to print results
-    #[arg(
-        long,
-        global = true,
-        value_enum,
-        default_value_t,
-        value_name = "FORMAT"
-    )]
-    pub message_format: MessageFormat,
-    /// When to use colour
-    #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
-    pub color: ColorChoice,
-    /// Print no status, progress or hints
-    #[arg(short, long, global = true)]
-    pub quiet: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-pub enum MessageFormat {
-    /// Text for people
-    #[default]
-    Human,
-    /// One JSON object a line; the last has the reason "summary"
-    Json,
-    /// GitHub Actions annotations from `check`; text from other commands
-    Github,
-}
-
-/// Parses a `--timeout`: `90`, `90s`, `500ms`, `1.5m` or `2h`.
-pub fn time_limit(text: &str) -> Result<Duration, String> {
-    const A_YEAR: f64 = 365.0 * 86_400_000.0;
-    let units = [
-        ("ms", 1.0),
-        ("s", 1e3),
-        ("m", 6e4),
-        ("min", 6e4),
-        ("h", 3.6e6),
-        ("", 1e3),
-    ];
-    let in_unit = |(unit, scale): (&str, f64)| {
-        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale)
-    };
-    match units.into_iter().find_map(in_unit) {
-        Some(millis) if (1.0..=A_YEAR).contains(&millis) => {
-            Ok(Duration::from_millis(millis.round() as u64))
+impl Command {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        match self {
+            Self::Init(args) => init::run(args, context),
+            Self::Add(args) => add::run(args, context),
+            Self::Status(args) => status::run(args, context),
+            Self::Run(args) => run::run(args, context),
+            Self::Verify(args) => verify::run(args, context),
+            Self::Show(args) => show::run(args, context),
+            Self::Diff(args) => diff::run(args, context),
+            Self::Stats(args) => stats::run(args, context),
+            Self::Trials(args) => trials::run(args, context),
+            Self::Prove(args) => prove::run(args, context),
+            Self::Claim(args) => claim::run(args, context),
+            Self::Report(args) => report::run(args, context),
+            Self::Handoff(args) => handoff::run(args, context),
+            Self::Strip(args) => strip::run(args, context),
+            Self::Check(args) => check::run(args, context),
+            Self::Hook(args) => hook::run(args, context),
+            Self::Skill(args) => skill::run(args, context),
+            Self::Completions(args) => completions::run(args, Cli::command(), context),
         }
-        _ => Err("write a time of at least a millisecond, such as `500ms`, `30s` or `5m`".into()),
     }
 }

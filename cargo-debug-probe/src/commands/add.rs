@@ -1,8 +1,6 @@
 //! `add`: insert probes.
 
 mod choose;
-mod compile;
-pub(super) mod packages;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,18 +8,21 @@ use std::path::PathBuf;
 use anyhow::Result;
 use cargo_metadata::{Edition, Metadata};
 
-use self::compile::Compiler;
 use super::Context;
+use crate::edits::Editor;
 use crate::exit::{Exit, problem};
-use crate::host::apply::{self, Editor};
-use crate::host::cargo::Cargo;
-use crate::host::modules;
-use crate::host::wiring::{self, Wire};
+use crate::host::cargo::{Cargo, modules};
+use crate::instrument::compile::Compiler;
+use crate::instrument::draft::{Draft, Link};
+use crate::instrument::insert::Detail;
+use crate::instrument::select::Include;
+use crate::instrument::settle::Settled;
+use crate::instrument::wire::Wire;
+use crate::instrument::wire::crate_name;
+use crate::instrument::{compile, packages};
 use crate::render::add::Added;
-use crate::source::draft::{Draft, Link};
-use crate::source::insert::Detail;
-use crate::source::select::Include;
-use crate::source::settle::Settled;
+use crate::render::plan::preview;
+use crate::text::limit::Limit;
 
 /// Insert probes
 ///
@@ -63,8 +64,8 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// How many functions each list shows; 0 shows all
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    limit: usize,
+    #[arg(long, value_name = "N", default_value = "10")]
+    limit: Limit,
     #[command(flatten, next_help_heading = "Package selection")]
     packages: clap_cargo::Workspace,
     #[command(flatten, next_help_heading = "Feature selection")]
@@ -108,7 +109,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     let sources = draft.changes(None, Some(&settled.forms));
     match &editor {
-        None => apply::preview(
+        None => preview(
             &workspace,
             console,
             &[wire.manifests.clone(), sources].concat(),
@@ -141,7 +142,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 fn links(metadata: &Metadata) -> BTreeMap<String, Link> {
     let links = metadata.packages.iter().map(|package| {
         let link = Link {
-            krate: wiring::crate_name(package),
+            krate: crate_name(package),
             is_2015: package.edition == Edition::E2015,
             has_probe_dependency: package
                 .dependencies

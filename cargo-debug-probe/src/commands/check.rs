@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Context;
-use crate::cli::MessageFormat;
 use crate::exit::Exit;
+use crate::host::console::MessageFormat;
 use crate::host::git::Repo;
-use crate::host::scan;
 use crate::host::workspace::Workspace;
+use crate::leftovers::scan;
 use crate::render::check::{Checked, Place};
+use crate::text::limit::Limit;
 
 /// Find leftover probes and logs
 #[derive(Debug, clap::Args)]
@@ -34,8 +35,8 @@ pub struct Args {
     #[arg(long = "workspace")]
     _workspace: bool,
     /// Print at most this many snippets; 0 for all
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    limit: usize,
+    #[arg(long, value_name = "N", default_value = "10")]
+    limit: Limit,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {

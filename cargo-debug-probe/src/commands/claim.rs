@@ -5,16 +5,19 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use crate::evidence::claim::{
-    Cited, Claim, Class, Content, Evidence, Id, Kind, Log, Role, Statement,
-};
 use crate::exit::{Exit, problem};
-use crate::host::claims::{Hunt, Present, cite};
+use crate::host::files;
 use crate::host::workspace::Workspace;
-use crate::host::{apply, files, logs, recorder};
+use crate::hunt::claim::{Cited, Claim, Class, Content, Evidence, Id, Kind, Log, Role, Statement};
+use crate::hunt::present::Present;
+use crate::hunt::{Hunt, cite};
+use crate::logs;
+use crate::render::plan::preview;
 use crate::render::report::{Chain, Recorded};
+use crate::runs::recorder;
 use crate::source::edit::Change;
-use crate::trace::query::Condition;
+use crate::text::limit::Limit;
+use crate::trace::condition::Condition;
 
 /// Add a claim to the evidence chain, or list the chain
 ///
@@ -66,8 +69,8 @@ pub struct Args {
     #[arg(long, value_name = "ID", conflicts_with = "text")]
     remove: Option<Id>,
     /// List this many of the newest claims; 0 lists all
-    #[arg(long, default_value_t = 20, value_name = "N", conflicts_with_all = ["text", "remove"])]
-    limit: usize,
+    #[arg(long, default_value = "20", value_name = "N", conflicts_with_all = ["text", "remove"])]
+    limit: Limit,
     /// Check the citations and print the change, but keep nothing
     #[arg(long)]
     dry_run: bool,
@@ -103,7 +106,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             before: None,
             after: Some(files::stored_text(&claim)?),
         };
-        apply::preview(&workspace, console, &[change]);
+        preview(&workspace, console, &[change]);
     } else {
         if hunt.is_live() && !files::exists(&hunt.dir) {
             workspace.ensure_state_dir()?;
@@ -252,7 +255,7 @@ fn remove(id: Id, hunt: &Hunt, claims: &[Claim], dry_run: bool, context: &Contex
             path,
             after: None,
         };
-        apply::preview(&hunt.workspace, &context.console, &[change]);
+        preview(&hunt.workspace, &context.console, &[change]);
     } else {
         hunt.claims().remove(id)?;
     }

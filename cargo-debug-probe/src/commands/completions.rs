@@ -1,11 +1,9 @@
 //! `completions`: print shell completions.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Context;
-use crate::cli::Cli;
 use crate::exit::Exit;
 use crate::render::Document;
 
@@ -18,15 +16,10 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub fn run(args: Args, mut cli: clap::Command, context: &Context) -> Result<Exit> {
     let mut script = Vec::new();
     // Under this name the script cannot replace the completions of `cargo` itself.
-    clap_complete::generate(
-        args.shell,
-        &mut Cli::command(),
-        "cargo-debug-probe",
-        &mut script,
-    );
+    clap_complete::generate(args.shell, &mut cli, "cargo-debug-probe", &mut script);
     // For bash, clap_complete spells a name with hyphens in two ways, and then finds no
     // subcommand's flags.
     let text = String::from_utf8_lossy(&script)

@@ -1,22 +1,23 @@
 //! `diff`: find where a bad run first departs from a good one.
 
-use std::num::NonZero;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Context;
-use crate::evidence::claim::{Divergence, Finding};
-use crate::evidence::run::Run;
+use crate::compare::{self, Circumstances, Ignore};
 use crate::exit::{Exit, problem};
-use crate::host::logs::Log;
+use crate::host::files;
 use crate::host::workspace::Workspace;
-use crate::host::{claims, files};
+use crate::hunt::claim::{Divergence, Finding};
+use crate::hunt::claims;
+use crate::logs::Log;
 use crate::render::diff::{Report, Verdict};
-use crate::render::inert;
+use crate::runs::run::Run;
 use crate::source::remove;
-use crate::trace::align::{self, Circumstances, Ignore};
+use crate::text::inert;
+use crate::text::limit::Limit;
 
 /// Find where a bad run first departs from a good one
 #[derive(Debug, clap::Args)]
@@ -41,7 +42,7 @@ pub struct Args {
     /// How many suspects, callers and probes to list; 0 lists all, with whole values [default: 3,
     /// or 20 in JSON]
     #[arg(long, value_name = "N")]
-    limit: Option<usize>,
+    limit: Option<Limit>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -76,7 +77,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .inspect_err(|_| progress.finish_and_clear())?;
     let ignore = Ignore::new(&args.ignore);
     let recorded = [0, 1].map(|side| logs[side].stored.as_ref().map(|stored| &stored.run));
-    let comparison = align::compare(
+    let comparison = compare::compare(
         &runs[0],
         &runs[1],
         &runs[2..],
@@ -94,8 +95,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             inert(pattern)
         ))
     });
-    let limit = NonZero::new(args.limit.unwrap_or(if console.is_json() { 20 } else { 3 }))
-        .map(NonZero::get);
+    let limit = args
+        .limit
+        .unwrap_or(Limit::new(if console.is_json() { 20 } else { 3 }));
     let mut report = Report::new(
         &comparison,
         [0, 1].map(|side| (&*logs[side].label, &runs[side].1, recorded[side])),

@@ -7,19 +7,22 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::Context;
-use crate::evidence::run::command_line;
-use crate::evidence::sensitive::Scrubber;
 use crate::exit::{Exit, problem};
+use crate::handoff::sensitive::Scrubber;
+use crate::handoff::{patch, scrub};
+use crate::host::files;
 use crate::host::git::Repo;
-use crate::host::logs::Log;
-use crate::host::runs::Runs;
-use crate::host::scratch::patch;
 use crate::host::workspace::{Workspace, here};
-use crate::host::{files, recorder, scan, scrub};
+use crate::leftovers::scan;
+use crate::logs::Log;
 use crate::render::handoff::{Attachment, Request, Review};
 use crate::render::plan::Patch;
 use crate::render::prove::some_of;
+use crate::runs::recorder;
+use crate::runs::run::command_line;
+use crate::runs::store::Runs;
 use crate::source::config::Config;
+use crate::text::limit::Limit;
 
 /// Print the request for someone else to reproduce the bug, or review a log before sharing it
 #[derive(Debug, clap::Args)]
@@ -47,8 +50,8 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", requires = "review")]
     output: Option<PathBuf>,
     /// List this many values of each kind; 0 lists all
-    #[arg(long, default_value_t = 5, value_name = "N", requires = "review")]
-    limit: usize,
+    #[arg(long, default_value = "5", value_name = "N", requires = "review")]
+    limit: Limit,
     /// Write no file: print the patch, or only the list of what is sensitive
     #[arg(long)]
     dry_run: bool,

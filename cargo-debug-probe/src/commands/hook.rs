@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::Context;
+use crate::edits;
 use crate::exit::{Exit, problem};
-use crate::host::apply;
+use crate::hook::{Hook, Mode};
 use crate::host::git::Repo;
-use crate::host::hook::{Hook, Mode};
 use crate::host::workspace::Workspace;
 use crate::render::hook::Hooked;
+use crate::render::plan::preview;
 
 /// Install or remove the pre-commit hook
 #[derive(Debug, clap::Args)]
@@ -64,9 +65,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Action::Uninstall => (None, hook.plan_uninstall()?),
     };
     if let Some(edit) = &edit {
-        apply::refuse_read_only(&top, &hook.path)?;
+        edits::refuse_read_only(&top, &hook.path)?;
         if args.dry_run {
-            apply::preview(&top, &context.console, std::slice::from_ref(&edit.change));
+            preview(&top, &context.console, std::slice::from_ref(&edit.change));
         } else {
             edit.apply()?;
         }

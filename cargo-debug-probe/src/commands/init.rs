@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::Context;
-use super::add::packages;
+use crate::edits::Editor;
 use crate::exit::Exit;
-use crate::host::apply::{self, Editor};
 use crate::host::cargo::Cargo;
-use crate::host::wiring::Wire;
+use crate::instrument::packages;
+use crate::instrument::wire::Wire;
 use crate::render::add::Wired;
+use crate::render::plan::preview;
 
 /// Wire the dependency into a package, for probes written by hand
 #[derive(Debug, clap::Args)]
@@ -32,7 +33,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let packages = packages::select(&args.packages, &metadata)?.default;
     let wire = Wire::plan(&workspace, &cargo, &metadata, &packages)?;
     match &editor {
-        None => apply::preview(&workspace, console, &wire.manifests),
+        None => preview(&workspace, console, &wire.manifests),
         Some(editor) => {
             wire.apply(editor, Vec::new())?;
             wire.lock(editor)

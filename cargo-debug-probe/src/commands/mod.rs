@@ -1,29 +1,27 @@
 //! One file a command: read, decide, apply, report.
 
-mod add;
-mod check;
-mod claim;
-mod completions;
-mod diff;
-mod handoff;
-mod hook;
-mod init;
-mod prove;
-mod report;
-mod run;
-mod show;
-mod skill;
-mod stats;
-mod status;
-mod strip;
-mod trials;
-mod verify;
+pub mod add;
+pub mod check;
+pub mod claim;
+pub mod completions;
+pub mod diff;
+pub mod handoff;
+pub mod hook;
+pub mod init;
+pub mod prove;
+pub mod report;
+pub mod run;
+pub mod show;
+pub mod skill;
+pub mod stats;
+pub mod status;
+pub mod strip;
+pub mod trials;
+pub mod verify;
 
 use anyhow::Result;
-use clap::Subcommand;
 
-use crate::cli::ProjectFlags;
-use crate::exit::Exit;
+use crate::host::cargo::ProjectFlags;
 use crate::host::console::Console;
 use crate::host::workspace::Workspace;
 
@@ -47,52 +45,5 @@ impl Context {
     /// As [`Self::workspace`], but outside any workspace the working directory stands in for one.
     pub fn workspace_or_here(&self) -> Result<Workspace> {
         Workspace::find_or_here(self.project.manifest_path.as_deref())
-    }
-}
-
-#[derive(Debug, Subcommand)]
-pub enum Command {
-    Init(init::Args),
-    Add(add::Args),
-    Status(status::Args),
-    Run(run::Args),
-    Verify(verify::Args),
-    Show(show::Args),
-    Diff(diff::Args),
-    Stats(stats::Args),
-    Trials(trials::Args),
-    Prove(prove::Args),
-    Claim(claim::Args),
-    Report(report::Args),
-    Handoff(handoff::Args),
-    Strip(strip::Args),
-    Check(check::Args),
-    Hook(hook::Args),
-    Skill(skill::Args),
-    Completions(completions::Args),
-}
-
-impl Command {
-    pub fn run(self, context: &Context) -> Result<Exit> {
-        match self {
-            Self::Init(args) => init::run(args, context),
-            Self::Add(args) => add::run(args, context),
-            Self::Status(args) => status::run(args, context),
-            Self::Run(args) => run::run(args, context),
-            Self::Verify(args) => verify::run(args, context),
-            Self::Show(args) => show::run(args, context),
-            Self::Diff(args) => diff::run(args, context),
-            Self::Stats(args) => stats::run(args, context),
-            Self::Trials(args) => trials::run(args, context),
-            Self::Prove(args) => prove::run(args, context),
-            Self::Claim(args) => claim::run(args, context),
-            Self::Report(args) => report::run(args, context),
-            Self::Handoff(args) => handoff::run(args, context),
-            Self::Strip(args) => strip::run(args, context),
-            Self::Check(args) => check::run(args, context),
-            Self::Hook(args) => hook::run(args, context),
-            Self::Skill(args) => skill::run(args, context),
-            Self::Completions(args) => completions::run(args, context),
-        }
     }
 }

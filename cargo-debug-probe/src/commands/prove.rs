@@ -7,20 +7,22 @@ use anyhow::Result;
 use globset::{Glob, GlobSet};
 
 use super::Context;
-use crate::evidence::claim::{Cited, Claim, Evidence, Finding};
-use crate::evidence::proof::split::{self, Changed, Entry, Rules, Split};
-use crate::evidence::proof::{Obstacle, Proof, Verdict};
-use crate::evidence::run::command_line;
 use crate::exit::{Exit, problem};
-use crate::host::claims::Hunt;
 use crate::host::git::Repo;
-use crate::host::recorder;
-use crate::host::scratch::Scratch;
-use crate::host::scratch::probes::Probes;
-use crate::host::scratch::trial::Tester;
 use crate::host::workspace::{Workspace, here};
+use crate::hunt::Hunt;
+use crate::hunt::claim::{Cited, Claim, Evidence, Finding};
+use crate::prove::proof::{Proof, Verdict};
+use crate::prove::reach::Probes;
+use crate::prove::split::{self, Rules, Split};
+use crate::prove::tester::Tester;
 use crate::render::plan::Patch;
 use crate::render::prove::{Outcome, Plan, next_step};
+use crate::runs::recorder;
+use crate::runs::run::command_line;
+use crate::runs::test_output::Obstacle;
+use crate::scratch::Scratch;
+use crate::scratch::entry::{Changed, Entry};
 use crate::source::edit::Change;
 use crate::source::outline::Role;
 
@@ -52,7 +54,7 @@ pub struct Args {
     #[arg(short = 'n', long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     repeat: u64,
     /// End a run after this long, and count it as a failure
-    #[arg(long, default_value = "10m", value_name = "TIME", value_parser = crate::cli::time_limit)]
+    #[arg(long, default_value = "10m", value_name = "TIME", value_parser = crate::text::time::time_limit)]
     timeout: Duration,
     /// Copy this path although it is large and git ignores it
     #[arg(long, value_name = "PATH")]

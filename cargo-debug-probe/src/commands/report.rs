@@ -6,17 +6,21 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Context;
-use crate::evidence::claim::Claim;
-use crate::evidence::report::checklist::{Record, clean_runs_needed};
-use crate::evidence::report::{self, Facts, Report, Trace};
-use crate::evidence::run::Run;
 use crate::exit::{Exit, problem};
-use crate::host::claims::facts::{self, Checker};
-use crate::host::claims::{Hunt, Present};
-use crate::host::{apply, files, recorder, scan};
+use crate::host::files;
+use crate::hunt::Hunt;
+use crate::hunt::claim::Claim;
+use crate::hunt::present::Present;
+use crate::leftovers::scan;
+use crate::render::plan::preview;
 use crate::render::report::{Written, markdown, next_step, trace};
+use crate::report::checklist::{Record, clean_runs_needed};
+use crate::report::facts::{self, Checker};
+use crate::report::{self, Facts, Report, Trace};
+use crate::runs::recorder;
+use crate::runs::run::Run;
 use crate::source::edit::Change;
-use crate::trace::query::Condition;
+use crate::trace::condition::Condition;
 
 /// Write up the hunt for a pull request, in Markdown
 ///
@@ -39,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
     /// End a run of a check after this long, and count it as a failure
-    #[arg(long, default_value = "30m", value_name = "TIME", value_parser = crate::cli::time_limit)]
+    #[arg(long, default_value = "30m", value_name = "TIME", value_parser = crate::text::time::time_limit)]
     timeout: Duration,
     /// The run that shows the bug [default: the bad side of the last `diff`, else the last that
     /// failed]
@@ -116,7 +120,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Some(path) if args.dry_run => {
             let before = files::read_if_present(path)?
                 .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            apply::preview(
+            preview(
                 &workspace,
                 console,
                 &[Change {

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use crate::evidence::run::Status;
+use crate::edits;
 use crate::exit::Exit;
-use crate::host::process::{self, Launch, Mode};
-use crate::host::recorder::{self, Recorder};
-use crate::host::runs::{self, Runs};
-use crate::host::{apply, sites};
+use crate::host::process::{self, Launch, Mode, Status};
+use crate::instrument::inventory;
 use crate::render::run::{Planned, Recorded};
+use crate::runs::recorder::{self, Recorder};
+use crate::runs::store::{self, Runs};
 
 /// Reproduce the bug, with all processes in one fresh log
 ///
@@ -49,7 +49,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .transpose()?;
     args.log
         .as_deref()
-        .map(runs::require_replaceable_log)
+        .map(store::require_replaceable_log)
         .transpose()?;
     // JSON output keeps stdout to itself.
     let launch = Launch::new(
@@ -68,10 +68,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Yes);
     }
 
-    apply::finish_interrupted(&workspace, console)?;
+    edits::finish_interrupted(&workspace, console)?;
     let mut recorder = Recorder::new(&workspace, &context.project, !args.shared_target)?;
     // A tree that is mid-edit can still be run, as a script or an old binary.
-    if let Ok(sites) = sites::in_source(&workspace, &context.project) {
+    if let Ok(sites) = inventory::in_source(&workspace, &context.project) {
         if sites.is_empty() {
             console.warn("this workspace holds no probes; `cargo debug-probe add` inserts them");
         }

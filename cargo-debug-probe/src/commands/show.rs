@@ -9,12 +9,14 @@ use clap::ValueEnum;
 
 use super::Context;
 use crate::exit::{Exit, problem};
-use crate::host::console::Console;
-use crate::host::logs::{Log, LogArgs, export};
-use crate::render::Message;
+use crate::host::console::{Console, Message};
+use crate::logs::{Log, LogArgs, export};
+use crate::render::plan::preview;
 use crate::render::show::flow::Diagram;
 use crate::render::show::{Summary, View, html, perfetto, timeline, tree};
-use crate::trace::query::{Condition, Filter};
+use crate::show::filter::Filter;
+use crate::text::limit::Limit;
+use crate::trace::condition::Condition;
 
 /// Read a run: as a call tree, a timeline, the flow of one value, a web page or a Perfetto trace
 #[derive(Debug, clap::Args)]
@@ -37,8 +39,8 @@ pub struct Args {
     #[arg(long, requires = "output")]
     dry_run: bool,
     /// Print at most this many calls and events; 0 for no limit
-    #[arg(long, value_name = "N", default_value_t = 200)]
-    limit: usize,
+    #[arg(long, value_name = "N", default_value = "200")]
+    limit: Limit,
     /// Print everything: no limit, no folded repeats, no shortened values
     #[arg(long, conflicts_with = "limit")]
     all: bool,
@@ -75,11 +77,7 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
     let (tree, reading) = log.tree(Some(console))?;
     let subject = take_subject(&mut args)?;
     let selection = args.filter.select(&tree, &reading);
-    let limit = (!args.all).then_some(if args.limit == 0 {
-        usize::MAX
-    } else {
-        args.limit
-    });
+    let limit = (!args.all).then_some(args.limit.most());
     let view = View {
         tree: &tree,
         reading: &reading,
@@ -104,7 +102,13 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
     };
     match (&args.output, document) {
         (Some(path), Some(document)) => {
-            export::write(path, document, args.dry_run, &workspace, console)?;
+            export::refuse_log(path)?;
+            if args.dry_run {
+                preview(&workspace, console, &[export::change(path, document)?]);
+            } else {
+                export::write(path, &document)?;
+                console.status("Wrote", path.display());
+            }
             summary.output = (!args.dry_run).then(|| path.display().to_string());
             if console.is_json() {
                 console.emit(&summary);

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
+use crate::edits::Editor;
 use crate::exit::{Exit, problem};
-use crate::host::apply::{self, Editor};
 use crate::host::files;
 use crate::host::git::Repo;
 use crate::render::Document;
+use crate::render::plan::preview;
 use crate::render::skill::Installed;
 use crate::source::edit::Change;
 
@@ -63,7 +64,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         after: Some(SKILL.into()),
     }));
     if args.dry_run {
-        apply::preview(&workspace, console, &plan);
+        preview(&workspace, console, &plan);
     } else {
         Editor::open(&workspace, console)?.apply(&plan)?;
         console.hint("commit it, so that every agent that works here reads it");

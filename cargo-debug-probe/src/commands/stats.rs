@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use super::Context;
 use crate::exit::Exit;
-use crate::host::logs::{Log, LogArgs};
+use crate::logs::{Log, LogArgs};
 use crate::render::stats::Summary;
-use crate::trace::stats::Tally;
+use crate::stats::Tally;
+use crate::text::limit::Limit;
 
 /// Count calls, errors, timings and field values, and flag suspicious patterns
 #[derive(Debug, clap::Args)]
@@ -22,8 +23,8 @@ pub struct Args {
     #[command(flatten)]
     log: LogArgs,
     /// Print at most this many lines of each list; 0 for all
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    limit: usize,
+    #[arg(long, value_name = "N", default_value = "20")]
+    limit: Limit,
     /// The same as `--limit 0`
     #[arg(long, conflicts_with = "limit")]
     all: bool,
@@ -34,11 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let log = Log::find(&context.workspace_or_here()?, &args.log)?;
     let (tally, reading) = log.fold(Some(console), Tally::default, Tally::see)?;
     let mut stats = tally.finish(&reading);
-    let limit = if args.all || args.limit == 0 {
-        usize::MAX
-    } else {
-        args.limit
-    };
+    let limit = if args.all { Limit::ALL } else { args.limit };
     console.emit(&Summary::new(&mut stats, &reading, limit));
     console.hint(match (reading.records, stats.patterns.is_empty()) {
         (0, _) => "no probe fired; `cargo debug-probe verify` says why",

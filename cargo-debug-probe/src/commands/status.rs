@@ -5,10 +5,11 @@ use anyhow::Result;
 use super::Context;
 use crate::exit::Exit;
 use crate::host::git::Repo;
-use crate::host::runs::Runs;
-use crate::host::{apply, hook, scan};
+use crate::leftovers::scan;
 use crate::render::status::{Hook, RunLine, Standing};
+use crate::runs::store::Runs;
 use crate::source::find::Kind;
+use crate::{edits, hook};
 
 /// Show the probes, logs and hook in this workspace, and the next step
 #[derive(Debug, clap::Args)]
@@ -18,7 +19,7 @@ pub struct Args {}
 
 pub fn run(_: Args, context: &Context) -> Result<Exit> {
     let workspace = context.workspace()?;
-    apply::finish_interrupted(&workspace, &context.console)?;
+    edits::finish_interrupted(&workspace, &context.console)?;
     let survey = scan::work_tree(&workspace, false)?;
     let hook = match Repo::find(&workspace.root)?
         .map(|repo| hook::state(&repo))

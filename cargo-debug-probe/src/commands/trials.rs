@@ -6,15 +6,20 @@ use anyhow::Result;
 
 pub use self::args::Args;
 use super::Context;
-use crate::evidence::claim::Verdict;
-use crate::evidence::trials::Trials;
-use crate::evidence::trials::rank::rank;
+use crate::edits;
 use crate::exit::Exit;
-use crate::host::recorder::{self, Recorder};
-use crate::host::trials::{Runner, StoredTrials};
 use crate::host::workspace::Workspace;
-use crate::host::{apply, claims, sites};
+use crate::hunt::claim::Finding;
+use crate::hunt::claims;
+use crate::instrument::inventory;
 use crate::render::trials::{DryRun, Registered, Summary};
+use crate::runs::recorder::{self, Recorder};
+use crate::text::limit::Limit;
+use crate::trials::Trials;
+use crate::trials::rank::rank;
+use crate::trials::result::Verdict;
+use crate::trials::runner::Runner;
+use crate::trials::store::StoredTrials;
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = &context.console;
@@ -32,10 +37,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Yes);
     }
 
-    apply::finish_interrupted(&workspace, console)?;
+    edits::finish_interrupted(&workspace, console)?;
     let mut recorder = Recorder::new(&workspace, &context.project, !args.shared_target)?;
     // Probes are optional, and so is a source tree that can be read.
-    if let Ok(sites) = sites::in_source(&workspace, &context.project) {
+    if let Ok(sites) = inventory::in_source(&workspace, &context.project) {
         recorder = recorder.with_probes(
             sites
                 .into_iter()
@@ -65,7 +70,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let kept = stored.keep_pair(contrast)?;
     stored.save()?;
-    if let Some(finding) = stored.trials.finding() {
+    if let Some(finding) = Finding::of_trials(&stored.trials) {
         let logs: Vec<_> = kept.iter().map(|run| run.log_path()).collect();
         let gap = (!stored.trials.is_complete()).then(|| "the trials were interrupted".into());
         claims::record(console, &workspace, finding, &logs, gap);
@@ -73,7 +78,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(report(&stored, args.limit, &workspace, context))
 }
 
-fn report(stored: &StoredTrials, limit: usize, workspace: &Workspace, context: &Context) -> Exit {
+fn report(stored: &StoredTrials, limit: Limit, workspace: &Workspace, context: &Context) -> Exit {
     let summary = Summary::new(
         &stored.trials,
         workspace.relative(&stored.hunt),

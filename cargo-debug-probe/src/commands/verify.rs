@@ -5,18 +5,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 
 use super::Context;
-use crate::evidence::claim::Finding;
-use crate::evidence::run::Flaw;
 use crate::exit::Exit;
-use crate::host::logs::{Log, LogArgs};
+use crate::host::files;
 use crate::host::workspace::Workspace;
-use crate::host::{claims, files, sites};
+use crate::hunt::claim::Finding;
+use crate::hunt::claims;
+use crate::instrument::inventory;
+use crate::logs::{Log, LogArgs};
 use crate::render::verify::Verified;
+use crate::runs::run::Flaw;
 use crate::source::sites::Site;
-use crate::trace::coverage::Sightings;
-use crate::trace::flow::{Answer, Flow};
+use crate::text::limit::Limit;
 use crate::trace::read::Reading;
-use crate::trace::verdict::{Expectations, Verdict};
+use crate::verify::coverage::Sightings;
+use crate::verify::flow::{Answer, Flow};
+use crate::verify::verdict::{Expectations, Verdict};
 
 /// Show which probes fired, in which process or test, and which never did
 #[derive(Debug, clap::Args)]
@@ -38,8 +41,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     flow: Option<PathBuf>,
     /// Print at most this many lines of each list; 0 for all
-    #[arg(long, value_name = "N", default_value_t = 30)]
-    limit: usize,
+    #[arg(long, value_name = "N", default_value = "30")]
+    limit: Limit,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -48,7 +51,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let flow = args.flow.as_deref().map(read_flow).transpose()?;
     let log = Log::find(&workspace, &args.log)?;
     let paths: Vec<_> = log.files.iter().map(|file| file.path.clone()).collect();
-    let sites = sites::in_source(&workspace, &context.project)?;
+    let sites = inventory::in_source(&workspace, &context.project)?;
     let ((sightings, checker), reading) = log.fold(
         Some(console),
         || (Sightings::default(), flow.as_ref().map(Flow::checker)),
@@ -149,7 +152,7 @@ fn flaw(
                 .iter()
                 .flat_map(Site::inventory)
                 .find(|probe| !had.contains(probe)),
-            None => sites::newer_than(workspace, sites, reading.span()?.1.to_utc(), paths),
+            None => inventory::newer_than(workspace, sites, reading.span()?.1.to_utc(), paths),
         };
         newer.map(Flaw::OlderThan)
     })

@@ -1,6 +1,7 @@
 //! Runs cargo in a workspace, with the flags that the user gave us.
 
 mod check;
+pub mod modules;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -11,8 +12,22 @@ use cargo_metadata::{Metadata, MetadataCommand};
 
 pub use self::check::BuildError;
 use super::workspace::{Workspace, here};
-use crate::cli::ProjectFlags;
 use crate::exit::problem;
+
+/// Which workspace to work in, and what cargo may do there.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Manifest options")]
+pub struct ProjectFlags {
+    /// Path to Cargo.toml
+    #[arg(long, global = true, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+    /// Run cargo without the network
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// Refuse to change Cargo.lock
+    #[arg(long, global = true)]
+    pub locked: bool,
+}
 
 pub struct Cargo<'a> {
     workspace: &'a Workspace,

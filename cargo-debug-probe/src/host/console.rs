@@ -1,16 +1,56 @@
 //! The terminal: results on stdout; status, warnings and progress on stderr.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::ColorChoice;
+use clap::{Args, ColorChoice, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::cli::{MessageFormat, Misuse, OutputFlags};
 use crate::exit::Problem;
-use crate::render::{BAD, GOOD, Message, NOTE, WARN};
+use crate::text::style::{BAD, GOOD, NOTE, WARN};
+
+/// How results and status are printed.
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Output options")]
+pub struct OutputFlags {
+    /// How to print results
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT"
+    )]
+    pub message_format: MessageFormat,
+    /// When to use colour
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
+    pub color: ColorChoice,
+    /// Print no status, progress or hints
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum MessageFormat {
+    /// Text for people
+    #[default]
+    Human,
+    /// One JSON object a line; the last has the reason "summary"
+    Json,
+    /// GitHub Actions annotations from `check`; text from other commands
+    Github,
+}
+
+/// A result on stdout. Its fields are the JSON keys, after `reason`.
+pub trait Message: Serialize {
+    /// A command's last message keeps this default.
+    const REASON: &'static str = "summary";
+
+    /// Writes the text for people, in whole lines. Styles are dropped where colour is off.
+    fn human(&self, out: &mut String) -> fmt::Result;
+}
 
 pub struct Console {
     pub format: MessageFormat,
@@ -126,32 +166,13 @@ impl Console {
             say(format_args!("{NOTE}help{NOTE:#}: {help}"));
         }
         if self.is_json() {
-            self.json(
-                "summary",
-                &Failure {
-                    error: &message,
-                    help,
-                },
-            );
+            self.json_failure(&message, help);
         }
     }
 
-    /// Prints the help or the usage error, and exits. JSON output still ends with a summary.
-    pub fn exit_with(misuse: &Misuse) -> ! {
-        if misuse.wants_json && misuse.error.use_stderr() {
-            let text = misuse.error.to_string();
-            let error = text
-                .split("\n\n")
-                .next()
-                .unwrap_or_default()
-                .trim_start_matches("error: ");
-            let failure = Failure {
-                error,
-                help: Some("`--help` lists the arguments"),
-            };
-            Self::new(&OutputFlags::default()).json("summary", &failure);
-        }
-        misuse.error.exit()
+    /// The summary that ends JSON output after an error.
+    pub fn json_failure(&self, error: &str, help: Option<&str>) {
+        self.json("summary", &Failure { error, help });
     }
 
     fn json(&self, reason: &'static str, message: &impl Serialize) {

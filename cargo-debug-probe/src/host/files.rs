@@ -1,7 +1,10 @@
 //! Plain file access. Every write replaces a file whole or not at all.
 
+pub mod pasted;
+
 use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -114,4 +117,8 @@ pub fn load<T: Stored>(path: &Path) -> Result<Option<T>> {
         ));
     }
     serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
 }

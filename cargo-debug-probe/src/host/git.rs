@@ -1,5 +1,6 @@
 //! Runs git in one repository.
 
+pub mod earlier;
 mod snapshot;
 
 use std::ffi::OsStr;

@@ -4,6 +4,7 @@ mod output;
 mod signals;
 
 use std::ffi::OsString;
+use std::fmt;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -12,10 +13,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
 use self::output::{Stream, Taps};
 pub use self::signals::{defer_interrupts, die_by, interrupted};
-use crate::evidence::run::Status;
 use crate::exit::problem;
 
 /// A command of the user's, and how to run it.
@@ -181,4 +182,33 @@ fn status_of(status: ExitStatus) -> Status {
         return Status::Signalled(signal);
     }
     Status::Exited(status.code().unwrap_or(1))
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Exited(i32),
+    Signalled(i32),
+    /// We ended it, at its time limit.
+    TimedOut,
+    /// We ended it, because the user asked us to stop.
+    Interrupted,
+}
+
+impl Status {
+    pub fn success(self) -> bool {
+        self == Self::Exited(0)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exit status {code}"),
+            Self::Signalled(signal) => write!(f, "signal {signal}"),
+            Self::TimedOut => f.write_str("timed out"),
+            Self::Interrupted => f.write_str("interrupted"),
+        }
+    }
 }

@@ -5,10 +5,13 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::{BOLD, DIM, GOOD, Message, WARN, count, inert};
-use crate::source::draft::{Draft, LeftOut};
-use crate::source::insert::ALREADY_PROBED;
-use crate::source::settle::Settled;
+use crate::host::console::Message;
+use crate::instrument::draft::{Draft, LeftOut};
+use crate::instrument::insert::ALREADY_PROBED;
+use crate::instrument::settle::Settled;
+use crate::text::limit::Limit;
+use crate::text::style::{BOLD, DIM, GOOD, WARN};
+use crate::text::{count, inert};
 
 const APPLY: &str = "run it again without `--dry-run` to make the change";
 
@@ -27,7 +30,7 @@ pub struct Added {
     #[serde(skip)]
     has_probes: bool,
     #[serde(skip)]
-    limit: usize,
+    limit: Limit,
 }
 
 #[derive(Serialize)]
@@ -42,7 +45,7 @@ impl Added {
         settled: &Settled,
         left_out: Vec<LeftOut>,
         dry_run: bool,
-        limit: usize,
+        limit: Limit,
     ) -> Self {
         let (mut probed, mut weakened, mut withdrawn) = (Vec::new(), Vec::new(), Vec::new());
         let mut left_out = [left_out, draft.passed_over.clone()].concat();
@@ -98,7 +101,7 @@ impl Added {
             earlier_errors: earlier.into_iter().collect(),
             dry_run,
             has_probes,
-            limit: if limit == 0 { usize::MAX } else { limit },
+            limit,
         }
     }
 
@@ -130,7 +133,7 @@ impl Added {
 
 impl Message for Added {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let (shown, mut is_cut) = (self.limit, false);
+        let (shown, mut is_cut) = (self.limit.most(), false);
         let mut list = |out: &mut String, lines: Vec<String>| {
             lines
                 .iter()

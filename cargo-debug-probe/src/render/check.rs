@@ -6,8 +6,11 @@ use std::fmt::{self, Write};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 
-use super::{BAD, GOOD, Message, NOTE, count, inert};
-use crate::source::leftovers::{Kind, Leftover, Shown, Survey};
+use crate::host::console::Message;
+use crate::leftovers::survey::{Kind, Leftover, Shown, Survey};
+use crate::text::limit::Limit;
+use crate::text::style::{BAD, GOOD, NOTE};
+use crate::text::{count, inert};
 
 /// GitHub shows no more than this many for a job.
 const ANNOTATIONS: usize = 50;
@@ -24,14 +27,14 @@ pub struct Checked {
     place: Place,
     /// How many snippets to print.
     #[serde(skip)]
-    limit: usize,
+    limit: Limit,
     pub leftovers: Vec<Leftover>,
     /// New `.jsonl` files that are not provably logs, and so are no leftovers.
     other_jsonl: Vec<String>,
 }
 
 impl Checked {
-    pub fn new(place: Place, limit: usize, surveys: &[Survey], shown: Shown) -> Self {
+    pub fn new(place: Place, limit: Limit, surveys: &[Survey], shown: Shown) -> Self {
         let leftovers = surveys
             .iter()
             .flat_map(|survey| survey.leftovers(shown))
@@ -43,7 +46,7 @@ impl Checked {
             .collect();
         Self {
             place,
-            limit: if limit == 0 { usize::MAX } else { limit },
+            limit,
             leftovers,
             other_jsonl,
         }
@@ -112,7 +115,11 @@ impl Message for Checked {
         let is_first = |(_, leftover): &(usize, &Leftover)| kinds.insert(leftover.kind);
         let (firsts, others): (Vec<_>, Vec<_>) =
             self.leftovers.iter().enumerate().partition(is_first);
-        let mut chosen: Vec<_> = firsts.into_iter().chain(others).take(self.limit).collect();
+        let mut chosen: Vec<_> = firsts
+            .into_iter()
+            .chain(others)
+            .take(self.limit.most())
+            .collect();
         chosen.sort_by_key(|(i, _)| *i);
         for (_, leftover) in &chosen {
             writeln!(
@@ -126,8 +133,8 @@ impl Message for Checked {
             "{BAD}error{BAD:#}: {} in {place}",
             count(self.leftovers.len(), "leftover")
         )?;
-        if self.leftovers.len() > self.limit {
-            write!(out, " ({} shown; `--limit 0` shows all)", self.limit)?;
+        if self.leftovers.len() > self.limit.most() {
+            write!(out, " ({} shown; `--limit 0` shows all)", self.limit.most())?;
         }
         writeln!(out)?;
         let mut remedies: Vec<_> = chosen

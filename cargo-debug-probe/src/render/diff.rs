@@ -7,12 +7,15 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Message, inert};
-use crate::evidence::run::{Run, Status, command_line};
-use crate::trace::align::{Comparison, Finding};
-use crate::trace::noise::Noise;
+use self::suspect::Suspect;
+use crate::compare::noise::Noise;
+use crate::compare::{Comparison, Finding};
+use crate::host::console::Message;
+use crate::host::process::Status;
+use crate::runs::run::{Run, command_line};
+use crate::text::inert;
+use crate::text::limit::Limit;
 use crate::trace::read::Reading;
-use suspect::Suspect;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,7 +46,7 @@ pub struct Report<'a> {
     #[serde(skip)]
     endings: Option<[Status; 2]>,
     #[serde(skip)]
-    limit: Option<usize>,
+    limit: Limit,
 }
 
 #[derive(Serialize)]
@@ -63,17 +66,13 @@ struct PassedOver<'a> {
 type Source<'a> = (&'a str, &'a Reading, Option<&'a Run>);
 
 impl<'a> Report<'a> {
-    pub fn new(
-        comparison: &'a Comparison<'a>,
-        sources: [Source<'a>; 2],
-        limit: Option<usize>,
-    ) -> Self {
+    pub fn new(comparison: &'a Comparison<'a>, sources: [Source<'a>; 2], limit: Limit) -> Self {
         let [(_, good, _), (_, bad, _)] = sources;
         let [good_end, bad_end] = sources.map(|(_, _, run)| Some(run?.end.as_ref()?.status));
         let endings = good_end.zip(bad_end).map(<[_; 2]>::from);
         let inconclusive = why_inconclusive(comparison, sources, endings);
         // The first divergence comes on top of the further suspects.
-        let most = limit.map_or(usize::MAX, |limit| limit.saturating_add(1));
+        let most = limit.most().saturating_add(1);
         let described = |findings: &[Finding<'a>]| -> Vec<_> {
             findings
                 .iter()

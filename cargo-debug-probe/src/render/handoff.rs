@@ -7,9 +7,12 @@ use std::path::{Path, PathBuf};
 use debug_probe::__cli::{DEFAULT_LOG, env};
 use serde::Serialize;
 
-use super::{BOLD, Message, WARN, count, inert};
-use crate::evidence::run::command_line;
-use crate::evidence::sensitive::Hit;
+use crate::handoff::sensitive::Hit;
+use crate::host::console::Message;
+use crate::runs::run::command_line;
+use crate::text::limit::Limit;
+use crate::text::style::{BOLD, WARN};
+use crate::text::{count, inert};
 
 #[derive(Serialize)]
 pub struct Attachment {
@@ -139,17 +142,13 @@ pub struct Review<'a> {
     pub findings: Vec<Hit>,
     pub scrubbed: Option<&'a Path>,
     #[serde(skip)]
-    pub limit: usize,
+    pub limit: Limit,
 }
 
 impl Message for Review<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         for kind in self.findings.chunk_by(|a, b| a.kind == b.kind) {
-            let shown = if self.limit == 0 {
-                kind.len()
-            } else {
-                kind.len().min(self.limit)
-            };
+            let shown = self.limit.shown(kind.len());
             for hit in &kind[..shown] {
                 let field = if hit.field.is_empty() {
                     String::new()

@@ -4,8 +4,10 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::{GOOD, Message, NOTE, inert};
-use crate::source::hook::Mode;
+use crate::hook::script::Mode;
+use crate::host::console::Message;
+use crate::text::inert;
+use crate::text::style::{GOOD, NOTE};
 
 #[derive(Serialize)]
 pub struct Hooked {

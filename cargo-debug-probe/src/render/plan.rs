@@ -6,8 +6,11 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use similar::TextDiff;
 
-use super::{BOLD, Message};
+use crate::host::console::Console;
+use crate::host::console::Message;
+use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
+use crate::text::style::BOLD;
 
 /// The change to one file.
 #[derive(Serialize)]
@@ -51,5 +54,12 @@ impl Message for Patch {
             writeln!(out, "{style}{line}{style:#}")?;
         }
         Ok(())
+    }
+}
+
+/// Prints a plan instead of making it.
+pub fn preview(workspace: &Workspace, console: &Console, plan: &[Change]) {
+    for change in plan {
+        console.emit(&Patch::of(workspace.relative(&change.path), change));
     }
 }

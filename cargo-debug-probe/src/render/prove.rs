@@ -4,11 +4,13 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::{BAD, BOLD, DIM, GOOD, Message, WARN, count, inert};
-use crate::evidence::claim::Id;
-use crate::evidence::proof::output::tail;
-use crate::evidence::proof::split::{Part, Sorted};
-use crate::evidence::proof::{Obstacle, Proof, Side, Verdict};
+use crate::host::console::Message;
+use crate::hunt::claim::Id;
+use crate::prove::proof::{Proof, Side, Verdict};
+use crate::prove::split::{Part, Sorted};
+use crate::runs::test_output::{Obstacle, tail};
+use crate::text::style::{BAD, BOLD, DIM, GOOD, WARN};
+use crate::text::{count, inert};
 
 const NAMES_SHOWN: usize = 8;
 

@@ -9,11 +9,14 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use self::markdown::markdown;
-use super::{BOLD, GOOD, Message, WARN, count, inert};
-use crate::evidence::claim::Id;
-use crate::evidence::claim::chain::Link;
-use crate::evidence::report::Report;
-use crate::evidence::report::checklist::Topic;
+use crate::host::console::Message;
+use crate::hunt::chain::Link;
+use crate::hunt::claim::Id;
+use crate::report::Report;
+use crate::report::checklist::Topic;
+use crate::text::limit::Limit;
+use crate::text::style::{BOLD, GOOD, WARN};
+use crate::text::{count, inert};
 
 const FILES_SHOWN: usize = 3;
 
@@ -21,7 +24,7 @@ const FILES_SHOWN: usize = 3;
 pub struct Chain<'a> {
     pub claims: &'a [Link],
     #[serde(skip)]
-    pub limit: usize,
+    pub limit: Limit,
 }
 
 /// What `claim` did.
@@ -45,11 +48,7 @@ pub struct Written<'a> {
 
 impl Message for Chain<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let hidden = if self.limit == 0 {
-            0
-        } else {
-            self.claims.len().saturating_sub(self.limit)
-        };
+        let hidden = self.limit.hidden(self.claims.len());
         if hidden > 0 {
             writeln!(
                 out,

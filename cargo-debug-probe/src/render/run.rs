@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Message;
-use crate::evidence::run::{Run, command_line};
+use crate::host::console::Message;
+use crate::runs::run::{Run, command_line};
 
 /// A finished run. Stdout is the command's, so people read about it on stderr.
 #[derive(Serialize)]

@@ -12,11 +12,14 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use self::flow::Diagram;
-use super::{BAD, DIM, Message, count, inert};
-use crate::trace::query::Selection;
+use crate::host::console::Message;
+use crate::show::filter::Selection;
+use crate::show::tracks::thread_label;
+use crate::text::style::{BAD, DIM};
+use crate::text::{count, inert};
 use crate::trace::read::Reading;
 use crate::trace::record::{Outcome, Time};
-use crate::trace::tree::{Node, Tree, thread_label};
+use crate::trace::tree::{Node, Tree};
 
 /// How many characters of a value a line shows.
 pub const VALUE_WIDTH: usize = 60;

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::Message;
+use crate::host::console::Message;
 
 #[derive(Serialize)]
 pub struct Installed {

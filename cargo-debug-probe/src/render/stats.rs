@@ -5,11 +5,14 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::show::text::{clip, duration};
-use super::{BAD, BOLD, DIM, Message, WARN, count, inert};
-use crate::trace::patterns::{Evidence, Finding, Pattern};
+use crate::host::console::Message;
+use crate::stats::patterns::{Evidence, Finding, Pattern};
+use crate::stats::{FieldStats, Outcomes, ProbeStats, Stats};
+use crate::text::limit::Limit;
+use crate::text::style::{BAD, BOLD, DIM, WARN};
+use crate::text::time::duration;
+use crate::text::{clip, count, inert};
 use crate::trace::read::Reading;
-use crate::trace::stats::{FieldStats, Outcomes, ProbeStats, Stats};
 
 /// How many sentences of each kind [`hard_numbers`] gives.
 const TELLING: usize = 5;
@@ -26,20 +29,20 @@ pub struct Summary<'a> {
     #[serde(skip)]
     hidden: Vec<ProbeStats>,
     #[serde(skip)]
-    limit: usize,
+    limit: Limit,
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(stats: &'a mut Stats, read: &'a Reading, limit: usize) -> Self {
+    pub fn new(stats: &'a mut Stats, read: &'a Reading, limit: Limit) -> Self {
         // A quiet probe that fails matters more than a busy one that does not.
         let mut order: Vec<usize> = (0..stats.probes.len()).collect();
         order.sort_by_key(|&index| {
             (
-                index >= limit.div_ceil(2),
+                index >= limit.most().div_ceil(2),
                 troubles(&stats.probes[index]) == 0,
             )
         });
-        order.truncate(limit);
+        order.truncate(limit.most());
         order.sort_unstable();
         let mut indexes = 0..;
         let is_hidden = |_: &mut ProbeStats| {
@@ -127,7 +130,7 @@ impl<'a> Summary<'a> {
         if !fields.is_empty() {
             writeln!(out, "\n{BOLD}fields{BOLD:#}")?;
         }
-        for (probe, field) in fields.iter().take(self.limit) {
+        for (probe, field) in fields.iter().take(self.limit.most()) {
             let sentence = blanks(probe, field)
                 .unwrap_or_else(|| format!("{} in {}", name(field), records(probe, field)));
             writeln!(
@@ -137,11 +140,11 @@ impl<'a> Summary<'a> {
                 inert(&common(field))
             )?;
         }
-        if fields.len() > self.limit {
+        if fields.len() > self.limit.most() {
             writeln!(
                 out,
                 "  {DIM}… and {}; `--all` lists them{DIM:#}",
-                count(fields.len() - self.limit, "more field")
+                count(fields.len() - self.limit.most(), "more field")
             )?;
         }
         Ok(())
@@ -170,7 +173,7 @@ impl Message for Summary<'_> {
         writeln!(out)?;
         self.probes(out)?;
         self.fields(out)?;
-        for finding in patterns.iter().take(self.limit) {
+        for finding in patterns.iter().take(self.limit.most()) {
             writeln!(
                 out,
                 "\n{WARN}{}{WARN:#}: {}",
@@ -209,10 +212,10 @@ impl Message for Summary<'_> {
         }
         match patterns.len() {
             0 => writeln!(out, "\nno suspicious pattern")?,
-            all if all > self.limit => writeln!(
+            all if all > self.limit.most() => writeln!(
                 out,
                 "\n{DIM}… and {} more; `--all` lists them{DIM:#}",
-                all - self.limit
+                all - self.limit.most()
             )?,
             _ => {}
         }

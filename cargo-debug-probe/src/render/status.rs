@@ -5,8 +5,11 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::{BOLD, Message, count, inert};
-use crate::evidence::run::{Run, Status};
+use crate::host::console::Message;
+use crate::host::process::Status;
+use crate::runs::run::Run;
+use crate::text::style::BOLD;
+use crate::text::{count, inert};
 
 const LINES_SHOWN: usize = 10;
 

@@ -6,11 +6,13 @@ use annotate_snippets::Level;
 use serde::Serialize;
 
 use super::check::snippet;
-use super::{GOOD, Message, NOTE, WARN, count, inert};
+use crate::host::console::Message;
+use crate::leftovers::plan::Plan;
+use crate::leftovers::survey::{Leftover, Shown, Survey};
 use crate::source::edit::Change;
 use crate::source::find::Obstacle;
-use crate::source::leftovers::plan::Plan;
-use crate::source::leftovers::{Leftover, Shown, Survey};
+use crate::text::style::{GOOD, NOTE, WARN};
+use crate::text::{count, inert};
 
 /// How many items of each list are printed.
 const SHOWN: usize = 10;

@@ -4,15 +4,15 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::{BAD, BOLD, DIM, GOOD, Message, WARN, count, inert};
-use crate::evidence::claim::wording::percent;
-use crate::evidence::claim::{Rate, Verdict};
-use crate::evidence::run::Status;
-use crate::evidence::trials::experiment::{
-    Advice, Conclusion, Hypothesis, MOST_TRIALS, POWER, Stop,
-};
-use crate::evidence::trials::rank::{Finding, Ranking, Suspect};
-use crate::evidence::trials::{Plan, Trials};
+use crate::host::console::Message;
+use crate::host::process::Status;
+use crate::text::limit::Limit;
+use crate::text::style::{BAD, BOLD, DIM, GOOD, WARN};
+use crate::text::{count, inert, percent};
+use crate::trials::experiment::{Advice, Conclusion, Hypothesis, MOST_TRIALS, POWER, Stop};
+use crate::trials::rank::{Finding, Ranking, Suspect};
+use crate::trials::result::{Rate, Verdict};
+use crate::trials::{Plan, Trials};
 
 /// What was written down before the first run.
 #[derive(Serialize)]
@@ -121,12 +121,11 @@ pub struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(trials: &'a Trials, hunt: String, record: String, limit: usize) -> Self {
-        let limit = if limit == 0 { usize::MAX } else { limit };
+    pub fn new(trials: &'a Trials, hunt: String, record: String, limit: Limit) -> Self {
         let mut ranking = trials.ranking.clone();
         let more_suspects = ranking
             .as_mut()
-            .map(|Ranking { suspects, .. }| suspects.drain(limit.min(suspects.len())..).count());
+            .map(|Ranking { suspects, .. }| suspects.drain(limit.shown(suspects.len())..).count());
         Self {
             trials,
             hunt,

@@ -6,12 +6,15 @@ use std::fmt::{self, Write};
 use anstyle::Style;
 use serde::Serialize;
 
-use super::{BAD, DIM, GOOD, Message, WARN, count, inert};
 use crate::exit::Exit;
-use crate::trace::coverage::{Arm, Reach};
-use crate::trace::flow;
+use crate::host::console::Message;
+use crate::text::limit::Limit;
+use crate::text::style::{BAD, DIM, GOOD, WARN};
+use crate::text::{count, inert};
 use crate::trace::read::Reading;
-use crate::trace::verdict::Verdict;
+use crate::verify::coverage::{Arm, Reach};
+use crate::verify::flow;
+use crate::verify::verdict::Verdict;
 
 #[derive(Serialize)]
 pub struct Verified<'a> {
@@ -24,7 +27,7 @@ pub struct Verified<'a> {
     pub read: &'a Reading,
     /// How many lines of each list people see; 0 for all.
     #[serde(skip)]
-    pub limit: usize,
+    pub limit: Limit,
 }
 
 impl Message for Verified<'_> {
@@ -94,11 +97,7 @@ impl Verified<'_> {
         lines: impl ExactSizeIterator<Item = String>,
     ) -> fmt::Result {
         let all = lines.len();
-        let shown = if self.limit == 0 {
-            all
-        } else {
-            all.min(self.limit)
-        };
+        let shown = self.limit.shown(all);
         if all > 0 {
             writeln!(out, "{style}{title}{style:#} ({all})")?;
         }

@@ -108,7 +108,7 @@ pub fn fold<'a, T>(
     let run_of = runs::split(&survey.processes);
     let runs = run_of.iter().copied().max().unwrap_or(0);
     let chosen = pick.among(&survey.processes, &run_of).ok_or_else(|| {
-        let holds = crate::render::count(runs, "run");
+        let holds = crate::text::count(runs, "run");
         problem(
             format!("there is no run {pick}: the log holds {holds}"),
             "pass a lower number, `last` or `all`",

@@ -3,15 +3,11 @@
 //! It is a few flat vectors, and nothing here recurses: a traced program may nest calls a million
 //! deep.
 
-mod outline;
 mod store;
-mod tracks;
 
-pub use outline::{Line, outline};
 use rustc_hash::FxHashMap;
-pub use store::Store;
-pub use tracks::{Tracks, thread_label};
 
+pub use self::store::Store;
 use super::record::{Kind, Outcome, Record, Time};
 
 const NONE: u32 = u32::MAX;

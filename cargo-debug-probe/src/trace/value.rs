@@ -2,6 +2,9 @@
 //! compared.
 
 mod parse;
+mod shown;
+
+pub use self::shown::shown;
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};

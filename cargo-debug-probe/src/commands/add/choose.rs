@@ -7,12 +7,15 @@ use anyhow::Result;
 
 use super::Args;
 use crate::exit::problem;
+use crate::host::cargo::modules;
 use crate::host::console::Console;
+use crate::host::files::pasted;
+use crate::host::git::earlier;
 use crate::host::workspace::{Workspace, here};
-use crate::host::{changes, modules, pasted, scan};
-use crate::source::draft::LeftOut;
+use crate::instrument::draft::LeftOut;
+use crate::instrument::select::{self, Filter, Id, Packages, Selector, backtrace, changed};
+use crate::leftovers::scan;
 use crate::source::outline::SourceFile;
-use crate::source::select::{self, Filter, Id, Packages, Selector, backtrace, changed};
 
 /// The functions to probe, and those that were selected but are left out.
 pub fn functions(
@@ -108,7 +111,7 @@ fn changed_since(
     packages: &Packages,
     root: &Path,
 ) -> Result<Vec<Id>> {
-    let earlier = changes::earlier_texts(root, revision)?;
+    let earlier = earlier::earlier_texts(root, revision)?;
     let mut ids = Vec::new();
     for (index, file) in files
         .iter()

@@ -7,13 +7,13 @@ use anyhow::Result;
 use super::Args;
 use crate::commands::Context;
 use crate::exit::Exit;
-use crate::host::logs::{Log, follow};
-use crate::render::inert;
+use crate::logs::{Log, follow};
 use crate::render::show::timeline::{Layout, Row};
 use crate::render::show::{Summary, VALUE_WIDTH, lane};
-use crate::trace::query::Live;
+use crate::show::live::Live;
+use crate::show::tracks::thread_label;
+use crate::text::inert;
 use crate::trace::read::{Item, Stream};
-use crate::trace::tree::thread_label;
 
 pub fn run(args: &Args, context: &Context) -> Result<Exit> {
     let console = &context.console;

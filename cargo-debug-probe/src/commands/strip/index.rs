@@ -6,15 +6,15 @@ use anyhow::Result;
 
 use super::Args;
 use crate::commands::Context;
-use crate::host::apply;
+use crate::edits::locked::wirings;
 use crate::host::git::Repo;
-use crate::host::scan::{self, Staged};
-use crate::host::wiring::wirings;
 use crate::host::workspace::Workspace;
+use crate::leftovers::plan::Plan;
+use crate::leftovers::scan::{self, Staged};
+use crate::leftovers::survey::Wired;
+use crate::render::plan::preview;
 use crate::render::strip::Stripped;
 use crate::source::edit::Change;
-use crate::source::leftovers::Wired;
-use crate::source::leftovers::plan::Plan;
 use crate::source::lockfile;
 
 pub fn strip(args: &Args, context: &Context) -> Result<Stripped> {
@@ -35,7 +35,7 @@ pub fn strip(args: &Args, context: &Context) -> Result<Stripped> {
     }
 
     if args.dry_run {
-        apply::preview(&top, &context.console, &changes);
+        preview(&top, &context.console, &changes);
     } else {
         let mut updates = Vec::new();
         for Change { path, after, .. } in &changes {

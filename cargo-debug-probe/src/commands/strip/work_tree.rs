@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Args;
+use crate::archive::{self, Archive};
 use crate::commands::Context;
+use crate::edits::journal::Journal;
+use crate::edits::{self, Editor};
 use crate::exit::problem;
-use crate::host::apply::{self, Editor};
-use crate::host::archive::{self, Archive};
 use crate::host::files;
 use crate::host::git::Repo;
-use crate::host::journal::Journal;
-use crate::host::scan;
 use crate::host::workspace::Workspace;
+use crate::leftovers::plan::Plan;
+use crate::leftovers::survey::Survey;
+use crate::leftovers::{scan, unused};
 use crate::render::plan::Patch;
+use crate::render::plan::preview;
 use crate::render::strip::{Stripped, Unused};
 use crate::source::edit::Change;
-use crate::source::leftovers::Survey;
-use crate::source::leftovers::plan::Plan;
-use crate::source::leftovers::unused;
 use crate::source::manifest::VENDORED;
 
 /// What is to be done in one workspace.
@@ -70,7 +70,7 @@ pub fn strip(args: &Args, context: &Context) -> Result<Stripped> {
             Some(editor) => outcome
                 .archives
                 .extend(job.carry_out(editor, args)?.map(|hunt| top.relative(&hunt))),
-            None => apply::preview(&top, &context.console, &job.edits),
+            None => preview(&top, &context.console, &job.edits),
         }
     }
     Ok(outcome)
@@ -105,7 +105,7 @@ impl Job {
             .map(|change| &change.path)
             .chain(survey.logs.iter().map(|log| &log.path))
         {
-            apply::refuse_read_only(top, path)?;
+            edits::refuse_read_only(top, path)?;
         }
         Ok(Self {
             workspace,

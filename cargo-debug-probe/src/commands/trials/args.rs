@@ -7,11 +7,12 @@ use anyhow::Result;
 use clap::ArgGroup;
 use debug_probe::__cli::Redactor;
 
-use crate::cli::time_limit;
-use crate::evidence::trials::experiment::{Direction, Hypothesis, MOST_TRIALS, Stop};
-use crate::evidence::trials::{Arm, Plan};
 use crate::exit::problem;
-use crate::host::trials::Command;
+use crate::text::limit::Limit;
+use crate::text::time::time_limit;
+use crate::trials::experiment::{Direction, Hypothesis, MOST_TRIALS, Stop};
+use crate::trials::runner::Command;
+use crate::trials::{Arm, Plan};
 
 const TRIALS: u64 = 100;
 const TRIALS_UNTIL_FAIL: u64 = 1000;
@@ -54,8 +55,8 @@ pub struct Args {
     #[arg(long, value_name = "SHARE", default_value = "95%", value_parser = confidence)]
     confidence: f64,
     /// List at most this many suspects; 0 for all
-    #[arg(long, value_name = "N", default_value_t = 8)]
-    pub limit: usize,
+    #[arg(long, value_name = "N", default_value = "8")]
+    pub limit: Limit,
     /// Let cargo build in its usual target directory, which puts probes in your usual binaries
     #[arg(long)]
     pub shared_target: bool,

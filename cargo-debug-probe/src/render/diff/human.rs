@@ -4,9 +4,10 @@ use std::fmt::{self, Write};
 
 use super::Report;
 use super::suspect::{Confidence, Suspect, What, last_segments};
-use crate::render::{BAD, BOLD, DIM, GOOD, NOTE, WARN, count, inert};
-use crate::trace::align::Input;
-use crate::trace::noise::{Noise, without_instants};
+use crate::compare::Input;
+use crate::compare::noise::{Noise, without_instants};
+use crate::text::style::{BAD, BOLD, DIM, GOOD, NOTE, WARN};
+use crate::text::{count, inert};
 
 /// The characters that a value may take on a line of its own, and within a line.
 const WIDE: usize = 90;
@@ -15,8 +16,8 @@ const NARROW: usize = 32;
 pub fn write(report: &Report<'_>, out: &mut String) -> fmt::Result {
     let mut page = Page {
         out,
-        all: report.limit.is_none(),
-        few: report.limit.unwrap_or(usize::MAX),
+        all: report.limit.is_all(),
+        few: report.limit.most(),
     };
     match (&report.first_divergence, &report.inconclusive) {
         (Some(first), _) => {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::render::count;
-use crate::trace::align::{self, Change, Difference, Finding, Input, Weight};
+use crate::compare::{self, Change, Difference, Finding, Input, Weight};
+use crate::text::count;
 use crate::trace::read::Reading;
 use crate::trace::record::{Kind, Outcome};
 use crate::trace::tree::Node;
@@ -150,7 +150,7 @@ impl<'a> Suspect<'a> {
                 .to_owned(),
             depth: within.depth(),
             arguments: if finding.in_call {
-                align::arguments(within)
+                compare::arguments(within)
             } else {
                 Vec::new()
             },
@@ -275,7 +275,7 @@ fn values(change: &Change) -> [String; 2] {
 }
 
 fn ending(call: Node<'_>) -> String {
-    let answer = align::answer(call);
+    let answer = compare::answer(call);
     match (call.exit().map(|exit| exit.outcome), answer) {
         (None, _) => "never returned".into(),
         (Some(Some(Outcome::Cancelled)), _) => "cancelled".into(),
@@ -315,7 +315,7 @@ fn step(node: Node<'_>) -> String {
     if node.record().kind == Kind::Branch {
         return format!("the `{}` arm of {}", arm(node), decision(node));
     }
-    let arguments: Vec<_> = align::arguments(node)
+    let arguments: Vec<_> = compare::arguments(node)
         .into_iter()
         .map(|(name, value)| format!("{name} = {value}"))
         .collect();

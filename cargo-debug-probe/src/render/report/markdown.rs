@@ -4,11 +4,11 @@
 use std::fmt::{self, Write};
 
 use super::{details, standing};
-use crate::evidence::claim::wording::{code, longest_backtick_run, percent};
-use crate::evidence::claim::{Class, Id};
-use crate::evidence::report::checklist::{State, Topic};
-use crate::evidence::report::{Report, Reproduction};
-use crate::render::inert;
+use crate::hunt::claim::wording::{code, longest_backtick_run};
+use crate::hunt::claim::{Class, Id};
+use crate::report::checklist::{State, Topic};
+use crate::report::{Report, Reproduction};
+use crate::text::{inert, percent};
 
 const UNKNOWN: &str = "not established";
 

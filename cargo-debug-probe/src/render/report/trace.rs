@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use crate::evidence::report::Trace;
 use crate::render::show::flow::Diagram;
-use crate::render::show::text::clip;
 use crate::render::stats::hard_numbers;
-use crate::trace::query::Condition;
+use crate::report::Trace;
+use crate::stats::Tally;
+use crate::text::clip;
+use crate::trace::condition::Condition;
 use crate::trace::read::Reading;
 use crate::trace::record::{Kind, Record};
-use crate::trace::stats::Tally;
 use crate::trace::tree::{Node, Tree};
 
 const NUMBERS_SHOWN: usize = 8;

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{VALUE_WIDTH, View, text};
-use crate::render::{count, inert};
-use crate::trace::query::trail::{self, Hop, Role};
-use crate::trace::query::{Condition, Filter};
+use crate::show::filter::Filter;
+use crate::show::trail::{self, Hop, Role};
+use crate::text::{count, inert};
+use crate::trace::condition::Condition;
 use crate::trace::read::Reading;
 use crate::trace::record::Kind;
 use crate::trace::tree::Tree;

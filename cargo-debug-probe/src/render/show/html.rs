@@ -7,9 +7,12 @@ use serde::Serialize;
 
 use super::{View, text};
 use crate::exit::problem;
-use crate::render::{count, inert};
+use crate::show::outline::{Line, outline};
+use crate::show::tracks::Tracks;
+use crate::text::time::duration;
+use crate::text::{count, inert};
 use crate::trace::record::{Kind, Outcome};
-use crate::trace::tree::{Line, Node, Tracks, outline};
+use crate::trace::tree::Node;
 
 /// A browser cannot scroll through many more rows.
 const ROW_LIMIT: usize = 750_000;
@@ -121,7 +124,7 @@ pub fn page(view: &View<'_>, title: &str) -> Result<String> {
         title: title.into(),
         facts: format!(
             "{records} from {processes}, {} from {}",
-            text::duration(span.1.since(span.0)),
+            duration(span.1.since(span.0)),
             span.0
         ),
         warnings: reading.warnings().collect(),

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{View, text};
-use crate::source::leftovers::EXPORTER;
+use crate::leftovers::survey::EXPORTER;
+use crate::show::tracks::Tracks;
 use crate::trace::record::{Json, Kind, Outcome};
-use crate::trace::tree::Tracks;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

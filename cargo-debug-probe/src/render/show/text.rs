@@ -1,76 +1,16 @@
 //! Values, durations and calls, in the few words that one line has room for.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 
-use crate::trace::query::each_leaf;
+use crate::text::clip;
+use crate::trace::condition::each_leaf;
 use crate::trace::record::{Json, Kind, Outcome, Record};
-
-/// The first `width` characters, with `…` for the rest.
-pub fn clip(text: &str, width: usize) -> Cow<'_, str> {
-    if text.len() <= width {
-        return text.into();
-    }
-    text.char_indices()
-        .nth(width)
-        .map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
-}
-
-/// Three significant digits: `840 ns`, `1.25 ms`, `2 s`.
-pub fn duration(ns: u64) -> String {
-    let units = [
-        (999_500_000, 1e9, "s"),
-        (999_500, 1e6, "ms"),
-        (1_000, 1e3, "µs"),
-    ];
-    let Some((_, size, unit)) = units.into_iter().find(|(from, ..)| ns >= *from) else {
-        return format!("{ns} ns");
-    };
-    let number = ns as f64 / size;
-    let decimals = usize::from(number < 100.0) + usize::from(number < 10.0);
-    let digits = format!("{number:.decimals$}");
-    format!(
-        "{} {unit}",
-        if decimals > 0 {
-            digits.trim_end_matches('0').trim_end_matches('.')
-        } else {
-            &digits
-        }
-    )
-}
-
-/// A value as the program would print it. A string keeps its quotes where it could be misread
-/// without them.
-pub fn value(json: Json<'_>, width: usize) -> String {
-    if let Some(text) = json.as_str() {
-        let is_word =
-            !text.is_empty() && !text.contains([' ', ',']) && text.parse::<f64>().is_err();
-        let is_debug = text.contains(['(', '{', '[', '<', '"']);
-        return if is_word || is_debug {
-            clip(&text, width).into()
-        } else {
-            format!("\"{}\"", clip(&text, width))
-        };
-    }
-    let is_collection = json
-        .members()
-        .all(|(key, _)| key == "len" || key == "items");
-    match (
-        json.get("len").filter(|_| is_collection),
-        json.get("items").map(Json::text),
-    ) {
-        (Some(_), Some(items)) if items.len() <= width && !items.contains('…') => items.into(),
-        (Some(len), Some(items)) => format!("{} (len {})", clip(&items, width), len.raw()),
-        (Some(len), None) => format!("(len {})", len.raw()),
-        (None, _) => clip(json.raw(), width).into(),
-    }
-}
+use crate::trace::value::shown;
 
 /// What a record says, after its name: `(key: a, n: 2)` for a call, ` key=a n=2` for an event, or
 /// the arm taken.
 pub fn details(record: &Record<'_>, width: usize) -> String {
-    let fields = record.fields().map(|(key, json)| (key, value(json, width)));
+    let fields = record.fields().map(|(key, json)| (key, shown(json, width)));
     match record.kind {
         Kind::Enter => {
             format!(
@@ -104,7 +44,7 @@ pub fn branch(record: &Record<'_>, width: usize) -> String {
 
 /// How a call ended: `Ok(3)`, `panicked: oops`. Empty for one that returned nothing.
 pub fn result(exit: &Record<'_>, width: usize) -> String {
-    let ret = exit.field("ret").map(|ret| value(ret, width));
+    let ret = exit.field("ret").map(|ret| shown(ret, width));
     let wrapped = |name: &str| {
         ret.as_ref()
             .map_or(name.into(), |ret| format!("{name}({ret})"))
@@ -130,14 +70,14 @@ pub fn changes(enter: &Record<'_>, exit: &Record<'_>, width: usize) -> Vec<Strin
     for (key, after) in exit.watched() {
         let before = enter.field(&key).filter(|_| enter.kind == Kind::Enter);
         let Some(before) = before else {
-            changes.push(format!("{key}: ? → {}", value(after, width)));
+            changes.push(format!("{key}: ? → {}", shown(after, width)));
             continue;
         };
         if before == after {
             continue;
         }
         let narrowed = changed_leaves(&key, before, after, width);
-        let whole = format!("{key}: {} → {}", value(before, width), value(after, width));
+        let whole = format!("{key}: {} → {}", shown(before, width), shown(after, width));
         if narrowed.is_empty()
             || before.raw().len() + after.raw().len() <= 48
             || (narrowed.len() > 1 && !whole.contains('…') && whole.len() < 80)
@@ -179,18 +119,4 @@ fn changed_leaves(key: &str, before: Json<'_>, after: Json<'_>, width: usize) ->
     written
         .chain(gone.map(|(path, leaf)| format!("{path}: {} → (absent)", clip(leaf, width))))
         .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn durations_have_three_digits() {
-        let shown = [999, 1_000, 12_340, 100_000, 999_700, 2_000_000_000].map(duration);
-        assert_eq!(
-            shown,
-            ["999 ns", "1 µs", "12.3 µs", "100 µs", "1 ms", "2 s"]
-        );
-    }
 }

@@ -5,9 +5,13 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use super::{View, text};
-use crate::render::{BAD, BOLD, DIM, Message, inert};
+use crate::host::console::Message;
+use crate::show::tracks::Tracks;
+use crate::text::inert;
+use crate::text::style::{BAD, BOLD, DIM};
+use crate::text::time::duration;
 use crate::trace::record::{Json, Kind, Outcome, Record, Time};
-use crate::trace::tree::Tracks;
+use crate::trace::value::shown;
 
 /// The width that the columns share. Only one of them has text on a line, so that may run over the
 /// rest.
@@ -188,7 +192,7 @@ impl Message for Row<'_> {
             Kind::Exit => {
                 let watched = record
                     .watched()
-                    .map(|(key, json)| format!("{key}={}", text::value(json, *width)));
+                    .map(|(key, json)| format!("{key}={}", shown(json, *width)));
                 let parts = [format!("← {event}"), text::result(record, *width)]
                     .into_iter()
                     .chain(watched);
@@ -208,7 +212,7 @@ impl Message for Row<'_> {
         if *never_returned {
             write!(out, " {BAD}never returned{BAD:#}")?;
         }
-        match record.ns.map(text::duration).as_deref().or(record.at) {
+        match record.ns.map(duration).as_deref().or(record.at) {
             Some(note) => writeln!(out, "  {DIM}{}{DIM:#}", inert(note)),
             None => writeln!(out),
         }

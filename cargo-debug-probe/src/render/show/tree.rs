@@ -5,9 +5,14 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use super::{View, text};
-use crate::render::{BAD, BOLD, DIM, Message, NOTE, WARN, count, inert};
+use crate::host::console::Message;
+use crate::show::outline::{Line, outline};
+use crate::show::tracks::thread_label;
+use crate::text::style::{BAD, BOLD, DIM, NOTE, WARN};
+use crate::text::time::duration;
+use crate::text::{count, inert};
 use crate::trace::record::{Json, Kind, Outcome, Record, Time};
-use crate::trace::tree::{Line, Node, outline, thread_label};
+use crate::trace::tree::Node;
 
 /// Deeper calls say their depth in place of more indentation.
 const INDENT_LIMIT: usize = 30;
@@ -156,7 +161,7 @@ impl Message for Row<'_> {
                     inert(&names)
                 )?;
                 if *ns > 0 {
-                    write!(out, "  {}", text::duration(*ns))?;
+                    write!(out, "  {}", duration(*ns))?;
                 }
                 write!(out, "{DIM:#}")?;
                 if *failed > 0 {
@@ -190,13 +195,7 @@ impl Entry<'_> {
             None if self.never_returned => write!(out, " → {BAD}never returned{BAD:#}")?,
             _ => {}
         }
-        for note in self
-            .ns
-            .map(text::duration)
-            .as_deref()
-            .into_iter()
-            .chain(self.at)
-        {
+        for note in self.ns.map(duration).as_deref().into_iter().chain(self.at) {
             write!(out, "  {DIM}{}{DIM:#}", inert(note))?;
         }
         writeln!(out)?;

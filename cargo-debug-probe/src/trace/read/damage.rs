@@ -49,7 +49,7 @@ impl Damage {
                 };
                 format!(
                     "skipped {}: {}{more}",
-                    crate::render::count(lines.count, noun),
+                    crate::text::count(lines.count, noun),
                     lines.at.join(", ")
                 )
             })

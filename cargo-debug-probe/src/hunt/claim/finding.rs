@@ -1,0 +1,94 @@
+//! What `verify`, `diff`, `trials` and `prove` add to the evidence chain.
+
+use serde::{Deserialize, Serialize};
+
+use crate::host::process::Status;
+use crate::prove::proof::Proof;
+use crate::trials::Trials;
+use crate::trials::result::{Experiment, Rate, Suspect};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finding {
+    /// How many probes fired, and each `--expect` or `--never` that did not hold, in words.
+    Probes {
+        fired: usize,
+        silent: usize,
+        unmet: Vec<String>,
+    },
+    /// Where a run first departs from the flow in this file, in words.
+    Flow {
+        file: String,
+        departure: Option<String>,
+    },
+    /// Its logs are the good one, then the bad one.
+    Divergence {
+        first: Option<Divergence>,
+    },
+    /// The suspects are those that chance does not explain, best first.
+    Trials {
+        rate: Rate,
+        suspects: Vec<Suspect>,
+    },
+    Experiment(Experiment),
+    Proof(Box<Proof>),
+    Check(Check),
+}
+
+/// A command that `report` ran for its closing checklist.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    pub purpose: Purpose,
+    pub command: String,
+    pub runs: u64,
+    /// How the last run ended. The runs stop at the first failure.
+    pub status: Status,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    Reproduction,
+    Project,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Divergence {
+    pub function: String,
+    /// `path:line`
+    pub at: Option<String>,
+    /// What differs, such as "the return value".
+    pub what: String,
+    pub good: String,
+    pub bad: String,
+}
+
+impl Finding {
+    pub fn of_trials(trials: &Trials) -> Option<Self> {
+        Some(match trials.experiment() {
+            Some(experiment) => Self::Experiment(experiment),
+            None => Self::Trials {
+                rate: trials.rates().pop()?,
+                suspects: trials.top_suspects(),
+            },
+        })
+    }
+
+    /// The commands that it repeated, with how often each failed.
+    pub fn rates(&self) -> &[Rate] {
+        match self {
+            Self::Trials { rate, .. } => std::slice::from_ref(rate),
+            Self::Experiment(experiment) => &experiment.arms,
+            _ => &[],
+        }
+    }
+
+    /// The `path:line` that it points at.
+    pub fn place(&self) -> Option<&str> {
+        match self {
+            Self::Divergence { first } => first.as_ref()?.at.as_deref(),
+            Self::Trials { suspects, .. } => suspects.first()?.at.as_deref(),
+            _ => None,
+        }
+    }
+}

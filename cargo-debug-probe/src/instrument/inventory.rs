@@ -1,0 +1,70 @@
+//! Lists the probes in a workspace's source.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+
+use crate::host::cargo::{Cargo, ProjectFlags, modules};
+use crate::host::workspace::Workspace;
+use crate::leftovers::scan;
+use crate::source::find::Kind;
+use crate::source::sites::{self, Site};
+
+/// In the order of their paths and lines.
+pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site>> {
+    if !workspace.manifest().is_file() {
+        return Ok(Vec::new());
+    }
+    let sources = scan::work_tree(workspace, false)?.sources;
+    // Only a function's name takes cargo and the module tree to work out.
+    let has_attributes = sources
+        .iter()
+        .flat_map(|source| &source.found.probes)
+        .any(|p| p.kind == Kind::Attribute);
+    let files = if has_attributes {
+        modules::walk(&Cargo::new(workspace, flags).metadata()?)?
+    } else {
+        Vec::new()
+    };
+    let mut all = Vec::new();
+    for source in &sources {
+        let path = workspace.relative(&source.path);
+        all.extend(sites::events(&path, &source.text, &source.found));
+        let resolved = dunce::canonicalize(&source.path)?;
+        if let Some(file) = files
+            .iter()
+            .find(|file| file.path == resolved && file.text == source.text)
+        {
+            all.extend(sites::functions(&path, file, &source.found));
+        }
+    }
+    all.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    Ok(all)
+}
+
+/// A file with probes that changed after a log was last written: after its last record, or after
+/// its files.
+pub fn newer_than(
+    workspace: &Workspace,
+    sites: &[Site],
+    last_record: DateTime<Utc>,
+    logs: &[PathBuf],
+) -> Option<String> {
+    let modified = |path: &PathBuf| {
+        Some(DateTime::<Utc>::from(
+            path.metadata().ok()?.modified().ok()?,
+        ))
+    };
+    let written = logs
+        .iter()
+        .filter_map(modified)
+        .max()
+        .map_or(last_record, |file| file.min(last_record));
+    let paths: BTreeSet<_> = sites.iter().map(|site| &site.path).collect();
+    paths
+        .into_iter()
+        .find(|path| modified(&workspace.root.join(path)).is_some_and(|time| time > written))
+        .cloned()
+}

@@ -1,0 +1,102 @@
+//! The runtime's source, which this binary carries and unpacks outside the workspace for cargo to
+//! build.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use cargo_metadata::semver::Version;
+use debug_probe::__cli::sources;
+
+use crate::exit::problem;
+use crate::host::files;
+use crate::host::workspace::Workspace;
+use crate::source::manifest::PACKAGE;
+
+/// The folder that holds, or will hold, both crates.
+pub struct Runtime {
+    folder: PathBuf,
+}
+
+impl Runtime {
+    /// Chooses the folder, and writes nothing. Inside the workspace, cargo would make the runtime a
+    /// member.
+    pub fn locate(workspace: &Workspace) -> Result<Self> {
+        let homes = [
+            home::cargo_home().ok(),
+            home::home_dir().map(|home| home.join(".cache")),
+        ];
+        let is_outside = |home: &Path| {
+            !dunce::canonicalize(home)
+                .unwrap_or_else(|_| home.into())
+                .starts_with(&workspace.root)
+        };
+        let folders = homes
+            .into_iter()
+            .flatten()
+            .filter(|home| is_outside(home))
+            .map(|home| home.join(PACKAGE).join(edition()));
+        let folder = folders
+            .into_iter()
+            .find(|folder| folder.exists() || can_create(folder))
+            .ok_or_else(|| {
+                problem(
+                    "there is no writable folder outside the workspace to unpack the runtime into",
+                    "set `CARGO_HOME` or `HOME` to a writable folder outside the workspace",
+                )
+            })?;
+        Ok(Self { folder })
+    }
+
+    /// The path to depend on.
+    pub fn package(&self) -> PathBuf {
+        self.folder.join(PACKAGE)
+    }
+
+    /// Files that are right already keep their times, so that cargo rebuilds nothing.
+    pub fn unpack(&self) -> Result<()> {
+        for (path, text) in sources() {
+            let path = self.folder.join(path);
+            if files::read_if_present(&path)?.as_deref() != Some(text.as_bytes()) {
+                files::write_private(&path, text.as_bytes())
+                    .context("cannot unpack the runtime")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The oldest compiler that builds the runtime.
+pub fn rust_version() -> Option<Version> {
+    let (_, manifest) = sources()
+        .into_iter()
+        .find(|(path, _)| *path == format!("{PACKAGE}/Cargo.toml"))?;
+    let manifest = toml_edit::Document::parse(manifest).ok()?;
+    let version = manifest.get("package")?.get("rust-version")?.as_str()?;
+    Version::parse(version)
+        .or_else(|_| Version::parse(&format!("{version}.0")))
+        .ok()
+}
+
+/// A name that differs for each source, so that two installed versions never write over each other.
+fn edition() -> String {
+    let mut hash = sha1_smol::Sha1::new();
+    for (path, text) in sources() {
+        hash.update(path.as_bytes());
+        hash.update(text.as_bytes());
+    }
+    format!(
+        "{}-{:.12}",
+        env!("CARGO_PKG_VERSION"),
+        hash.digest().to_string()
+    )
+}
+
+fn can_create(folder: &Path) -> bool {
+    let Some(parent) = folder.ancestors().find(|parent| parent.exists()) else {
+        return false;
+    };
+    #[cfg(unix)]
+    return parent.is_dir() && rustix::fs::access(parent, rustix::fs::Access::WRITE_OK).is_ok();
+    #[cfg(not(unix))]
+    return parent.is_dir();
+}

@@ -1,0 +1,121 @@
+//! Reads logs while they grow.
+
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Log;
+use crate::host::console::Console;
+use crate::runs::store::StoredRun;
+use crate::trace::read::Input;
+
+const POLL: Duration = Duration::from_millis(50);
+const CHUNK: u64 = 1 << 20;
+
+/// Stdin, as it arrives.
+pub fn stdin() -> Input<'static> {
+    Input {
+        name: "stdin".into(),
+        bytes: Box::new(io::stdin()),
+    }
+}
+
+impl Log {
+    /// The whole lines of all its files as they are written, until a stored run ends or stdout
+    /// closes.
+    pub fn growing<'a>(&self, console: &'a Console) -> Input<'a> {
+        let files = self.files.iter().map(|file| Growing {
+            path: file.path.clone(),
+            offset: 0,
+            part: Vec::new(),
+        });
+        let run = self.stored.as_ref().map(|stored| stored.dir.clone());
+        let tail = Tail {
+            files: files.collect(),
+            run,
+            console,
+            ready: Cursor::default(),
+            ended: false,
+        };
+        Input {
+            name: self.label.clone(),
+            bytes: Box::new(tail),
+        }
+    }
+}
+
+struct Tail<'a> {
+    files: Vec<Growing>,
+    run: Option<PathBuf>,
+    console: &'a Console,
+    ready: Cursor<Vec<u8>>,
+    ended: bool,
+}
+
+struct Growing {
+    path: PathBuf,
+    offset: u64,
+    /// The start of a line whose end has not been written.
+    part: Vec<u8>,
+}
+
+impl Read for Tail<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let given = self.ready.read(out)?;
+            if given > 0 || self.ended || self.console.is_closed() {
+                return Ok(given);
+            }
+            // Asked first, so that what the run wrote last is still read.
+            let is_over = self.run.as_deref().is_some_and(is_over);
+            let (mut lines, mut grew) = (Vec::new(), false);
+            for file in &mut self.files {
+                grew |= file.take_lines(&mut lines)?;
+            }
+            if !grew && is_over {
+                lines.extend(self.files.iter_mut().flat_map(|file| file.part.drain(..)));
+                self.ended = true;
+            } else if !grew {
+                std::thread::sleep(POLL);
+            }
+            self.ready = Cursor::new(lines);
+        }
+    }
+}
+
+impl Growing {
+    /// Opens the file anew each time: a log that is deleted or emptied is started again.
+    fn take_lines(&mut self, lines: &mut Vec<u8>) -> io::Result<bool> {
+        let file = match fs_err::File::open(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            opened => Some(opened?),
+        };
+        if file
+            .as_ref()
+            .map_or(Ok(0), |file| file.metadata().map(|file| file.len()))?
+            < self.offset
+        {
+            (self.offset, self.part) = (0, Vec::new());
+        }
+        let Some(mut file) = file else {
+            return Ok(false);
+        };
+        file.seek(SeekFrom::Start(self.offset))?;
+        let length = file.take(CHUNK).read_to_end(&mut self.part)?;
+        self.offset += length as u64;
+        // A line of absurd length is passed on in parts, for the reader to refuse.
+        let overlong = if self.part.len() as u64 > 16 * CHUNK {
+            self.part.len()
+        } else {
+            0
+        };
+        let whole = memchr::memrchr(b'\n', &self.part).map_or(overlong, |last| last + 1);
+        lines.extend(self.part.drain(..whole));
+        Ok(length > 0)
+    }
+}
+
+fn is_over(run: &Path) -> bool {
+    StoredRun::open(run.into())
+        .is_ok_and(|stored| stored.is_none_or(|stored| stored.run.end.is_some()))
+}

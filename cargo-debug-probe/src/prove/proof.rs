@@ -1,0 +1,191 @@
+//! Whether a regression test fails without the fix and passes with it.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::split;
+use crate::runs::test_output::{Ending, Obstacle};
+
+/// A test that fails only sometimes must do so more often than luck would explain this often.
+const CHANCE: f64 = 0.05;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Proof {
+    pub command: String,
+    /// The commit that the fix was taken back to.
+    pub base: String,
+    pub files: Vec<split::Sorted>,
+    pub without_fix: Side,
+    /// `None` where the user stopped us first.
+    pub with_fix: Option<Side>,
+    pub reaches: Vec<Reach>,
+}
+
+/// What the command did on one version of the code.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Side {
+    pub runs: u64,
+    pub failures: u64,
+    /// How many of the failures were hangs.
+    pub timeouts: u64,
+    /// Why a run was neither a pass nor a failure. It is the last run.
+    pub obstacle: Option<Obstacle>,
+    pub failed_tests: BTreeSet<String>,
+    /// The end of the output of the first run that did not pass, or else of the last.
+    pub output: String,
+}
+
+/// The functions matching one `--reaches` that the failing test entered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reach {
+    pub glob: String,
+    /// `None` where the run with probes came to no test.
+    pub entered: Option<BTreeSet<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Proven,
+    PassesWithoutFix,
+    FailsWithFix,
+    DoesNotReach,
+    Inconclusive,
+}
+
+impl Proof {
+    /// The verdict, and its reason as a clause.
+    pub fn verdict(&self) -> (Verdict, String) {
+        let without = &self.without_fix;
+        let stopped = Side {
+            obstacle: Some(Obstacle::Interrupted),
+            ..Side::default()
+        };
+        let with = self.with_fix.as_ref().unwrap_or(&stopped);
+        for (side, name) in [(with, "with"), (without, "without")] {
+            if let Some(obstacle) = side.obstacle {
+                return (
+                    Verdict::Inconclusive,
+                    format!("{name} the fix, {}", obstacle.clause()),
+                );
+            }
+        }
+        if with.failures > 0 {
+            return (
+                Verdict::FailsWithFix,
+                format!("the test fails with the fix{}", with.tally()),
+            );
+        }
+        if without.failures == 0 {
+            return (
+                Verdict::PassesWithoutFix,
+                format!("the test passes without the fix{}", without.tally()),
+            );
+        }
+        if without.failures < without.runs && by_chance(without, with) > CHANCE {
+            let tally = without.tally();
+            return (
+                Verdict::Inconclusive,
+                format!("the test fails too rarely without the fix to rule out chance{tally}"),
+            );
+        }
+        for Reach { glob, entered } in &self.reaches {
+            match entered {
+                None => {
+                    return (
+                        Verdict::Inconclusive,
+                        "the test could not be run with probes".into(),
+                    );
+                }
+                Some(entered) if entered.is_empty() => {
+                    return (
+                        Verdict::DoesNotReach,
+                        format!("the test never enters `{glob}`"),
+                    );
+                }
+                Some(_) => {}
+            }
+        }
+        (
+            Verdict::Proven,
+            format!(
+                "the test fails without the fix{} and passes with it{}",
+                without.tally(),
+                with.tally()
+            ),
+        )
+    }
+}
+
+/// Fisher's exact test where one side has no failure: the chance that all of them fall on the
+/// other.
+fn by_chance(without: &Side, with: &Side) -> f64 {
+    (0..without.failures)
+        .map(|i| (without.runs - i) as f64 / (without.runs + with.runs - i) as f64)
+        .product()
+}
+
+impl Side {
+    pub fn count(&mut self, ending: Ending, failed_tests: BTreeSet<String>) {
+        self.runs += 1;
+        self.failures += u64::from(matches!(ending, Ending::Failed | Ending::Hung));
+        self.timeouts += u64::from(ending == Ending::Hung);
+        match ending {
+            Ending::Failed => self.failed_tests.extend(failed_tests),
+            Ending::Neither(obstacle) => self.obstacle = Some(obstacle),
+            Ending::Passed | Ending::Hung => {}
+        }
+    }
+
+    /// A pass counts only if the tests that failed before were among those that `ran`, as far as
+    /// both are known.
+    pub fn confirm_same_tests(&mut self, before: &Self, ran: &BTreeSet<String>) {
+        if self.failures == 0 && !ran.is_empty() && !before.failed_tests.is_subset(ran) {
+            self.obstacle.get_or_insert(Obstacle::OtherTests);
+        }
+    }
+
+    fn tally(&self) -> String {
+        if self.runs > 1 {
+            format!(" ({} of {} runs failed)", self.failures, self.runs)
+        } else {
+            String::new()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict(without: [u64; 2], with: [u64; 2]) -> Verdict {
+        let side = |[failures, runs]: [u64; 2]| Side {
+            failures,
+            runs,
+            ..Side::default()
+        };
+        let (command, base) = Default::default();
+        let (without_fix, with_fix) = (side(without), Some(side(with)));
+        Proof {
+            command,
+            base,
+            files: vec![],
+            without_fix,
+            with_fix,
+            reaches: vec![],
+        }
+        .verdict()
+        .0
+    }
+
+    #[test]
+    fn a_rare_failure_without_the_fix_is_not_proof() {
+        // Fisher's one-sided p is 0.053 for 4 of 20 against 0 of 20, and 0.024 for 5 of 20.
+        assert_eq!(verdict([4, 20], [0, 20]), Verdict::Inconclusive);
+        assert_eq!(verdict([5, 20], [0, 20]), Verdict::Proven);
+        assert_eq!(verdict([1, 1], [0, 1]), Verdict::Proven);
+        assert_eq!(verdict([20, 20], [1, 20]), Verdict::FailsWithFix);
+        assert_eq!(verdict([0, 20], [0, 20]), Verdict::PassesWithoutFix);
+    }
+}

@@ -1,0 +1,7 @@
+//! Records a command with all its processes in one log, and keeps the run.
+
+pub mod recorder;
+pub mod run;
+mod spool;
+pub mod store;
+pub mod test_output;
