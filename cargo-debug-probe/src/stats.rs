@@ -93,12 +93,15 @@ impl Tally {
             .copied()
             .unwrap_or_else(|| self.add(record));
         let probe = &mut self.probes[id];
-        match record.kind {
+        match record.kind() {
             Kind::Branch => return probe.branches += 1,
             Kind::Exit => {
                 probe.exits += 1;
-                *probe.outcomes.of(record.outcome) += 1;
-                record.ns.into_iter().for_each(|ns| probe.durations.add(ns));
+                *probe.outcomes.of(record.outcome()) += 1;
+                record
+                    .ns()
+                    .into_iter()
+                    .for_each(|ns| probe.durations.add(ns));
                 probe.exit_fields.see(record, &mut self.budget);
                 return self.patterns.exit(id, record);
             }

@@ -28,17 +28,19 @@ impl<'t> Decisions<'t> {
             .filter(|node| !node.is_call())
             .map(|node| node.record())
         {
-            if record.kind == Kind::Branch {
-                taken.entry((record.event, record.data)).or_insert_with(|| {
-                    let number = |key| record.field(key).and_then(Json::as_u64);
-                    let condition = hash((record.field("decision"), record.field("cond")));
-                    let arm = number("index").unwrap_or_else(|| hash(record.field("arm")));
-                    Taken {
-                        decision: number("id").unwrap_or(condition),
-                        arm,
-                        condition,
-                    }
-                });
+            if record.kind() == Kind::Branch {
+                taken
+                    .entry((record.event, record.data()))
+                    .or_insert_with(|| {
+                        let number = |key| record.field(key).and_then(Json::as_u64);
+                        let condition = hash((record.field("decision"), record.field("cond")));
+                        let arm = number("index").unwrap_or_else(|| hash(record.field("arm")));
+                        Taken {
+                            decision: number("id").unwrap_or(condition),
+                            arm,
+                            condition,
+                        }
+                    });
             }
         }
         Self(taken)
@@ -46,7 +48,7 @@ impl<'t> Decisions<'t> {
 
     pub fn taken(&self, record: &Record<'t>) -> Taken {
         self.0
-            .get(&(record.event, record.data))
+            .get(&(record.event, record.data()))
             .copied()
             .unwrap_or_default()
     }

@@ -52,7 +52,7 @@ impl<'t> Pairer<'_, 't> {
             // iterations are.
             let decided = rest[0]
                 .first()
-                .is_some_and(|node| node.record().kind == Kind::Branch);
+                .is_some_and(|node| node.record().kind() == Kind::Branch);
             let parting = usize::from(decided).min(self.common_start(rest, |print| print.site));
             steps.extend(in_step(rest).take(parting));
             self.by_windows(rest.map(|list| &list[parting..]), &mut steps);

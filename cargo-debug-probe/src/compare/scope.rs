@@ -89,7 +89,7 @@ impl<'t> Scope<'t> {
             for record in node.exit().iter().chain([&node.record()]) {
                 let last = last_of_thread.entry(record.thread).or_default();
                 *last = record.ts.max(*last);
-                self.has_tasks |= record.outcome == Some(Outcome::Cancelled);
+                self.has_tasks |= record.outcome() == Some(Outcome::Cancelled);
             }
             self.has_tasks =
                 self.has_tasks || node.children().len() > 1 && overlap(node.children(), true);

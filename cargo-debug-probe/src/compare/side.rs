@@ -119,7 +119,7 @@ pub fn new_instants(enter: &Record<'_>, exit: Json<'_>) -> Vec<i64> {
     if !exit.raw().contains("Instant {") {
         return Vec::new();
     }
-    let old: Vec<_> = noise::instants(enter.data.raw()).collect();
+    let old: Vec<_> = noise::instants(enter.data().raw()).collect();
     let new: BTreeSet<_> = noise::instants(exit.raw())
         .filter(|instant| !old.contains(instant))
         .collect();
@@ -139,7 +139,7 @@ impl Print {
             ignored: ignore.names(record.event),
             ..Self::default()
         };
-        if record.kind == Kind::Branch {
+        if record.kind() == Kind::Branch {
             let taken = decisions.taken(&record);
             let site = hash((record.event, "decision", taken.decision));
             let key = hash((site, taken.arm));
@@ -183,13 +183,13 @@ impl Print {
         print.entry = hash((print.key, state));
         print.answer = hash((print.key, node.outcome(), answer));
         print.whole = hash((print.answer, all));
-        print.raw = hash((record.data, exit.map(|exit| exit.data))) as u32;
+        print.raw = hash((record.data(), exit.map(|exit| exit.data()))) as u32;
         print.masked = digester.masked;
-        print.timed = exit.is_some_and(|exit| !new_instants(&record, exit.data).is_empty());
+        print.timed = exit.is_some_and(|exit| !new_instants(&record, exit.data()).is_empty());
         print.cut = exit
             .iter()
             .chain([&record])
-            .any(|record| record.data.raw().contains(CUT));
+            .any(|record| record.data().raw().contains(CUT));
         print
     }
 

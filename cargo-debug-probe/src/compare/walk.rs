@@ -146,7 +146,7 @@ impl<'w, 't> Walk<'w, 't> {
                     stack.push(inner);
                     continue;
                 }
-                Step::Both(pair) if pair[1].record().kind == Kind::Branch => {
+                Step::Both(pair) if pair[1].record().kind() == Kind::Branch => {
                     self.branch(frame, pair)
                 }
                 Step::Both(pair) => self.event(frame, pair),
@@ -231,7 +231,7 @@ impl<'w, 't> Walk<'w, 't> {
     /// Whether each of these has its true counterpart somewhere else.
     fn have_changed_places(&self, pair: [Node<'t>; 2]) -> bool {
         let keys = self.keys(pair);
-        keys[0] != keys[1] && self.is_shuffled(&keys) && pair[1].record().kind != Kind::Branch
+        keys[0] != keys[1] && self.is_shuffled(&keys) && pair[1].record().kind() != Kind::Branch
     }
 
     fn set_aside(&mut self, side: usize, node: Node<'t>) -> Cause {
@@ -288,7 +288,7 @@ impl<'w, 't> Walk<'w, 't> {
         let [good, bad] = records;
         let runs = [0, 1].map(|index| (&self.sides[sides[index]].surroundings, records[index].ts));
         let mut comparer = Comparer::new(runs, self.ignore, bad.event);
-        let is_event = bad.kind == Kind::Event;
+        let is_event = bad.kind() == Kind::Event;
         for (key, json) in good.fields().filter(|(key, _)| wanted(key)) {
             match bad.field(&key) {
                 None if !is_event => comparer.found.blind = true,

@@ -139,9 +139,9 @@ pub fn event(
                 first.get_or_insert_with(|| {
                     format!(
                         "{} {} {}",
-                        record.kind.as_str(),
+                        record.kind().as_str(),
                         record.event,
-                        record.data.raw()
+                        record.data().raw()
                     )
                 });
             }

@@ -108,7 +108,7 @@ fn entered(scratch: &Scratch, log: &Path, failing: &BTreeSet<String>) -> Result<
         let counts = record
             .test
             .is_none_or(|test| failing.is_empty() || failing.contains(test));
-        if record.kind == Kind::Enter && counts && !seen.contains(record.event) {
+        if record.kind() == Kind::Enter && counts && !seen.contains(record.event) {
             seen.insert(record.event.into());
         }
     };

@@ -165,7 +165,7 @@ fn is_error(record: &Record<'_>) -> bool {
         let is_set = !matches!(value.raw(), "null" | "false" | "0" | "\"\"" | "\"None\"");
         (is_set && matches!(&*key, "err" | "error")) || value.raw().starts_with("\"Err(")
     };
-    record.failed() || (record.kind == Kind::Event && (named() || record.fields().any(reported)))
+    record.failed() || (record.kind() == Kind::Event && (named() || record.fields().any(reported)))
 }
 
 impl Selection {

@@ -43,12 +43,16 @@ impl<'f> Live<'f> {
         let start = self
             .start
             .filter(|&start| record.ts >= start || !self.is_start_known)?;
-        let is_call = matches!(record.kind, Kind::Enter | Kind::Exit);
+        let is_call = matches!(record.kind(), Kind::Enter | Kind::Exit);
         let key = |call: Option<u64>| call.map(|call| (record.process, call));
-        let above = key(if is_call { record.parent } else { record.call })
-            .and_then(|key| self.open.get(&key).copied());
-        let entered = key(record.call)
-            .filter(|_| record.kind == Kind::Exit)
+        let above = key(if is_call {
+            record.parent()
+        } else {
+            record.call()
+        })
+        .and_then(|key| self.open.get(&key).copied());
+        let entered = key(record.call())
+            .filter(|_| record.kind() == Kind::Exit)
             .and_then(|key| self.open.remove(&key));
         let inherits = self.filter.inside && above.is_some_and(|above| above.matched);
         let call = Call {
@@ -58,8 +62,8 @@ impl<'f> Live<'f> {
                 || entered.is_some_and(|call| call.matched)
                 || self.filter.takes_record(record),
         };
-        if record.kind == Kind::Enter {
-            self.open.extend(key(record.call).map(|key| (key, call)));
+        if record.kind() == Kind::Enter {
+            self.open.extend(key(record.call()).map(|key| (key, call)));
         }
         let is_in_reach = self.filter.takes_depth(call.depth)
             && self.filter.takes_span(start, record.ts, record.ts);

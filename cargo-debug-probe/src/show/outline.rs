@@ -103,7 +103,7 @@ fn shapes(tree: &Tree, selection: &Selection) -> Vec<Shape> {
     let mut shapes = vec![Shape::default(); tree.nodes().len()];
     for node in tree.nodes().rev().filter(|&node| selection.shows(node)) {
         let (record, exit) = (node.record(), node.exit());
-        let arm = (record.kind == Kind::Branch).then_some(record.data);
+        let arm = (record.kind() == Kind::Branch).then_some(record.data());
         let found_nothing =
             exit.is_some_and(|exit| exit.field("ret").is_some_and(|ret| ret.raw() == "\"None\""));
         let mut shape = Shape {

@@ -76,7 +76,7 @@ pub fn follow<'t>(tree: &'t Tree, selection: &Selection, subject: &Condition) ->
             path,
             times: 1,
         };
-        match record.kind {
+        match record.kind() {
             Kind::Enter | Kind::Event => hops.extend(follower.start(&record, node).map(hop)),
             Kind::Exit => {
                 hops.extend(follower.state_change(&record, node).map(hop));
@@ -106,7 +106,7 @@ pub fn follow<'t>(tree: &'t Tree, selection: &Selection, subject: &Condition) ->
 impl Follower<'_> {
     fn start(&mut self, record: &Record<'_>, node: Node<'_>) -> Option<(Role, String)> {
         let access = Access::of(record.event)
-            .filter(|_| record.kind == Kind::Event)
+            .filter(|_| record.kind() == Kind::Event)
             .map(|(_, access)| access);
         let is_state = |key: &str| {
             node.exit()

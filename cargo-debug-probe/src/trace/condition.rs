@@ -67,7 +67,7 @@ impl Condition {
     /// Visits the path and text of each value that this field names. A field of the record's own
     /// hides nested ones.
     pub fn each_value(&self, record: &Record<'_>, mut visit: impl FnMut(&str, &str)) {
-        if let Some(outcome) = record.outcome.filter(|_| self.field == "outcome") {
+        if let Some(outcome) = record.outcome().filter(|_| self.field == "outcome") {
             return visit("outcome", outcome.as_str());
         }
         let mut found = false;
@@ -87,8 +87,8 @@ impl Condition {
             return look_into(&self.field, own);
         }
         if self.field.contains(['*', '[', '.'])
-            || record.data.raw().contains(&self.field)
-            || !record.data.is_object()
+            || record.data().raw().contains(&self.field)
+            || !record.data().is_object()
         {
             record
                 .fields()

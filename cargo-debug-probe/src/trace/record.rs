@@ -1,37 +1,38 @@
-//! One line of a log, borrowed from the reader's buffer. Its `data` stays JSON text until someone
-//! asks.
+//! What a probe wrote on one line of a log, borrowed from the reader's buffer.
+//!
+//! The values in it stay JSON text until someone asks for them.
 
 mod json;
-mod parse;
+mod line;
+mod payload;
 mod time;
 
 use std::borrow::Cow;
 
 pub use debug_probe::__cli::{Kind, Outcome};
-pub use json::{Json, NESTING_LIMIT};
-pub use parse::{Parsed, Scratch, Unreadable, parse};
+pub use json::{Json, NESTING_LIMIT, Unreadable};
+pub use line::{Line, Unescaped};
+pub use payload::{Branch, Decision, Enter, Event, Exit, PANIC, Payload, RESULT};
 pub use time::Time;
+
+use super::calls::CallId;
 
 /// A record of format 1, or a plain `{ts,event,data}` line, which reads as an event.
 #[derive(Clone, Copy, Debug)]
 pub struct Record<'a> {
     pub ts: Time,
+    /// The event's name, or the function's path.
     pub event: &'a str,
-    pub kind: Kind,
-    pub data: Json<'a>,
     /// An index into the reading's processes. Unlike a pid, it is never used twice.
     pub process: usize,
     /// 0 where the line names none.
     pub thread: u64,
     pub seq: Option<u64>,
+    /// `path:line` in the source.
     pub at: Option<&'a str>,
     pub test: Option<&'a str>,
-    /// The call that starts or ends here, or the one that an event or a branch is in.
-    pub call: Option<u64>,
-    pub parent: Option<u64>,
-    pub outcome: Option<Outcome>,
-    pub ns: Option<u64>,
     pub place: Place,
+    pub payload: Payload<'a>,
 }
 
 /// Where a line stands in the files that were read.
@@ -44,28 +45,82 @@ pub struct Place {
 }
 
 impl<'a> Record<'a> {
+    /// The line's `data`, whatever its kind.
+    pub fn data(&self) -> Json<'a> {
+        self.payload.data()
+    }
+
     /// The arguments or fields by name. Data that is not an object is one field, `value`.
     pub fn fields(&self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> + use<'a> {
-        let bare = (!self.data.is_object() && self.data.raw() != "null")
-            .then(|| ("value".into(), self.data));
-        self.data.members().chain(bare)
+        self.data().fields()
     }
 
     pub fn field(&self, name: &str) -> Option<Json<'a>> {
-        self.fields()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value)
+        self.data().field(name)
     }
 
-    /// The watched values on an `exit`.
-    pub fn watched(&self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> + use<'a> {
-        self.data
-            .members()
-            .filter(|(key, _)| key != "ret" && key != "panic")
+    /// The call that starts or ends here.
+    pub fn own_call(&self) -> Option<CallId> {
+        let number = match self.payload {
+            Payload::Enter(Enter { call, .. }) | Payload::Exit(Exit { call, .. }) => call,
+            Payload::Event(_) | Payload::Branch(_) => None,
+        };
+        self.call_id(number)
+    }
+
+    /// The call that made this call, or the one that this event or branch is in.
+    pub fn caller(&self) -> Option<CallId> {
+        let number = match self.payload {
+            Payload::Enter(Enter { parent, .. }) | Payload::Exit(Exit { parent, .. }) => parent,
+            Payload::Event(Event { within, .. }) | Payload::Branch(Branch { within, .. }) => within,
+        };
+        self.call_id(number)
     }
 
     /// Whether this is the end of a call that returned `Err` or panicked.
     pub fn failed(&self) -> bool {
-        matches!(self.outcome, Some(Outcome::Err | Outcome::Panic))
+        self.payload.as_exit().is_some_and(Exit::failed)
+    }
+
+    fn call_id(&self, number: Option<u64>) -> Option<CallId> {
+        Some(CallId {
+            process: self.process,
+            number: number?,
+        })
+    }
+}
+
+/// Flat views of the payload, for code that does not match on it yet.
+impl<'a> Record<'a> {
+    pub fn kind(&self) -> Kind {
+        self.payload.kind()
+    }
+
+    pub fn call(&self) -> Option<u64> {
+        match self.payload {
+            Payload::Enter(Enter { call, .. }) | Payload::Exit(Exit { call, .. }) => call,
+            Payload::Event(Event { within, .. }) | Payload::Branch(Branch { within, .. }) => within,
+        }
+    }
+
+    pub fn parent(&self) -> Option<u64> {
+        match self.payload {
+            Payload::Enter(Enter { parent, .. }) | Payload::Exit(Exit { parent, .. }) => parent,
+            Payload::Event(_) | Payload::Branch(_) => None,
+        }
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.payload.as_exit()?.outcome
+    }
+
+    pub fn ns(&self) -> Option<u64> {
+        self.payload.as_exit()?.ns
+    }
+
+    pub fn watched(&self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> + use<'a> {
+        self.data()
+            .members()
+            .filter(|(key, _)| key != RESULT && key != PANIC)
     }
 }

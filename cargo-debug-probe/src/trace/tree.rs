@@ -5,11 +5,11 @@
 
 mod store;
 
-use rustc_hash::FxHashMap;
-
 pub use self::store::Store;
-use super::record::{Kind, Outcome, Record, Time};
+use super::calls::Calls;
+use super::record::{Exit, Outcome, Record, Time};
 
+/// Stands for a missing index, in half the room of an `Option<u32>`.
 const NONE: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -26,10 +26,13 @@ pub struct Tree {
 
 #[derive(Clone, Copy)]
 struct Links {
+    /// The index of its first record.
     first: u32,
+    /// The index of its `exit` record.
     exit: u32,
     parent: u32,
     depth: u32,
+    /// Its children are this range of [`Tree::children`].
     children_start: u32,
     children_end: u32,
 }
@@ -45,31 +48,26 @@ impl Tree {
     /// A call whose caller is not in the log becomes a root.
     pub fn new(mut store: Store) -> Self {
         store.sort();
-        let (mut nodes, mut node_of) = (Vec::<Links>::new(), Vec::with_capacity(store.len()));
-        let mut calls = Calls::default();
+        let mut nodes = Vec::<Links>::new();
+        let mut node_of = Vec::with_capacity(store.len());
+        let mut node_of_call = Calls::<u32>::default();
         for index in 0..store.len() as u32 {
-            let (kind, process, call, parent) = store.linkage(index);
-            let known = call.and_then(|call| calls.get(process, call));
-            if let Some(id) =
-                known.filter(|&id| kind == Kind::Exit && nodes[id as usize].exit == NONE)
+            let record = store.get(index);
+            let is_exit = record.payload.as_exit().is_some();
+            if is_exit
+                && let Some(&id) = node_of_call.get(record.own_call())
+                && nodes[id as usize].exit == NONE
             {
                 nodes[id as usize].exit = index;
                 node_of.push(id);
                 continue;
             }
             let id = nodes.len() as u32;
-            let is_call = matches!(kind, Kind::Enter | Kind::Exit);
-            let parent = if is_call {
-                parent.and_then(|parent| calls.get(process, parent))
-            } else {
-                known
-            };
-            if let Some(call) = call.filter(|_| is_call) {
-                calls.insert(process, call, id);
-            }
+            let parent = node_of_call.get(record.caller()).copied();
+            node_of_call.insert(record.own_call(), id);
             nodes.push(Links {
                 first: index,
-                exit: if kind == Kind::Exit { index } else { NONE },
+                exit: if is_exit { index } else { NONE },
                 parent: parent.unwrap_or(NONE),
                 depth: parent.map_or(0, |parent| nodes[parent as usize].depth + 1),
                 children_start: 0,
@@ -145,13 +143,17 @@ impl<'t> Node<'t> {
 
     /// `None` for an event, a branch, and a call that never returned.
     pub fn exit(self) -> Option<Record<'t>> {
-        Some(self.links().exit)
-            .filter(|&exit| exit != NONE)
-            .map(|exit| self.tree.store.get(exit))
+        let exit = self.links().exit;
+        (exit != NONE).then(|| self.tree.store.get(exit))
+    }
+
+    /// How the call ended: the payload of [`Self::exit`].
+    pub fn ending(self) -> Option<Exit<'t>> {
+        self.exit()?.payload.as_exit()
     }
 
     pub fn outcome(self) -> Option<Outcome> {
-        self.exit()?.outcome
+        self.ending()?.outcome
     }
 
     pub fn event(self) -> &'t str {
@@ -159,10 +161,7 @@ impl<'t> Node<'t> {
     }
 
     pub fn is_call(self) -> bool {
-        matches!(
-            self.tree.store.linkage(self.links().first).0,
-            Kind::Enter | Kind::Exit
-        )
+        self.tree.store.is_call(self.links().first)
     }
 
     pub fn never_returned(self) -> bool {
@@ -172,7 +171,7 @@ impl<'t> Node<'t> {
     /// When it ended. A call that never returned outlasts every record.
     pub fn end(self) -> Time {
         if self.never_returned() {
-            Time(i64::MAX)
+            Time::MAX
         } else {
             self.exit().unwrap_or_else(|| self.record()).ts
         }
@@ -184,9 +183,8 @@ impl<'t> Node<'t> {
     }
 
     pub fn parent(self) -> Option<Self> {
-        Some(self.links().parent)
-            .filter(|&id| id != NONE)
-            .map(|id| Self { id, ..self })
+        let id = self.links().parent;
+        (id != NONE).then_some(Self { id, ..self })
     }
 
     /// The callers, innermost first.
@@ -204,45 +202,36 @@ impl<'t> Node<'t> {
     }
 }
 
-/// The node of each call. Ids mostly count up, so they are kept in pages, which stay in the
-/// processor's cache.
-#[derive(Default)]
-struct Calls(FxHashMap<(u32, u64), [u32; 16]>);
-
-impl Calls {
-    fn get(&self, process: u32, call: u64) -> Option<u32> {
-        self.0
-            .get(&(process, call / 16))
-            .map(|page| page[call as usize % 16])
-            .filter(|&id| id != NONE)
-    }
-
-    fn insert(&mut self, process: u32, call: u64, id: u32) {
-        self.0.entry((process, call / 16)).or_insert([NONE; 16])[call as usize % 16] = id;
-    }
-}
-
-/// A counting sort by parent. Gives the list, and how many roots it starts with.
+/// Lists the roots and then each node's children, by a counting sort. Gives the list, and how many
+/// roots it starts with.
 fn group_children(nodes: &mut [Links]) -> (Vec<u32>, u32) {
+    // Count each node's children, in the field that will mark their end.
     let mut roots = 0;
     for id in 0..nodes.len() {
-        *nodes
-            .get_mut(nodes[id].parent as usize)
-            .map_or(&mut roots, |parent| &mut parent.children_end) += 1;
+        match nodes[id].parent {
+            NONE => roots += 1,
+            parent => nodes[parent as usize].children_end += 1,
+        }
     }
+
+    // Give each node an empty range, with room after it for that many.
     let mut start = roots;
     for node in nodes.iter_mut() {
         let count = node.children_end;
-        (node.children_start, node.children_end) = (start, start);
+        node.children_start = start;
+        node.children_end = start;
         start += count;
     }
-    let (mut children, mut next_root) = (vec![0; nodes.len()], 0);
+
+    let mut children = vec![0; nodes.len()];
+    let mut roots_end = 0;
     for id in 0..nodes.len() {
-        let next = nodes
-            .get_mut(nodes[id].parent as usize)
-            .map_or(&mut next_root, |parent| &mut parent.children_end);
-        children[*next as usize] = id as u32;
-        *next += 1;
+        let end = match nodes[id].parent {
+            NONE => &mut roots_end,
+            parent => &mut nodes[parent as usize].children_end,
+        };
+        children[*end as usize] = id as u32;
+        *end += 1;
     }
     (children, roots)
 }

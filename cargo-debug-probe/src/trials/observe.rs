@@ -63,18 +63,18 @@ impl Observations {
         let (site, time) = (self.site_of(record, &mut trace.key), record.ts.0);
         let point = Point {
             site,
-            exit: record.kind == Kind::Exit,
+            exit: record.kind() == Kind::Exit,
         };
-        if record.kind != Kind::Branch && record.fields().next().is_some() {
+        if record.kind() != Kind::Branch && record.fields().next().is_some() {
             self.vocabulary.sites[site].has_values = true;
             trace.values.add(
                 &mut self.vocabulary,
                 point,
                 time,
-                &Value::from_json(&record.data.to_value()),
+                &Value::from_json(&record.data().to_value()),
             );
         }
-        let action = match (record.kind, record.call) {
+        let action = match (record.kind(), record.call()) {
             (Kind::Enter, Some(call)) => {
                 let arguments = record.fields().map(|(name, value)| {
                     (
@@ -87,13 +87,13 @@ impl Observations {
                 });
                 Action::Enter {
                     call,
-                    parent: record.parent,
+                    parent: record.parent(),
                     arguments: arguments.collect(),
                 }
             }
             (Kind::Exit, Some(call)) => Action::Exit {
                 call,
-                outcome: record.outcome.unwrap_or(Outcome::Return),
+                outcome: record.outcome().unwrap_or(Outcome::Return),
             },
             (_, call) => Action::Mark { call },
         };
@@ -149,8 +149,8 @@ impl Observations {
     }
 
     fn site_of(&mut self, record: &Record, key: &mut String) -> SiteId {
-        let detail = |name| record.field(name).filter(|_| record.kind == Kind::Branch);
-        let is_call = matches!(record.kind, Kind::Enter | Kind::Exit);
+        let detail = |name| record.field(name).filter(|_| record.kind() == Kind::Branch);
+        let is_call = matches!(record.kind(), Kind::Enter | Kind::Exit);
         key.clear();
         key.extend([
             if is_call { "call\0" } else { "\0" },
@@ -170,7 +170,7 @@ impl Observations {
                     .map(|value| value.text().into())
                     .unwrap_or_default()
             };
-            let kind = match record.kind {
+            let kind = match record.kind() {
                 Kind::Branch => SiteKind::Branch {
                     condition: text("cond"),
                     arm: text("arm"),

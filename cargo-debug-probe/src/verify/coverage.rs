@@ -89,15 +89,15 @@ impl Reach {
 
 impl Sightings {
     pub fn see(&mut self, record: &Record<'_>) {
-        if record.kind == Kind::Exit {
+        if record.kind() == Kind::Exit {
             return;
         }
         let sighting = slot(
             slot(&mut self.0, record.event),
             record.at.unwrap_or_default(),
         );
-        if record.kind == Kind::Branch {
-            let number = |key| record.data.get(key)?.as_u64();
+        if record.kind() == Kind::Branch {
+            let number = |key| record.data().get(key)?.as_u64();
             sighting.arms.extend(number("id").zip(number("index")));
         } else {
             *slot(

@@ -60,7 +60,7 @@ impl<'t> Walk<'_, 't> {
         let is_retry = !print.has_arguments
             && self.is_concurrent()
             && (frame.calls.is_none() || self.loops(frame));
-        let is_decision = node.record().kind == Kind::Branch;
+        let is_decision = node.record().kind() == Kind::Branch;
         let weight = if self.scopes[other].roots.is_empty() {
             if is_abandoned || is_retry {
                 Weight::Doubt
@@ -120,8 +120,8 @@ impl<'t> Walk<'_, 't> {
                 .checked_sub(2)
                 .is_some_and(|previous| match frame.steps[previous] {
                     Step::Both([_, begun]) => {
-                        pair.iter().all(|node| node.record().kind != Kind::Event)
-                            && begun.record().kind == Kind::Branch
+                        pair.iter().all(|node| node.record().kind() != Kind::Event)
+                            && begun.record().kind() == Kind::Branch
                             && self.recurs(frame, begun)
                     }
                     _ => false,

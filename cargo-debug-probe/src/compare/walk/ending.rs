@@ -23,7 +23,7 @@ impl<'t> Walk<'_, 't> {
         let (Some(good), Some(bad)) = (calls[0].exit(), calls[1].exit()) else {
             return Cause::Nothing;
         };
-        if bad.outcome == Some(Outcome::Cancelled) {
+        if bad.outcome() == Some(Outcome::Cancelled) {
             return Cause::Nothing;
         }
         let result = self.results(frame, calls, [good, bad]);
@@ -92,7 +92,7 @@ impl<'t> Walk<'_, 't> {
         let mut changes = self.changes([0, 1], exits, field::is_answer).list;
         let is_temporary = |side: usize, value: &Option<String>| {
             value.as_ref().is_some_and(|name| {
-                noise::names_temporary_folder(name, calls[side].record().data.raw())
+                noise::names_temporary_folder(name, calls[side].record().data().raw())
             })
         };
         if changes
@@ -220,7 +220,7 @@ impl<'t> Walk<'_, 't> {
         }
         let slack = exits
             .iter()
-            .filter_map(|exit| exit.ns)
+            .filter_map(|exit| exit.ns())
             .fold(DEADLINE_SLACK_NS, u64::saturating_add);
         for (key, bad) in exits[1].fields() {
             let Some(good) = exits[0]

@@ -10,7 +10,7 @@ use crate::trace::tree::Node;
 impl<'t> Walk<'_, 't> {
     pub(super) fn enter(&mut self, caller: &mut Frame<'t>, calls: [Node<'t>; 2]) -> Frame<'t> {
         let records = calls.map(Node::record);
-        let has_entries = records.iter().all(|record| record.kind == Kind::Enter);
+        let has_entries = records.iter().all(|record| record.kind() == Kind::Enter);
         let exit = calls[1].exit().or(calls[0].exit());
         let mut arguments = self.changes([0, 1], records, |key| {
             has_entries && !field::is_state(key, exit.as_ref())

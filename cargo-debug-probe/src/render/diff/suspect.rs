@@ -98,7 +98,7 @@ impl<'a> Suspect<'a> {
             place
         }
         .record();
-        let landmark = match shown.field("cond").filter(|_| shown.kind == Kind::Branch) {
+        let landmark = match shown.field("cond").filter(|_| shown.kind() == Kind::Branch) {
             Some(condition) => condition
                 .text()
                 .split(|c: char| !c.is_alphanumeric())
@@ -184,7 +184,7 @@ fn words(finding: &Finding<'_>) -> (What, String, [String; 2]) {
     let place = finding.place;
     let field = |change: &Change| format!("`{}`", change.path);
     let name = last_segments(place.event(), 2);
-    let (present, absent) = match place.record().kind {
+    let (present, absent) = match place.record().kind() {
         Kind::Branch => ("taken", "not taken"),
         Kind::Event => ("logged", "not logged"),
         _ => ("called", "not called"),
@@ -276,7 +276,7 @@ fn values(change: &Change) -> [String; 2] {
 
 fn ending(call: Node<'_>) -> String {
     let answer = compare::answer(call);
-    match (call.exit().map(|exit| exit.outcome), answer) {
+    match (call.exit().map(|exit| exit.outcome()), answer) {
         (None, _) => "never returned".into(),
         (Some(Some(Outcome::Cancelled)), _) => "cancelled".into(),
         (Some(Some(Outcome::Panic)), message) => {
@@ -312,7 +312,7 @@ fn arm(branch: Node<'_>) -> String {
 }
 
 fn step(node: Node<'_>) -> String {
-    if node.record().kind == Kind::Branch {
+    if node.record().kind() == Kind::Branch {
         return format!("the `{}` arm of {}", arm(node), decision(node));
     }
     let arguments: Vec<_> = compare::arguments(node)

@@ -46,7 +46,7 @@ fn ordering(tree: &Tree, reading: &Reading, focus: Option<&str>) -> Option<Strin
         .enumerate()
         .filter(|(_, (_, node))| focus.is_some() && is_focus(node))
         .find_map(|(index, (record, node))| {
-            match record.kind {
+            match record.kind() {
                 Kind::Enter if open.is_empty() => opened_at = index,
                 Kind::Enter
                     if !node
@@ -57,7 +57,7 @@ fn ordering(tree: &Tree, reading: &Reading, focus: Option<&str>) -> Option<Strin
                 }
                 _ => {}
             }
-            _ = match record.kind {
+            _ = match record.kind() {
                 Kind::Enter => open.insert(node.id()),
                 Kind::Exit => open.remove(&node.id()),
                 _ => false,
@@ -90,8 +90,8 @@ fn ordering(tree: &Tree, reading: &Reading, focus: Option<&str>) -> Option<Strin
 
 fn step(record: &Record<'_>) -> String {
     let kind = record
-        .outcome
-        .map_or(record.kind.as_str(), |outcome| outcome.as_str());
+        .outcome()
+        .map_or(record.kind().as_str(), |outcome| outcome.as_str());
     let fields: String = record
         .fields()
         .map(|(name, value)| format!(" {name}={}", value.text()))

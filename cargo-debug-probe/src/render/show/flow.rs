@@ -85,7 +85,9 @@ fn step(view: &View<'_>, hop: &Hop<'_>) -> Step {
         None => String::new(),
     };
     let detail = match hop.role {
-        _ if record.kind == Kind::Event => text::details(&record, VALUE_WIDTH).trim_start().into(),
+        _ if record.kind() == Kind::Event => {
+            text::details(&record, VALUE_WIDTH).trim_start().into()
+        }
         Role::Stored => format!("in {}", hop.path),
         Role::Removed => format!("from {}", hop.path),
         _ if hop.path.starts_with("ret") => format!("returns {result}"),
@@ -121,7 +123,7 @@ fn call_paths(view: &View<'_>) -> Vec<Step> {
     for node in view
         .tree
         .nodes()
-        .filter(|&node| view.selection.shows(node) && node.record().kind != Kind::Branch)
+        .filter(|&node| view.selection.shows(node) && node.record().kind() != Kind::Branch)
     {
         let (record, above) = (
             node.record(),

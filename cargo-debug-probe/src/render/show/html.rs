@@ -104,7 +104,7 @@ pub fn page(view: &View<'_>, title: &str) -> Result<String> {
             lane_of[&track],
             level,
             start,
-            exit.and_then(|exit| exit.ns).unwrap_or(length),
+            exit.and_then(|exit| exit.ns()).unwrap_or(length),
             record.place.file,
             record.place.line,
             shown(text::details(&record, usize::MAX)),
@@ -152,7 +152,7 @@ pub fn page(view: &View<'_>, title: &str) -> Result<String> {
 }
 
 fn status(node: Node<'_>) -> Status {
-    match (node.record().kind, node.outcome()) {
+    match (node.record().kind(), node.outcome()) {
         (Kind::Branch, _) => Status::Branch,
         _ if !node.is_call() => Status::Event,
         _ if node.never_returned() => Status::Open,

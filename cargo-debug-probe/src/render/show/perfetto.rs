@@ -108,12 +108,12 @@ pub fn trace(view: &View<'_>) -> Result<String> {
         };
         let args = Args {
             at: record.at,
-            data: record.data,
-            exit: node.exit().map(|exit| exit.data),
+            data: record.data(),
+            exit: node.exit().map(|exit| exit.data()),
             outcome,
         };
         let (ts, dur) = (start as f64 / 1e3, length as f64 / 1e3);
-        let (name, phase) = match record.kind {
+        let (name, phase) = match record.kind() {
             Kind::Enter | Kind::Exit => (
                 record.event.into(),
                 Phase::Call {

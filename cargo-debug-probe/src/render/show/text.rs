@@ -11,7 +11,7 @@ use crate::trace::value::shown;
 /// the arm taken.
 pub fn details(record: &Record<'_>, width: usize) -> String {
     let fields = record.fields().map(|(key, json)| (key, shown(json, width)));
-    match record.kind {
+    match record.kind() {
         Kind::Enter => {
             format!(
                 "({})",
@@ -49,7 +49,7 @@ pub fn result(exit: &Record<'_>, width: usize) -> String {
         ret.as_ref()
             .map_or(name.into(), |ret| format!("{name}({ret})"))
     };
-    match (exit.outcome, exit.field("panic")) {
+    match (exit.outcome(), exit.field("panic")) {
         (Some(Outcome::Ok), _) => wrapped("Ok"),
         (Some(Outcome::Err), _) => wrapped("Err"),
         (Some(Outcome::Panic), Some(message)) => {
@@ -68,7 +68,7 @@ pub fn result(exit: &Record<'_>, width: usize) -> String {
 pub fn changes(enter: &Record<'_>, exit: &Record<'_>, width: usize) -> Vec<String> {
     let mut changes = Vec::new();
     for (key, after) in exit.watched() {
-        let before = enter.field(&key).filter(|_| enter.kind == Kind::Enter);
+        let before = enter.field(&key).filter(|_| enter.kind() == Kind::Enter);
         let Some(before) = before else {
             changes.push(format!("{key}: ? → {}", shown(after, width)));
             continue;

@@ -63,25 +63,16 @@ pub struct Layout<'a> {
 
 impl<'a> Row<'a> {
     pub fn of(lane: String, line: Layout<'a>) -> Self {
-        let Record {
-            ts,
-            event,
-            at,
-            data,
-            ns,
-            kind,
-            outcome,
-            ..
-        } = line.record;
+        let record = line.record;
         Self::Record(Box::new(Moment {
-            kind: kind.as_str(),
-            ts,
+            kind: record.kind().as_str(),
+            ts: record.ts,
             lane,
-            event,
-            at,
-            data,
-            outcome: outcome.map(Outcome::as_str),
-            ns,
+            event: record.event,
+            at: record.at,
+            data: record.data(),
+            outcome: record.outcome().map(Outcome::as_str),
+            ns: record.ns(),
             line,
         }))
     }
@@ -186,7 +177,7 @@ impl Message for Row<'_> {
             "  ".repeat(INDENT_LIMIT.min(*level))
         )?;
         let event = record.event;
-        let line = match record.kind {
+        let line = match record.kind() {
             Kind::Enter => format!("→ {event}{}", text::details(record, *width)),
             Kind::Branch => format!("◆{}", text::details(record, *width)),
             Kind::Exit => {
@@ -212,7 +203,7 @@ impl Message for Row<'_> {
         if *never_returned {
             write!(out, " {BAD}never returned{BAD:#}")?;
         }
-        match record.ns.map(duration).as_deref().or(record.at) {
+        match record.ns().map(duration).as_deref().or(record.at) {
             Some(note) => writeln!(out, "  {DIM}{}{DIM:#}", inert(note)),
             None => writeln!(out),
         }

@@ -84,21 +84,21 @@ fn row<'a>(view: &View<'a>, line: Line<'a>) -> Row<'a> {
                 event: record.event,
                 at: record.at,
                 ts: record.ts,
-                data: if record.kind == Kind::Exit {
+                data: if record.kind() == Kind::Exit {
                     Json::EMPTY
                 } else {
-                    record.data
+                    record.data()
                 },
-                exit: exit.map(|exit| exit.data),
+                exit: exit.map(|exit| exit.data()),
                 outcome: node.outcome().map(Outcome::as_str),
-                ns: exit.and_then(|exit| exit.ns),
+                ns: exit.and_then(|exit| exit.ns()),
                 never_returned: node.never_returned(),
                 matched: view.selection.matches(node),
                 log: view.reading.locate(record.place),
                 node,
                 width: view.width(),
             };
-            match record.kind {
+            match record.kind() {
                 Kind::Branch => Row::Branch(entry),
                 _ if node.is_call() => Row::Call(entry),
                 _ => Row::Event(entry),
@@ -114,7 +114,7 @@ fn row<'a>(view: &View<'a>, line: Line<'a>) -> Row<'a> {
             let exits = nodes.iter().filter_map(|node| node.exit());
             let ns = exits
                 .clone()
-                .filter_map(|exit| exit.ns)
+                .filter_map(|exit| exit.ns())
                 .fold(0, u64::saturating_add);
             let failed = exits.filter(Record::failed).count();
             Row::Folded {
@@ -178,7 +178,7 @@ impl Entry<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         let (record, exit, indent) = (self.node.record(), self.node.exit(), indent(self.depth));
         let (name, details) = (inert(self.event), text::details(&record, self.width));
-        match record.kind {
+        match record.kind() {
             _ if !self.matched => write!(out, "{indent}{DIM}{name}{DIM:#}")?,
             Kind::Branch if self.depth > 0 => {
                 write!(out, "{indent}{WARN}◆{WARN:#}{}", inert(&details))?

@@ -76,7 +76,7 @@ impl Fallbacks {
         // Each choice may be tried in a probed function of its own, so the thread links them where
         // a call does not.
         let by_thread = (chain, record.process, Err(record.thread));
-        let by_call = record.call.map(|call| (chain, record.process, Ok(call)));
+        let by_call = record.call().map(|call| (chain, record.process, Ok(call)));
         self.named[attempt.0].note(ok);
         if ok {
             let on_thread = self.attempts.remove(&by_thread);
@@ -103,9 +103,9 @@ impl Fallbacks {
         if function >= self.functions.len() {
             self.functions.resize(function + 1, Choice::default());
         }
-        let is_none = record.outcome == Some(Outcome::Return)
-            && record.data.raw().starts_with(r#"{"ret":"None""#);
-        let failed = is_none || record.outcome == Some(Outcome::Err);
+        let is_none = record.outcome() == Some(Outcome::Return)
+            && record.data().raw().starts_with(r#"{"ret":"None""#);
+        let failed = is_none || record.outcome() == Some(Outcome::Err);
         self.functions[function].note(!failed);
         let is_suspect = !self.functions[function].ever_worked;
         if is_suspect || !self.callers.is_empty() {
@@ -127,14 +127,14 @@ impl Fallbacks {
             optional,
             rescue: Some((rescue, value)),
         }) = record
-            .call
+            .call()
             .and_then(|call| self.callers.remove(&(record.process, call)))
             && !(failed || record.failed())
             && (!optional || value == FxBuildHasher.hash_one(ret()))
         {
             mask(&mut self.functions, &hidden, rescue);
         }
-        let Some(key) = record.parent.map(|parent| (record.process, parent)) else {
+        let Some(key) = record.parent().map(|parent| (record.process, parent)) else {
             return;
         };
         let is_full = self.callers.len() > PENDING_LIMIT;
@@ -147,7 +147,7 @@ impl Fallbacks {
                 if if caller.optional {
                     ret().starts_with("\"Some(")
                 } else {
-                    record.outcome == Some(Outcome::Ok)
+                    record.outcome() == Some(Outcome::Ok)
                 } =>
             {
                 caller.rescue = Some((

@@ -108,7 +108,7 @@ impl Keys {
 
     pub fn see(&mut self, store: usize, access: Access, record: &Record<'_>, sites: &mut Sites) {
         let (mut key, mut found, mut value) = (None, None, None);
-        for (name, json) in record.data.members() {
+        for (name, json) in record.data().members() {
             match &*name {
                 "key" => key = Some(json.text()),
                 "found" => found = json.raw().parse().ok(),
@@ -127,7 +127,7 @@ impl Keys {
         };
         let step = Step {
             seen: sites.seen(record),
-            call: record.call,
+            call: record.call(),
             action,
         };
         self.queue

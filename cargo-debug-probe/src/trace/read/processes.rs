@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::runs::PAUSE;
-use crate::trace::record::{Json, Record, Time};
+use crate::trace::record::{Json, Line, Time};
 
 /// How many records apart two copies of one may be, at least, and still be known as twins.
 const TWIN_WINDOW: usize = 400_000;
@@ -70,25 +70,24 @@ impl Process {
         )
     }
 
-    fn of(record: &Record<'_>, pid: Option<u64>) -> Self {
+    fn of(line: &Line<'_>) -> Self {
         Self {
-            pid,
-            first: record.ts,
-            last: record.ts,
+            pid: line.pid,
+            first: line.ts,
+            last: line.ts,
             ..Self::default()
         }
     }
 
-    fn announced(record: &Record<'_>, pid: Option<u64>) -> Self {
+    fn announced(line: &Line<'_>) -> Self {
         let text = |key| {
-            record
-                .data
+            line.data
                 .get(key)?
                 .as_str()
                 .map(String::from)
                 .filter(|text| !text.is_empty())
         };
-        let args = record.data.get("args").map(|args| {
+        let args = line.data.get("args").map(|args| {
             Vec::deserialize(args.to_value())
                 .unwrap_or_else(|_| args.text().split(' ').map(String::from).collect())
         });
@@ -97,14 +96,14 @@ impl Process {
             exe: text("exe"),
             cwd: text("cwd"),
             args: args.unwrap_or_default(),
-            test: record
+            test: line
                 .data
                 .get("test")
                 .is_some_and(|test| test.raw() == "true"),
-            parent: record.data.get("ppid").and_then(Json::as_u64),
-            run: record.data.get("run").map(|run| run.text().into()),
-            header: Some(record.seq.unwrap_or(0)),
-            ..Self::of(record, pid)
+            parent: line.data.get("ppid").and_then(Json::as_u64),
+            run: line.data.get("run").map(|run| run.text().into()),
+            header: Some(line.seq.unwrap_or(0)),
+            ..Self::of(line)
         }
     }
 }
@@ -121,57 +120,54 @@ pub struct Processes {
 
 impl Processes {
     /// Takes a `process` record. It starts a process, unless that one has only opened another file.
-    pub fn announce(&mut self, record: &Record<'_>, pid: Option<u64>) -> usize {
-        let new = Process::announced(record, pid);
-        let known = pid
+    pub fn announce(&mut self, line: &Line<'_>) -> usize {
+        let new = Process::announced(line);
+        let known = line
+            .pid
             .and_then(|pid| self.by_pid.get(&pid).copied())
             .filter(|&known| {
                 let known = &self.all[known];
-                !known.files.contains(&record.place.file)
+                !known.files.contains(&line.place.file)
                     && (known.exe == new.exe && known.role == new.role && known.run == new.run)
                     && (known.first == new.first || known.header != new.header)
             });
         // Plain lines before and after this point may be from different runs.
-        self.by_file.remove(&(record.place.file, None));
+        self.by_file.remove(&(line.place.file, None));
         let index = known.unwrap_or_else(|| self.add(new));
-        self.link(index, record.place.file)
+        self.link(index, line.place.file)
     }
 
     /// The process that wrote a record, or `None` where the record was already read from another
     /// file.
     #[inline]
-    pub fn attribute(
-        &mut self,
-        record: &Record<'_>,
-        pid: Option<u64>,
-        file_name: &str,
-    ) -> Option<usize> {
-        let known = self.by_file.get(&(record.place.file, pid)).copied();
-        let known =
-            known.filter(|&known| pid.is_some() || record.ts.since(self.all[known].last) < PAUSE);
-        let index = known.unwrap_or_else(|| self.unannounced(record, pid, file_name));
+    pub fn attribute(&mut self, line: &Line<'_>, file_name: &str) -> Option<usize> {
+        let known = self.by_file.get(&(line.place.file, line.pid)).copied();
+        let known = known
+            .filter(|&known| line.pid.is_some() || line.ts.since(self.all[known].last) < PAUSE);
+        let index = known.unwrap_or_else(|| self.unannounced(line, file_name));
         let process = &mut self.all[index];
-        (process.first, process.last) = (process.first.min(record.ts), process.last.max(record.ts));
-        let twin = process.files.len() > 1 && record.seq.is_some() && self.is_twin(index, record);
+        (process.first, process.last) = (process.first.min(line.ts), process.last.max(line.ts));
+        let twin = process.files.len() > 1 && line.seq.is_some() && self.is_twin(index, line);
         (!twin).then_some(index)
     }
 
-    fn unannounced(&mut self, record: &Record<'_>, pid: Option<u64>, file_name: &str) -> usize {
-        let index = pid
+    fn unannounced(&mut self, line: &Line<'_>, file_name: &str) -> usize {
+        let index = line
+            .pid
             .and_then(|pid| self.by_pid.get(&pid).copied())
             .unwrap_or_else(|| {
                 // Nothing but its file tells one writer of plain lines from another.
                 let role = file_name
                     .rsplit(['/', '\\'])
                     .next()
-                    .filter(|_| pid.is_none())
+                    .filter(|_| line.pid.is_none())
                     .map(String::from);
                 self.add(Process {
                     role,
-                    ..Process::of(record, pid)
+                    ..Process::of(line)
                 })
             });
-        self.link(index, record.place.file)
+        self.link(index, line.place.file)
     }
 
     fn add(&mut self, process: Process) -> usize {
@@ -187,8 +183,8 @@ impl Processes {
         index
     }
 
-    fn is_twin(&mut self, process: usize, record: &Record<'_>) -> bool {
-        let print = FxBuildHasher.hash_one((record.ts, record.event, process, record.seq));
+    fn is_twin(&mut self, process: usize, line: &Line<'_>) -> bool {
+        let print = FxBuildHasher.hash_one((line.ts, line.event, process, line.seq));
         if self.recent[0].len() >= TWIN_WINDOW {
             self.recent.swap(0, 1);
             self.recent[0].clear();

@@ -12,9 +12,7 @@ use super::lines::Lines;
 use super::processes::Processes;
 use super::{Input, Process, Reading};
 use crate::exit::problem;
-use crate::trace::record::{
-    Kind, NESTING_LIMIT, Parsed, Place, Record, Scratch, Time, Unreadable, parse,
-};
+use crate::trace::record::{Kind, Line, NESTING_LIMIT, Place, Record, Time, Unescaped, Unreadable};
 
 /// How our records start, and those of a hand-written helper with its keys sorted or not.
 const OPENINGS: [&str; 3] = ["{\"ts\"", "{\"data\"", "{\"event\""];
@@ -37,7 +35,7 @@ pub struct Stream<'a> {
     waiting: BinaryHeap<Reverse<(Time, usize)>>,
     /// The source whose line was read last. It moves on only when asked, since that may block.
     current: Option<usize>,
-    scratch: Scratch,
+    unescaped: Unescaped,
     sink: Sink,
 }
 
@@ -79,7 +77,7 @@ impl<'a> Stream<'a> {
             sources: Vec::new(),
             waiting: BinaryHeap::new(),
             current: None,
-            scratch: Scratch::default(),
+            unescaped: Unescaped::default(),
             sink,
         };
         for input in inputs {
@@ -123,8 +121,13 @@ impl<'a> Stream<'a> {
             file: index as u32,
             line: lines.number,
         };
-        self.sink
-            .line(&text(lines.line()), place, state, &mut self.scratch, visit)?;
+        self.sink.line(
+            &text(lines.line()),
+            place,
+            state,
+            &mut self.unescaped,
+            visit,
+        )?;
         Ok(true)
     }
 
@@ -168,8 +171,13 @@ impl<'a> Stream<'a> {
         });
         let time = quick.unwrap_or_else(|| {
             let line = text(lines.line());
-            let parsed = parse(trim(&line), &mut self.scratch, state.now, Place::default());
-            parsed.map_or(state.now, |parsed| parsed.record.ts)
+            let parsed = Line::parse(
+                trim(&line),
+                &mut self.unescaped,
+                state.now,
+                Place::default(),
+            );
+            parsed.map_or(state.now, |parsed| parsed.ts)
         });
         self.waiting.push(Reverse((time, index)));
     }
@@ -199,12 +207,12 @@ impl Sink {
         line: &str,
         place: Place,
         state: &mut SourceState,
-        scratch: &mut Scratch,
+        unescaped: &mut Unescaped,
         visit: &mut impl FnMut(Item<'_>),
     ) -> Result<()> {
         let (mut rest, mut false_starts) = (trim(line), 0);
         while !rest.is_empty() {
-            let (torn, next) = match parse(rest, scratch, state.now, place) {
+            let (torn, next) = match Line::parse(rest, unescaped, state.now, place) {
                 // After a false start this could be a value inside the torn record, which more of
                 // that would follow.
                 Ok(parsed)
@@ -212,7 +220,7 @@ impl Sink {
                         || !trim(&rest[parsed.length..]).starts_with([',', '}', ']']) =>
                 {
                     rest = trim(&rest[parsed.length..]);
-                    self.record(parsed, state, visit)?;
+                    self.record(&parsed, state, visit)?;
                     continue;
                 }
                 Ok(parsed) => (true, parsed.length),
@@ -278,32 +286,25 @@ impl Sink {
     #[inline]
     fn record(
         &mut self,
-        parsed: Parsed<'_>,
+        line: &Line<'_>,
         state: &mut SourceState,
         visit: &mut impl FnMut(Item<'_>),
     ) -> Result<()> {
-        let Parsed {
-            mut record,
-            pid,
-            format,
-            ..
-        } = parsed;
-        (state.now, state.ends_torn) = (record.ts, false);
-        let process = if record.kind == Kind::Process {
-            if let Some(format) = format.filter(|format| *format != FORMAT) {
-                let (at, format) = (self.reading.locate(record.place), format.escape_debug());
+        state.now = line.ts;
+        state.ends_torn = false;
+        let process = if line.kind == Kind::Process {
+            if let Some(format) = line.format.filter(|format| *format != FORMAT) {
+                let at = self.reading.locate(line.place);
+                let format = format.escape_debug();
                 let message = format!(
                     "{at}: the log has the format `{format}`, and this version reads `{FORMAT}`"
                 );
                 return Err(problem(message, "install a newer cargo-debug-probe"));
             }
-            Some(self.processes.announce(&record, pid))
+            Some(self.processes.announce(line))
         } else {
-            self.processes.attribute(
-                &record,
-                pid,
-                &self.reading.files[record.place.file as usize],
-            )
+            let file_name = &self.reading.files[line.place.file as usize];
+            self.processes.attribute(line, file_name)
         };
         let Some(process) = process else {
             return Ok(());
@@ -323,21 +324,16 @@ impl Sink {
         let Some(index) = self.renumbered[process] else {
             return Ok(());
         };
-        match record.kind {
-            Kind::Process => {}
-            Kind::Truncated => {
-                let truncation = Truncation {
-                    cause: Cause::SizeLimit,
-                    at: self.reading.locate(record.place),
-                };
-                visit(Item::Warning(&truncation.to_string()));
-                self.reading.truncated.get_or_insert(truncation);
-            }
-            Kind::Enter | Kind::Exit | Kind::Event | Kind::Branch => {
-                record.process = index;
-                self.reading.records += 1;
-                visit(Item::Record(&record));
-            }
+        if let Some(record) = line.record(index) {
+            self.reading.records += 1;
+            visit(Item::Record(&record));
+        } else if line.kind == Kind::Truncated {
+            let truncation = Truncation {
+                cause: Cause::SizeLimit,
+                at: self.reading.locate(line.place),
+            };
+            visit(Item::Warning(&truncation.to_string()));
+            self.reading.truncated.get_or_insert(truncation);
         }
         Ok(())
     }

@@ -73,6 +73,19 @@ impl<'a> Json<'a> {
             .map(|(_, value)| value)
     }
 
+    /// A record's data by name. Data that is not an object is one field, `value`.
+    pub fn fields(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+        let is_bare = !self.is_object() && self.0 != "null";
+        self.members()
+            .chain(is_bare.then(|| ("value".into(), self)))
+    }
+
+    pub fn field(self, name: &str) -> Option<Json<'a>> {
+        self.fields()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value)
+    }
+
     /// The value as a tree. What `serde_json` refuses, such as `1e999`, stays text.
     pub fn to_value(self) -> serde_json::Value {
         serde_json::from_str(self.0).unwrap_or_else(|_| match self.is_object() {
@@ -206,6 +219,12 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// As [`Self::quoted`], for one of the format's own words, which have no escapes.
+    #[inline(always)]
+    pub fn word(&mut self) -> Result<Option<&'a str>, Unreadable> {
+        Ok(self.quoted()?.map(|word| word.inside))
+    }
+
     #[inline]
     pub fn value(&mut self) -> Result<Json<'a>, Unreadable> {
         self.peek();
@@ -228,7 +247,7 @@ impl<'a> Scanner<'a> {
                         continue;
                     }
                 }
-                _ => self.word()?,
+                _ => self.literal()?,
             }
             while depth > 0 && !self.eat(b',') {
                 self.expect(if open & 1 == 1 { b'}' } else { b']' })?;
@@ -244,7 +263,7 @@ impl<'a> Scanner<'a> {
 
     /// A number, `true`, `false` or `null`.
     #[inline(always)]
-    fn word(&mut self) -> Result<(), Unreadable> {
+    fn literal(&mut self) -> Result<(), Unreadable> {
         let rest = &self.text.as_bytes()[self.at..];
         self.at += match rest {
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => rest

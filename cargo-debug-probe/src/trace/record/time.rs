@@ -10,6 +10,9 @@ use serde::{Serialize, Serializer};
 pub struct Time(pub i64);
 
 impl Time {
+    pub const MIN: Self = Self(i64::MIN);
+    pub const MAX: Self = Self(i64::MAX);
+
     /// RFC 3339, the same without a zone, or a count of seconds, milli-, micro- or nanoseconds
     /// since 1970.
     pub fn parse(text: &str) -> Option<Self> {

@@ -2,78 +2,107 @@
 
 use rustc_hash::FxHashMap;
 
-use super::NONE;
-use crate::trace::record::{Json, Kind, Outcome, Place, Record, Time};
-
-const ABSENT: u64 = u64::MAX;
+use crate::trace::record::{Branch, Enter, Event, Exit, Json, Outcome, Payload};
+use crate::trace::record::{Place, Record, Time};
 
 #[derive(Default)]
 pub struct Store {
     entries: Vec<Entry>,
     data: String,
     names: Vec<Box<str>>,
-    ids: FxHashMap<Box<str>, u32>,
+    name_ids: FxHashMap<Box<str>, NameId>,
     /// The latest time on each thread of each process.
     clocks: FxHashMap<(usize, u64), Time>,
 }
 
+/// A record, with its texts kept elsewhere.
 struct Entry {
     ts: Time,
-    seq: u64,
-    call: u64,
-    parent: u64,
-    ns: u64,
+    seq: Number,
+    /// The call that starts or ends here, or the one that an event or a branch is in.
+    call: Number,
+    parent: Number,
+    ns: Number,
     thread: u64,
     data_start: usize,
     line: u64,
     data_length: u32,
     file: u32,
     process: u32,
-    event: u32,
-    at: u32,
-    test: u32,
-    kind: Kind,
-    outcome: Option<Outcome>,
+    event: NameId,
+    at: NameId,
+    test: NameId,
+    shape: Shape,
+}
+
+/// Which payload an entry stands for.
+#[derive(Clone, Copy)]
+enum Shape {
+    Enter,
+    Exit(Option<Outcome>),
+    Event,
+    Branch,
+}
+
+/// An `Option<u64>` in half the room.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Number(u64);
+
+impl Number {
+    const ABSENT: Self = Self(u64::MAX);
+
+    fn new(number: Option<u64>) -> Self {
+        number.map_or(Self::ABSENT, Self)
+    }
+
+    fn get(self) -> Option<u64> {
+        (self != Self::ABSENT).then_some(self.0)
+    }
+}
+
+/// An index into the names, or one past any name for a key that the record lacks.
+#[derive(Clone, Copy)]
+struct NameId(u32);
+
+impl NameId {
+    const ABSENT: Self = Self(u32::MAX);
 }
 
 impl Store {
     pub fn push(&mut self, record: &Record<'_>) {
-        let mut ts = record.ts;
-        // The lines of one thread are in order, even where the system's clock was set back.
-        if record.seq.is_some() {
-            let clock = self
-                .clocks
-                .entry((record.process, record.thread))
-                .or_insert(ts);
-            ts = ts.max(*clock);
-            *clock = ts;
-        }
+        let (shape, call, parent, ns) = match record.payload {
+            Payload::Enter(enter) => (Shape::Enter, enter.call, enter.parent, None),
+            Payload::Exit(exit) => (Shape::Exit(exit.outcome), exit.call, exit.parent, exit.ns),
+            Payload::Event(event) => (Shape::Event, event.within, None, None),
+            Payload::Branch(branch) => (Shape::Branch, branch.within, None, None),
+        };
+        let data = record.data().raw();
         let entry = Entry {
-            ts,
-            seq: record.seq.unwrap_or(ABSENT),
-            call: record.call.unwrap_or(ABSENT),
-            parent: record.parent.unwrap_or(ABSENT),
-            ns: record.ns.unwrap_or(ABSENT),
+            ts: self.steady_time(record),
+            seq: Number::new(record.seq),
+            call: Number::new(call),
+            parent: Number::new(parent),
+            ns: Number::new(ns),
             thread: record.thread,
             data_start: self.data.len(),
             line: record.place.line,
-            data_length: record.data.raw().len() as u32,
+            data_length: data.len() as u32,
             file: record.place.file,
             process: record.process as u32,
             event: self.intern(record.event),
-            at: record.at.map_or(NONE, |at| self.intern(at)),
-            test: record.test.map_or(NONE, |test| self.intern(test)),
-            kind: record.kind,
-            outcome: record.outcome,
+            at: record.at.map_or(NameId::ABSENT, |at| self.intern(at)),
+            test: record.test.map_or(NameId::ABSENT, |test| self.intern(test)),
+            shape,
         };
         self.entries.push(entry);
-        self.data.push_str(record.data.raw());
+        self.data.push_str(data);
     }
 
     pub(super) fn len(&self) -> usize {
         self.entries.len()
     }
 
+    /// Puts the records in time order.
     pub(super) fn sort(&mut self) {
         let key = |entry: &Entry| (entry.ts, entry.process, entry.seq);
         if !self.entries.is_sorted_by_key(key) {
@@ -84,51 +113,82 @@ impl Store {
     #[inline]
     pub(super) fn get(&self, index: u32) -> Record<'_> {
         let entry = &self.entries[index as usize];
-        let name = |id: u32| self.names.get(id as usize).map(|name| &**name);
         Record {
             ts: entry.ts,
-            event: name(entry.event).unwrap_or_default(),
-            kind: entry.kind,
-            data: Json::from_raw(
-                &self.data[entry.data_start..entry.data_start + entry.data_length as usize],
-            ),
+            event: self.name(entry.event).unwrap_or_default(),
             process: entry.process as usize,
             thread: entry.thread,
-            seq: present(entry.seq),
-            at: name(entry.at),
-            test: name(entry.test),
-            call: present(entry.call),
-            parent: present(entry.parent),
-            outcome: entry.outcome,
-            ns: present(entry.ns),
+            seq: entry.seq.get(),
+            at: self.name(entry.at),
+            test: self.name(entry.test),
             place: Place {
                 file: entry.file,
                 line: entry.line,
             },
+            payload: self.payload(entry),
         }
     }
 
-    /// A record's kind, process, call and parent.
-    pub(super) fn linkage(&self, index: u32) -> (Kind, u32, Option<u64>, Option<u64>) {
-        let entry = &self.entries[index as usize];
-        (
-            entry.kind,
-            entry.process,
-            present(entry.call),
-            present(entry.parent),
-        )
+    /// Answers without touching the record's texts, which are seldom in the processor's cache.
+    #[inline]
+    pub(super) fn is_call(&self, index: u32) -> bool {
+        match self.entries[index as usize].shape {
+            Shape::Enter | Shape::Exit(_) => true,
+            Shape::Event | Shape::Branch => false,
+        }
     }
 
-    fn intern(&mut self, name: &str) -> u32 {
-        self.ids.get(name).copied().unwrap_or_else(|| {
-            let id = self.names.len() as u32;
-            self.names.push(name.into());
-            self.ids.insert(name.into(), id);
-            id
-        })
+    #[inline]
+    fn payload(&self, entry: &Entry) -> Payload<'_> {
+        let data_end = entry.data_start + entry.data_length as usize;
+        let data = Json::from_raw(&self.data[entry.data_start..data_end]);
+        let call = entry.call.get();
+        let parent = entry.parent.get();
+        match entry.shape {
+            Shape::Enter => Payload::Enter(Enter {
+                call,
+                parent,
+                arguments: data,
+            }),
+            Shape::Exit(outcome) => Payload::Exit(Exit {
+                call,
+                parent,
+                outcome,
+                ns: entry.ns.get(),
+                data,
+            }),
+            Shape::Event => Payload::Event(Event {
+                within: call,
+                fields: data,
+            }),
+            Shape::Branch => Payload::Branch(Branch { within: call, data }),
+        }
     }
-}
 
-fn present(number: u64) -> Option<u64> {
-    Some(number).filter(|&number| number != ABSENT)
+    /// The lines of one thread are in order, even where the system's clock was set back.
+    fn steady_time(&mut self, record: &Record<'_>) -> Time {
+        // A plain line has no `seq`, and does not say which thread wrote it.
+        if record.seq.is_none() {
+            return record.ts;
+        }
+        let thread = (record.process, record.thread);
+        let clock = self.clocks.entry(thread).or_insert(record.ts);
+        *clock = record.ts.max(*clock);
+        *clock
+    }
+
+    #[inline]
+    fn name(&self, id: NameId) -> Option<&str> {
+        self.names.get(id.0 as usize).map(|name| &**name)
+    }
+
+    fn intern(&mut self, name: &str) -> NameId {
+        if let Some(&id) = self.name_ids.get(name) {
+            return id;
+        }
+        let id = NameId(self.names.len() as u32);
+        self.names.push(name.into());
+        self.name_ids.insert(name.into(), id);
+        id
+    }
 }

@@ -9,7 +9,7 @@ use super::{Rule, Stage};
 use crate::text::{clip, count};
 use crate::trace::condition::Condition;
 use crate::trace::read::{InOrder, Reading};
-use crate::trace::record::{Json, Kind, Place, Record, Time};
+use crate::trace::record::{Enter, Json, Kind, Payload, Place, Record, Time};
 
 /// A hand-written helper may put an id in each event's name.
 const NAMES_REMEMBERED: usize = 50_000;
@@ -82,7 +82,7 @@ impl<'f> Checker<'f> {
 
     pub fn see(&mut self, record: &Record<'_>) {
         let (rules, named) = (self.walk.rules, self.rules_naming(record.event));
-        let call = (record.process, record.call);
+        let call = (record.process, record.call());
         let live = || {
             named
                 .iter()
@@ -90,12 +90,12 @@ impl<'f> Checker<'f> {
                 .filter(|&index| !rules[index].ordered || index >= self.walk.turn)
         };
         let returns =
-            record.kind == Kind::Enter && live().any(|index| rules[index].reads_arguments);
-        let (stage, arguments) = match record.kind {
+            record.kind() == Kind::Enter && live().any(|index| rules[index].reads_arguments);
+        let (stage, arguments) = match record.kind() {
             _ if named.is_empty() => return,
             Kind::Enter if returns => (
                 Some(Stage::Start),
-                self.arguments.insert(call, record.data.raw().into()),
+                self.arguments.insert(call, record.data().raw().into()),
             ),
             Kind::Enter => (Some(Stage::Start), None),
             Kind::Exit => (Some(Stage::Return), self.arguments.remove(&call)),
@@ -103,7 +103,11 @@ impl<'f> Checker<'f> {
             _ => (None, None),
         };
         let entry = arguments.as_deref().map(|data| Record {
-            data: Json::from_raw(data),
+            payload: Payload::Enter(Enter {
+                call: None,
+                parent: None,
+                arguments: Json::from_raw(data),
+            }),
             ..*record
         });
         let (mut matches, mut misses) = (Vec::new(), Vec::new());
@@ -126,7 +130,7 @@ impl<'f> Checker<'f> {
             let (event, at, data) = (
                 record.event.into(),
                 record.at.map(String::from),
-                clip(record.data.raw(), SHOWN).into(),
+                clip(record.data().raw(), SHOWN).into(),
             );
             let sighting = Rc::new(Sighting {
                 ts,

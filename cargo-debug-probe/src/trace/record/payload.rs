@@ -1,0 +1,190 @@
+//! What each kind of record holds. A hand-written or damaged log may lack any key, so most parts
+//! are optional.
+
+use std::borrow::Cow;
+
+use super::{Json, Kind, Outcome};
+
+/// The key of an exit's result.
+pub const RESULT: &str = "ret";
+/// The key of an exit's panic message.
+pub const PANIC: &str = "panic";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Payload<'a> {
+    Enter(Enter<'a>),
+    Exit(Exit<'a>),
+    Event(Event<'a>),
+    Branch(Branch<'a>),
+}
+
+/// A call of a probed function began.
+#[derive(Clone, Copy, Debug)]
+pub struct Enter<'a> {
+    /// The call's number in its process.
+    pub call: Option<u64>,
+    /// The number of the probed call that made it.
+    pub parent: Option<u64>,
+    /// The arguments, and the watched values as they were before the call.
+    pub arguments: Json<'a>,
+}
+
+/// A call ended.
+#[derive(Clone, Copy, Debug)]
+pub struct Exit<'a> {
+    pub call: Option<u64>,
+    pub parent: Option<u64>,
+    pub outcome: Option<Outcome>,
+    /// How long the call took.
+    pub ns: Option<u64>,
+    /// The result or the panic message, and the watched values.
+    pub data: Json<'a>,
+}
+
+/// A `probe!` fired.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    /// The number of the call that it is in.
+    pub within: Option<u64>,
+    pub fields: Json<'a>,
+}
+
+/// A decision took one of its arms.
+#[derive(Clone, Copy, Debug)]
+pub struct Branch<'a> {
+    /// The number of the call that it is in.
+    pub within: Option<u64>,
+    pub data: Json<'a>,
+}
+
+/// The construct that made a decision.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Decision<'a> {
+    /// The `?` operator.
+    Try,
+    LetElse,
+    /// One that opens with this word: `if` or `match`.
+    Keyword(Cow<'a, str>),
+}
+
+impl<'a> Payload<'a> {
+    /// The word that the log has for it. To tell the kinds apart, match on the payload.
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Enter(_) => Kind::Enter,
+            Self::Exit(_) => Kind::Exit,
+            Self::Event(_) => Kind::Event,
+            Self::Branch(_) => Kind::Branch,
+        }
+    }
+
+    pub fn data(self) -> Json<'a> {
+        match self {
+            Self::Enter(enter) => enter.arguments,
+            Self::Exit(exit) => exit.data,
+            Self::Event(event) => event.fields,
+            Self::Branch(branch) => branch.data,
+        }
+    }
+
+    /// Whether it is the start or the end of a call.
+    pub fn is_call(self) -> bool {
+        match self {
+            Self::Enter(_) | Self::Exit(_) => true,
+            Self::Event(_) | Self::Branch(_) => false,
+        }
+    }
+
+    pub fn as_enter(self) -> Option<Enter<'a>> {
+        match self {
+            Self::Enter(enter) => Some(enter),
+            Self::Exit(_) | Self::Event(_) | Self::Branch(_) => None,
+        }
+    }
+
+    pub fn as_exit(self) -> Option<Exit<'a>> {
+        match self {
+            Self::Exit(exit) => Some(exit),
+            Self::Enter(_) | Self::Event(_) | Self::Branch(_) => None,
+        }
+    }
+
+    pub fn as_event(self) -> Option<Event<'a>> {
+        match self {
+            Self::Event(event) => Some(event),
+            Self::Enter(_) | Self::Exit(_) | Self::Branch(_) => None,
+        }
+    }
+
+    pub fn as_branch(self) -> Option<Branch<'a>> {
+        match self {
+            Self::Branch(branch) => Some(branch),
+            Self::Enter(_) | Self::Exit(_) | Self::Event(_) => None,
+        }
+    }
+}
+
+impl<'a> Exit<'a> {
+    /// What the call returned. Of a `Result` this is the value or the error inside, and `()` has
+    /// none.
+    pub fn result(self) -> Option<Json<'a>> {
+        self.data.get(RESULT)
+    }
+
+    pub fn panic_message(self) -> Option<Json<'a>> {
+        self.data.get(PANIC)
+    }
+
+    /// The watched values as they were after the call.
+    pub fn watched(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+        self.data
+            .members()
+            .filter(|(key, _)| key != RESULT && key != PANIC)
+    }
+
+    /// Whether the call returned `Err` or panicked.
+    pub fn failed(self) -> bool {
+        matches!(self.outcome, Some(Outcome::Err | Outcome::Panic))
+    }
+
+    /// Whether the result is `None`, on its own or inside a `Result`.
+    pub fn result_is_none(self) -> bool {
+        self.result()
+            .is_some_and(|result| result.raw() == "\"None\"")
+    }
+}
+
+impl<'a> Branch<'a> {
+    pub fn decision(self) -> Decision<'a> {
+        let word = self.text("decision");
+        match &*word {
+            "try" => Decision::Try,
+            "let_else" => Decision::LetElse,
+            _ => Decision::Keyword(word),
+        }
+    }
+
+    /// The decision's number in its function.
+    pub fn id(self) -> Option<u64> {
+        self.data.get("id")?.as_u64()
+    }
+
+    /// The source text of what was tested.
+    pub fn condition(self) -> Cow<'a, str> {
+        self.text("cond")
+    }
+
+    /// The arm that ran, such as `else` or `Some(x)`.
+    pub fn arm(self) -> Cow<'a, str> {
+        self.text("arm")
+    }
+
+    /// The number of that arm, from 0.
+    pub fn arm_index(self) -> Option<u64> {
+        self.data.get("index")?.as_u64()
+    }
+
+    fn text(self, key: &str) -> Cow<'a, str> {
+        self.data.get(key).map(Json::text).unwrap_or_default()
+    }
+}
