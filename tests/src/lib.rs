@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks share: the real binary, scratch projects, and
 //! registry crates.
 
+pub mod disk_faults;
 mod outcome;
 mod project;
 mod registry;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-pub use outcome::{Outcome, records};
+pub use outcome::{Outcome, listed, records};
 pub use project::{Project, Snapshot};
 
 /// The root of this repository.
@@ -28,6 +29,12 @@ pub fn target_dir() -> PathBuf {
         .to_path_buf()
 }
 
+/// The middle one of a benchmark's samples, or the larger of the middle two.
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
 /// `cargo-debug-probe`, freshly built: optimised for a benchmark, unoptimised for a test.
 ///
 /// `DEBUG_PROBE_TEST_BINARY` names another build to use instead.
@@ -43,16 +50,8 @@ pub fn binary() -> &'static Path {
             ("release", "release")
         };
         let mut build = Command::new("cargo");
-        build
-            .args([
-                "build",
-                "-p",
-                "cargo-debug-probe",
-                "--profile",
-                profile,
-                "--target-dir",
-            ])
-            .arg(target_dir());
+        build.args(["build", "-p", "cargo-debug-probe", "--profile", profile]);
+        build.arg("--target-dir").arg(target_dir());
         Outcome::of(build.current_dir(repository())).success();
         target_dir()
             .join(folder)

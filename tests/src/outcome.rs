@@ -101,3 +101,13 @@ pub fn records(text: &str) -> Vec<Value> {
         .map(|line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}")))
         .collect()
 }
+
+/// The text under one key of each object in a list of the summary.
+#[track_caller]
+pub fn listed(summary: &Value, list: &str, key: &str) -> Vec<String> {
+    let Some(items) = summary[list].as_array() else {
+        panic!("no `{list}` in {summary}");
+    };
+    let text = |item: &Value| item[key].as_str().expect("the key holds text").to_owned();
+    items.iter().map(text).collect()
+}

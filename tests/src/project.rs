@@ -13,6 +13,17 @@ use crate::{Outcome, binary, registry, repository, target_dir};
 /// Each file's bytes and permissions, by relative path.
 pub type Snapshot = BTreeMap<PathBuf, (Vec<u8>, fs::Permissions)>;
 
+/// The prefixes of the environment variables that a project's commands do not inherit.
+const WITHHELD_VARIABLES: [&str; 7] = [
+    "GIT_",
+    "DEBUG_PROBE_",
+    "NEXTEST",
+    "CARGO_PKG_",
+    "CARGO_MANIFEST_",
+    "CARGO_TERM_",
+    "CLICOLOR",
+];
+
 /// A temporary folder to run commands in.
 ///
 /// Projects share one cargo build directory, so that dependencies compile once. Cargo tells the
@@ -46,7 +57,7 @@ impl Project {
         }
     }
 
-    /// A package that has never heard of us, with no source yet.
+    /// A package with no dependencies and no source yet.
     pub fn package(name: &str) -> Self {
         let project = Self::empty();
         project.write(
@@ -126,6 +137,19 @@ impl Project {
         self
     }
 
+    /// Writes a file that can be run.
+    #[track_caller]
+    pub fn write_script(&self, relative: &str, text: &str) -> &Self {
+        self.write(relative, text);
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            let permissions = fs::Permissions::from_mode(0o750);
+            fs::set_permissions(self.path(relative), permissions).expect("the file is ours");
+        }
+        self
+    }
+
     /// Reads a text file.
     #[track_caller]
     pub fn read(&self, relative: impl AsRef<Path>) -> String {
@@ -161,24 +185,24 @@ impl Project {
             .collect()
     }
 
-    /// A command that runs here, apart from the user's git settings and from the cargo that runs
-    /// the tests.
+    /// Asserts that no file was added, removed or changed since a snapshot.
+    #[track_caller]
+    pub fn assert_unchanged(&self, before: &Snapshot) {
+        let changed = self.changed_since(before);
+        let texts: Vec<_> = changed
+            .iter()
+            .map(|path| fs::read_to_string(self.path(path)).ok())
+            .collect();
+        assert!(changed.is_empty(), "{changed:?} changed: {texts:#?}");
+    }
+
+    /// A command that runs in this project. It inherits neither the user's git settings nor the
+    /// variables of the cargo that runs the tests.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
-            let ours = [
-                "GIT_",
-                "DEBUG_PROBE_",
-                "NEXTEST",
-                "CARGO_PKG_",
-                "CARGO_MANIFEST_",
-                "CARGO_TERM_",
-                "CLICOLOR",
-            ];
-            if ours
-                .iter()
-                .any(|prefix| name.to_string_lossy().starts_with(prefix))
-            {
+            let is_withheld = |prefix: &&str| name.to_string_lossy().starts_with(prefix);
+            if WITHHELD_VARIABLES.iter().any(is_withheld) {
                 command.env_remove(name);
             }
         }
@@ -216,22 +240,17 @@ impl Project {
         self.probe(&[&["--message-format", "json"], args].concat())
     }
 
-    /// The binary under `strace`, which injects a fault into it and not into the programs that it
-    /// starts.
-    pub fn probe_with_fault(&self, injection: &str) -> Command {
-        let mut strace = self.command("strace");
-        strace
-            .args([
-                "-f",
-                "-b",
-                "execve",
-                "-o",
-                "/dev/null",
-                "-e",
-                &format!("inject={injection}"),
-            ])
-            .arg(self.binary());
-        strace
+    /// Runs the binary in a folder of the project.
+    #[track_caller]
+    pub fn probe_in(&self, folder: &str, args: &[&str]) -> Outcome {
+        let mut command = self.command(self.binary());
+        Outcome::of(command.current_dir(self.path(folder)).args(args))
+    }
+
+    /// Runs the binary with `--message-format json` in a folder of the project.
+    #[track_caller]
+    pub fn probe_json_in(&self, folder: &str, args: &[&str]) -> Outcome {
+        self.probe_in(folder, &[&["--message-format", "json"], args].concat())
     }
 
     /// Runs cargo.
@@ -244,6 +263,15 @@ impl Project {
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> Outcome {
         Outcome::of(self.command("git").args(args))
+    }
+
+    /// Adds a local repository as a submodule in this folder.
+    #[track_caller]
+    pub fn add_submodule(&self, upstream: &Path, folder: &str) -> &Self {
+        let mut git = self.command("git");
+        git.args(["-c", "protocol.file.allow=always", "submodule", "add"]);
+        Outcome::of(git.arg(upstream).arg(folder)).success();
+        self
     }
 
     /// Commits everything, in a new repository if there is none.

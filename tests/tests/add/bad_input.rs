@@ -92,13 +92,12 @@ fn a_dependency_entry_that_ours_cannot_stand_beside() {
 #[cfg(unix)]
 #[test]
 fn a_toolchain_older_than_the_runtime_needs() {
-    use std::os::unix::fs::PermissionsExt;
     let project = library("dated", ONE_FUNCTION);
-    project.write(
+    project.write_script(
         "../rustc",
-        "#!/bin/sh\n[ \"$1\" = -V ] && exec echo 'rustc 1.63.0 (0000000 2022-08-08)'\nexec rustc \"$@\"\n",
+        "#!/bin/sh\n[ \"$1\" = -V ] && exec echo 'rustc 1.63.0 (0000000 2022-08-08)'\n\
+         exec rustc \"$@\"\n",
     );
-    std::fs::set_permissions(project.path("../rustc"), PermissionsExt::from_mode(0o755)).unwrap();
     let before = project.snapshot();
     let mut add = project.command(debug_probe_tests::binary());
     Outcome::of(
@@ -107,5 +106,5 @@ fn a_toolchain_older_than_the_runtime_needs() {
     )
     .code(2)
     .says("builds with Rust 1.63.0");
-    assert_unchanged(&project, &before);
+    assert_no_trace(&project, &before);
 }

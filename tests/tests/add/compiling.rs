@@ -5,12 +5,15 @@ use super::*;
 #[test]
 fn every_edition_and_kind_of_crate_builds_with_nothing_weakened() {
     let project = Project::empty();
-    let plain = "#![deny(warnings)]\npub fn f(n: u8) -> Option<u8> { if n > 1 { n.checked_add(1)?; } None }\n";
+    let plain = "#![deny(warnings)]\n\
+                 pub fn f(n: u8) -> Option<u8> { if n > 1 { n.checked_add(1)?; } None }\n";
     let in_2015 = "mod inner { pub fn tries(n: u8) -> Result<u8, ()> { Ok(try!(Ok(n))) } }\n\
-                   pub struct Names { pub async: u8 }\npub trait Old { fn anonymous(u8); }\npub type Call = Box<Fn(u8) -> u8>;\n\
+                   pub struct Names { pub async: u8 }\npub trait Old { fn anonymous(u8); }\n\
+                   pub type Call = Box<Fn(u8) -> u8>;\n\
                    pub fn f() -> Result<u8, ()> { inner::tries(1) }\n";
     let own_macro = "#[macro_use] mod macros;\npub fn f() -> u8 { probe!(\"mine\") }\n";
-    let derive = "use proc_macro::TokenStream;\n#[proc_macro] pub fn echo(input: TokenStream) -> TokenStream { input }\n";
+    let derive = "use proc_macro::TokenStream;\n\
+                  #[proc_macro] pub fn echo(input: TokenStream) -> TokenStream { input }\n";
     let members = [
         ("e2015", "2015", plain, ""),
         ("old2015", "2015", in_2015, ""),
@@ -56,10 +59,10 @@ fn every_edition_and_kind_of_crate_builds_with_nothing_weakened() {
         .probe_json(&["add", "--workspace", "--branches", "--state"])
         .success()
         .summary();
-    assert_eq!(listed(&summary, "earlier_errors", ""), [""; 0]);
+    assert_eq!(strings(&summary, "earlier_errors"), [""; 0]);
     assert_eq!(listed(&summary, "weakened", "why"), [""; 0]);
     assert_eq!(listed(&summary, "skipped", "why"), [""; 0]);
-    assert_eq!(listed(&summary, "probed", "").len(), members.len() + 1);
+    assert_eq!(strings(&summary, "probed").len(), members.len() + 1);
     assert!(project.read("own/src/lib.rs").contains("no_import"));
     assert!(
         project
@@ -82,8 +85,8 @@ fn async_probes_are_thinned_until_a_deep_chain_fits_the_recursion_limit() {
         format!("{chain}async fn step25() {{}}\npub fn spawn() -> impl Send {{ step0() }}\n");
     let project = library("add-chain", &text);
     let summary = project.probe_json(&["add", "."]).success().summary();
-    assert_eq!(listed(&summary, "earlier_errors", ""), [""; 0]);
-    assert!(listed(&summary, "probed", "").len() > 5, "{summary}");
+    assert_eq!(strings(&summary, "earlier_errors"), [""; 0]);
+    assert!(strings(&summary, "probed").len() > 5, "{summary}");
     project.cargo(&["build"]).success();
 }
 
@@ -93,7 +96,8 @@ const AWKWARD: &str = "pub struct View<'a>(pub &'a str);
 impl std::fmt::Debug for View<'static> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { f.write_str(self.0) }
 }
-/* größe 大 */ pub fn fine(n: u8) -> u8 { n } pub fn size(view: View<'_>) -> usize { view.0.len() } pub fn after() {}\r
+/* größe 大 */ pub fn fine(n: u8) -> u8 { n } \
+    pub fn size(view: View<'_>) -> usize { view.0.len() } pub fn after() {}\r
 macro_rules! cfg_strict { (pub fn $name:ident() {}) => { pub fn $name() {} }; }
 cfg_strict! { pub fn strict() {} }
 ";
@@ -104,7 +108,7 @@ fn a_probe_that_breaks_the_build_is_weakened_or_withdrawn_and_named() {
     let before = project.snapshot();
     let summary = project.probe_json(&["add", "."]).success().summary();
     assert_eq!(
-        listed(&summary, "probed", ""),
+        strings(&summary, "probed"),
         [
             "add_awkward::fine",
             "add_awkward::size",
@@ -145,7 +149,7 @@ fn a_probe_that_breaks_the_build_is_weakened_or_withdrawn_and_named() {
         .probe(&["add", "strict"])
         .success()
         .says("Withdrew 1 probe");
-    assert_unchanged(&project, &before);
+    assert_no_trace(&project, &before);
 }
 
 #[test]
@@ -159,7 +163,7 @@ fn errors_that_were_there_before_are_not_blamed_on_probes() {
         .success()
         .says("1 error without the probes too");
     assert_eq!(
-        listed(&outcome.summary(), "earlier_errors", ""),
+        strings(&outcome.summary(), "earlier_errors"),
         ["src/lib.rs:5: mismatched types"]
     );
     assert_eq!(

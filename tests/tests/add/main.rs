@@ -9,7 +9,7 @@ mod selectors;
 mod sources;
 mod workspaces;
 
-use debug_probe_tests::{Outcome, Project, Snapshot};
+use debug_probe_tests::{Outcome, Project, Snapshot, listed};
 use serde_json::Value;
 
 const LIB: &str = "src/lib.rs";
@@ -26,33 +26,25 @@ fn manifest(name: &str, rest: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n{rest}")
 }
 
-/// The strings in a list of the summary, or one key of each object in it.
-fn listed(summary: &Value, list: &str, key: &str) -> Vec<String> {
-    let items = summary[list]
-        .as_array()
-        .unwrap_or_else(|| panic!("no `{list}` in {summary}"));
-    items
-        .iter()
-        .map(|item| item.get(key).unwrap_or(item).as_str().unwrap().to_owned())
-        .collect()
+/// A list of strings in the summary.
+#[track_caller]
+fn strings(summary: &Value, list: &str) -> Vec<String> {
+    serde_json::from_value(summary[list].clone())
+        .unwrap_or_else(|error| panic!("`{list}`: {error} in {summary}"))
 }
 
 /// The functions that a successful `add` probed, sorted.
 #[track_caller]
 fn probed(outcome: Outcome) -> Vec<String> {
-    let mut paths = listed(&outcome.success().summary(), "probed", "");
+    let mut paths = strings(&outcome.success().summary(), "probed");
     paths.sort();
     paths
 }
 
+/// Asserts that no file changed and that not even an empty state folder is left.
 #[track_caller]
-fn assert_unchanged(project: &Project, before: &Snapshot) {
-    let changed = project.changed_since(before);
-    let texts: Vec<_> = changed
-        .iter()
-        .map(|path| std::fs::read_to_string(project.path(path)).ok())
-        .collect();
-    assert!(changed.is_empty(), "{changed:?} changed: {texts:#?}");
+fn assert_no_trace(project: &Project, before: &Snapshot) {
+    project.assert_unchanged(before);
     assert!(
         !project.path(".debug-probe").exists(),
         "the state folder was left behind"
@@ -62,7 +54,7 @@ fn assert_unchanged(project: &Project, before: &Snapshot) {
 #[track_caller]
 fn assert_strips_to(project: &Project, before: &Snapshot) {
     project.probe(&["strip"]).success();
-    assert_unchanged(project, before);
+    assert_no_trace(project, before);
 }
 
 /// Runs a command that must exit 2 and change nothing.
@@ -70,6 +62,6 @@ fn assert_strips_to(project: &Project, before: &Snapshot) {
 fn refused(project: &Project, args: &[&str]) -> Outcome {
     let before = project.snapshot();
     let outcome = project.probe(args).code(2);
-    assert_unchanged(project, &before);
+    assert_no_trace(project, &before);
     outcome
 }

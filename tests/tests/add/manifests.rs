@@ -32,15 +32,9 @@ fn init_wires_the_dependency_for_probes_written_by_hand() {
         .probe(&["init", "--dry-run"])
         .success()
         .says("+[dependencies.debug-probe]");
-    assert_unchanged(&project, &before);
-    assert_eq!(
-        listed(
-            &project.probe_json(&["init"]).success().summary(),
-            "manifests",
-            ""
-        ),
-        ["Cargo.toml"]
-    );
+    assert_no_trace(&project, &before);
+    let summary = project.probe_json(&["init"]).success().summary();
+    assert_eq!(strings(&summary, "manifests"), ["Cargo.toml"]);
     project.probe(&["init"]).success().says("Already wired");
 
     project.edit(

@@ -129,7 +129,7 @@ fn what_is_left_out_is_named_with_the_reason() {
         .probe(&["add", "size"])
         .success()
         .says("every selected function was left out");
-    assert_unchanged(&project, &before);
+    assert_no_trace(&project, &before);
 }
 
 #[test]
@@ -229,12 +229,12 @@ fn a_dry_run_writes_nothing_and_prints_the_patch_that_add_would_apply() {
     let project = library("shop", "pub fn a() {}\r\n\tpub fn b() {}");
     let before = project.snapshot();
     let diff = project.probe(&["add", "--dry-run", "."]).success().stdout;
-    assert_unchanged(&project, &before);
+    assert_no_trace(&project, &before);
     project.probe(&["add", "--no-check", "."]).success();
     project
         .write("../add.patch", diff)
         .git(&["apply", "--reverse", "../add.patch"])
         .success();
     std::fs::remove_dir_all(project.path(".debug-probe")).unwrap();
-    assert_unchanged(&project, &before);
+    assert_no_trace(&project, &before);
 }

@@ -47,7 +47,8 @@ fn the_attribute_lands_on_the_functions_own_line_in_any_encoding() {
 
 #[test]
 fn a_second_add_changes_nothing_unless_it_asks_for_more() {
-    let by_hand = "#[debug_probe::probe(skip(key))]\npub fn two(key: u8) {}\n#[debug_probe::probe]\nimpl T { fn three() {} }\n";
+    let by_hand = "#[debug_probe::probe(skip(key))]\npub fn two(key: u8) {}\n\
+                   #[debug_probe::probe]\nimpl T { fn three() {} }\n";
     let project = library("twice", &format!("{ONE_FUNCTION}{by_hand}"));
     assert_eq!(
         probed(project.probe_json(&["add", "--no-check", "."])),
@@ -60,12 +61,12 @@ fn a_second_add_changes_nothing_unless_it_asks_for_more() {
         .summary();
     assert_eq!(
         (
-            listed(&again, "probed", "").len(),
+            strings(&again, "probed").len(),
             listed(&again, "skipped", "why").len()
         ),
         (0, 3)
     );
-    assert_eq!(project.changed_since(&once), [] as [std::path::PathBuf; 0]);
+    project.assert_unchanged(&once);
 
     assert_eq!(
         probed(project.probe_json(&["add", "--no-check", "--branches", "."])),
@@ -83,9 +84,11 @@ fn a_second_add_changes_nothing_unless_it_asks_for_more() {
 
 #[test]
 fn strip_after_rustfmt_gives_the_formatted_original() {
-    let text = "/// Doc.\n#[inline] pub fn a() {}\n/* note */ fn b( ) {1;}\nimpl T {\n// Why.\nfn c() {}\n\n\n\
+    let text = "/// Doc.\n#[inline] pub fn a() {}\n/* note */ fn b( ) {1;}\nimpl T {\n// Why.\n\
+                fn c() {}\n\n\n\
                 #[cfg(unix)] // Only here.\nasync fn d() { fn e() {} }}\ntrait U { fn f() {} }\n";
-    let (plain, project) = (library("plain", text), library("formatted", text));
+    let plain = library("plain", text);
+    let project = library("formatted", text);
     project
         .probe(&["add", "--no-check", "--branches", "."])
         .success();

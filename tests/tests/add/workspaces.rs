@@ -1,19 +1,8 @@
-//! Workspaces as people have them.
+//! `add` in workspaces of several shapes, and with the flags that choose packages.
 
 use debug_probe_tests::{binary, repository};
 
 use super::*;
-
-#[track_caller]
-fn probe_in(project: &Project, folder: &str, args: &[&str]) -> Outcome {
-    Outcome::of(
-        project
-            .command(binary())
-            .current_dir(project.path(folder))
-            .args(["--message-format", "json"])
-            .args(args),
-    )
-}
 
 /// A virtual workspace in `folder`, whose `app` inherits a renamed, target-specific dependency on
 /// its `core`.
@@ -25,12 +14,20 @@ fn virtual_workspace(project: &Project, folder: &str, prefix: &str) {
     let inherited = "\n[target.'cfg(all())'.dependencies]\nkernel.workspace = true\n";
     for (path, text) in [
         ("Cargo.toml", root),
-        ("crates/core/Cargo.toml", manifest(&format!("{prefix}-core"), "")),
+        (
+            "crates/core/Cargo.toml",
+            manifest(&format!("{prefix}-core"), ""),
+        ),
         ("crates/core/src/lib.rs", ONE_FUNCTION.to_owned()),
-        ("crates/app/Cargo.toml", manifest(&format!("{prefix}-app"), inherited)),
+        (
+            "crates/app/Cargo.toml",
+            manifest(&format!("{prefix}-app"), inherited),
+        ),
         (
             "crates/app/src/lib.rs",
-            "pub fn two() -> u8 { kernel::one() + 1 }\n#[test]\nfn adds() { assert_eq!(two(), 2); }\n".to_owned(),
+            "pub fn two() -> u8 { kernel::one() + 1 }\n#[test]\n\
+             fn adds() { assert_eq!(two(), 2); }\n"
+                .to_owned(),
         ),
     ] {
         project.write(format!("{folder}/{path}"), text);
@@ -42,12 +39,7 @@ fn package_flags_mean_what_they_mean_in_cargo() {
     let project = Project::empty();
     virtual_workspace(&project, ".", "w");
     let select = |folder, args: &[&str]| {
-        probed(probe_in(
-            &project,
-            folder,
-            &[&["add", "--dry-run"], args].concat(),
-        ))
-        .join(" ")
+        probed(project.probe_json_in(folder, &[&["add", "--dry-run"], args].concat())).join(" ")
     };
     assert_eq!(select(".", &["*"]), "w_app::two w_core::one");
     assert_eq!(select(".", &["-p", "w-core"]), "w_core::one");
@@ -69,7 +61,8 @@ fn package_flags_mean_what_they_mean_in_cargo() {
 
 #[test]
 fn one_of_several_workspaces_deep_in_a_repository_with_an_awkward_path() {
-    let (project, folder) = (Project::empty(), "my code/größe 大");
+    let project = Project::empty();
+    let folder = "my code/größe 大";
     virtual_workspace(&project, folder, "add-deep");
     virtual_workspace(&project, "neighbour", "neighbour");
     let before = project
@@ -79,11 +72,11 @@ fn one_of_several_workspaces_deep_in_a_repository_with_an_awkward_path() {
     let app = format!("{folder}/crates/app");
 
     assert_eq!(
-        probed(probe_in(&project, &app, &["add", "src"])),
+        probed(project.probe_json_in(&app, &["add", "src"])),
         ["add_deep_app::two"]
     );
     assert_eq!(
-        probed(probe_in(&project, &app, &["add", "one", "--offline"])),
+        probed(project.probe_json_in(&app, &["add", "one", "--offline"])),
         ["add_deep_core::one"]
     );
     assert!(
@@ -92,24 +85,24 @@ fn one_of_several_workspaces_deep_in_a_repository_with_an_awkward_path() {
             .iter()
             .all(|path| path.starts_with(folder))
     );
-    probe_in(
-        &project,
-        &app,
-        &[
-            "run",
-            "--",
-            "cargo",
-            "test",
-            "--lib",
-            "--locked",
-            "--offline",
-        ],
-    )
-    .success();
-    probe_in(&project, &app, &["verify", "--all"]).success();
-    probe_in(&project, &app, &["strip"]).success();
+    project
+        .probe_json_in(
+            &app,
+            &[
+                "run",
+                "--",
+                "cargo",
+                "test",
+                "--lib",
+                "--locked",
+                "--offline",
+            ],
+        )
+        .success();
+    project.probe_json_in(&app, &["verify", "--all"]).success();
+    project.probe_json_in(&app, &["strip"]).success();
     std::fs::remove_dir_all(project.path(format!("{folder}/target"))).unwrap();
-    assert_unchanged(&project, &before);
+    assert_no_trace(&project, &before);
 }
 
 #[test]
@@ -136,16 +129,7 @@ fn a_member_in_a_submodule() {
         )
         .write(".gitignore", "/target\n")
         .commit_all();
-    project
-        .git(&[
-            "-c",
-            "protocol.file.allow=always",
-            "submodule",
-            "add",
-            member.root().to_str().unwrap(),
-            "inner",
-        ])
-        .success();
+    project.add_submodule(member.root(), "inner");
     let before = project
         .commit_all()
         .edit("inner/src/lib.rs", "pub fn", "fn new() {}\npub fn")
@@ -217,7 +201,7 @@ fn offline_with_an_empty_cache_says_what_is_missing() {
     Outcome::of(&mut add)
         .code(2)
         .says("run this command once with the network");
-    assert_unchanged(&project, &before);
+    assert_no_trace(&project, &before);
 }
 
 #[test]

@@ -65,8 +65,10 @@ fn completions_cover_the_commands_and_their_flags() {
             .says("from-backtrace")
             .says("handoff");
     }
-    let script = "source <(cargo-debug-probe completions bash); COMP_WORDS=(cargo-debug-probe strip --st); COMP_CWORD=2
-        $(complete -p cargo-debug-probe | sed 's/.*-F \\([^ ]*\\).*/\\1/') cargo-debug-probe --st strip; echo $COMPREPLY";
+    let script = "source <(cargo-debug-probe completions bash); \
+                  COMP_WORDS=(cargo-debug-probe strip --st); COMP_CWORD=2
+        $(complete -p cargo-debug-probe | sed 's/.*-F \\([^ ]*\\).*/\\1/') \
+        cargo-debug-probe --st strip; echo $COMPREPLY";
     assert_eq!(
         Outcome::of(Project::empty().command("bash").args(["-c", script]))
             .success()

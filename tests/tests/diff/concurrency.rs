@@ -102,7 +102,8 @@ fn a_call_answers_for_what_it_changed_in_shared_state_and_not_for_what_it_found(
 #[test]
 fn a_change_of_shared_state_that_nothing_disturbed_is_a_divergence_by_itself() {
     let found = divergence(|log| {
-        let (mut keys, forgets) = (Vec::new(), log.is_bad());
+        let mut keys = Vec::new();
+        let forgets = log.is_bad();
         set(log, &mut keys, 1, false);
         set(log, &mut keys, 2, forgets);
     });

@@ -12,11 +12,11 @@ fn wrong_field(log: &mut Log) {
     log.enter("shop::order", json!({"id": 7}))
         .call("shop::check", json!({}), true);
     log.call("shop::quote", json!({"item": "tea"}), price.clone())
-        .call("shop::bill", json!({"quote": price}), log_total(&price));
-    log.returns(log_total(&price));
+        .call("shop::bill", json!({"quote": price}), total_of(&price));
+    log.returns(total_of(&price));
 }
 
-fn log_total(price: &str) -> u32 {
+fn total_of(price: &str) -> u32 {
     if price.contains("30") { 30 } else { 31 }
 }
 
@@ -146,16 +146,15 @@ fn a_panic_or_a_hang_is_pinned_on_the_innermost_call() {
         divergence(|log| {
             log.enter("outer", json!({})).enter("inner", json!({}));
             if log.is_bad() {
-                end(log)
+                end(log);
             } else {
-                log.call("helper", json!({}), 1).returns(1).returns(1).line = 0
+                log.call("helper", json!({}), 1).returns(1).returns(1);
             }
         })
     };
     let panic = |log: &mut Log| {
         log.exit("panic", json!({"panic": "oh"}))
-            .exit("panic", json!({"panic": "oh"}))
-            .line = 0
+            .exit("panic", json!({"panic": "oh"}));
     };
     assert_eq!(
         ending(panic),
@@ -226,7 +225,8 @@ fn other_input_that_changes_no_decision_is_reported_as_input() {
 #[test]
 fn a_call_whose_work_is_hidden_by_a_type_without_debug_is_a_suspect() {
     let project = logs(|log| {
-        let (lexer, failed) = (json!({"self": "<app::Lexer>"}), log.is_bad());
+        let lexer = json!({"self": "<app::Lexer>"});
+        let failed = log.is_bad();
         log.enter("split", json!({}))
             .enter("Lexer::word", lexer.clone())
             .exit("return", lexer);
@@ -246,10 +246,10 @@ fn a_call_whose_work_is_hidden_by_a_type_without_debug_is_a_suspect() {
 fn lines_may_move_and_conditions_be_reworded() {
     let moved = logs(|log| {
         log.line = log.either(10, 99);
-        let (first, second) = log.either(((0, "a"), (1, "b > 0")), ((0, "a"), (1, "0 < b")));
+        let reworded = log.either("b > 0", "0 < b");
         log.enter("f", json!({}))
-            .branch(first.0, first.1, true)
-            .branch(second.0, second.1, false)
+            .branch(0, "a", true)
+            .branch(1, reworded, false)
             .returns(1);
     });
     agreement(&moved, &[]);
@@ -289,7 +289,10 @@ fn probes_that_the_test_never_reached_are_listed() {
 #[test]
 fn plain_lines_are_compared_too() {
     let project = logs(|log| {
-        let line = |event, total| json!({"ts": "2025-03-01T12:00:00Z", "event": event, "data": {"cart": {"total": total}}});
+        let line = |event, total| {
+            let data = json!({"cart": {"total": total}});
+            json!({"ts": "2025-03-01T12:00:00Z", "event": event, "data": data})
+        };
         log.text = format!(
             "{}\n{}\n{}\n",
             line("opened", 0),
@@ -307,9 +310,9 @@ fn plain_lines_are_compared_too() {
 fn a_long_list_is_aligned_across_a_gap() {
     let found = divergence(|log| {
         let skipped = log.either(0..0, 1500..1501);
-        (0..4000)
-            .filter(|n| !skipped.contains(n))
-            .for_each(|n| log.event("row", json!({"n": n})).line = 1);
+        for n in (0..4000).filter(|n| !skipped.contains(n)) {
+            log.event("row", json!({"n": n}));
+        }
     });
     assert_eq!(found, "row missing `row(n = 1500)`: logged -> not logged");
 }
@@ -317,12 +320,13 @@ fn a_long_list_is_aligned_across_a_gap() {
 #[test]
 fn deep_recursion_does_not_overflow_the_stack() {
     let project = logs(|log| {
-        let (depth, result) = (if log.run < 2 { 30_000 } else { 0 }, log.either(1, 2));
+        let depth = if log.run < 2 { 30_000 } else { 0 };
+        let result = log.either(1, 2);
         let line = |kind, call: u32, data| {
-            format!(
-                r#"{{"ts":"2025-03-01T12:00:00Z","event":"f","kind":"{kind}","pid":1,"call":{call},"parent":{},{data}}}"#,
-                call - 1
-            ) + "\n"
+            let head = r#""ts":"2025-03-01T12:00:00Z","event":"f""#;
+            let parent = call - 1;
+            format!(r#"{{{head},"kind":"{kind}","pid":1,"call":{call},"parent":{parent},{data}}}"#)
+                + "\n"
         };
         let exit = format!(r#""outcome":"return","data":{{"ret":{result}}}"#);
         log.text = (1..=depth)

@@ -62,7 +62,7 @@ fn a_value_is_compared_up_to_its_cut() {
         .probe(&["diff", "good", "bad"])
         .success()
         .never_says("cut");
-    // Which entries of a hash map come before the cut is chance.
+    // Hash order decides which entries come before the cut, so they are not compared.
     agreement(
         &pair(
             json!("S { m: {1: 1, 2: 2, …[cut]"),

@@ -29,7 +29,7 @@ impl Log {
         4000 + self.run
     }
 
-    /// The first in a good run, the second in the bad one.
+    /// Gives `bad` in the bad run, and `good` in all the others.
     pub fn either<T>(&self, good: T, bad: T) -> T {
         if self.is_bad() { bad } else { good }
     }
@@ -45,7 +45,8 @@ impl Log {
     }
 
     pub fn enter(&mut self, function: &str, data: Value) -> &mut Self {
-        let (call, parent) = (self.seq + 1, self.open());
+        let call = self.seq + 1;
+        let parent = self.open_call();
         self.stacks[self.thread].push((call, function.into()));
         self.write(
             function,
@@ -61,7 +62,7 @@ impl Log {
             &function,
             "exit",
             data,
-            json!({"call": call, "parent": self.open(), "outcome": outcome, "ns": 1000}),
+            json!({"call": call, "parent": self.open_call(), "outcome": outcome, "ns": 1000}),
         )
     }
 
@@ -74,7 +75,7 @@ impl Log {
     }
 
     pub fn event(&mut self, name: &str, data: Value) -> &mut Self {
-        self.write(name, "event", data, json!({"call": self.open()}))
+        self.write(name, "event", data, json!({"call": self.open_call()}))
     }
 
     pub fn branch(&mut self, id: u32, condition: &str, taken: bool) -> &mut Self {
@@ -83,7 +84,9 @@ impl Log {
             .cloned()
             .expect("a call is open");
         let arm = if taken { "then" } else { "else" };
-        let data = json!({"decision": "if", "id": id, "cond": condition, "arm": arm, "index": u8::from(!taken)});
+        let index = u8::from(!taken);
+        let data =
+            json!({"decision": "if", "id": id, "cond": condition, "arm": arm, "index": index});
         self.write(&function, "branch", data, json!({"call": call}))
     }
 
@@ -91,7 +94,7 @@ impl Log {
         self.write("truncated", "truncated", json!({"limit": 1000}), json!({}));
     }
 
-    fn open(&self) -> Option<u64> {
+    fn open_call(&self) -> Option<u64> {
         self.stacks[self.thread].last().map(|(call, _)| *call)
     }
 
@@ -100,7 +103,8 @@ impl Log {
         let fields = record.as_object_mut().expect("an object");
         let common = json!({
             "event": event, "kind": kind, "at": format!("src/lib.rs:{}", self.line),
-            "pid": 4000 + self.run, "thread": self.thread + 1, "seq": self.seq, "test": self.test, "data": data,
+            "pid": self.pid(), "thread": self.thread + 1, "seq": self.seq, "test": self.test,
+            "data": data,
         });
         fields.extend(common.as_object().cloned().expect("an object"));
         fields.retain(|_, value| !value.is_null());

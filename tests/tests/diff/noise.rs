@@ -53,7 +53,8 @@ fn each_kind_of_noise_is_passed_over_and_named() {
         }),
         ("clock", |run| {
             format!(
-                "{{(Instant {{ tv_sec: {run}, tv_nsec: 1 }}, 0): Instant {{ tv_sec: {run}, tv_nsec: 2 }}}}"
+                "{{(Instant {{ tv_sec: {run}, tv_nsec: 1 }}, 0): Instant {{ tv_sec: {run}, \
+                 tv_nsec: 2 }}}}"
             )
         }),
     ];
@@ -75,7 +76,8 @@ fn each_kind_of_noise_is_passed_over_and_named() {
 fn the_name_of_a_temporary_folder_is_noise_and_that_of_a_file_in_it_is_not() {
     let project = |name: fn(&Log) -> String| {
         logs(move |log| {
-            let (path, name) = (format!("/tmp/work/{}/a/b", log.run), name(log));
+            let path = format!("/tmp/work/{}/a/b", log.run);
+            let name = name(log);
             log.call("part", json!({"path": path}), name);
         })
     };
@@ -136,7 +138,8 @@ fn a_loop_over_a_hash_map_may_take_its_turns_in_any_order() {
 }
 
 fn with_random_id(log: &mut Log) {
-    let (id, total) = (format!("id-{}", log.run), log.either(5, 6));
+    let id = format!("id-{}", log.run);
+    let total = log.either(5, 6);
     log.enter("app::serve", json!({}))
         .call("app::new_id", json!({}), id.clone());
     log.call(

@@ -22,18 +22,26 @@ impl Leases {
 
 fn surroundings() -> (SystemTime, u32, std::net::SocketAddr, HashMap<u8, u8>) {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    (SystemTime::now(), std::process::id(), listener.local_addr().unwrap(), (0..9).map(|n| (n, n)).collect())
+    let map = (0..9).map(|n| (n, n)).collect();
+    (SystemTime::now(), std::process::id(), listener.local_addr().unwrap(), map)
 }
 
 fn lifetime(text: &str) -> Duration {
-    Duration::from_secs(if text.ends_with('s') { text.trim_end_matches('s').parse().unwrap() } else { 0 })
+    let seconds =
+        if text.ends_with('s') { text.trim_end_matches('s').parse().unwrap() } else { 0 };
+    Duration::from_secs(seconds)
 }
 
 fn main() {
     surroundings();
-    let (leases, lifetime) = (&Leases::default(), lifetime(&std::env::args().nth(1).unwrap()));
+    let leases = &Leases::default();
+    let lifetime = lifetime(&std::env::args().nth(1).unwrap());
     leases.grant(0, lifetime);
-    std::thread::scope(|scope| (1..4).for_each(|id| drop(scope.spawn(move || leases.grant(id, lifetime)))));
+    std::thread::scope(|scope| {
+        for id in 1..4 {
+            scope.spawn(move || leases.grant(id, lifetime));
+        }
+    });
     assert!(leases.holds(0));
 }
 "#;

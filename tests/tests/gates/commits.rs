@@ -1,4 +1,4 @@
-//! Every way to make a commit meets the hook.
+//! The hook checks a commit however it is made.
 
 use super::*;
 
@@ -121,17 +121,9 @@ fn the_dependency_logs_and_state_are_refused_in_a_package_below_the_root() {
 
 #[test]
 fn a_submodule_gets_a_hook_of_its_own() {
-    let (project, upstream) = (committed(), committed());
-    project
-        .git(&[
-            "-c",
-            "protocol.file.allow=always",
-            "submodule",
-            "add",
-            upstream.root().to_str().unwrap(),
-            "sub",
-        ])
-        .success();
+    let project = committed();
+    let upstream = committed();
+    project.add_submodule(upstream.root(), "sub");
     project
         .probe(&["hook", "install", "--manifest-path", "sub/Cargo.toml"])
         .success();

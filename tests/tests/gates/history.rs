@@ -45,7 +45,9 @@ fn a_log_that_one_commit_added_and_a_later_one_removed_is_found() {
         .probe_json(&["check", "--base", "main"])
         .code(1)
         .summary();
-    let expected = serde_json::json!([{ "path": "debug-a.jsonl", "line": 1, "kind": "log", "commit": culprit.trim() }]);
+    let expected = serde_json::json!([
+        { "path": "debug-a.jsonl", "line": 1, "kind": "log", "commit": culprit.trim() }
+    ]);
     assert_eq!(summary["leftovers"], expected);
     project
         .probe(&["check", "--base", "main", "--all-jsonl"])
@@ -122,7 +124,8 @@ fn github_gets_annotations_with_paths_from_the_top_of_the_repository() {
             "a,b 100%/Cargo.toml",
         ];
         let stdout = project.probe(&[&check, flags].concat()).code(1).stdout;
-        let start = "::error file=a%2Cb 100%25/src/lib.rs,line=2,title=debug-probe::leftover probe attribute; run";
+        let start = "::error file=a%2Cb 100%25/src/lib.rs,line=2,title=debug-probe::leftover \
+                     probe attribute; run";
         assert!(stdout.starts_with(start), "{stdout}");
     }
 }

@@ -48,10 +48,11 @@ fn lines_that_the_user_adds_to_our_hook_run_and_outlive_it() {
 #[test]
 fn an_existing_hook_runs_once_can_refuse_and_comes_back_unchanged() {
     let shell = "#!/bin/sh -eu\necho \"ran as ${0##*/}\"\ntest ! -e veto\ngit add src\nexit 0";
-    let perl = "#!/usr/bin/env perl\nprint \"ran as pre-commit\\n\"; exit 1 if -e 'veto'; exec 'git add src';\n";
+    let perl = "#!/usr/bin/env perl\nprint \"ran as pre-commit\\n\"; exit 1 if -e 'veto'; \
+                exec 'git add src';\n";
     for script in [shell, perl] {
         let project = committed();
-        write_script(&project, HOOK, script);
+        project.write_script(HOOK, script);
         let mode = project.path(HOOK).metadata().unwrap().permissions();
         project.probe(&["hook", "install"]).success();
         project.probe(&["hook", "install"]).success();
@@ -82,7 +83,7 @@ fn an_existing_hook_runs_once_can_refuse_and_comes_back_unchanged() {
 #[test]
 fn a_symlinked_hook_keeps_its_file_and_a_disabled_one_stays_off() {
     let project = committed();
-    write_script(&project, "scripts/hook", "#!/bin/sh\necho linked\n");
+    project.write_script("scripts/hook", "#!/bin/sh\necho linked\n");
     std::os::unix::fs::symlink("../../scripts/hook", project.path(HOOK)).unwrap();
     project.commit_all().probe(&["hook", "install"]).success();
     refused(project.write(LIB, PROBED), &["-a"]).says("linked");

@@ -45,6 +45,7 @@ fn commit(project: &Project, flags: &[&str]) -> Outcome {
     project.git(&[&["commit", "-q", "-m", "Change"], flags].concat())
 }
 
+/// Tries a commit that the hook must refuse.
 #[track_caller]
 fn refused(project: &Project, flags: &[&str]) -> Outcome {
     let head = || project.git(&["rev-parse", "HEAD"]).stdout;
@@ -52,14 +53,4 @@ fn refused(project: &Project, flags: &[&str]) -> Outcome {
     let outcome = commit(project, flags).code(1).says("leftover");
     assert_eq!(head(), before);
     outcome
-}
-
-fn write_script(project: &Project, path: &str, text: &str) {
-    project.write(path, text);
-    #[cfg(unix)]
-    std::fs::set_permissions(
-        project.path(path),
-        std::os::unix::fs::PermissionsExt::from_mode(0o750),
-    )
-    .unwrap();
 }

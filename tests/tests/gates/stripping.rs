@@ -17,7 +17,8 @@ fn strip_staged_commits_the_fix_alone_and_leaves_the_work_tree() {
             project.edit(LIB, "1", "2").write("debug-a.jsonl", LOG),
             "add -A",
         );
-        let (files, index) = (project.snapshot(), git(&project, "ls-files --stage"));
+        let files = project.snapshot();
+        let index = git(&project, "ls-files --stage");
 
         project
             .probe(&["strip", "--staged", "--dry-run"])

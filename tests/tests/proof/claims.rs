@@ -9,7 +9,10 @@ use crate::{checklist, section, words};
 const SOURCE: &str = "pub fn parse(text: &str) -> u32 {\n    text.len() as u32\n}\n";
 
 fn log(cwd: &str, ret: u32) -> String {
-    let head = |seq: u32, kind: &str| json!({"ts": format!("2026-01-02T03:04:05.00000{seq}Z"), "kind": kind, "pid": 7, "thread": 1, "seq": seq});
+    let head = |seq: u32, kind: &str| {
+        let ts = format!("2026-01-02T03:04:05.00000{seq}Z");
+        json!({"ts": ts, "kind": kind, "pid": 7, "thread": 1, "seq": seq})
+    };
     let call = json!({"event": "app::parse", "at": "src/lib.rs:1", "call": 1});
     let records = [
         [
@@ -42,7 +45,8 @@ fn log(cwd: &str, ret: u32) -> String {
         .collect()
 }
 
-/// A committed project with the runs `good` and `bad`. The bad one fails until the source parses.
+/// A committed project with the runs `good` and `bad`. The bad one fails until the source
+/// calls `text.parse`.
 fn hunt() -> Project {
     let project = Project::package("app");
     project.write("src/lib.rs", SOURCE).commit_all();
@@ -252,7 +256,8 @@ fn reading_logs_outside_a_hunt_leaves_no_state() {
             .probe(&words("diff a.jsonl b.jsonl"))
             .code(1)
             .never_says("Recorded");
-        assert!(project.changed_since(&before).is_empty() && !project.path("target").exists());
+        project.assert_unchanged(&before);
+        assert!(!project.path("target").exists());
     }
 }
 

@@ -1,10 +1,10 @@
 //! The bundled lost update, from "fails sometimes" to a report and a clean `check`.
 #![cfg(unix)]
 
-use debug_probe_tests::{Project, target_dir};
+use debug_probe_tests::{Outcome, Project, binary, target_dir};
 use serde_json::json;
 
-use crate::{checklist, probe_in, section, words};
+use crate::{checklist, section, words};
 
 const DEPOSIT: &str = "lost_update::account::Account::deposit";
 const TEST: &str = "
@@ -14,7 +14,8 @@ mod tests {
 
     #[test]
     fn overlapping_deposits_both_count() {
-        let (account, both) = (&super::Account::default(), &Barrier::new(2));
+        let account = &super::Account::default();
+        let both = &Barrier::new(2);
         thread::scope(|scope| {
             for amount in [30, 12] {
                 scope.spawn(move || account.deposit(amount, || _ = both.wait()));
@@ -28,8 +29,7 @@ mod tests {
 #[test]
 fn a_lost_update_goes_from_fails_sometimes_to_a_report_and_a_clean_check() {
     let project = Project::copy_of("examples/lost-update");
-    // Under a name of its own it can share the build directory with the other tests of this
-    // example.
+    // Another test builds the example too, and packages of one name share a build.
     let targets = "[lib]\nname = \"lost_update\"\n\n[workspace]";
     project
         .edit("Cargo.toml", "lost-update", "closing")
@@ -101,16 +101,15 @@ fn a_lost_update_goes_from_fails_sometimes_to_a_report_and_a_clean_check() {
     );
 
     project.write("src/account.rs", project.read("src/account.rs") + TEST);
-    // A target directory that outlives this test spares it building the macros each time.
+    // The target directory outlives this test, so that the macros are not built each time.
     let kept = target_dir().join("tmp/prove");
     let prove = |function: &str| {
         let line = format!("prove --reaches {function} -- cargo test --lib overlapping");
-        probe_in(
-            &project,
-            "",
-            &[("CARGO_TARGET_DIR", kept.as_os_str())],
-            &words(&line),
-        )
+        let mut command = project.command(binary());
+        command
+            .args(["--message-format", "json"])
+            .args(words(&line));
+        Outcome::of(command.env("CARGO_TARGET_DIR", &kept))
     };
     let astray = prove("audit").code(1).summary();
     assert_eq!(astray["verdict"], "does_not_reach");

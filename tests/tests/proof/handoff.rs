@@ -28,17 +28,15 @@ fn the_patch_builds_elsewhere_without_the_tool_and_strip_takes_it_out() {
     ours.cargo(&[&["generate-lockfile"], &here[..]].concat())
         .success();
     ours.commit_all();
-    let probe = |project: &Project, line: &str| crate::probe_in(project, "rust", &[], &words(line));
+    let probe = |project: &Project, line: &str| project.probe_json_in("rust", &words(line));
     probe(&ours, "handoff")
         .code(2)
         .says("there is no probe here");
     probe(&ours, "add half --no-check").success();
     ours.write("rust/.env", "PASSWORD=hunter2\n")
         .edit("rust/crates/app/src/main.rs", "14", "16");
-    let (index, objects) = (
-        std::fs::read(ours.path(".git/index")).unwrap(),
-        ours.git(&["count-objects"]).stdout,
-    );
+    let index = std::fs::read(ours.path(".git/index")).unwrap();
+    let objects = ours.git(&["count-objects"]).stdout;
 
     let request = probe(
         &ours,
@@ -152,7 +150,7 @@ fn a_review_lists_what_is_sensitive_and_the_copy_is_still_a_log() {
         .probe(&words("handoff --review sent.jsonl.gz -o ./sent.jsonl.gz"))
         .code(2)
         .says("would replace the log");
-    assert!(project.changed_since(&before).is_empty());
+    project.assert_unchanged(&before);
     let review = project
         .probe_json(&words("handoff --review sent.jsonl.gz --also ACME-[0-9]+"))
         .success()
@@ -169,9 +167,9 @@ fn a_review_lists_what_is_sensitive_and_the_copy_is_still_a_log() {
         ["secret", "custom", "email", "email", "user", "address"]
     );
     let expected = [
-        event(
-            json!({"user": "[email-1]", "password": "[redacted]", "order": "[custom-1]", "tries": 3}),
-        ),
+        event(json!({
+            "user": "[email-1]", "password": "[redacted]", "order": "[custom-1]", "tries": 3
+        })),
         event(
             json!({"user": "[email-1]", "peer": "[address-1]:80", "file": "/home/[user-1]/notes"}),
         ),

@@ -5,26 +5,11 @@ mod closing;
 mod handoff;
 mod prove;
 
-use std::ffi::OsStr;
-
-use debug_probe_tests::{Outcome, Project, binary};
 use serde_json::Value;
 
 /// The words of a command line in which no word holds a space.
 fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
-}
-
-/// Runs `cargo debug-probe --message-format json` in a folder of the project, with more in its
-/// environment.
-fn probe_in(project: &Project, folder: &str, env: &[(&str, &OsStr)], args: &[&str]) -> Outcome {
-    let mut command = project.command(binary());
-    command
-        .args(["--message-format", "json"])
-        .args(args)
-        .current_dir(project.path(folder))
-        .envs(env.iter().copied());
-    Outcome::of(&mut command)
 }
 
 /// The text under one heading of a report.

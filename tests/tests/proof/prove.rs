@@ -3,7 +3,7 @@
 use debug_probe_tests::Project;
 use serde_json::json;
 
-use crate::{probe_in, words};
+use crate::words;
 
 const BUG: &str = "pub fn double(n: u32) -> u32 {\n    n + 2\n}\n";
 const FIXED: &str = "pub fn double(n: u32) -> u32 {\n    n * 2\n}\n";
@@ -11,7 +11,8 @@ const PROVE: &str = "prove -- cargo test --lib doubles";
 
 fn test_of(body: &str) -> String {
     format!(
-        "\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn doubles() {{\n        {body}\n    }}\n}}\n"
+        "\n#[cfg(test)]\nmod tests {{\n    #[test]\n    fn doubles() {{\n        {body}\n    }}\n\
+         }}\n"
     )
 }
 
@@ -25,7 +26,7 @@ fn fixed_with(body: &str) -> Project {
     project
 }
 
-/// A project whose test is a script, where cargo's building is beside the point.
+/// A project whose test is a script, for behaviour that does not depend on cargo.
 fn scripted(script: &str) -> Project {
     let project = fixed_with("");
     project.write(
@@ -43,7 +44,7 @@ fn a_test_beside_its_fix_is_proven_without_probes_and_nothing_of_the_user_s_is_t
         .git(&["stash", "-q", "-u", "--", "notes.txt"])
         .success();
     project.git(&["add", "src/lib.rs"]).success();
-    // With no dependency to supply them, these probes would fail either build.
+    // The package lacks our dependency, so neither side builds unless these probes are removed.
     project
         .edit("src/lib.rs", "pub fn", "#[debug_probe::probe] pub fn")
         .edit("src/lib.rs", "n * 2", "probe!(\"n\", n);\n    n * 2");
@@ -51,7 +52,8 @@ fn a_test_beside_its_fix_is_proven_without_probes_and_nothing_of_the_user_s_is_t
         [".git/index", ".git/logs/refs/stash", ".git/HEAD"]
             .map(|file| std::fs::read(project.path(file)).unwrap())
     };
-    let (tree, git) = (project.snapshot(), git_state());
+    let tree = project.snapshot();
+    let git = git_state();
 
     let summary = project.probe_json(&words(PROVE)).success().summary();
 
@@ -70,10 +72,7 @@ fn a_test_beside_its_fix_is_proven_without_probes_and_nothing_of_the_user_s_is_t
             .unwrap()
             .contains("left: 7")
     );
-    assert_eq!(
-        project.changed_since(&tree),
-        [""; 0].map(std::path::PathBuf::from)
-    );
+    project.assert_unchanged(&tree);
     assert!(git == git_state());
 
     // Cargo goes by file times, and must not take the last build for this code, which is older.
@@ -169,7 +168,8 @@ fn a_path_dependency_and_a_cargo_config_outside_the_repository_still_apply() {
             .git(&[&["-C", "the repo"], &words(step)[..]].concat())
             .success();
     }
-    let test = "#[test] fn t() { assert_eq!(nested::double(env!(\"FIVE\").parse().unwrap()), ten::TEN, include_str!(\"../local.txt\")); }";
+    let test = "#[test] fn t() { assert_eq!(nested::double(env!(\"FIVE\").parse().unwrap()), \
+                ten::TEN, include_str!(\"../local.txt\")); }";
     project
         .write(
             "the repo/größe/Cargo.toml",
@@ -190,7 +190,8 @@ fn a_path_dependency_and_a_cargo_config_outside_the_repository_still_apply() {
         manifest_path.to_str().unwrap(),
     ];
 
-    let summary = probe_in(&project, "the repo/größe/src", &[], &command)
+    let summary = project
+        .probe_json_in("the repo/größe/src", &command)
         .success()
         .summary();
 
@@ -267,19 +268,15 @@ fn a_hang_is_a_failure_and_a_missing_program_is_not() {
 #[test]
 fn what_one_side_writes_reaches_neither_the_other_nor_the_user() {
     let project = scripted("test -e seen && exit 0; touch seen; git stash -q; git add -A; exit 1");
-    let (tree, index) = (
-        project.snapshot(),
-        std::fs::read(project.path(".git/index")).unwrap(),
-    );
+    let tree = project.snapshot();
+    let index = std::fs::read(project.path(".git/index")).unwrap();
     let summary = project
         .probe_json(&words("prove -- sh repro.sh"))
         .code(1)
         .summary();
     assert_eq!(summary["verdict"], "fails_with_fix");
-    assert!(
-        project.changed_since(&tree).is_empty()
-            && index == std::fs::read(project.path(".git/index")).unwrap()
-    );
+    project.assert_unchanged(&tree);
+    assert!(index == std::fs::read(project.path(".git/index")).unwrap());
 }
 
 #[cfg(unix)]
@@ -304,7 +301,8 @@ fn a_test_that_fails_sometimes_must_do_so_more_often_than_chance() {
 #[test]
 fn a_failing_test_that_the_fix_only_hides_is_not_proof() {
     let project = Project::package("hidden");
-    let tests = "#[test] fn fine() {}\n#[cfg(not(feature = \"off\"))] #[test] fn doubles() { assert_eq!(double(5), 10); }\n";
+    let tests = "#[test] fn fine() {}\n#[cfg(not(feature = \"off\"))] #[test] \
+                 fn doubles() { assert_eq!(double(5), 10); }\n";
     project
         .write("src/lib.rs", BUG.to_owned() + tests)
         .commit_all();
@@ -328,17 +326,7 @@ fn a_fix_in_a_submodule_and_a_file_that_became_a_folder_are_taken_back() {
         .write("src/lib.rs", "")
         .write("shape", "file\n")
         .commit_all();
-    project
-        .git(&[
-            "-c",
-            "protocol.file.allow=always",
-            "submodule",
-            "add",
-            "-q",
-            inner.root().to_str().unwrap(),
-            "inner",
-        ])
-        .success();
+    project.add_submodule(inner.root(), "inner");
     project.commit_all();
     std::fs::remove_file(project.path("shape")).unwrap();
     project

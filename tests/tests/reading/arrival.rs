@@ -1,4 +1,4 @@
-//! Logs as they really arrive.
+//! Logs are read whatever their encoding, damage or number of files.
 
 use std::io::Write;
 
@@ -24,7 +24,7 @@ fn read(project: &Project, log: &str) -> Value {
 #[test]
 fn every_encoding_reads_the_same() {
     let project = sample();
-    // Long enough for a surrogate pair to straddle two reads, wherever they part.
+    // The text is so long that some read ends in the middle of a surrogate pair.
     let text = project
         .read("log")
         .replace("client", &format!("{0}x{0}", "🦀".repeat(9000)));
@@ -102,13 +102,17 @@ fn torn_and_foreign_lines_are_counted_and_located_and_cost_no_other_record() {
     log.text += "thread 'main' panicked at src/main.rs:1\n{\"reason\":\"build-finished\"}\n";
     // A write that a kill cut short, inside a value that looks like a record, and then another
     // process's record.
-    log.text += r#"{"ts":"2025-03-01T00:00:00.000003Z","event":"lost","data":{"x":{"ts":1,"event":"inner"},"y":"é"#;
+    log.text += r#"{"ts":"2025-03-01T00:00:00.000003Z","event":"lost","#;
+    log.text += r#""data":{"x":{"ts":1,"event":"inner"},"y":"é"#;
     log.event("b", json!({})).text.pop();
     log.event("c", json!({}));
     let project = log.project();
     assert_eq!(shown(&project, &["log"]), ["a", "b", "c"]);
     let read = read(&project, "log");
-    let damage = json!({"torn": {"count": 1, "at": ["log:5"]}, "foreign": {"count": 2, "at": ["log:3", "log:4"]}});
+    let damage = json!({
+        "torn": {"count": 1, "at": ["log:5"]},
+        "foreign": {"count": 2, "at": ["log:3", "log:4"]},
+    });
     assert_eq!(
         (&read["damage"], &read["truncated"]),
         (&damage, &Value::Null)
@@ -253,7 +257,8 @@ fn deep_recursion_does_not_overflow_the_stack() {
 #[test]
 fn files_merge_by_time_and_a_record_in_two_of_them_counts_once() {
     let mut log = Log::new();
-    let (mut server, mut client) = (log.take(), String::new());
+    let mut server = log.take();
+    let mut client = String::new();
     let mut named = server.clone();
     client += &log
         .process(200, json!({"exe": "/bin/client"}))

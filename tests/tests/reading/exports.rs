@@ -20,7 +20,7 @@ fn a_file_gets_what_stdout_would_and_never_replaces_a_log() {
         .probe_json(&["show", "log", "--format", "html"])
         .code(2)
         .says("-o target/run.html");
-    assert!(project.changed_since(&before).is_empty());
+    project.assert_unchanged(&before);
     let summary = project
         .probe_json(&["show", "log", "-o", "out/tree.txt", "--color", "always"])
         .success()
@@ -53,19 +53,22 @@ fn a_page_or_a_trace_does_not_slip_into_a_commit() {
         .says("run.html")
         .says("run.json");
     project.probe(&["strip"]).success();
-    assert!(project.changed_since(&before).is_empty());
+    project.assert_unchanged(&before);
 }
 
 #[test]
 fn slices_on_each_perfetto_track_nest_however_tasks_interleave() {
-    let (mut log, mut random, mut depths, mut calls) =
-        (Log::new(), fastrand::Rng::with_seed(4), [0; 6], 0);
+    let mut log = Log::new();
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut depths = [0; 6];
+    let mut calls = 0;
     for _ in 0..2000 {
         let task = random.usize(..depths.len());
         log.on(100, random.u64(1..3)).task(task as u64);
         if depths[task] == 0 || (depths[task] < 4 && random.bool()) {
             log.enter("work", json!({"task": task}));
-            (depths[task], calls) = (depths[task] + 1, calls + 1);
+            depths[task] += 1;
+            calls += 1;
         } else {
             log.exit("ok", json!({"ret": 1}));
             depths[task] -= 1;

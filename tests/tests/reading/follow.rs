@@ -10,7 +10,11 @@ use serde_json::json;
 
 use crate::log::Log;
 
-struct Follower(Child, Receiver<String>);
+/// The binary, still running, and the lines that it prints.
+struct Follower {
+    child: Child,
+    lines: Receiver<String>,
+}
 
 impl Follower {
     fn start(project: &Project, args: &[&str]) -> Self {
@@ -22,26 +26,27 @@ impl Follower {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let (stdout, (send, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let (send, lines) = channel();
         std::thread::spawn(move || {
             stdout
                 .lines()
                 .map_while(Result::ok)
                 .try_for_each(|line| send.send(line))
         });
-        Self(child, lines)
+        Self { child, lines }
     }
 
     #[track_caller]
     fn prints(&self, text: &str) {
-        let line = self.1.recv_timeout(Duration::from_secs(120)).unwrap();
+        let line = self.lines.recv_timeout(Duration::from_secs(120)).unwrap();
         assert!(line.contains(text), "expected {text:?} in {line:?}");
     }
 }
 
 impl Drop for Follower {
     fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 
@@ -79,7 +84,7 @@ fn stdin_is_followed_until_it_ends() {
         &project,
         &["show", "-", "--follow", "--message-format", "json"],
     );
-    let mut stdin = follower.0.stdin.take().unwrap();
+    let mut stdin = follower.child.stdin.take().unwrap();
     stdin
         .write_all(Log::new().event("live", json!({})).text.as_bytes())
         .unwrap();
@@ -103,7 +108,7 @@ fn a_stored_run_is_followed_to_its_end() {
     run.prints("ready");
     let follower = Follower::start(&project, &["show", "--follow", "--message-format", "json"]);
     follower.prints("early");
-    drop(run.0.stdin.take());
+    drop(run.child.stdin.take());
     follower.prints("late");
     follower.prints(r#""reason":"summary""#);
 }

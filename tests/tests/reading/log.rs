@@ -36,7 +36,12 @@ pub fn shown(project: &Project, args: &[&str]) -> Vec<String> {
     .collect()
 }
 
-type OpenCall = (u64, String, u64);
+struct OpenCall {
+    id: u64,
+    function: String,
+    /// In microseconds.
+    began: u64,
+}
 
 #[derive(Default)]
 pub struct Log {
@@ -67,7 +72,9 @@ impl Log {
     }
 
     pub fn on(&mut self, pid: u64, thread: u64) -> &mut Self {
-        (self.pid, self.thread, self.task) = (pid, thread, thread);
+        self.pid = pid;
+        self.thread = thread;
+        self.task = thread;
         self
     }
 
@@ -76,15 +83,21 @@ impl Log {
         self
     }
 
-    /// Each record takes a microsecond besides.
+    /// Lets time pass. Each record also takes one microsecond.
     pub fn wait(&mut self, micros: u64) -> &mut Self {
         self.micros += micros;
         self
     }
 
     pub fn enter(&mut self, function: &str, data: Value) -> &mut Self {
-        let (call, parent, began) = (self.seq + 1, self.call(), self.micros);
-        self.stack().push((call, function.into(), began));
+        let call = self.seq + 1;
+        let parent = self.open_call();
+        let began = self.micros;
+        self.stack().push(OpenCall {
+            id: call,
+            function: function.into(),
+            began,
+        });
         self.record(
             function,
             "enter",
@@ -94,8 +107,13 @@ impl Log {
     }
 
     pub fn exit(&mut self, outcome: &str, data: Value) -> &mut Self {
-        let (call, function, began) = self.stack().pop().unwrap();
-        let keys = json!({"call": call, "parent": self.call(), "outcome": outcome, "ns": (self.micros - began) * 1000});
+        let OpenCall {
+            id,
+            function,
+            began,
+        } = self.stack().pop().unwrap();
+        let ns = (self.micros - began) * 1000;
+        let keys = json!({"call": id, "parent": self.open_call(), "outcome": outcome, "ns": ns});
         self.record(&function, "exit", keys, data)
     }
 
@@ -111,13 +129,15 @@ impl Log {
     }
 
     pub fn event(&mut self, name: &str, data: Value) -> &mut Self {
-        let keys = json!({"call": self.call()});
+        let keys = json!({"call": self.open_call()});
         self.record(name, "event", keys, data)
     }
 
     pub fn record(&mut self, event: &str, kind: &str, keys: Value, data: Value) -> &mut Self {
-        (self.micros, self.seq) = (self.micros + 1, self.seq + 1);
-        let (seconds, micros) = (self.micros / 1_000_000, self.micros % 1_000_000);
+        self.micros += 1;
+        self.seq += 1;
+        let seconds = self.micros / 1_000_000;
+        let micros = self.micros % 1_000_000;
         let ts = format!(
             "2025-03-01T{:02}:{:02}:{:02}.{micros:06}Z",
             seconds / 3600,
@@ -135,15 +155,16 @@ impl Log {
         let Self {
             pid, thread, seq, ..
         } = self;
-        let (line, event) = (event.len(), json!(event));
-        self.text += &format!(
-            r#"{{"ts":"{ts}","event":{event},"kind":"{kind}","at":"src/lib.rs:{line}","pid":{pid},"thread":{thread},"seq":{seq}{keys},"data":{data}}}"#
-        );
+        let line = event.len();
+        let event = json!(event);
+        self.text += &format!(r#"{{"ts":"{ts}","event":{event},"kind":"{kind}","#);
+        self.text += &format!(r#""at":"src/lib.rs:{line}","pid":{pid},"thread":{thread},"#);
+        self.text += &format!(r#""seq":{seq}{keys},"data":{data}}}"#);
         self.text.push('\n');
         self
     }
 
-    /// What has been written since the last time, as for another file.
+    /// Takes the text so far, so that later records can go into another file.
     pub fn take(&mut self) -> String {
         std::mem::take(&mut self.text)
     }
@@ -168,11 +189,11 @@ impl Log {
             .summary()
     }
 
-    fn stack(&mut self) -> &mut Vec<(u64, String, u64)> {
+    fn stack(&mut self) -> &mut Vec<OpenCall> {
         self.stacks.entry((self.pid, self.task)).or_default()
     }
 
-    fn call(&mut self) -> Option<u64> {
-        self.stack().last().map(|(call, ..)| *call)
+    fn open_call(&mut self) -> Option<u64> {
+        self.stack().last().map(|call| call.id)
     }
 }

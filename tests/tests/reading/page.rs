@@ -12,7 +12,8 @@ const EVIL: &str = "</script><!--<script><img src=x onerror=\"document.title='ow
 fn large_page() -> Project {
     let mut log = Log::new();
     for request in 0..25_000 {
-        let (key, fails) = (format!("user:{request}"), request == 20_001);
+        let key = format!("user:{request}");
+        let fails = request == 20_001;
         log.on(100, 1 + request / 2000 % 4).enter(
             "kv::Handler::apply",
             json!({"cmd": format!("Get {{ key: {key:?} }}")}),

@@ -1,14 +1,17 @@
-//! The four patterns of `stats`: each is found with its events, and its healthy neighbours are not.
+//! The four patterns of `stats`: each is reported with its events, and similar healthy logs are
+//! not.
 
 use serde_json::{Value, json};
 
 use crate::log::Log;
 
-/// Each word is a thread, `w`rite, `c`lear, `h`it or `m`iss, and a key; a step takes half a second.
+/// A log with one step for each word, half a second apart. A word is a thread, an action (`w`rite,
+/// `c`lear, `h`it or `m`iss) and a key: in `1wa`, thread 1 writes the key `a`.
 fn store(steps: &str) -> Log {
     let mut log = Log::new();
     for step in steps.split(' ') {
-        let (thread, key) = (step[..1].parse().unwrap(), &step[2..]);
+        let thread = step[..1].parse().unwrap();
+        let key = &step[2..];
         log.on(100, thread).wait(499_999);
         match &step[1..2] {
             "w" => log.event("panes.write", json!({"key": key})),
@@ -79,7 +82,8 @@ fn a_single_slot_race() {
     let (said, lines) = finding(&store("1wa 2wa 1wa 1wb 2wa 3ha"));
     assert_eq!(
         said,
-        "single_slot_race: `a` in `panes` was overwritten by another thread before anyone read it, 3 times in 2 s"
+        "single_slot_race: `a` in `panes` was overwritten by another thread before anyone read \
+         it, 3 times in 2 s"
     );
     assert_eq!(lines, ["log:2", "log:3"]);
     assert_quiet(&store("1wa 3ha 2wa 3ha 1wa 1wa 1ca 2wa 1wb 2wc"));
@@ -151,7 +155,8 @@ fn fallback_masking_between_probed_functions() {
         }
         log
     };
-    let (none, some) = (("return", "None"), ("return", "Some(1)"));
+    let none = ("return", "None");
+    let some = ("return", "Some(1)");
     for masked in [
         [("err", "No"), ("ok", "1"), ("ok", "1")],
         [none, some, some],

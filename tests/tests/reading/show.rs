@@ -128,7 +128,8 @@ fn a_long_run_is_bounded_and_still_points_at_its_hang() {
 #[test]
 fn calls_follow_their_ids_across_threads_and_lines_out_of_order() {
     let mut log = Log::new();
-    let (header, start) = (log.take(), log.task(9).enter("task", json!({})).take());
+    let header = log.take();
+    let start = log.task(9).enter("task", json!({})).take();
     let rest = log
         .on(100, 2)
         .task(9)

@@ -56,7 +56,8 @@ fn each_field_has_its_blanks_and_common_values() {
         } else {
             format!("t{n}")
         };
-        let (request, body) = (format!("Request {{ user: {user} }}"), json!({"len": n % 4}));
+        let request = format!("Request {{ user: {user} }}");
+        let body = json!({"len": n % 4});
         log.event(
             "request",
             json!({"trace_id": trace_id, "request": request, "body": body, "retries": n % 3}),

@@ -47,7 +47,8 @@ fn sets() {
 }
 "#;
     let binary = format!(
-        "fn main() {{\n    let mut db = {name}::Db(0);\n    db.set(1);\n    db.set(db.get() + 1);\n}}\n"
+        "fn main() {{\n    let mut db = {name}::Db(0);\n    db.set(1);\n    \
+         db.set(db.get() + 1);\n}}\n"
     );
     project
         .write("src/lib.rs", library)

@@ -1,4 +1,4 @@
-//! A command under `run` meets the world as it would without us.
+//! A command under `run` keeps its input, output, signals, terminal and exit code.
 #![cfg(unix)]
 
 use std::io::{BufRead, BufReader, Read};
@@ -23,7 +23,8 @@ fn stdin_both_outputs_and_the_exit_code_pass_through() {
 
 #[test]
 fn two_outputs_sent_to_one_place_keep_their_order() {
-    let script = "cargo-debug-probe run -q -- sh -c 'for n in $(seq 200); do echo o$n; echo e$n >&2; done' 2>&1";
+    let script = "cargo-debug-probe run -q -- sh -c 'for n in $(seq 200); do echo o$n; \
+                  echo e$n >&2; done' 2>&1";
     let ran = Outcome::of(bare("ordered").command("sh").args(["-c", script])).success();
     let expected: String = (1..=200).map(|n| format!("o{n}\ne{n}\n")).collect();
     assert!(ran.stdout.contains(&expected), "{ran}");
@@ -75,7 +76,8 @@ fn death_by_a_signal_passes_through() {
 #[test]
 fn a_child_that_outlives_the_command_is_neither_waited_for_nor_cut_off() {
     let project = bare("outlived");
-    let script = "(for n in $(seq 600); do [ -e go ] && break; sleep 0.1; done; [ -e go ] && echo late) & echo early";
+    let script = "(for n in $(seq 600); do [ -e go ] && break; sleep 0.1; done; \
+                  [ -e go ] && echo late) & echo early";
     let mut command = project.command(binary());
     command
         .args(["run", "--", "sh", "-c", script])
@@ -106,8 +108,11 @@ fn on_a_terminal_the_command_has_it_and_a_failed_build_is_still_noticed() {
     let on_terminal =
         |line: &str| Outcome::of(project.command("script").args(["-qec", line, "/dev/null"]));
     // Only the foreground process group may change a terminal's settings.
-    on_terminal("cargo-debug-probe run --name tui -- sh -c 'test -t 0 -a -t 1 -a -t 2 && stty raw && stty sane'")
-        .success();
+    on_terminal(
+        "cargo-debug-probe run --name tui -- sh -c 'test -t 0 -a -t 1 -a -t 2 && \
+         stty raw && stty sane'",
+    )
+    .success();
     assert!(
         project
             .read(".debug-probe/runs/tui/run.json")

@@ -1,4 +1,4 @@
-//! `status` follows the loop.
+//! What `status` says at each step from `add` to `strip`.
 
 use debug_probe_tests::Project;
 
@@ -13,7 +13,7 @@ fn status_names_the_next_step_at_each_stage() {
         .success()
         .says("debug-probe add")
         .says("not installed");
-    assert!(project.changed_since(&before).is_empty());
+    project.assert_unchanged(&before);
 
     project
         .probe(&["add", "src/lib.rs", "--no-check"])

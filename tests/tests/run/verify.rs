@@ -1,4 +1,4 @@
-//! `verify` tells fired from silent, and evidence from what only looks like it.
+//! `verify` says which probes fired, and does not accept a log that cannot show it.
 
 use serde_json::json;
 

@@ -13,7 +13,7 @@ fn probed() -> Project {
 fn refused(project: &Project, args: &[&str]) -> Outcome {
     let before = project.snapshot();
     let outcome = project.probe(args).code(2).says("help:");
-    assert_unchanged(project, &before);
+    project.assert_unchanged(&before);
     assert!(!project.path("target").exists());
     outcome
 }

@@ -1,13 +1,17 @@
 //! `strip` killed, or out of space, at each system call that changes the disk. `strace` injects the
 //! faults.
 
+use debug_probe_tests::disk_faults::{
+    CALLS_THAT_NEED_SPACE, DISK_CALLS, DiskFault, assert_no_file_is_torn,
+};
+
 use super::*;
 
-const KEPT: [&str; 3] = ["logs/debug-a.jsonl", "runs/a/log.jsonl", "probes.diff"];
+const ARCHIVED: [&str; 3] = ["logs/debug-a.jsonl", "runs/a/log.jsonl", "probes.diff"];
 
-/// Injects `fault` at the first of these calls, then at the second, and so on, until `strip` gets
-/// through.
-fn at_each(calls: &str, fault: &str, onwards: &str) -> usize {
+/// Injects the fault at the first of these calls, then at the second, and so on, until `strip`
+/// succeeds.
+fn inject_at_each(calls: &str, fault: DiskFault) {
     let project = Project::package("strip-faults");
     project.write(LIB, PLAIN).write("src/a.rs", PLAIN);
     let clean = project.snapshot();
@@ -20,56 +24,47 @@ fn at_each(calls: &str, fault: &str, onwards: &str) -> usize {
 
     for nth in 1.. {
         let _ = std::fs::remove_dir_all(project.path("target"));
-        probed
-            .iter()
-            .for_each(|(path, (bytes, _))| _ = project.write(path, bytes));
-        let mut faulty = project.probe_with_fault(&format!("{calls}:{fault}:when={nth}{onwards}"));
-        let got_through = Outcome::of(faulty.args(["strip", "-q"])).status.success();
+        for (path, (bytes, _)) in &probed {
+            project.write(path, bytes);
+        }
+        let outcome = fault.inject(&project, calls, nth, &["strip", "-q"]);
+        let got_through = outcome.status.success();
 
-        let at = format!("after {fault} at {calls} {nth}");
+        let when = format!("after {fault:?} at {calls} {nth}");
         let now = project.snapshot();
         assert!(
             clean.keys().all(|path| now.contains_key(path)),
-            "a file is gone {at}"
+            "a file is gone {when}"
         );
-        for (path, file) in now
-            .iter()
-            .filter(|(path, _)| !path.starts_with(".debug-probe"))
-        {
-            assert!(
-                [&clean, &probed]
-                    .iter()
-                    .any(|whole| whole.get(path) == Some(file)),
-                "{path:?} is torn {at}"
-            );
-        }
+        assert_no_file_is_torn(&project, [&clean, &probed], &when);
         let has_probes = [LIB, "src/a.rs"]
             .iter()
             .any(|path| project.read(path) != PLAIN);
         assert!(
             !has_probes || project.read("Cargo.toml").contains("debug-probe"),
-            "it would not build {at}"
+            "it would not build {when}"
         );
 
         if !got_through {
             project.probe(&["strip"]).success();
         }
-        assert_eq!(project.changed_since(&clean), [] as [PathBuf; 0], "{at}");
+        assert_eq!(project.changed_since(&clean), [] as [PathBuf; 0], "{when}");
         let hunts = folders(&folders(&project.path("target/debug-probe/hunts"))[0]);
         assert!(
             hunts.len() == 1 && !hunts[0].ends_with("unfinished"),
-            "{hunts:?} {at}"
+            "{hunts:?} {when}"
         );
         assert!(
-            KEPT.iter()
+            ARCHIVED
+                .iter()
                 .all(|file| !project.read(hunts[0].join(file)).is_empty()),
-            "something is lost {at}"
+            "something is lost {when}"
         );
         if got_through {
-            return nth - 1;
+            assert!(nth > 1, "no fault was injected at {calls}");
+            return;
         }
     }
-    unreachable!()
 }
 
 fn folders(dir: &std::path::Path) -> Vec<PathBuf> {
@@ -83,22 +78,16 @@ fn folders(dir: &std::path::Path) -> Vec<PathBuf> {
 #[test]
 #[ignore = "needs strace"]
 fn killed_at_any_point_every_file_is_whole_and_the_next_strip_finishes() {
-    for calls in ["/^rename", "/^unlink", "/^mkdir", "fdatasync", "write"] {
-        assert!(
-            at_each(calls, "signal=KILL", "") > 0,
-            "no fault was injected at {calls}"
-        );
+    for calls in DISK_CALLS {
+        inject_at_each(calls, DiskFault::Kill);
     }
 }
 
 #[test]
 #[ignore = "needs strace"]
 fn on_a_full_disk_every_file_is_whole_and_the_next_strip_finishes() {
-    for calls in ["write", "fdatasync", "/^mkdir", "/^rename"] {
-        assert!(
-            at_each(calls, "error=ENOSPC", "+") > 0,
-            "no fault was injected at {calls}"
-        );
+    for calls in CALLS_THAT_NEED_SPACE {
+        inject_at_each(calls, DiskFault::FullDisk);
     }
 }
 
@@ -118,10 +107,10 @@ fn an_archive_on_another_file_system_gets_whole_copies() {
             .env("CARGO_TARGET_DIR", target.path()),
     )
     .summary();
-    assert_unchanged(&project, &before);
+    project.assert_unchanged(&before);
     let hunt = PathBuf::from(summary["archives"][0].as_str().unwrap());
     assert_eq!(
-        [KEPT[0], KEPT[1]].map(|file| project.read(hunt.join(file))),
+        [ARCHIVED[0], ARCHIVED[1]].map(|file| project.read(hunt.join(file))),
         [LOG; 2]
     );
 }

@@ -33,8 +33,9 @@ fn logs_go_wherever_they_landed_and_data_stays() {
         ("ignored/a.log", LOG),
         ("staged.trace", LOG),
     ];
-    logs.iter()
-        .for_each(|(path, text)| _ = project.write(path, text));
+    for (path, text) in logs {
+        project.write(path, text);
+    }
     project.git(&["add", "staged.trace"]).success();
     assert_eq!(
         leftovers(&project, &[])
@@ -49,7 +50,7 @@ fn logs_go_wherever_they_landed_and_data_stays() {
         .success()
         .says("appended.jsonl, debug-rows.jsonl, new.jsonl");
     let hunt = archived(&project, &[]);
-    assert_unchanged(&project, &before);
+    project.assert_unchanged(&before);
     assert!(!project.path("../flow.bin").exists() && project.path("../theirs.jsonl").exists());
     assert_eq!(project.git(&["diff", "--cached", "--name-only"]).stdout, "");
     for (path, text) in logs.into_iter().chain([("flow.bin", LOG)]) {
@@ -114,7 +115,7 @@ fn all_jsonl_takes_new_files_and_never_committed_ones() {
             project.read(archived(&project, flags).join("logs/new.jsonl")),
             "4\n"
         );
-        assert_unchanged(&project, &before);
+        project.assert_unchanged(&before);
         assert_eq!(
             leftovers(&project, &[flags, &["--staged"]].concat()),
             [""; 0]

@@ -10,14 +10,15 @@ mod sources;
 
 use std::path::PathBuf;
 
-use debug_probe_tests::{Outcome, Project, Snapshot};
+use debug_probe_tests::{Outcome, Project};
 use serde_json::Value;
 
 const LIB: &str = "src/lib.rs";
 const PLAIN: &str = "pub fn one() -> u8 {\n    1\n}\n";
 const PROBED: &str = "#[debug_probe::probe] pub fn one() -> u8 {\n    probe!(\"one\");\n    1\n}\n";
 /// What a probe writes first.
-const LOG: &str = "{\"ts\":\"2026-01-01T00:00:00.000000Z\",\"event\":\"process\",\"kind\":\"process\",\"format\":\"debug-probe/1\",\"data\":{}}\n";
+const LOG: &str = "{\"ts\":\"2026-01-01T00:00:00.000000Z\",\"event\":\"process\",\
+                   \"kind\":\"process\",\"format\":\"debug-probe/1\",\"data\":{}}\n";
 /// What a hand-written helper writes, and what many data files hold too.
 const EVENTS: &str = "{\"ts\":\"2026-01-01T00:00:00Z\",\"event\":\"start\",\"data\":{}}\n";
 
@@ -26,15 +27,6 @@ fn committed(name: &str) -> Project {
     let project = Project::package(name);
     project.write(LIB, PLAIN).commit_all();
     project
-}
-
-fn probe_in(project: &Project, folder: &str, args: &[&str]) -> Outcome {
-    Outcome::of(
-        project
-            .command(debug_probe_tests::binary())
-            .current_dir(project.path(folder))
-            .args(args),
-    )
 }
 
 /// What `check` finds, each as `path:line kind`.
@@ -51,16 +43,6 @@ fn leftovers(project: &Project, flags: &[&str]) -> Vec<String> {
         .iter()
         .map(|it| format!("{}:{} {}", text(&it["path"]), it["line"], text(&it["kind"])))
         .collect()
-}
-
-#[track_caller]
-fn assert_unchanged(project: &Project, before: &Snapshot) {
-    let changed = project.changed_since(before);
-    let texts: Vec<_> = changed
-        .iter()
-        .map(|path| std::fs::read_to_string(project.path(path)).ok())
-        .collect();
-    assert!(changed.is_empty(), "{changed:?} differ: {texts:#?}");
 }
 
 /// Strips with these flags, and returns the hunt that was archived.

@@ -24,11 +24,14 @@ fn from_a_subfolder_one_workspace_is_stripped_and_its_neighbour_is_not() {
         .write("debug-difficult-bug.jsonl", LOG)
         .write("rust/other/debug-a.jsonl", LOG);
 
-    probe_in(&project, &format!("{ours}/src"), &["check"])
+    project
+        .probe_in(&format!("{ours}/src"), &["check"])
         .code(1)
         .says("--> src/lib.rs:1:1")
         .says("3 leftovers");
-    probe_in(&project, &format!("{ours}/src"), &["strip"]).success();
+    project
+        .probe_in(&format!("{ours}/src"), &["strip"])
+        .success();
     assert_eq!(project.read(format!("{ours}/{LIB}")), PLAIN);
     let others = [
         "rust/other/src/lib.rs:1 attribute",
@@ -38,7 +41,8 @@ fn from_a_subfolder_one_workspace_is_stripped_and_its_neighbour_is_not() {
     assert_eq!(leftovers(&project, &[]), others);
 
     project.git(&["add", "-A"]).success();
-    probe_in(&project, ours, &["check", "--staged"])
+    project
+        .probe_in(ours, &["check", "--staged"])
         .code(1)
         .says("--> rust/other/src/lib.rs:1:1");
     project
@@ -67,7 +71,7 @@ fn a_workspace_below_is_stripped_and_another_checkout_or_a_vendored_crate_is_not
         .write("src/target/mod.rs", PROBED);
     assert_eq!(leftovers(&project, &[]).len(), 4);
     project.probe(&["strip", "--purge"]).success();
-    assert_unchanged(&project, &before);
+    project.assert_unchanged(&before);
     assert_eq!(project.read("target/gen.rs"), PROBED);
 }
 
@@ -77,10 +81,12 @@ fn a_log_within_reach_of_two_workspaces_counts_once() {
     package(&project, "rust", "outer", PLAIN);
     package(&project, "rust/fuzz", "inner", PLAIN);
     project.commit_all().write("debug-a.jsonl", LOG);
-    probe_in(&project, "rust", &["check"])
+    project
+        .probe_in("rust", &["check"])
         .code(1)
         .says("1 leftover in");
-    probe_in(&project, "rust", &["strip"])
+    project
+        .probe_in("rust", &["strip"])
         .success()
         .says("removed 1 log");
     assert!(!project.path("debug-a.jsonl").exists());
@@ -104,23 +110,14 @@ fn a_member_in_a_submodule_is_stripped_and_its_committed_log_is_kept() {
         .write("Cargo.toml", "[workspace]\nmembers = [\"member\"]\n")
         .commit_all();
     let upstream = project.path("../upstream");
-    project
-        .git(&[
-            "-c",
-            "protocol.file.allow=always",
-            "submodule",
-            "add",
-            upstream.to_str().unwrap(),
-            "member",
-        ])
-        .success();
+    project.add_submodule(&upstream, "member");
     assert_eq!(leftovers(&project, &["--staged"]), [""; 0]);
     let before = project.commit_all().snapshot();
     project
         .write("member/src/lib.rs", PROBED)
         .write("member/debug-new.jsonl", LOG);
     project.probe(&["strip"]).success();
-    assert_unchanged(&project, &before);
+    project.assert_unchanged(&before);
 }
 
 #[test]
@@ -140,10 +137,9 @@ fn outside_git_sources_beyond_the_root_are_reached() {
         "../shared/child.rs",
         "../member/src/lib.rs",
     ];
-    files
-        .into_iter()
-        .chain(["../unrelated/a.rs"])
-        .for_each(|path| _ = project.write(path, PROBED));
+    for path in files.into_iter().chain(["../unrelated/a.rs"]) {
+        project.write(path, PROBED);
+    }
     project.write("any.name", LOG).probe(&["strip"]).success();
     assert_eq!(files.map(|path| project.read(path)), [PLAIN; 4]);
     assert_eq!(project.read("../unrelated/a.rs"), PROBED);

@@ -5,39 +5,44 @@ use fastrand::Rng;
 
 use super::*;
 
-const MODULE: &str = "/* größe 大 */\npub fn a(n: u8) -> u8 {\n\tn + 1\n}\npub struct S;\nimpl S { #[inline] pub fn b(&self) {} }\n\n/// Docs.\npub async fn c() {\n    // probe!(\"words\")\n}\n";
+const MODULE: &str = "/* größe 大 */\npub fn a(n: u8) -> u8 {\n\tn + 1\n}\npub struct S;\n\
+                      impl S { #[inline] pub fn b(&self) {} }\n\n/// Docs.\n\
+                      pub async fn c() {\n    // probe!(\"words\")\n}\n";
+
+#[derive(Clone, Copy)]
+enum LineEnds {
+    Unix,
+    Windows,
+    Mixed,
+}
 
 /// A text as some editor would have saved it.
 fn saved(text: &str, rng: &mut Rng) -> String {
-    let (style, trimmed) = (rng.u8(..3), rng.bool());
+    let line_ends = [LineEnds::Unix, LineEnds::Windows, LineEnds::Mixed][usize::from(rng.u8(..3))];
+    let trimmed = rng.bool();
     let lines = text.lines().map(|line| {
-        format!(
-            "{line}{}",
-            if style == 1 || (style == 2 && rng.bool()) {
-                "\r\n"
-            } else {
-                "\n"
-            }
-        )
+        let is_windows = match line_ends {
+            LineEnds::Unix => false,
+            LineEnds::Windows => true,
+            LineEnds::Mixed => rng.bool(),
+        };
+        format!("{line}{}", if is_windows { "\r\n" } else { "\n" })
     });
     let text: String = lines.collect();
-    format!(
-        "{}{}",
-        if rng.bool() { "\u{feff}" } else { "" },
-        if trimmed { text.trim_end() } else { &text }
-    )
+    let bom = if rng.bool() { "\u{feff}" } else { "" };
+    format!("{bom}{}", if trimmed { text.trim_end() } else { &text })
 }
 
+/// A committed project. The same seed gives the same bytes.
 fn twin(seed: u64) -> Project {
-    let (project, mut rng) = (Project::package("strip-twin"), Rng::with_seed(seed));
+    let project = Project::package("strip-twin");
+    let mut rng = Rng::with_seed(seed);
     let manifest = project.read("Cargo.toml") + ["", "\n[dependencies]\n"][rng.usize(..2)];
     project
         .write("Cargo.toml", saved(&manifest, &mut rng))
         .write("src/m.rs", saved(MODULE, &mut rng));
-    project.write(
-        LIB,
-        ["", "#!/usr/bin/env run\n"][rng.usize(..2)].to_owned() + "pub mod m;\n" + PLAIN,
-    );
+    let shebang = ["", "#!/usr/bin/env run\n"][rng.usize(..2)];
+    project.write(LIB, format!("{shebang}pub mod m;\n{PLAIN}"));
     project
         .write(
             "../dep/Cargo.toml",
@@ -62,28 +67,37 @@ enum Event {
 
 impl Event {
     fn happen(self, project: &Project) {
-        let git = |args: &[&str]| _ = project.git(args).success();
         match self {
-            Self::Format => _ = project.cargo(&["fmt"]).success(),
-            Self::Fix => _ = project.edit(LIB, "    1\n", "    let fixed = 2;\n    fixed\n"),
+            Self::Format => {
+                project.cargo(&["fmt"]).success();
+            }
+            Self::Fix => {
+                project.edit(LIB, "    1\n", "    let fixed = 2;\n    fixed\n");
+            }
             Self::Move => {
                 std::fs::create_dir(project.path("src/m")).unwrap();
                 std::fs::rename(project.path("src/m.rs"), project.path("src/m/mod.rs")).unwrap();
             }
             Self::AddDependency => {
-                _ = project
-                    .cargo(&["add", "--offline", "--dev", "--path", "../dep"])
-                    .success()
+                let add = ["add", "--offline", "--dev", "--path", "../dep"];
+                project.cargo(&add).success();
             }
             Self::Stash => {
-                git(&["stash", "-q", "--include-untracked"]);
+                project
+                    .git(&["stash", "-q", "--include-untracked"])
+                    .success();
                 project.probe(&["strip"]).success();
                 if !project.git(&["stash", "list"]).stdout.is_empty() {
-                    git(&["stash", "pop", "-q"]);
+                    project.git(&["stash", "pop", "-q"]).success();
                 }
             }
-            Self::ChangeBranch => git(&["switch", "-q", "-c", "other"]),
-            Self::LoseJournal => _ = std::fs::remove_dir_all(project.path(".debug-probe")),
+            Self::ChangeBranch => {
+                project.git(&["switch", "-q", "-c", "other"]).success();
+            }
+            Self::LoseJournal => {
+                // The twin without probes has no such folder.
+                let _ = std::fs::remove_dir_all(project.path(".debug-probe"));
+            }
         }
     }
 }
@@ -105,7 +119,8 @@ fn strip_leaves_the_tree_as_if_there_had_never_been_probes() {
         rng.shuffle(&mut events);
         events.truncate(rng.usize(1..5));
 
-        let (probed, plain) = (twin(seed), twin(seed));
+        let probed = twin(seed);
+        let plain = twin(seed);
         probed
             .probe(&["add", "--no-check", "--branches", "src"])
             .success();
@@ -122,6 +137,6 @@ fn strip_leaves_the_tree_as_if_there_had_never_been_probes() {
         }
         println!("seed {seed}: {events:?}");
         probed.probe(&["strip"]).success().says("removed 4 probes");
-        assert_unchanged(&probed, &plain.snapshot());
+        probed.assert_unchanged(&plain.snapshot());
     }
 }

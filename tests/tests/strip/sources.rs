@@ -1,5 +1,7 @@
 //! Probes in source files and manifests.
 
+use debug_probe_tests::listed;
+
 use super::*;
 
 #[test]
@@ -100,7 +102,8 @@ fn the_archived_patch_puts_hand_written_probes_back() {
 #[test]
 fn a_probe_with_an_effect_is_left_and_named_until_forced() {
     let project = Project::with_runtime("strip-effect");
-    let effect = "#[debug_probe::probe] fn f(queue: &mut Vec<u8>) {\n    probe!(\"x\", v = queue.pop());\n}\n";
+    let effect = "#[debug_probe::probe] fn f(queue: &mut Vec<u8>) {\n    \
+                  probe!(\"x\", v = queue.pop());\n}\n";
     project.write(LIB, format!("{effect}{PROBED}"));
     project
         .probe(&["strip"])
@@ -125,23 +128,19 @@ fn what_only_the_helper_used_is_named_and_kept() {
     let manifest = project.read("Cargo.toml")
         + "[dependencies]\nchrono = \"0.4\"\nserde_json = \"1\"\nregex = \"1\"\nidle = \"1\"\n";
     let imports = "use chrono::Utc;\nuse std::io::Write;\n";
-    let helper = "\nfn debug_bug(e: &str) {\n    writeln!(out(), \"{}\", serde_json::json!([Utc::now(), regex::escape(e)]));\n}\n";
+    let helper = "\nfn debug_bug(e: &str) {\n    writeln!(out(), \"{}\", \
+                  serde_json::json!([Utc::now(), regex::escape(e)]));\n}\n";
     project
         .write("Cargo.toml", &manifest)
         .write(LIB, format!("{imports}{helper}"))
         .write("src/a.rs", "use regex::Regex;\n");
 
     let summary = project.probe_json(&["strip"]).success().summary();
-    let names = |key: &str| {
-        summary[key]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| it["name"].clone())
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(names("unused_dependencies"), ["chrono", "serde_json"]);
-    assert_eq!(names("unused_imports"), ["Utc", "Write"]);
+    assert_eq!(
+        listed(&summary, "unused_dependencies", "name"),
+        ["chrono", "serde_json"]
+    );
+    assert_eq!(listed(&summary, "unused_imports", "name"), ["Utc", "Write"]);
     assert_eq!(
         (project.read("Cargo.toml"), project.read(LIB)),
         (manifest, imports.to_owned())
@@ -155,7 +154,8 @@ fn the_helpers_own_constants_and_functions_are_named_with_what_they_use() {
         "Cargo.toml",
         project.read("Cargo.toml") + "[dependencies]\nchrono = \"0.4\"\n",
     );
-    let support = "use std::sync::Mutex;\nstatic LOCK: Mutex<()> = Mutex::new(());\nconst FORMAT: &str = \"%+\";\n\
+    let support = "use std::sync::Mutex;\nstatic LOCK: Mutex<()> = Mutex::new(());\n\
+                   const FORMAT: &str = \"%+\";\n\
                    fn now() -> String { chrono::Utc::now().format(FORMAT).to_string() }\n\
                    fn shared() {}\nfn idle() {}\npub fn api() { shared() }\n";
     project.write(
@@ -169,17 +169,15 @@ fn the_helpers_own_constants_and_functions_are_named_with_what_they_use() {
         .probe_json(&["strip", "--workspace"])
         .success()
         .summary();
-    let names = |key: &str| {
-        summary[key]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| it["name"].clone())
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(names("unused_items"), ["LOCK", "now", "FORMAT"]);
     assert_eq!(
-        [names("unused_imports"), names("unused_dependencies")],
+        listed(&summary, "unused_items", "name"),
+        ["LOCK", "now", "FORMAT"]
+    );
+    assert_eq!(
+        [
+            listed(&summary, "unused_imports", "name"),
+            listed(&summary, "unused_dependencies", "name")
+        ],
         [["Mutex"], ["chrono"]]
     );
     assert_eq!(project.read(LIB), support);
@@ -207,7 +205,7 @@ fn somebody_elses_probe_macro_is_no_leftover() {
         [""; 0]
     );
     project.probe(&["strip"]).success();
-    assert_unchanged(&project, &before);
+    project.assert_unchanged(&before);
 }
 
 #[test]
@@ -264,7 +262,7 @@ fn allowed_probes_stay_with_the_dependency_that_they_need() {
         .probe(&["strip"])
         .success()
         .says("the index still holds probes");
-    assert_unchanged(&project, &before);
+    project.assert_unchanged(&before);
 }
 
 #[test]
@@ -280,7 +278,7 @@ fn a_dry_run_prints_the_patch_that_strip_would_apply() {
         .success()
         .says("would remove 1 log")
         .stdout;
-    assert_unchanged(&project, &before);
+    project.assert_unchanged(&before);
     assert!(!project.path("target").exists());
     project
         .write("../patch", patch)
@@ -332,5 +330,5 @@ fn the_runtime_that_a_handoff_patch_brought_goes_too() {
         project.probe(&[&["strip"], flags].concat()).success();
         assert_eq!(leftovers(&project, flags), [""; 0]);
     }
-    assert_unchanged(&project, &before);
+    project.assert_unchanged(&before);
 }

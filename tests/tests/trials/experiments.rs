@@ -1,4 +1,4 @@
-//! Two arms and a hypothesis.
+//! Experiments, which compare two arms to test a hypothesis.
 
 use debug_probe_tests::records;
 use serde_json::{Value, json};
@@ -84,7 +84,10 @@ fn the_plan_is_on_disk_before_the_first_run() {
         )
         .code(3);
     let seen: Value = serde_json::from_str(&project.read("seen.json")).unwrap();
-    let hypothesis = json!({ "statement": "the lock helps", "direction": "less", "min_effect": 0.1, "stop": "fixed", "seed": 5 });
+    let hypothesis = json!({
+        "statement": "the lock helps", "direction": "less", "min_effect": 0.1, "stop": "fixed",
+        "seed": 5
+    });
     assert_eq!(
         (&seen["plan"]["hypothesis"], &seen["runs"]),
         (&hypothesis, &json!([]))

@@ -120,7 +120,10 @@ fn a_value_in_a_hand_written_log_is_ranked_with_counts_on_both_sides() {
     project
         .probe(&["trials", "-n", "20", "--", "sh", "-c", &script])
         .code(1)
-        .says("1. shard.chosen\n    `shard` at `shard.chosen` is 0\n    in 5 of 5 failing runs, 0 of 15 passing");
+        .says(
+            "1. shard.chosen\n    `shard` at `shard.chosen` is 0\n    \
+             in 5 of 5 failing runs, 0 of 15 passing",
+        );
 }
 
 #[test]
@@ -161,7 +164,7 @@ fn a_dry_run_prints_the_plan_and_touches_nothing() {
         (&summary["trials"], &summary["timeout_ms"]),
         (&json!(100), &json!(120_000))
     );
-    assert!(project.changed_since(&before).is_empty());
+    project.assert_unchanged(&before);
 }
 
 #[test]
