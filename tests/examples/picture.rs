@@ -20,6 +20,7 @@ fn main() -> std::io::Result<()> {
             .into_iter()
             .chain(command.split(' '))
             .collect();
+        // `diff` finds the bug, so it alone exits with 1.
         let ran = project
             .probe(&args)
             .code(command.starts_with("diff").into());

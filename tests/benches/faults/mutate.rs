@@ -103,7 +103,8 @@ impl Finder<'_> {
         let Some(function) = self.function.clone() else {
             return;
         };
-        let (bytes, line) = (target.span().byte_range(), target.span().start().line);
+        let bytes = target.span().byte_range();
+        let line = target.span().start().line;
         let before = self.source[bytes.clone()].to_owned();
         self.found.push(Fault {
             kind,

@@ -35,6 +35,7 @@ pub struct Case {
     pub clients: Vec<String>,
     /// Whether the location of any panic in the crate's own tests lies in the faulty function.
     pub panic_names_it: bool,
+    /// Whether the fault was kept aside while `diff` was tuned.
     pub unseen: bool,
 }
 
@@ -51,7 +52,7 @@ pub fn recording(subject: &Subject) -> Recording {
     let recording = Recorder {
         subject,
         project: subject.probed(),
-        patience: Duration::from_secs(60),
+        timeout: Duration::from_secs(60),
     }
     .record();
     fs::write(index, serde_json::to_vec(&recording).expect("it is JSON"))
@@ -59,11 +60,19 @@ pub fn recording(subject: &Subject) -> Recording {
     recording
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Tests {
+    /// The crate's own tests.
+    Suite,
+    /// Our test of concurrent clients.
+    Clients,
+}
+
 struct Recorder<'a> {
     subject: &'a Subject,
     project: Project,
     /// A fault may make the tests hang, so they get a few times as long as a good run took.
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Recorder<'_> {
@@ -71,14 +80,15 @@ impl Recorder<'_> {
         assert!(self.builds(), "{} does not build", self.subject.name);
         let start = Instant::now();
         for run in 0..GOOD_RUNS {
-            self.good(&format!("good-{run}"), false);
+            self.good(&format!("good-{run}"), Tests::Suite);
         }
         let usual = start.elapsed() / GOOD_RUNS as u32;
         for run in (0..GOOD_CLIENT_RUNS).filter(|_| self.subject.has_clients()) {
-            self.good(&format!("clients-{run}"), true);
+            self.good(&format!("clients-{run}"), Tests::Clients);
         }
-        self.patience = Duration::from_secs(6) + 3 * usual;
-        let (mut recording, mut failing) = (Recording::default(), 0);
+        self.timeout = Duration::from_secs(6) + 3 * usual;
+        let mut recording = Recording::default();
+        let mut failing = 0;
         for fault in self.candidates() {
             if failing == self.subject.tuning + self.subject.unseen {
                 break;
@@ -86,14 +96,15 @@ impl Recorder<'_> {
             recording.planted += 1;
             let source = self.project.read(&fault.file);
             self.project.write(&fault.file, fault.planted_in(&source));
-            let case = self
-                .builds()
-                .then(|| self.case(&fault, recording.planted, failing >= self.subject.tuning));
+            let unseen = failing >= self.subject.tuning;
+            if self.builds() {
+                let case = self.case(&fault, recording.planted, unseen);
+                failing += usize::from(case.suite.is_some());
+                if case.suite.is_some() || !case.clients.is_empty() {
+                    recording.cases.push(case);
+                }
+            }
             self.project.write(&fault.file, source);
-            failing += usize::from(case.as_ref().is_some_and(|case| case.suite.is_some()));
-            recording
-                .cases
-                .extend(case.filter(|case| case.suite.is_some() || !case.clients.is_empty()));
             eprintln!(
                 "{}: {failing} of {} planted faults fail a test",
                 self.subject.name, recording.planted
@@ -103,25 +114,23 @@ impl Recorder<'_> {
     }
 
     fn case(&self, fault: &Fault, number: usize, unseen: bool) -> Case {
-        let failure = |name: String, concurrent| {
-            let outcome = self.test(&name, concurrent);
+        let failure = |name: String, tests| {
+            let outcome = self.test(&name, tests);
             self.keep(&name, !outcome.status.success())
                 .then_some((name, outcome))
         };
-        let suite = failure(format!("fault-{number}"), false);
+        let suite = failure(format!("fault-{number}"), Tests::Suite);
         let client_runs = (0..BAD_CLIENT_RUNS).take_while(|_| self.subject.has_clients());
-        let clients =
-            client_runs.map_while(|run| failure(format!("fault-{number}-clients-{run}"), true));
+        let clients = client_runs
+            .map_while(|run| failure(format!("fault-{number}-clients-{run}"), Tests::Clients));
         let panic_names_it = suite.iter().any(|(_, outcome)| {
             [&outcome.stdout, &outcome.stderr]
                 .iter()
                 .flat_map(|text| text.split("panicked at ").skip(1))
                 .any(|place| fault.holds(place))
         });
-        let (suite, clients) = (
-            suite.map(|(name, _)| name),
-            clients.map(|(name, _)| name).collect(),
-        );
+        let suite = suite.map(|(name, _)| name);
+        let clients = clients.map(|(name, _)| name).collect();
         Case {
             fault: fault.clone(),
             suite,
@@ -157,8 +166,8 @@ impl Recorder<'_> {
         faults
     }
 
-    fn good(&self, name: &str, concurrent: bool) {
-        self.test(name, concurrent).success();
+    fn good(&self, name: &str, tests: Tests) {
+        self.test(name, tests).success();
         self.keep(name, true);
     }
 
@@ -171,11 +180,11 @@ impl Recorder<'_> {
         .success()
     }
 
-    fn test(&self, name: &str, concurrent: bool) -> Outcome {
-        let seconds = self.patience.as_secs().to_string();
+    fn test(&self, name: &str, tests: Tests) -> Outcome {
+        let seconds = self.timeout.as_secs().to_string();
         let mut command = vec!["timeout", &seconds, "cargo", "test", "--no-fail-fast"];
         command.extend(self.subject.targets.iter().chain(&["--"]));
-        if concurrent {
+        if tests == Tests::Clients {
             command.push(CONCURRENT_TEST);
         } else {
             command.extend(
@@ -191,12 +200,12 @@ impl Recorder<'_> {
     fn run(&self, name: &str, words: &[&str]) -> Outcome {
         let mut command = self.project.command(binary());
         command.args(["run", "--name", name, "--"]).args(words);
-        // A lint must not stop a faulty build, nor an endless loop fill the disk.
+        // A lint must not stop a faulty build, and an endless loop must not fill the disk.
         command
             .env("RUSTFLAGS", "--cap-lints=allow")
             .env("DEBUG_PROBE_LOG_LIMIT", "30000000");
         if self.subject.has_clients() {
-            // The whole database is in `self`.
+            // `self` holds the whole database, which the default limit would cut.
             command.env("DEBUG_PROBE_VALUE_LIMIT", "8192");
         }
         Outcome::of(&mut command)
@@ -204,10 +213,8 @@ impl Recorder<'_> {
 
     /// Takes a run out of the project, into the store if it is `wanted`.
     fn keep(&self, name: &str, wanted: bool) -> bool {
-        let (from, to) = (
-            self.project.path(Path::new(".debug-probe/runs").join(name)),
-            store(self.subject).join(name),
-        );
+        let from = self.project.path(Path::new(".debug-probe/runs").join(name));
+        let to = store(self.subject).join(name);
         for file in ["run.json", "log.jsonl"]
             .into_iter()
             .filter(|file| wanted && from.join(file).exists())

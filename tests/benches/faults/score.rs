@@ -36,10 +36,8 @@ struct Ranks {
 
 impl Share {
     fn count(&mut self, yes: bool) {
-        *self = Self {
-            yes: self.yes + usize::from(yes),
-            of: self.of + 1,
-        };
+        self.yes += usize::from(yes);
+        self.of += 1;
     }
 }
 
@@ -55,28 +53,45 @@ impl fmt::Display for Share {
     }
 }
 
+/// The recorded runs of one subject.
+struct Runs<'a> {
+    /// An empty folder to run `diff` in.
+    project: Project,
+    subject: &'a Subject,
+}
+
+impl Runs<'_> {
+    /// The summary that `diff` gives for the runs of these names.
+    fn diff(&self, good: &str, bad: &str, baselines: &[String]) -> Value {
+        let path = |run: &str| store(self.subject).join(run).display().to_string();
+        let mut args = vec!["diff".into(), path(good), path(bad)];
+        for run in baselines {
+            args.extend(["--baseline".into(), path(run)]);
+        }
+        let args: Vec<_> = args.iter().map(String::as_str).collect();
+        self.project.probe_json(&args).summary()
+    }
+}
+
+/// The names of `count` good runs of the clients, starting at `from` and wrapping around.
+fn good_client_runs(from: usize, count: usize) -> Vec<String> {
+    (0..count)
+        .map(|next| format!("clients-{}", (from + next) % GOOD_CLIENT_RUNS))
+        .collect()
+}
+
 impl Scores {
     pub fn add(&mut self, subject: &Subject, recording: &Recording) {
-        let project = Project::empty();
-        let diff = |good: &str, bad: &str, baselines: &[String]| {
-            let path = |run: &str| store(subject).join(run).display().to_string();
-            let mut args = vec!["diff".into(), path(good), path(bad)];
-            args.extend(
-                baselines
-                    .iter()
-                    .flat_map(|run| ["--baseline".into(), path(run)]),
-            );
-            project
-                .probe_json(&args.iter().map(String::as_str).collect::<Vec<_>>())
-                .summary()
+        let runs = Runs {
+            project: Project::empty(),
+            subject,
         };
-        // Good runs of the clients, from this one on.
-        let clients = |from: usize, count| {
-            (0..count)
-                .map(|next| format!("clients-{}", (from + next) % GOOD_CLIENT_RUNS))
-                .collect::<Vec<_>>()
-        };
+        self.score_faults(&runs, recording);
+        self.score_good_runs(&runs);
+    }
 
+    fn score_faults(&mut self, runs: &Runs<'_>, recording: &Recording) {
+        let subject = runs.subject;
         self.planted += recording.planted;
         for (number, case) in recording.cases.iter().enumerate() {
             let set = if case.unseen { "unseen" } else { "tuning" };
@@ -92,36 +107,42 @@ impl Scores {
                     ("kind", format!("{:?}", case.fault.kind)),
                 ];
                 self.judge(
-                    &diff(&good, bad, &[]),
+                    &runs.diff(&good, bad, &[]),
                     &case.fault,
                     &rows,
-                    &format!("{} {good} {bad}", subject.name),
+                    Some(format!("{} {good} {bad}", subject.name)),
                 );
                 self.panics.count(case.panic_names_it);
             }
             for (run, bad) in case.clients.iter().enumerate() {
                 for baselines in 0..=MAX_BASELINES {
-                    let good = clients(number + run * MAX_BASELINES, baselines + 1);
+                    let good = good_client_runs(number + run * MAX_BASELINES, baselines + 1);
                     let rows = ["all", set].map(|set| {
                         (
                             "concurrent clients",
                             format!("{set}, {baselines} baselines"),
                         )
                     });
-                    let label = if baselines == MAX_BASELINES {
-                        format!("{} {} {bad}", subject.name, good[0])
-                    } else {
-                        String::new()
-                    };
-                    self.judge(&diff(&good[0], bad, &good[1..]), &case.fault, &rows, &label);
+                    let label = (baselines == MAX_BASELINES)
+                        .then(|| format!("{} {} {bad}", subject.name, good[0]));
+                    self.judge(
+                        &runs.diff(&good[0], bad, &good[1..]),
+                        &case.fault,
+                        &rows,
+                        label,
+                    );
                 }
             }
         }
+    }
+
+    fn score_good_runs(&mut self, runs: &Runs<'_>) {
+        let subject = runs.subject;
         for (a, b) in (0..GOOD_RUNS).flat_map(|a| (0..a).map(move |b| (a, b))) {
             let [good, other] = [a, b].map(|run| format!("good-{run}"));
             self.expect_agreement(
                 subject.name.into(),
-                &diff(&good, &other, &[]),
+                &runs.diff(&good, &other, &[]),
                 &format!("{good} {other}"),
             );
         }
@@ -130,27 +151,25 @@ impl Scores {
                 .into_iter()
                 .flat_map(|baselines| (1..4).map(move |skip| (baselines, skip)))
             {
-                let (good, other) = (
-                    clients(from, baselines + 1),
-                    clients(from + MAX_BASELINES + skip + 1, 1).remove(0),
-                );
+                let good = good_client_runs(from, baselines + 1);
+                let other = good_client_runs(from + MAX_BASELINES + skip + 1, 1).remove(0);
                 let row = format!("concurrent clients, {baselines} baselines");
                 self.expect_agreement(
                     row,
-                    &diff(&good[0], &other, &good[1..]),
+                    &runs.diff(&good[0], &other, &good[1..]),
                     &format!("{} {other}", good[0]),
                 );
             }
         }
     }
 
-    /// A miss is listed if it has a label.
+    /// Counts the faulty function's rank in each row. A miss is listed if `label` is given.
     fn judge(
         &mut self,
         summary: &Value,
         fault: &Fault,
         rows: &[(&'static str, String)],
-        label: &str,
+        label: Option<String>,
     ) {
         let names_it = |suspect: &Value| {
             let function = suspect["function"].as_str().unwrap_or_default();
@@ -168,7 +187,7 @@ impl Scores {
             ranks.first.count(is_first);
             ranks.top_three.count(rank.is_some_and(|rank| rank < 3));
         }
-        if !is_first && !label.is_empty() {
+        if !is_first && let Some(label) = label {
             let Fault {
                 kind,
                 file,
@@ -178,12 +197,11 @@ impl Scores {
                 after,
                 ..
             } = fault;
-            let (rank, before) = (
-                rank.map(|rank| rank + 1),
-                before.lines().next().unwrap_or_default(),
-            );
+            let rank = rank.map(|rank| rank + 1);
+            let before = before.lines().next().unwrap_or_default();
             self.misses.push(format!(
-                "{label}: {kind:?} `{before}` to `{after}` in {} ({file}:{line}), rank {rank:?}; {}",
+                "{label}: {kind:?} `{before}` to `{after}` in {} ({file}:{line}), \
+                 rank {rank:?}; {}",
                 function.name,
                 named(summary)
             ));
@@ -204,7 +222,8 @@ impl Scores {
     pub fn print(&self) {
         let mut current = "";
         for ((table, row), ranks) in &self.ranks {
-            if std::mem::replace(&mut current, table) != *table {
+            if current != *table {
+                current = table;
                 println!(
                     "\n| {table} | named first | among the first three |\n| --- | --- | --- |"
                 );
@@ -212,14 +231,16 @@ impl Scores {
             println!("| {row} | {} | {} |", ranks.first, ranks.top_three);
         }
         println!("\n| pairs of good runs | no divergence |\n| --- | --- |");
-        self.agreement
-            .iter()
-            .for_each(|(row, share)| println!("| {row} | {share} |"));
+        for (row, share) in &self.agreement {
+            println!("| {row} | {share} |");
+        }
         println!(
             "\n{} faults were planted. A panic's location lies in the faulty function in {}.\n",
             self.planted, self.panics
         );
-        self.misses.iter().for_each(|miss| println!("- {miss}"));
+        for miss in &self.misses {
+            println!("- {miss}");
+        }
     }
 }
 

@@ -17,7 +17,8 @@ enum Shape {
 pub fn measure() {
     let sizes = std::env::var("RECORDS").unwrap_or("100000,1000000".into());
     println!(
-        "| records in each log | bad run | diff | jq empty | ratio |\n| --- | --- | --- | --- | --- |"
+        "| records in each log | bad run | diff | jq empty | ratio |\n\
+         | --- | --- | --- | --- | --- |"
     );
     for records in sizes
         .split(',')
@@ -49,15 +50,20 @@ pub fn measure() {
 /// and a struct.
 fn write_log(path: &Path, records: u64, shape: Option<Shape>) {
     let mut file = BufWriter::new(File::create(path).expect("the folder is writable"));
-    let (requests, port) = (records / 5, if shape.is_some() { 40001 } else { 50002 });
+    let requests = records / 5;
+    let port = if shape.is_some() { 40001 } else { 50002 };
     for request in 0..requests {
-        let is_wrong =
-            shape == Some(Shape::EveryRequestDiffers) || shape.is_some() && request + 1 == requests;
-        let (outer, inner, size) = (
-            2 * request + 1,
-            2 * request + 2,
-            request % 97 + u64::from(is_wrong),
-        );
+        let is_wrong = match shape {
+            None => false,
+            Some(Shape::OneLateFault) => request + 1 == requests,
+            Some(Shape::EveryRequestDiffers) => true,
+        };
+        let decision = r#""decision":"if","id":0,"cond":"id > 0","arm":"then","index":0"#;
+        let outer = 2 * request + 1;
+        let inner = 2 * request + 2;
+        let size = request % 97 + u64::from(is_wrong);
+        let entry = format!("Some(Entry {{ size: {size}, stale: false }})");
+        let returned = format!(r#""outcome":"return","ns":900,"data":{{"ret":"{entry}"}}"#);
         let lines = [
             (
                 "handle",
@@ -67,9 +73,7 @@ fn write_log(path: &Path, records: u64, shape: Option<Shape>) {
             (
                 "handle",
                 "branch",
-                format!(
-                    r#""call":{outer},"data":{{"decision":"if","id":0,"cond":"id > 0","arm":"then","index":0}}"#
-                ),
+                format!(r#""call":{outer},"data":{{{decision}}}"#),
             ),
             (
                 "lookup",
@@ -79,9 +83,7 @@ fn write_log(path: &Path, records: u64, shape: Option<Shape>) {
             (
                 "lookup",
                 "exit",
-                format!(
-                    r#""call":{inner},"parent":{outer},"outcome":"return","ns":900,"data":{{"ret":"Some(Entry {{ size: {size}, stale: false }})"}}"#
-                ),
+                format!(r#""call":{inner},"parent":{outer},{returned}"#),
             ),
             (
                 "handle",
@@ -95,8 +97,9 @@ fn write_log(path: &Path, records: u64, shape: Option<Shape>) {
                 seq / 1_000_000,
                 seq % 1_000_000
             );
-            writeln!(file, r#"{{"ts":"{ts}","event":"app::server::{function}","kind":"{kind}","at":"src/server.rs:40","pid":7,"thread":1,"seq":{seq},{rest}}}"#)
-                .expect("the disk has room");
+            let head = format!(r#""ts":"{ts}","event":"app::server::{function}","kind":"{kind}""#);
+            let place = r#""at":"src/server.rs:40","pid":7,"thread":1"#;
+            writeln!(file, r#"{{{head},{place},"seq":{seq},{rest}}}"#).expect("the disk has room");
         }
     }
     file.flush().expect("the disk has room");

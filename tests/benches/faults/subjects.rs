@@ -73,7 +73,8 @@ impl Subject {
         self.skipped.contains(&CONCURRENT_TEST)
     }
 
-    /// A copy of the crate with every function probed, without what its tests do not need built.
+    /// A copy of the crate with every function probed. Targets that its tests do not need are
+    /// removed.
     pub fn probed(&self) -> Project {
         let project = Project::from_registry(self.name, self.version)
             .build_in(&format!("faults-{}", self.name));

@@ -11,7 +11,7 @@ const RACES: [&str; 4] = [
     "early-publish",
     "lock-order",
 ];
-/// The ways take turns in batches, so that a change in the machine's mood falls on all of them.
+/// The ways of logging take turns in batches, so that a change in load affects them all alike.
 const BATCH: u32 = 100;
 
 fn main() {
@@ -28,25 +28,18 @@ fn main() {
     let probed = build(&project, "probed", &[]);
 
     println!(
-        "| race | unprobed | `run` | kept | append | `tracing` |\n| --- | --- | --- | --- | --- | --- |"
+        "| race | unprobed | `run` | kept | append | `tracing` |\n\
+         | --- | --- | --- | --- | --- | --- |"
     );
     for race in RACES {
         let args = [race, &BATCH.to_string()];
         let mut failures = [0; 4];
         for _ in 0..trials / BATCH {
             let alone = |program| Outcome::of(project.command(program).args(args));
-            let under_run = project.probe(
-                &[
-                    &["run", "--name", "race", "--", probed.to_str().unwrap()],
-                    &args[..],
-                ]
-                .concat(),
-            );
-            for (total, outcome) in
-                failures
-                    .iter_mut()
-                    .zip([alone(&plain), under_run, alone(&probed), alone(&traced)])
-            {
+            let run = ["run", "--name", "race", "--", probed.to_str().unwrap()];
+            let under_run = project.probe(&[&run[..], &args].concat());
+            let outcomes = [alone(&plain), under_run, alone(&probed), alone(&traced)];
+            for (total, outcome) in failures.iter_mut().zip(outcomes) {
                 *total += outcome.success().stdout.trim().parse::<u32>().unwrap();
             }
         }

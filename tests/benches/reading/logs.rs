@@ -7,7 +7,7 @@ use std::path::Path;
 
 /// In the bad run this returns one wrong value, nine tenths of the way through.
 pub const FAULTY: &str = "kv::db::Db::get";
-const RECORDS_A_REQUEST: u64 = 8;
+const RECORDS_PER_REQUEST: u64 = 8;
 const KEYS: u64 = 5_000;
 
 struct Writer {
@@ -20,8 +20,13 @@ struct Writer {
     seq: u64,
 }
 
-/// Gives how many records, and how many bytes.
-pub fn write(path: &Path, records: u64, bad: bool) -> (u64, u64) {
+pub struct Size {
+    pub records: u64,
+    pub bytes: u64,
+}
+
+/// Writes a log of about this many records.
+pub fn write(path: &Path, records: u64, bad: bool) -> Size {
     let out = BufWriter::new(File::create(path).expect("the log can be made"));
     let pid = 41_000 + u64::from(bad);
     let mut log = Writer {
@@ -40,30 +45,35 @@ pub fn write(path: &Path, records: u64, bad: bool) -> (u64, u64) {
             r#""format":"debug-probe/1","data":{{"cwd":"/kv","exe":"/kv/server","role":"server"}}"#
         ),
     );
-    let requests = records / RECORDS_A_REQUEST;
+    let requests = records / RECORDS_PER_REQUEST;
     for request in 0..requests {
         log.thread = 2 + request / 3 % 4;
         log.request(request, bad && request == (requests / 10 * 9) | 1);
     }
     let file = log.out.into_inner().expect("the log is written");
     file.sync_all().expect("the log is stored");
-    (
-        requests * RECORDS_A_REQUEST,
-        file.metadata().expect("the log has a size").len(),
-    )
+    Size {
+        records: requests * RECORDS_PER_REQUEST,
+        bytes: file.metadata().expect("the log has a size").len(),
+    }
 }
 
 impl Writer {
     /// Even requests set a key, and odd ones get it.
     fn request(&mut self, id: u64, wrong: bool) {
-        let (root, key, is_set) = (id * 3 + 1, id / 2 % KEYS, id.is_multiple_of(2));
-        let (parse, db, value) = (root + 1, root + 2, id / 2 + u64::from(wrong));
+        let root = id * 3 + 1;
+        let key = id / 2 % KEYS;
+        let is_set = id.is_multiple_of(2);
+        let parse = root + 1;
+        let db = root + 2;
+        let value = id / 2 + u64::from(wrong);
         let (verb, function, at) = if is_set {
             ("Set", "kv::db::Db::set", "src/db.rs:158")
         } else {
             ("Get", FAULTY, "src/db.rs:144")
         };
-        let (handler, parser) = ("kv::server::Handler::apply", "kv::cmd::Command::from_frame");
+        let handler = "kv::server::Handler::apply";
+        let parser = "kv::cmd::Command::from_frame";
         self.line(
             handler,
             "enter",
@@ -90,13 +100,12 @@ impl Writer {
         } else {
             ("Get(cmd)", 0)
         };
+        let decision = r#""decision":"match","id":0,"cond":"cmd""#;
         self.line(
             handler,
             "branch",
             "src/server.rs:325",
-            format_args!(
-                r#""call":{root},"data":{{"decision":"match","id":0,"cond":"cmd","arm":"{arm}","index":{index}}}"#
-            ),
+            format_args!(r#""call":{root},"data":{{{decision},"arm":"{arm}","index":{index}}}"#),
         );
         self.line(
             function,
@@ -149,14 +158,16 @@ impl Writer {
             seq,
             ..
         } = self;
-        let (seconds, nanos) = (*ns / 1_000_000_000, *ns % 1_000_000_000);
+        let seconds = *ns / 1_000_000_000;
+        let nanos = *ns % 1_000_000_000;
         let ts = format_args!(
             "2025-03-01T12:{:02}:{:02}.{nanos:09}Z",
             seconds / 60,
             seconds % 60
         );
-        writeln!(out, r#"{{"ts":"{ts}","event":"{event}","kind":"{kind}","at":"{at}","pid":{pid},"thread":{thread},"seq":{seq},{rest}}}"#)
-            .expect("the log is written");
+        let head = format_args!(r#""ts":"{ts}","event":"{event}","kind":"{kind}","at":"{at}""#);
+        let origin = format_args!(r#""pid":{pid},"thread":{thread},"seq":{seq}"#);
+        writeln!(out, "{{{head},{origin},{rest}}}").expect("the log is written");
         *seq += 1;
     }
 }

@@ -21,7 +21,7 @@ struct Cost {
 }
 
 impl Cost {
-    /// A time counts only if the command gave the right answer, which this is to check.
+    /// Checks the exit code and gives the last line, since the time of a wrong answer is worthless.
     fn last_line(&self, exit_code: i32) -> serde_json::Value {
         assert_eq!(
             self.output.status.code(),
@@ -55,13 +55,13 @@ fn main() {
 
 fn compare(size: u64) {
     let project = Project::empty();
-    let (records, bytes) = logs::write(&project.path("good.jsonl"), size, false);
+    let logs::Size { records, bytes } = logs::write(&project.path("good.jsonl"), size, false);
     logs::write(&project.path("bad.jsonl"), size, true);
     project.write(
         "flow",
         "Db::set key=user:1\nDb::get key=user:1 outcome=return\nnever * outcome=panic\n",
     );
-    // The best of three, where that takes no more than a minute.
+    // Large logs are timed once, because three rounds would take minutes.
     let rounds = if size <= 1_000_000 { 3 } else { 1 };
     let best = |command: &dyn Fn() -> Command| {
         (0..rounds)
@@ -97,12 +97,10 @@ fn compare(size: u64) {
         report(&format!("`{}`", args.join(" ")), &cost, &counting);
         let summary = cost.last_line(0);
         assert_eq!(summary["read"]["records"], records);
-        for probe in summary["probes"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|_| args == ["stats"])
-        {
+        if args != ["stats"] {
+            continue;
+        }
+        for probe in summary["probes"].as_array().into_iter().flatten() {
             assert_eq!(
                 probe["records"],
                 counts[probe["event"].as_str().expect("a name")]
@@ -137,10 +135,8 @@ fn measure(command: &mut Command) -> Cost {
         .stderr(Stdio::piped())
         .spawn()
         .expect("the program starts");
-    let (status, done) = (
-        format!("/proc/{}/status", child.id()),
-        AtomicBool::new(false),
-    );
+    let status = format!("/proc/{}/status", child.id());
+    let done = AtomicBool::new(false);
     std::thread::scope(|scope| {
         let watcher = scope.spawn(|| {
             let mut peak = None;

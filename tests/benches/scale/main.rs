@@ -7,7 +7,7 @@ mod workspace;
 
 use std::time::Instant;
 
-use debug_probe_tests::{Outcome, Project};
+use debug_probe_tests::{Outcome, Project, median};
 
 const STAGED_FILES: usize = 20;
 const HOOK_ROUNDS: usize = 31;
@@ -30,24 +30,27 @@ fn main() {
 
 fn edits(project: &Project) {
     let before = project.snapshot();
-    let mut times = [const { Vec::new() }; 4];
+    let mut fmt = Vec::new();
+    let mut add = Vec::new();
+    let mut check = Vec::new();
+    let mut strip = Vec::new();
     for _ in 0..EDIT_ROUNDS {
-        times[0].push(timed(|| {
+        fmt.push(timed(|| {
             project.cargo(&["fmt", "--all", "--check"]).success()
         }));
-        times[1].push(timed(|| {
+        add.push(timed(|| {
             project
                 .probe(&["add", "--no-check", "--workspace", "*"])
                 .success()
         }));
-        times[2].push(timed(|| project.probe(&["check"]).code(1)));
-        times[3].push(timed(|| project.probe(&["strip"]).success()));
+        check.push(timed(|| project.probe(&["check"]).code(1)));
+        strip.push(timed(|| project.probe(&["strip"]).success()));
         assert!(
             project.changed_since(&before).is_empty(),
             "strip gives back every byte"
         );
     }
-    let [fmt, add, check, strip] = times.map(median);
+    let [fmt, add, check, strip] = [fmt, add, check, strip].map(median);
     println!("  cargo fmt --check   {fmt:8.0} ms");
     for (name, time) in [
         ("add --no-check", add),
@@ -73,14 +76,16 @@ fn hook(project: &Project, packages: usize) {
             project.edit(&workspace::source(file % packages, file), from, to);
         }
         project.git(&["add", "-A"]).success();
-        let (mut diff, mut hook) = (Vec::new(), Vec::new());
+        let mut diff = Vec::new();
+        let mut hook = Vec::new();
         for _ in 0..HOOK_ROUNDS {
             diff.push(timed(|| project.git(&["diff", "--cached"]).success()));
             hook.push(timed(|| {
                 Outcome::of(project.command("sh").arg(".git/hooks/pre-commit")).code(code)
             }));
         }
-        let (diff, hook) = (median(diff), median(hook));
+        let diff = median(diff);
+        let hook = median(hook);
         println!(
             "  hook that {verdict}   {hook:8.1} ms  git diff --cached {diff:.1} ms, {:+.1} ms",
             hook - diff
@@ -88,14 +93,9 @@ fn hook(project: &Project, packages: usize) {
     }
 }
 
-/// In milliseconds.
+/// How many milliseconds a command takes.
 fn timed(run: impl FnOnce() -> Outcome) -> f64 {
     let start = Instant::now();
     run();
     start.elapsed().as_secs_f64() * 1000.0
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
 }

@@ -1,9 +1,7 @@
 //! The processor time of a first build with our dependency, and of rebuilding a crate with every
 //! function probed.
 
-use debug_probe_tests::{Outcome, Project};
-
-use crate::median;
+use debug_probe_tests::{Outcome, Project, median};
 
 const TRACING: &str = r#"
 [dependencies]
@@ -36,10 +34,10 @@ pub fn measure() {
         let plain = rebuild(&project);
         project.probe(&["add", "src", "--no-check"]).success();
         let probed = rebuild(&project);
-        for (how, (probed, plain)) in ["after an edit", "whole"]
-            .into_iter()
-            .zip(probed.into_iter().zip(plain))
-        {
+        for (how, probed, plain) in [
+            ("after an edit", probed.incremental, plain.incremental),
+            ("whole", probed.whole, plain.whole),
+        ] {
             println!(
                 "| {name}, {how}, beside unprobed | {probed:.2} | {plain:.2} | {:.2}× |",
                 probed / plain
@@ -48,23 +46,33 @@ pub fn measure() {
     }
 }
 
-/// The time after a small edit, and with nothing of the crate's own left to reuse.
-fn rebuild(project: &Project) -> [f64; 2] {
+/// The seconds that a build takes after a small edit.
+struct Rebuild {
+    incremental: f64,
+    /// Without the incremental cache, so that the whole crate is compiled again.
+    whole: f64,
+}
+
+fn rebuild(project: &Project) -> Rebuild {
     build(project);
-    [false, true].map(|whole| {
-        let once = |_| {
-            let source = project.read("src/lib.rs");
-            project.write(
-                "src/lib.rs",
-                format!("{source}const _: usize = {};\n", source.len()),
-            );
-            if whole {
-                std::fs::remove_dir_all(project.path("target/debug/incremental")).unwrap();
-            }
-            build(project)
-        };
-        median((0..3).map(once).collect())
-    })
+    let edit = || {
+        let source = project.read("src/lib.rs");
+        let constant = format!("const _: usize = {};\n", source.len());
+        project.write("src/lib.rs", source + &constant);
+    };
+    let incremental = |_| {
+        edit();
+        build(project)
+    };
+    let whole = |_| {
+        edit();
+        std::fs::remove_dir_all(project.path("target/debug/incremental")).unwrap();
+        build(project)
+    };
+    Rebuild {
+        incremental: median((0..3).map(incremental).collect()),
+        whole: median((0..3).map(whole).collect()),
+    }
 }
 
 /// Builds with cargo's defaults in a directory of the project's own. Gives the user and system

@@ -5,16 +5,11 @@ mod builds;
 mod records;
 
 fn main() {
-    let skips = |other: &str| std::env::args().any(|arg| arg == other);
-    if !skips("builds") {
+    let only = |part: &str| std::env::args().any(|arg| arg == part);
+    if !only("builds") {
         records::measure();
     }
-    if !skips("records") {
+    if !only("records") {
         builds::measure();
     }
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }

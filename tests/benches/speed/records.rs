@@ -4,9 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
-use debug_probe_tests::{Outcome, Project, binary};
-
-use crate::median;
+use debug_probe_tests::{Outcome, Project, binary, median};
 
 const LOG: &str = "out.jsonl";
 const ROUNDS: usize = 7;
@@ -17,9 +15,9 @@ struct Bench {
 }
 
 struct Sample {
-    /// Nanoseconds for each event, as the program felt them,
+    /// Nanoseconds for each event, as the program measured them.
     inside: f64,
-    /// and from the start of the command to the finished log.
+    /// Nanoseconds for each event, from the start of the command to the finished log.
     overall: f64,
     peak_kib: f64,
 }
@@ -44,19 +42,19 @@ pub fn measure() {
 
 impl Bench {
     fn compare(&self) {
-        self.alone("event", 50_000);
+        self.appended("event", 50_000);
         self.project.write(
             "line",
             format!("{}\n", self.project.read(LOG).lines().last().unwrap()),
         );
         let round = |_| {
             [
-                self.alone("write", 100_000),
-                self.alone("event", 100_000),
-                self.alone("helper", 10_000),
-                self.alone("tracing-event", 20_000),
+                self.appended("write", 100_000),
+                self.appended("event", 100_000),
+                self.appended("helper", 10_000),
+                self.appended("tracing-event", 20_000),
                 self.spooled("event", 1_000_000),
-                self.alone("tracing-call", 10_000),
+                self.appended("tracing-call", 10_000),
                 self.spooled("call", 500_000),
             ]
         };
@@ -95,7 +93,7 @@ impl Bench {
     fn scale(&self) {
         println!("| events | peak memory, append | peak memory, spool |\n| --- | --- | --- |");
         for count in [100_000, 10_000_000] {
-            let [append, spool] = [self.alone("event", count), self.spooled("event", count)]
+            let [append, spool] = [self.appended("event", count), self.spooled("event", count)]
                 .map(|sample| sample.peak_kib);
             println!("| {count} | {append} KiB | {spool} KiB |");
         }
@@ -104,7 +102,7 @@ impl Bench {
             let cost = |length| {
                 median(
                     (0..3)
-                        .map(|_| self.alone(&format!("{kind}-{length}"), 20_000).inside)
+                        .map(|_| self.appended(&format!("{kind}-{length}"), 20_000).inside)
                         .collect(),
                 )
             };
@@ -113,7 +111,7 @@ impl Bench {
         println!();
     }
 
-    fn alone(&self, way: &str, count: u32) -> Sample {
+    fn appended(&self, way: &str, count: u32) -> Sample {
         self.sample(
             self.project
                 .command(&self.program)

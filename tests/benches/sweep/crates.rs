@@ -81,17 +81,14 @@ impl Crate {
         let project = Project::from_registry(self.name, self.version).build_in("sweep/build");
         let is_unwanted = |table: &str| {
             let header = table.lines().next().unwrap_or_default();
+            let is_unwanted_test =
+                |name: &&str| header == "[test]]" && table.contains(&format!("\"{name}\""));
+            let is_unwanted_dependency =
+                |name: &&str| header.ends_with(&format!("dev-dependencies.{name}]"));
             header == "[bench]]"
                 || header.starts_with("profile.")
-                || header == "[test]]"
-                    && self
-                        .without
-                        .iter()
-                        .any(|name| table.contains(&format!("\"{name}\"")))
-                || self
-                    .without
-                    .iter()
-                    .any(|name| header.ends_with(&format!("dev-dependencies.{name}]")))
+                || self.without.iter().any(is_unwanted_test)
+                || self.without.iter().any(is_unwanted_dependency)
         };
         let manifest = project.read("Cargo.toml");
         let tables: Vec<&str> = manifest

@@ -1,5 +1,5 @@
-//! The whole loop on popular registry crates: `cargo bench -p debug-probe-tests --bench sweep [--
-//! --resume] [CRATE…]`.
+//! The whole loop on popular registry crates:
+//! `cargo bench -p debug-probe-tests --bench sweep [-- --resume] [CRATE…]`.
 //!
 //! It prints the tables of `docs/figures/sweep.md`. Results without probes are kept in
 //! `target/tmp/sweep/plain`.
@@ -12,7 +12,7 @@ mod tracing;
 use std::process::ExitCode;
 
 use crate::crates::{CRATES, Crate};
-use crate::round::{Round, remembered};
+use crate::round::{Round, cached};
 use crate::tracing::Comparison;
 
 const COMPARED: &[&str] = &["async-channel", "roxmltree", "semver", "slab", "walkdir"];
@@ -42,20 +42,23 @@ fn main() -> ExitCode {
 
     let faults = sweep(&chosen, resume);
     println!(
-        "\n| crate | functions | `#[tracing::instrument(ret)]` fails to compile on |\n| --- | --: | --: |"
+        "\n| crate | functions | `#[tracing::instrument(ret)]` fails to compile on |\n\
+         | --- | --: | --: |"
     );
     for krate in chosen.iter().filter(|krate| COMPARED.contains(&krate.name)) {
         let Comparison {
             functions,
             failures,
-        } = remembered(krate, "tracing", resume, || Comparison::of(krate));
+        } = cached(krate, "tracing", resume, || Comparison::of(krate));
         println!(
             "| {} {} | {functions} | {failures} |",
             krate.name, krate.version
         );
     }
     println!();
-    faults.iter().for_each(|fault| println!("- {fault}"));
+    for fault in &faults {
+        println!("- {fault}");
+    }
     if faults.is_empty() {
         ExitCode::SUCCESS
     } else {
@@ -66,16 +69,18 @@ fn main() -> ExitCode {
 /// Prints a row for each crate as it finishes, and returns what went wrong.
 fn sweep(chosen: &[&Crate], resume: bool) -> Vec<String> {
     println!(
-        "| crate | eligible | compiled | ran | weakened or withdrawn | builds broken | new warnings | tests \
-         | left out as slow | results changed | files changed |\n| --- |{}",
+        "| crate | eligible | compiled | ran | weakened or withdrawn | builds broken \
+         | new warnings | tests | left out as slow | results changed | files changed |\n\
+         | --- |{}",
         " --: |".repeat(10)
     );
     let row = |name: &str, cells: [usize; 10]| {
         println!("| {name} | {} |", cells.map(|n| n.to_string()).join(" | "))
     };
-    let (mut total, mut faults) = ([0; 10], Vec::new());
+    let mut total = [0; 10];
+    let mut faults = Vec::new();
     for krate in chosen {
-        let round = remembered(krate, "probed", resume, || Round::play(krate));
+        let round = cached(krate, "probed", resume, || Round::play(krate));
         let cells = [
             round.eligible,
             round.compiled,
@@ -89,10 +94,9 @@ fn sweep(chosen: &[&Crate], resume: bool) -> Vec<String> {
             round.changed_files.len(),
         ];
         row(&format!("{} {}", krate.name, krate.version), cells);
-        total
-            .iter_mut()
-            .zip(cells)
-            .for_each(|(sum, cell)| *sum += cell);
+        for (sum, cell) in total.iter_mut().zip(cells) {
+            *sum += cell;
+        }
         faults.extend(
             round
                 .faults()

@@ -13,8 +13,8 @@ use super::crates::Crate;
 use super::suite::{Ending, Suite, compiled_probes};
 
 /// A test that takes longer than this without probes is left out.
-const PLAIN_PATIENCE: Duration = Duration::from_secs(1);
-const PROBED_PATIENCE: Duration = Duration::from_secs(60);
+const PLAIN_TIMEOUT: Duration = Duration::from_secs(1);
+const PROBED_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Round {
@@ -34,15 +34,15 @@ pub struct Round {
 impl Round {
     pub fn play(krate: &Crate) -> Self {
         let project = krate.copy();
-        let plain: Suite = remembered(krate, "plain", true, || {
-            Suite::run(&project, krate.features, PLAIN_PATIENCE, |_| true)
+        let plain: Suite = cached(krate, "plain", true, || {
+            Suite::run(&project, krate.features, PLAIN_TIMEOUT, |_| true)
                 .unwrap_or_else(|error| panic!("{error}"))
         });
         let before = project.snapshot();
         let mut round = Self::add(&project, krate);
 
         let is_quick = |test: &str| plain.endings.get(test) != Some(&Ending::TimedOut);
-        match Suite::run(&project, krate.features, PROBED_PATIENCE, is_quick) {
+        match Suite::run(&project, krate.features, PROBED_TIMEOUT, is_quick) {
             Ok(probed) => {
                 round.compiled = compiled_probes(&project, krate.features);
                 round.compare(&plain, &probed);
@@ -121,8 +121,9 @@ impl Round {
     }
 }
 
-/// Works something out and stores it, or with `reuse` takes what an earlier run stored.
-pub fn remembered<T: Serialize + DeserializeOwned>(
+/// Runs `work` and stores its result. With `reuse`, a result that an earlier run stored is taken
+/// instead.
+pub fn cached<T: Serialize + DeserializeOwned>(
     krate: &Crate,
     what: &str,
     reuse: bool,

@@ -29,16 +29,16 @@ pub struct Suite {
     /// By target and test name.
     pub endings: BTreeMap<String, Ending>,
     pub warnings: BTreeSet<String>,
-    /// Where the functions are that wrote a record.
+    /// The `path:line` of each function that wrote a record.
     pub entered: BTreeSet<String>,
 }
 
 impl Suite {
-    /// Runs the wanted tests, each for `patience` at most. An error holds what the compiler said.
+    /// Runs the wanted tests, each for `timeout` at most. An error holds what the compiler said.
     pub fn run(
         project: &Project,
         features: &str,
-        patience: Duration,
+        timeout: Duration,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Self, String> {
         let build = project.cargo(&[
@@ -96,7 +96,7 @@ impl Suite {
             {
                 let name = format!("{target}: {test}");
                 if is_wanted(&name) {
-                    let ending = suite.run_one(project, binary, test, patience);
+                    let ending = suite.run_one(project, binary, test, timeout);
                     suite.endings.insert(name, ending);
                 }
             }
@@ -109,7 +109,7 @@ impl Suite {
         project: &Project,
         binary: &str,
         test: &str,
-        patience: Duration,
+        timeout: Duration,
     ) -> Ending {
         // The last test's log stays, for `strip` to find.
         let _ = fs::remove_file(project.path(LOG));
@@ -117,7 +117,7 @@ impl Suite {
         command
             .args(["--exact", test])
             .env("CARGO_MANIFEST_DIR", project.root());
-        let ending = finish(command.env("DEBUG_PROBE_LOG_LIMIT", LOG_LIMIT), patience);
+        let ending = finish(command.env("DEBUG_PROBE_LOG_LIMIT", LOG_LIMIT), timeout);
         let log = fs::read_to_string(project.path(LOG)).unwrap_or_default();
         for rest in log.split(r#""kind":"enter","at":""#).skip(1) {
             let at = rest.split('"').next().unwrap_or_default();
@@ -144,7 +144,7 @@ fn describe(warning: &Value) -> String {
     )
 }
 
-fn finish(command: &mut Command, patience: Duration) -> Ending {
+fn finish(command: &mut Command, timeout: Duration) -> Ending {
     let mut child = command
         .stdout(Stdio::null())
         .stderr(Stdio::null())
@@ -160,7 +160,7 @@ fn finish(command: &mut Command, patience: Duration) -> Ending {
             Some(Some(0)) => return Ending::Passed,
             Some(Some(_)) => return Ending::Failed,
             Some(None) => return Ending::Crashed,
-            None if start.elapsed() > patience => {
+            None if start.elapsed() > timeout => {
                 child
                     .kill()
                     .and_then(|()| child.wait())

@@ -23,18 +23,12 @@ impl Comparison {
     /// one error may hide others.
     pub fn of(krate: &Crate) -> Self {
         let project = krate.copy();
-        let manifest = project.read("Cargo.toml");
+        let mut manifest = project.read("Cargo.toml");
         project.probe(&["add", "--no-check", "src"]).success();
-        let has_tracing = manifest.contains("[dependencies.tracing]");
-        project.write(
-            "Cargo.toml",
-            manifest
-                + if has_tracing {
-                    ""
-                } else {
-                    "\n[dependencies.tracing]\nversion = \"0.1\"\n"
-                },
-        );
+        if !manifest.contains("[dependencies.tracing]") {
+            manifest += "\n[dependencies.tracing]\nversion = \"0.1\"\n";
+        }
+        project.write("Cargo.toml", manifest);
         let mut functions = 0;
         for path in project
             .snapshot()
@@ -90,10 +84,8 @@ fn attribute_above(project: &Project, error: &Value) -> Option<(String, usize)> 
     while span["expansion"].is_object() {
         span = &span["expansion"]["span"];
     }
-    let (path, start) = (
-        span["file_name"].as_str()?,
-        usize::try_from(span["byte_start"].as_u64()?).ok()?,
-    );
+    let path = span["file_name"].as_str()?;
+    let start = usize::try_from(span["byte_start"].as_u64()?).ok()?;
     let text = project.read(path);
     let offset = text
         .match_indices(INSTRUMENT)
