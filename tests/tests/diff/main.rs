@@ -1,6 +1,7 @@
 //! `diff`, through the real binary: on logs that the tests write, and on the runs of a real
 //! program.
 
+mod accuracy;
 mod concurrency;
 mod differences;
 mod evidence;
