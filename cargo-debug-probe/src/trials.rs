@@ -3,6 +3,7 @@
 pub mod build;
 pub mod experiment;
 mod fact;
+pub mod fisher;
 mod observe;
 mod predicate;
 pub mod rank;
@@ -22,7 +23,7 @@ pub use self::observe::{Observations, Trace};
 use self::rank::Ranking;
 use self::result::Rate;
 use self::result::{Experiment, Suspect};
-use self::stats::Tally;
+pub use self::stats::Tally;
 use crate::host::process::Status;
 
 /// How many suspects go into the evidence chain.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::split;
 use crate::runs::test_output::{Ending, Obstacle};
+use crate::trials::{Tally, fisher};
 
 /// A test that fails only sometimes must do so more often than luck would explain this often.
 const CHANCE: f64 = 0.05;
@@ -118,12 +119,13 @@ impl Proof {
     }
 }
 
-/// Fisher's exact test where one side has no failure: the chance that all of them fall on the
-/// other.
+/// The probability that chance alone makes the test fail this much more often without the fix.
 fn by_chance(without: &Side, with: &Side) -> f64 {
-    (0..without.failures)
-        .map(|i| (without.runs - i) as f64 / (without.runs + with.runs - i) as f64)
-        .product()
+    let tally = |side: &Side| Tally {
+        failures: side.failures,
+        trials: side.runs,
+    };
+    fisher::fails_more_by_chance(tally(without), tally(with))
 }
 
 impl Side {

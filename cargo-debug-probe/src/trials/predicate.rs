@@ -6,9 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use super::fact::{Fact, Point, Seen, SiteId, Time};
+use super::fisher::Family;
 use super::observe::{Observations, Profile};
 use super::replay::Visits;
-use super::stats::{Family, Split};
+use super::stats::Split;
 
 /// Pairs of points are compared among this many, those that are reached least often.
 const POINTS: usize = 400;

@@ -1,7 +1,5 @@
-//! Intervals for a failure rate and for a difference of two, and exact tests of many predicates at
-//! once.
+//! Intervals for a failure rate and for a difference of two.
 
-use std::collections::BTreeMap;
 use std::f64::consts::SQRT_2;
 
 use statrs::function::beta::inv_beta_reg;
@@ -16,6 +14,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn passes(self) -> u64 {
+        self.trials - self.failures
+    }
+
     pub fn rate(self) -> f64 {
         self.failures as f64 / self.trials.max(1) as f64
     }
@@ -132,78 +134,6 @@ impl Split {
     }
 }
 
-/// One-sided Fisher tests of many predicates on the same runs, corrected for how many were tried.
-pub struct Family {
-    runs: Split,
-    /// By the number of runs in which a predicate holds.
-    sizes: BTreeMap<usize, Size>,
-}
-
-struct Size {
-    tried: usize,
-    /// At `k`: the probability that chance puts `k` or more of those runs among the failing ones.
-    tails: Vec<f64>,
-}
-
-impl Family {
-    pub fn new(runs: Split) -> Self {
-        Self {
-            runs,
-            sizes: BTreeMap::new(),
-        }
-    }
-
-    /// Counts a predicate that holds in this many runs. Predicates that hold in the very same runs
-    /// count once.
-    pub fn add(&mut self, holds_in: usize) {
-        self.size(holds_in).tried += 1;
-    }
-
-    /// The p-value of a predicate, had it been the only one tried.
-    pub fn alone(&mut self, split: Split) -> f64 {
-        self.size(split.total()).tails[split.failing]
-    }
-
-    /// A bound on the probability that chance gives any predicate of the family a p-value this
-    /// small.
-    ///
-    /// This is Bonferroni's sum, in which each predicate adds only the p-value that it can attain.
-    /// One that holds in a single run can never be convincing, and so costs the others nothing.
-    pub fn corrected(&self, alone: f64) -> f64 {
-        let attained = |size: &Size| {
-            let first = size
-                .tails
-                .partition_point(|&tail| tail > alone * (1.0 + 1e-9));
-            size.tried as f64 * size.tails.get(first).unwrap_or(&0.0)
-        };
-        self.sizes
-            .values()
-            .map(attained)
-            .sum::<f64>()
-            .max(alone)
-            .min(1.0)
-    }
-
-    fn size(&mut self, holds_in: usize) -> &mut Size {
-        let (failing, passing, drawn) = (
-            self.runs.failing as u64,
-            self.runs.passing as u64,
-            holds_in as u64,
-        );
-        self.sizes.entry(holds_in).or_insert_with(|| {
-            let all = ln_binomial(failing + passing, drawn);
-            let mut tails = vec![0.0; failing.min(drawn) as usize + 1];
-            let mut sum = 0.0;
-            for hits in (0..=failing.min(drawn)).rev() {
-                sum +=
-                    (ln_binomial(failing, hits) + ln_binomial(passing, drawn - hits) - all).exp();
-                tails[hits as usize] = sum;
-            }
-            Size { tried: 0, tails }
-        })
-    }
-}
-
 /// `docs/figures/trials.md` names the source of each published value.
 #[cfg(test)]
 mod tests {
@@ -277,37 +207,5 @@ mod tests {
         ] {
             assert_to_four_places(difference_interval(high, low, 0.95), published);
         }
-    }
-
-    #[test]
-    fn the_tea_taster_has_the_published_p_value() {
-        let mut cups = Family::new(Split {
-            failing: 4,
-            passing: 4,
-        });
-        assert!(
-            (cups.alone(Split {
-                failing: 3,
-                passing: 1
-            }) - 0.2429)
-                .abs()
-                < 5e-5
-        );
-    }
-
-    #[test]
-    fn only_predicates_that_could_do_as_well_add_to_the_correction() {
-        let mut family = Family::new(Split {
-            failing: 4,
-            passing: 4,
-        });
-        [4, 4, 4, 1, 1, 7]
-            .into_iter()
-            .for_each(|holds_in| family.add(holds_in));
-        let perfect = family.alone(Split {
-            failing: 4,
-            passing: 0,
-        });
-        assert!((family.corrected(perfect) - 3.0 / 70.0).abs() < 1e-12);
     }
 }
