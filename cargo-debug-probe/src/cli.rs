@@ -1,4 +1,4 @@
-//! The command line, and which command it means. A command's own flags stand beside it, in `commands`.
+//! The command line, and which command it means. Each command's own flags are in `commands`.
 
 use std::ffi::OsString;
 

@@ -92,16 +92,7 @@ impl Log {
         start: impl Fn() -> T,
         step: impl FnMut(&mut T, &Record<'_>),
     ) -> Result<(T, Reading)> {
-        let size = self
-            .files
-            .iter()
-            .filter_map(|file| file.path.metadata().ok())
-            .map(|file| file.len())
-            .sum();
-        let progress = console
-            .filter(|_| size >= PROGRESS_FROM)
-            .map(|console| console.progress("Reading", size));
-        let progress = progress.unwrap_or_else(ProgressBar::hidden);
+        let progress = self.progress(console);
         let folded = read::fold(|| self.open(&progress), self.pick, start, step);
         progress.finish_and_clear();
         if let (Some(console), Ok((_, reading))) = (console, &folded) {
@@ -118,32 +109,34 @@ impl Log {
 
     /// Says what was read, and what could not be.
     pub fn announce(&self, console: &Console, reading: &Reading) {
-        let (records, processes) = (
-            count(reading.records as usize, "record"),
-            count(reading.processes.len(), "process"),
-        );
-        console.status(
-            "Read",
-            format_args!("{}: {records} from {processes}", inert(&self.label)),
-        );
-        if let Some((began, _)) = reading
-            .span()
-            .filter(|_| reading.chosen.len() < reading.runs)
+        let label = inert(&self.label);
+        let records = count(reading.records as usize, "record");
+        let processes = count(reading.processes.len(), "process");
+        console.status("Read", format_args!("{label}: {records} from {processes}"));
+        if reading.chosen.len() < reading.runs
+            && let Some((began, _)) = reading.span()
         {
             let chosen: Vec<_> = reading.chosen.iter().map(usize::to_string).collect();
-            let which = format!(
-                "run {} of {}, begun {began}",
-                chosen.join(" and "),
-                count(reading.runs, "run")
+            let chosen = chosen.join(" and ");
+            let runs = count(reading.runs, "run");
+            let file = inert(&self.files[0].name);
+            let choice = format!(
+                "run {chosen} of {runs}, begun {began}; `--run N` or `{file}@N` reads another, \
+                 `--run all` every one"
             );
-            let others = format!(
-                "`--run N` or `{}@N` reads another, `--run all` every one",
-                self.files[0].name
-            );
-            console.status("Chose", format_args!("{which}; {}", inert(&others)));
+            console.status("Chose", choice);
         }
         for warning in reading.warnings() {
             console.warn(inert(&warning));
+        }
+    }
+
+    fn progress(&self, console: Option<&Console>) -> ProgressBar {
+        let size_of = |file: &LogFile| file.path.metadata().map_or(0, |found| found.len());
+        let size = self.files.iter().map(size_of).sum();
+        match console {
+            Some(console) if size >= PROGRESS_FROM => console.progress("Reading", size),
+            _ => ProgressBar::hidden(),
         }
     }
 

@@ -104,14 +104,18 @@ impl Console {
         }
         let mut text = String::new();
         let _ = message.human(&mut text);
+        self.styled(&text);
+    }
+
+    fn styled(&self, text: &str) {
         let mut out = anstream::stdout().lock();
-        self.note(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
+        self.check_written(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
     }
 
     /// Prints exactly these bytes on stdout.
     pub fn raw(&self, bytes: &[u8]) {
         let mut out = io::stdout().lock();
-        self.note(out.write_all(bytes).and_then(|()| out.flush()));
+        self.check_written(out.write_all(bytes).and_then(|()| out.flush()));
     }
 
     /// Whether stdout has stopped taking output, so that a long listing can stop too.
@@ -178,11 +182,12 @@ impl Console {
     fn json(&self, reason: &'static str, message: &impl Serialize) {
         match serde_json::to_string(&Line { reason, message }) {
             Ok(line) => self.raw((line + "\n").as_bytes()),
-            Err(error) => self.note(Err(error.into())),
+            Err(error) => self.check_written(Err(error.into())),
         }
     }
 
-    fn note(&self, written: io::Result<()>) {
+    /// A reader that has seen enough, such as `head`, is no error. Any other failure is said once.
+    fn check_written(&self, written: io::Result<()>) {
         let Err(error) = written else { return };
         self.closed.store(true, Ordering::Relaxed);
         if error.kind() != io::ErrorKind::BrokenPipe && !self.lost.swap(true, Ordering::Relaxed) {
@@ -194,6 +199,6 @@ impl Console {
 }
 
 /// With stderr gone there is nowhere left to complain, so a failure is dropped.
-fn say(line: impl Display) {
+fn say(line: fmt::Arguments<'_>) {
     let _ = writeln!(anstream::stderr().lock(), "{line}");
 }

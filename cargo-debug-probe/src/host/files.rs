@@ -38,18 +38,19 @@ pub fn is_folder(path: &Path) -> bool {
 
 /// Deletes a file or a folder, if it is there.
 pub fn delete(path: &Path) -> Result<()> {
-    match if is_folder(path) {
+    let deleted = if is_folder(path) {
         fs_err::remove_dir_all(path)
     } else {
         fs_err::remove_file(path)
-    } {
+    };
+    match deleted {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),
     }
 }
 
 /// Writes one of our own files, for its owner's eyes only, creating its folder. The user's files go
-/// through `apply`.
+/// through `edits`.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     let path = std::path::absolute(path)?;
     let dir = path.with_file_name("");

@@ -127,10 +127,12 @@ impl Repo {
 
     /// The commit at which `HEAD` parted from the one that the user named.
     pub fn merge_base(&self, revision: &str) -> Result<String> {
-        self.ask(["merge-base", &self.commit(revision)?, &self.commit("HEAD")?])?.ok_or_else(|| {
+        let base = self.ask(["merge-base", &self.commit(revision)?, &self.commit("HEAD")?])?;
+        base.ok_or_else(|| {
             problem(
                 format!("`{revision}` and `HEAD` have no commit in common"),
-                "in a shallow clone, run `git fetch --unshallow` (on GitHub Actions, set `fetch-depth: 0`)",
+                "in a shallow clone, run `git fetch --unshallow` (on GitHub Actions, set \
+                 `fetch-depth: 0`)",
             )
         })
     }

@@ -1,4 +1,4 @@
-//! Runs the user's command, as if they had run it themselves or out of their sight.
+//! Runs the user's command, in the foreground or in the background.
 
 mod output;
 mod signals;
@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use self::output::{Stream, Taps};
+use self::output::{Pipes, Stream};
 pub use self::signals::{defer_interrupts, die_by, interrupted};
 use crate::exit::problem;
 
@@ -61,14 +61,11 @@ impl Launch {
 
     /// A command line for the system's shell.
     pub fn shell(line: &str, mode: Mode) -> Self {
-        Self::new(
-            if cfg!(windows) {
-                ["cmd", "/C", line]
-            } else {
-                ["sh", "-c", line]
-            },
-            mode,
-        )
+        if cfg!(windows) {
+            Self::new(["cmd", "/C", line], mode)
+        } else {
+            Self::new(["sh", "-c", line], mode)
+        }
     }
 
     /// The command as text.
@@ -81,9 +78,9 @@ impl Launch {
 
     /// Runs the command to its end. A child that outlives it is not waited for.
     pub fn run(&self) -> Result<Finished> {
-        let mut taps = Taps::default();
+        let mut pipes = Pipes::default();
         let started = Instant::now();
-        let child = self.spawn(&mut taps)?;
+        let child = self.spawn(&mut pipes)?;
         let status = match self.mode {
             Mode::Foreground { .. } => wait_in_foreground(child),
             Mode::Background { timeout } => wait_in_background(child, timeout),
@@ -92,11 +89,11 @@ impl Launch {
         Ok(Finished {
             status: status.context("cannot wait for the command")?,
             duration,
-            output: taps.finish(),
+            output: pipes.finish(),
         })
     }
 
-    fn spawn(&self, taps: &mut Taps) -> Result<Child> {
+    fn spawn(&self, pipes: &mut Pipes) -> Result<Child> {
         let Some((program, args)) = self.command.split_first() else {
             return Err(problem(
                 "no command was given",
@@ -110,20 +107,23 @@ impl Launch {
         if let Some(cwd) = &self.cwd {
             command.current_dir(cwd);
         }
-        connect(&mut command, self.mode, taps)
+        connect(&mut command, self.mode, pipes)
             .context("cannot make a pipe for the command's output")?;
         command.spawn().map_err(|error| {
             problem(
                 format!("cannot start `{}`: {error}", program.display()),
-                "give the program and its arguments as separate words; for shell syntax use `sh -c '…'`",
+                "give the program and its arguments as separate words; for shell syntax use \
+                 `sh -c '…'`",
             )
         })
     }
 }
 
-fn connect(command: &mut Command, mode: Mode, taps: &mut Taps) -> io::Result<()> {
+/// Decides where the command's stdout and stderr go. A terminal stays a terminal, so that the
+/// command keeps its colours and its progress bars.
+fn connect(command: &mut Command, mode: Mode, pipes: &mut Pipes) -> io::Result<()> {
     let mut share = |command: &mut Command, stream| {
-        let pipe = taps.open(stream)?;
+        let pipe = pipes.open(stream)?;
         command.stdout(pipe.try_clone()?).stderr(pipe);
         Ok(())
     };
@@ -140,10 +140,10 @@ fn connect(command: &mut Command, mode: Mode, taps: &mut Taps) -> io::Result<()>
     if stdout_to_stderr {
         command.stdout(io::stderr());
     } else if !io::stdout().is_terminal() {
-        command.stdout(taps.open(Stream::Stdout)?);
+        command.stdout(pipes.open(Stream::Stdout)?);
     }
     if !stderr_is_terminal {
-        command.stderr(taps.open(Stream::Stderr)?);
+        command.stderr(pipes.open(Stream::Stderr)?);
     }
     Ok(())
 }

@@ -33,8 +33,10 @@ impl Workspace {
     }
 
     pub fn find_or_here(manifest_path: Option<&Path>) -> Result<Self> {
-        let root =
-            nearest_package(manifest_path)?.map_or_else(here, |package| Ok(root_of(&package)))?;
+        let root = match nearest_package(manifest_path)? {
+            Some(package) => root_of(&package),
+            None => here()?,
+        };
         Ok(Self { root })
     }
 
@@ -107,10 +109,9 @@ fn root_of(package: &Path) -> PathBuf {
             continue;
         };
         let Ok(manifest) = text.parse::<DocumentMut>() else {
-            if text
-                .lines()
-                .any(|line| line.trim_start().starts_with("[workspace"))
-            {
+            // A manifest that is mid-edit may still show that it is a workspace's.
+            let opens_workspace = |line: &str| line.trim_start().starts_with("[workspace");
+            if text.lines().any(opens_workspace) {
                 return dir.to_path_buf();
             }
             continue;

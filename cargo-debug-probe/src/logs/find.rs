@@ -21,21 +21,10 @@ impl Log {
             .iter()
             .map(|log| Self::named(workspace, log))
             .collect::<Result<Vec<_>>>()?;
-        let mut log = if logs.len() > 1 {
-            let whole = logs.iter().all(|log| log.pick == Pick::All);
-            if logs.iter().any(|log| matches!(log.pick, Pick::Number(_))) {
-                return Err(problem(
-                    "`LOG@N` picks a run of one log only",
-                    "to merge logs, pass `--run N` instead",
-                ));
-            }
-            let files = logs.into_iter().flat_map(|log| log.files).collect();
-            Self::of_files(files, if whole { Pick::All } else { Pick::LastOfEach })
-        } else {
-            logs.pop().map_or_else(|| Self::newest(workspace), |log| Ok(Some(log)))?.ok_or_else(|| {
-                let message = format!("there is no run and no debug log in `{}`", workspace.root.display());
-                problem(message, "record one with `cargo debug-probe run -- COMMAND`, or pass the path of a log")
-            })?
+        let mut log = match logs.len() {
+            0 => Self::newest(workspace)?.ok_or_else(|| no_evidence(workspace))?,
+            1 => logs.remove(0),
+            _ => Self::merged(logs)?,
         };
         log.pick = args.pick.unwrap_or(log.pick);
         Ok(log)
@@ -46,28 +35,15 @@ impl Log {
         if let Some(log) = Self::exactly(workspace, name)? {
             return Ok(log);
         }
-        let picked = name.to_str().and_then(|name| name.rsplit_once('@'));
-        if let Some((name, Ok(pick))) = picked.map(|(name, pick)| (name, pick.parse()))
+        if let Some((name, pick)) = name.to_str().and_then(|name| name.rsplit_once('@'))
+            && let Ok(pick) = pick.parse()
             && let Some(log) = Self::exactly(workspace, name.as_ref())?
         {
             return Ok(Self { pick, ..log });
         }
-        let names: Vec<_> = runs(workspace)
-            .list()?
-            .into_iter()
-            .rev()
-            .take(8)
-            .map(|stored| stored.run.name)
-            .collect();
-        let help = match names.is_empty() {
-            true => {
-                "pass the path of a log, or record a run with `cargo debug-probe run --name NAME -- COMMAND`".into()
-            }
-            false => format!("the newest runs are: {}", names.join(", ")),
-        };
         Err(problem(
             format!("there is no run and no file named `{}`", name.display()),
-            help,
+            names_to_try(workspace)?,
         ))
     }
 
@@ -88,6 +64,23 @@ impl Log {
         Ok((!files.is_empty()).then(|| Self::of_files(files, Pick::Last)))
     }
 
+    fn merged(logs: Vec<Self>) -> Result<Self> {
+        if logs.iter().any(|log| matches!(log.pick, Pick::Number(_))) {
+            return Err(problem(
+                "`LOG@N` picks a run of one log only",
+                "to merge logs, pass `--run N` instead",
+            ));
+        }
+        let pick = if logs.iter().all(|log| log.pick == Pick::All) {
+            Pick::All
+        } else {
+            Pick::LastOfEach
+        };
+        let files = logs.into_iter().flat_map(|log| log.files).collect();
+        Ok(Self::of_files(files, pick))
+    }
+
+    /// As [`Self::named`], with no `@N`.
     fn exactly(workspace: &Workspace, name: &Path) -> Result<Option<Self>> {
         if name == Path::new("-") {
             return Ok(Some(Self::of_files(vec![LogFile::stdin()?], Pick::Last)));
@@ -122,22 +115,36 @@ impl Log {
 /// The run whose log this is, where nothing has written to it since.
 fn run_that_wrote(workspace: &Workspace, log: &Path) -> Option<StoredRun> {
     let log = dunce::canonicalize(log).ok()?;
-    runs(workspace)
-        .list()
-        .ok()?
-        .into_iter()
-        .rev()
-        .find(|stored| {
-            let mut its_logs = stored
-                .run
-                .log
-                .clone()
-                .into_iter()
-                .chain([stored.log_path()]);
-            its_logs.any(|path| dunce::canonicalize(path).is_ok_and(|path| path == log))
-                && (stored.run.end.is_none()
-                    || modified(&log) <= modified(&stored.dir.join("run.json")))
-        })
+    let is_the_log = |path: &Path| dunce::canonicalize(path).is_ok_and(|path| path == log);
+    let mut newest_first = runs(workspace).list().ok()?.into_iter().rev();
+    newest_first.find(|stored| {
+        let wrote_it =
+            stored.run.log.as_deref().is_some_and(is_the_log) || is_the_log(&stored.log_path());
+        let is_running = stored.run.end.is_none();
+        wrote_it && (is_running || modified(&log) <= modified(&stored.dir.join("run.json")))
+    })
+}
+
+fn no_evidence(workspace: &Workspace) -> anyhow::Error {
+    let root = workspace.root.display();
+    problem(
+        format!("there is no run and no debug log in `{root}`"),
+        "record one with `cargo debug-probe run -- COMMAND`, or pass the path of a log",
+    )
+}
+
+/// The help for a name that means nothing.
+fn names_to_try(workspace: &Workspace) -> Result<String> {
+    const MOST_NAMES: usize = 8;
+    let runs = runs(workspace).list()?;
+    if runs.is_empty() {
+        let help = "pass the path of a log, or record a run with \
+                    `cargo debug-probe run --name NAME -- COMMAND`";
+        return Ok(help.into());
+    }
+    let newest = runs.iter().rev().take(MOST_NAMES);
+    let names: Vec<_> = newest.map(|stored| stored.run.name.as_str()).collect();
+    Ok(format!("the newest runs are: {}", names.join(", ")))
 }
 
 fn runs(workspace: &Workspace) -> Runs {
@@ -146,12 +153,13 @@ fn runs(workspace: &Workspace) -> Runs {
 
 /// After `strip`, and until the next hunt begins, a run can still be read by its name.
 fn archived(workspace: &Workspace, name: &str) -> Result<Option<Log>> {
-    let hunt = if archive::has_state(workspace) {
-        None
-    } else {
-        archive::newest(workspace)?
+    if archive::has_state(workspace) {
+        return Ok(None);
+    }
+    let Some(hunt) = archive::newest(workspace)? else {
+        return Ok(None);
     };
-    let Some(stored) = hunt.map_or(Ok(None), |hunt| Runs::of(&hunt).get(name))? else {
+    let Some(stored) = Runs::of(&hunt).get(name)? else {
         return Ok(None);
     };
     Ok(Some(Log {

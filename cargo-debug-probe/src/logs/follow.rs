@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Log;
 use crate::host::console::Console;
 use crate::runs::store::StoredRun;
-use crate::trace::read::Input;
+use crate::trace::read::{Input, LINE_LIMIT_MIB};
 
 const POLL: Duration = Duration::from_millis(50);
 const CHUNK: u64 = 1 << 20;
@@ -68,7 +68,8 @@ impl Read for Tail<'_> {
             }
             // Asked first, so that what the run wrote last is still read.
             let is_over = self.run.as_deref().is_some_and(is_over);
-            let (mut lines, mut grew) = (Vec::new(), false);
+            let mut lines = Vec::new();
+            let mut grew = false;
             for file in &mut self.files {
                 grew |= file.take_lines(&mut lines)?;
             }
@@ -84,34 +85,36 @@ impl Read for Tail<'_> {
 }
 
 impl Growing {
-    /// Opens the file anew each time: a log that is deleted or emptied is started again.
+    /// Moves the whole lines that are new into `lines`, and tells whether the file grew.
+    ///
+    /// It opens the file anew each time: a log that is deleted or emptied is started again.
     fn take_lines(&mut self, lines: &mut Vec<u8>) -> io::Result<bool> {
-        let file = match fs_err::File::open(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            opened => Some(opened?),
+        let mut file = match fs_err::File::open(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                self.start_again();
+                return Ok(false);
+            }
+            opened => opened?,
         };
-        if file
-            .as_ref()
-            .map_or(Ok(0), |file| file.metadata().map(|file| file.len()))?
-            < self.offset
-        {
-            (self.offset, self.part) = (0, Vec::new());
+        if file.metadata()?.len() < self.offset {
+            self.start_again();
         }
-        let Some(mut file) = file else {
-            return Ok(false);
-        };
         file.seek(SeekFrom::Start(self.offset))?;
         let length = file.take(CHUNK).read_to_end(&mut self.part)?;
         self.offset += length as u64;
-        // A line of absurd length is passed on in parts, for the reader to refuse.
-        let overlong = if self.part.len() as u64 > 16 * CHUNK {
-            self.part.len()
-        } else {
-            0
+        let ready = match memchr::memrchr(b'\n', &self.part) {
+            Some(last) => last + 1,
+            // A line that is too long is passed on in parts, for the reader to refuse.
+            None if self.part.len() > LINE_LIMIT_MIB << 20 => self.part.len(),
+            None => 0,
         };
-        let whole = memchr::memrchr(b'\n', &self.part).map_or(overlong, |last| last + 1);
-        lines.extend(self.part.drain(..whole));
+        lines.extend(self.part.drain(..ready));
         Ok(length > 0)
+    }
+
+    fn start_again(&mut self) {
+        self.offset = 0;
+        self.part.clear();
     }
 }
 

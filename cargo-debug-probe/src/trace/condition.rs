@@ -7,6 +7,7 @@ use std::str::FromStr;
 use super::record::{Json, Record};
 use super::value::Value;
 
+/// The longer spellings come first, so that `<=` is not read as `<`.
 const OPERATORS: [(&str, Test); 8] = [
     ("==", Test::Equal),
     ("!=", Test::Unequal),
@@ -45,11 +46,18 @@ impl Condition {
     /// `None` where the record has no such field. Where it has several, one that passes is enough,
     /// but none may be equal to the value of a `!=`.
     pub fn judge(&self, record: &Record<'_>) -> Option<bool> {
-        let mut passed = None;
+        let mut found = false;
+        let mut passed = false;
         self.each_value(record, |_, text| {
-            passed = Some(passed == Some(true) || self.passes(text))
+            found = true;
+            passed = passed || self.passes(text);
         });
-        passed.map(|passed| passed != (self.test == Test::Unequal))
+        let holds = if self.test == Test::Unequal {
+            !passed
+        } else {
+            passed
+        };
+        found.then_some(holds)
     }
 
     pub fn is_equality(&self) -> bool {
@@ -67,38 +75,51 @@ impl Condition {
     /// Visits the path and text of each value that this field names. A field of the record's own
     /// hides nested ones.
     pub fn each_value(&self, record: &Record<'_>, mut visit: impl FnMut(&str, &str)) {
-        if let Some(outcome) = record.outcome().filter(|_| self.field == "outcome") {
+        if self.field == "outcome"
+            && let Some(outcome) = record.payload.as_exit().and_then(|exit| exit.outcome)
+        {
             return visit("outcome", outcome.as_str());
         }
-        let mut found = false;
-        let mut look_into = |key: &str, json: Json<'_>| {
-            let mut offer = |path: &str, text: &str| {
-                if self.names(path) {
-                    found = true;
-                    visit(path, text);
-                }
-            };
-            offer(key, &json.text());
-            if has_structure(json) {
-                each_leaf(key, json, offer);
-            }
-        };
-        if let Some(own) = record.field(&self.field) {
-            return look_into(&self.field, own);
+        if self.visit_data(record.data(), &mut visit) {
+            return;
         }
-        if self.field.contains(['*', '[', '.'])
-            || record.data().raw().contains(&self.field)
-            || !record.data().is_object()
-        {
-            record
-                .fields()
-                .for_each(|(key, json)| look_into(&key, json));
-        }
-        match self.field.as_str() {
-            "test" if !found => record.test.into_iter().for_each(|test| visit("test", test)),
-            "thread" if !found => visit("thread", &record.thread.to_string()),
+        // Two keys of the record itself can be tested too, where the data has no such field.
+        match (self.field.as_str(), record.test) {
+            ("test", Some(test)) => visit("test", test),
+            ("thread", _) => visit("thread", &record.thread.to_string()),
             _ => {}
         }
+    }
+
+    /// Tells whether it found any value to visit.
+    fn visit_data(&self, data: Json<'_>, visit: &mut dyn FnMut(&str, &str)) -> bool {
+        let mut found = false;
+        let mut offer = |path: &str, text: &str| {
+            if self.names(path) {
+                found = true;
+                visit(path, text);
+            }
+        };
+        let mut look_into = |key: &str, json: Json<'_>| {
+            offer(key, &json.text());
+            if has_structure(json) {
+                each_leaf(key, json, &mut offer);
+            }
+        };
+        if let Some(own) = data.field(&self.field) {
+            look_into(&self.field, own);
+        } else if self.may_be_inside(data) {
+            for (key, json) in data.fields() {
+                look_into(&key, json);
+            }
+        }
+        found
+    }
+
+    /// A quick test that spares most records a parse: a plain name must occur in the text.
+    fn may_be_inside(&self, data: Json<'_>) -> bool {
+        let is_plain_name = !self.field.contains(['*', '[', '.']);
+        !is_plain_name || !data.is_object() || data.raw().contains(&self.field)
     }
 
     /// Whether this text passes, counting `!=` as `=`.
@@ -110,11 +131,12 @@ impl Condition {
                 .ok()?
                 .partial_cmp(&self.value.parse().ok()?),
         };
-        let is_decimal = || text.contains('.') != self.value.contains('.');
+        // `2.0` equals `2`, but `007` is an id and does not equal `7`.
+        let one_has_a_point = || text.contains('.') != self.value.contains('.');
         match self.test {
             Test::Equal | Test::Unequal => {
                 bare(text) == bare(&self.value)
-                    || (is_decimal() && order() == Some(Ordering::Equal))
+                    || (one_has_a_point() && order() == Some(Ordering::Equal))
             }
             Test::Below => order().is_some_and(Ordering::is_lt),
             Test::AtMost => order().is_some_and(Ordering::is_le),
@@ -154,28 +176,36 @@ impl FromStr for Condition {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = text.char_indices().find_map(|(at, _)| {
-            let (operator, test) = OPERATORS
-                .into_iter()
-                .find(|(operator, _)| text[at..].starts_with(operator))?;
-            Some((text[..at].trim(), test, text[at + operator.len()..].trim()))
-        });
-        let Some((field, test, value)) = found.filter(|(field, ..)| !field.is_empty()) else {
-            return Err(
-                "expected FIELD=VALUE, or `!=`, `<`, `<=`, `>`, `>=` or `~` for the `=`; `*` is any field".into()
-            );
+        let Some(condition) = Self::split(text).filter(|split| !split.field.is_empty()) else {
+            let expected = "expected FIELD=VALUE, or `!=`, `<`, `<=`, `>`, `>=` or `~` for the `=`; \
+                            `*` is any field";
+            return Err(expected.into());
         };
-        if !matches!(test, Test::Equal | Test::Unequal | Test::Contains)
-            && value.parse::<f64>().is_err()
-        {
+        let needs_a_number =
+            !matches!(condition.test, Test::Equal | Test::Unequal | Test::Contains);
+        let value = &condition.value;
+        if needs_a_number && value.parse::<f64>().is_err() {
             return Err(format!(
                 "`{value}` is not a number, so nothing is below or above it"
             ));
         }
-        Ok(Self {
-            field: field.into(),
-            test,
-            value: value.into(),
+        Ok(condition)
+    }
+}
+
+impl Condition {
+    /// Splits the text at its first operator.
+    fn split(text: &str) -> Option<Self> {
+        text.char_indices().find_map(|(at, _)| {
+            let (field, rest) = text.split_at(at);
+            OPERATORS.into_iter().find_map(|(operator, test)| {
+                let value = rest.strip_prefix(operator)?;
+                Some(Self {
+                    field: field.trim().into(),
+                    test,
+                    value: value.trim().into(),
+                })
+            })
         })
     }
 }

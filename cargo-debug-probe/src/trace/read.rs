@@ -3,6 +3,7 @@
 
 mod damage;
 pub mod decode;
+mod intake;
 mod lines;
 mod order;
 mod processes;
@@ -14,15 +15,17 @@ use std::io::Read;
 use anyhow::Result;
 pub use damage::{Damage, Truncation};
 pub use decode::decode;
+pub use intake::Item;
 pub use lines::LINE_LIMIT_MIB;
 pub use order::InOrder;
 pub use processes::Process;
 pub use runs::Pick;
 use serde::Serialize;
-pub use stream::{Item, Stream};
+pub use stream::Stream;
 
 use super::record::{Place, Record, Time};
 use crate::exit::problem;
+use crate::text::count;
 
 /// The bytes of one log, in any encoding that we read, and its name for messages.
 pub struct Input<'a> {
@@ -51,10 +54,8 @@ impl Reading {
     /// The times of the first and the last record.
     pub fn span(&self) -> Option<(Time, Time)> {
         let first = self.processes.iter().map(|process| process.first).min()?;
-        Some((
-            first,
-            self.processes.iter().map(|process| process.last).max()?,
-        ))
+        let last = self.processes.iter().map(|process| process.last).max()?;
+        Some((first, last))
     }
 
     /// `file:line`.
@@ -72,16 +73,11 @@ impl Reading {
     /// Why the absence of a record proves nothing, where the chosen run is truncated or has a torn
     /// line.
     pub fn incomplete(&self) -> Option<String> {
-        let torn = || {
-            self.damage
-                .lost
-                .as_ref()
-                .map(|line| format!("a record was lost in the torn line {line}"))
-        };
-        self.truncated
-            .as_ref()
-            .map(Truncation::to_string)
-            .or_else(torn)
+        if let Some(truncation) = &self.truncated {
+            return Some(truncation.to_string());
+        }
+        let line = self.damage.lost.as_ref()?;
+        Some(format!("a record was lost in the torn line {line}"))
     }
 }
 
@@ -95,47 +91,55 @@ pub fn fold<'a, T>(
     start: impl Fn() -> T,
     mut step: impl FnMut(&mut T, &Record<'_>),
 ) -> Result<(T, Reading)> {
-    let mut pass = |only| {
-        let (mut state, mut stream) = (start(), Stream::new(open()?, only)?);
-        while stream.advance(&mut |item| {
-            if let Item::Record(record) = item {
-                step(&mut state, record);
-            }
-        })? {}
-        anyhow::Ok((state, stream.finish()?))
-    };
-    let (state, survey) = pass(None)?;
-    let run_of = runs::split(&survey.processes);
+    let mut state = start();
+    let reading = read_run(&open, pick, &mut |progress| match progress {
+        Progress::Record(record) => step(&mut state, record),
+        Progress::StartOver => state = start(),
+    })?;
+    Ok((state, reading))
+}
+
+enum Progress<'a> {
+    Record(&'a Record<'a>),
+    /// The records so far were of more runs than the picked ones, which now follow.
+    StartOver,
+}
+
+/// The body of [`fold`]. It is not generic, so that the reader is compiled once.
+fn read_run<'a>(
+    open: &dyn Fn() -> Result<Vec<Input<'a>>>,
+    pick: Pick,
+    visit: &mut dyn FnMut(Progress<'_>),
+) -> Result<Reading> {
+    let mut reading = read_all(Stream::new(open()?, None)?, visit)?;
+    let run_of = runs::split(&reading.processes);
     let runs = run_of.iter().copied().max().unwrap_or(0);
-    let chosen = pick.among(&survey.processes, &run_of).ok_or_else(|| {
-        let holds = crate::text::count(runs, "run");
-        problem(
+    let Some(chosen) = pick.among(&reading.processes, &run_of) else {
+        let holds = count(runs, "run");
+        return Err(problem(
             format!("there is no run {pick}: the log holds {holds}"),
             "pass a lower number, `last` or `all`",
-        )
-    })?;
-    if chosen.len() == runs {
-        return Ok((
-            state,
-            Reading {
-                runs,
-                chosen,
-                ..survey
-            },
         ));
+    };
+    if chosen.len() < runs {
+        visit(Progress::StartOver);
+        let only = run_of.iter().map(|run| chosen.contains(run)).collect();
+        reading = read_all(Stream::new(open()?, Some(only))?, visit)?;
     }
-    drop(state);
-    let (state, reading) = pass(Some(
-        run_of.iter().map(|run| chosen.contains(run)).collect(),
-    ))?;
-    Ok((
-        state,
-        Reading {
-            runs,
-            chosen,
-            ..reading
-        },
-    ))
+    Ok(Reading {
+        runs,
+        chosen,
+        ..reading
+    })
+}
+
+fn read_all(mut stream: Stream<'_>, visit: &mut dyn FnMut(Progress<'_>)) -> Result<Reading> {
+    let mut records_only = |item: Item<'_>| match item {
+        Item::Record(record) => visit(Progress::Record(record)),
+        Item::Process(_) | Item::Warning(_) => {}
+    };
+    while stream.advance(&mut records_only)? {}
+    stream.finish()
 }
 
 /// Folds a log that is held in memory.

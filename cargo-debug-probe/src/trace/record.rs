@@ -2,17 +2,20 @@
 //!
 //! The values in it stay JSON text until someone asks for them.
 
+mod escape;
 mod json;
 mod line;
 mod payload;
+mod scanner;
 mod time;
 
 use std::borrow::Cow;
 
 pub use debug_probe::__cli::{Kind, Outcome};
-pub use json::{Json, NESTING_LIMIT, Unreadable};
+pub use json::Json;
 pub use line::{Line, Unescaped};
 pub use payload::{Branch, Decision, Enter, Event, Exit, PANIC, Payload, RESULT};
+pub use scanner::{NESTING_LIMIT, Unreadable};
 pub use time::Time;
 
 use super::calls::CallId;

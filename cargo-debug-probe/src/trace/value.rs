@@ -4,13 +4,13 @@
 mod parse;
 mod shown;
 
-pub use self::shown::shown;
-
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use debug_probe::__cli::marker::CUT;
 use serde_json::Value as Json;
+
+pub use self::shown::shown;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value<'a> {
@@ -82,11 +82,11 @@ impl<'a> Value<'a> {
     }
 
     /// Visits each atom and each empty group with its path, such as `self.entries["a"].data`.
-    pub fn leaves(&self, root: &str, visit: &mut impl FnMut(&str, &Value<'a>)) {
+    pub fn leaves(&self, root: &str, visit: &mut dyn FnMut(&str, &Value<'a>)) {
         self.walk(&mut root.to_owned(), visit);
     }
 
-    fn walk(&self, path: &mut String, visit: &mut impl FnMut(&str, &Value<'a>)) {
+    fn walk(&self, path: &mut String, visit: &mut dyn FnMut(&str, &Value<'a>)) {
         match self {
             Self::Group(group) if !group.items.is_empty() => {
                 let length = path.len();

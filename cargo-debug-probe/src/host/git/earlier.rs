@@ -22,27 +22,47 @@ pub fn earlier_texts(root: &Path, revision: Option<&str>) -> Result<HashMap<Path
     since(&repo, base.as_deref())
 }
 
+/// With no base, as before the first commit, every file is new.
 fn since(repo: &Repo, base: Option<&str>) -> Result<HashMap<PathBuf, String>> {
-    let listed = if base.is_some() {
-        "--others"
-    } else {
-        "--cached"
-    };
-    let new = repo.paths([
-        "ls-files",
-        "-z",
-        "--others",
-        listed,
-        "--exclude-standard",
-        "--",
-        "*.rs",
-    ])?;
-    let mut texts: HashMap<_, _> = new
-        .into_iter()
-        .map(|path| (repo.root.join(path), String::new()))
-        .collect();
+    let mut list_new = vec!["ls-files", "-z", "--others", "--exclude-standard"];
+    if base.is_none() {
+        list_new.push("--cached");
+    }
+    list_new.extend(["--", "*.rs"]);
+    let mut texts = HashMap::new();
+    for path in repo.paths(list_new)? {
+        texts.insert(repo.root.join(path), String::new());
+    }
     let Some(base) = base else { return Ok(texts) };
-    let changes = repo.run([
+
+    for Changed { path, earlier } in changes(repo, base)? {
+        let is_submodule = path.join(".git").exists();
+        if is_submodule {
+            let commit = match earlier {
+                Some(object) => Some(repo.text(["rev-parse".into(), object])?),
+                None => None,
+            };
+            texts.extend(since(&Repo { root: path }, commit.as_deref())?);
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            let bytes = match earlier {
+                Some(object) => repo.run(["cat-file".into(), "blob".into(), object])?,
+                None => Vec::new(),
+            };
+            texts.insert(path, String::from_utf8_lossy(&bytes).into_owned());
+        }
+    }
+    Ok(texts)
+}
+
+struct Changed {
+    /// Absolute, as it is today.
+    path: PathBuf,
+    /// Git's name for what it was, `COMMIT:PATH`. A file that was added has none.
+    earlier: Option<OsString>,
+}
+
+fn changes(repo: &Repo, base: &str) -> Result<Vec<Changed>> {
+    let listing = repo.run([
         "diff",
         "--name-status",
         "-z",
@@ -52,30 +72,20 @@ fn since(repo: &Repo, base: Option<&str>) -> Result<HashMap<PathBuf, String>> {
         base,
         "--",
     ])?;
-    let mut fields = fields(&changes);
+    let mut changes = Vec::new();
+    let mut fields = fields(&listing);
     while let (Some(status), Some(old)) = (fields.next(), fields.next()) {
-        let new = if matches!(status[0], b'R' | b'C') {
-            fields.next().unwrap_or(old)
-        } else {
-            old
+        // A rename or a copy lists two paths.
+        let new = match status {
+            [b'R' | b'C', ..] => fields.next().unwrap_or(old),
+            _ => old,
         };
-        let path = repo.root.join(path_from(new));
         let mut object = OsString::from(format!("{base}:"));
         object.push(path_from(old));
-        let is_new = status[0] == b'A';
-        if path.join(".git").exists() {
-            let commit = (!is_new)
-                .then(|| repo.text(["rev-parse".into(), object]))
-                .transpose()?;
-            texts.extend(since(&Repo { root: path }, commit.as_deref())?);
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            let bytes = if is_new {
-                Vec::new()
-            } else {
-                repo.run(["cat-file".into(), "blob".into(), object])?
-            };
-            texts.insert(path, String::from_utf8_lossy(&bytes).into_owned());
-        }
+        changes.push(Changed {
+            path: repo.root.join(path_from(new)),
+            earlier: (status != b"A").then_some(object),
+        });
     }
-    Ok(texts)
+    Ok(changes)
 }

@@ -17,6 +17,15 @@ pub struct Blob {
     pub id: String,
 }
 
+impl Blob {
+    fn of_regular_file(mode: &str, id: &str) -> Option<Self> {
+        matches!(mode, "100644" | "100755" | "100664").then(|| Self {
+            mode: mode.into(),
+            id: id.into(),
+        })
+    }
+}
+
 pub struct Snapshot {
     repo: Repo,
     /// By absolute path.
@@ -27,23 +36,23 @@ pub struct Snapshot {
 impl Snapshot {
     /// The index that a commit would take: in a hook, the one that `GIT_INDEX_FILE` names.
     pub fn index(repo: &Repo) -> Result<Self> {
-        Ok(Self::parse(
-            repo,
-            &repo.run(["ls-files", "--stage", "-z"])?,
-            |words| match *words {
-                [mode, id, "0"] => Some((mode, id)),
-                _ => None,
-            },
-        ))
+        let listing = repo.run(["ls-files", "--stage", "-z"])?;
+        // A stage other than 0 is one side of a conflict.
+        Ok(Self::parse(repo, &listing, |words| match *words {
+            [mode, id, "0"] => Blob::of_regular_file(mode, id),
+            _ => None,
+        }))
     }
 
     /// With no commit, as before the first one, there are no files.
     pub fn commit(repo: &Repo, commit: Option<&str>) -> Result<Self> {
-        let listing = commit
-            .map(|commit| repo.run(["ls-tree", "-r", "-z", commit]))
-            .transpose()?;
-        Ok(Self::parse(repo, &listing.unwrap_or_default(), |words| {
-            Some((words.first()?, words.get(2)?))
+        let listing = match commit {
+            Some(commit) => repo.run(["ls-tree", "-r", "-z", commit])?,
+            None => Vec::new(),
+        };
+        Ok(Self::parse(repo, &listing, |words| match *words {
+            [mode, _type, id] => Blob::of_regular_file(mode, id),
+            _ => None,
         }))
     }
 
@@ -52,22 +61,13 @@ impl Snapshot {
         Self::commit(repo, Some("HEAD")).or_else(|_| Self::commit(repo, repo.head()?.as_deref()))
     }
 
-    fn parse(
-        repo: &Repo,
-        listing: &[u8],
-        pick: impl for<'a> Fn(&[&'a str]) -> Option<(&'a str, &'a str)>,
-    ) -> Self {
+    /// Each entry of a listing is some words, a tab and a path.
+    fn parse(repo: &Repo, listing: &[u8], blob_of: fn(&[&str]) -> Option<Blob>) -> Self {
         let entry = |line: &[u8]| {
             let tab = memchr::memchr(b'\t', line)?;
-            let words: Vec<_> = std::str::from_utf8(&line[..tab]).ok()?.split(' ').collect();
-            let (mode, id) = pick(&words).filter(|(mode, _)| mode.starts_with("100"))?;
-            Some((
-                repo.root.join(path_from(&line[tab + 1..])),
-                Blob {
-                    mode: mode.into(),
-                    id: id.into(),
-                },
-            ))
+            let words: Vec<_> = str::from_utf8(&line[..tab]).ok()?.split(' ').collect();
+            let path = repo.root.join(path_from(&line[tab + 1..]));
+            Some((path, blob_of(&words)?))
         };
         Self {
             repo: repo.clone(),
@@ -114,6 +114,7 @@ impl Snapshot {
             else {
                 continue;
             };
+            // Mode 0 takes the file out of the index.
             let (mode, id) = blob
                 .as_ref()
                 .map_or(("0", &old.id), |blob| (&blob.mode, &blob.id));
@@ -188,10 +189,9 @@ impl Reader {
             .parse()?;
         let mut bytes = vec![0; usize::try_from(size.min(limit))?];
         self.answers.read_exact(&mut bytes)?;
-        io::copy(
-            &mut (&mut self.answers).take(size - size.min(limit) + 1),
-            &mut io::sink(),
-        )?;
+        // The rest of the object, and the line end after it, come before the next answer.
+        let unwanted = size.saturating_sub(limit) + 1;
+        io::copy(&mut (&mut self.answers).take(unwanted), &mut io::sink())?;
         Ok(bytes)
     }
 }

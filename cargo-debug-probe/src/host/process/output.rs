@@ -20,8 +20,9 @@ pub enum Stream {
     Nowhere,
 }
 
+/// The pipes that a command writes to, each with a thread that empties it.
 #[derive(Default)]
-pub struct Taps {
+pub struct Pipes {
     shared: Arc<Shared>,
     pumps: Vec<(PipeWriter, JoinHandle<()>)>,
 }
@@ -32,7 +33,7 @@ struct Shared {
     kept: Mutex<VecDeque<u8>>,
 }
 
-impl Taps {
+impl Pipes {
     /// A pipe for the command to write to.
     pub fn open(&mut self, stream: Stream) -> io::Result<PipeWriter> {
         let (reader, writer) = io::pipe()?;
@@ -132,9 +133,8 @@ impl Pump {
                 tv_nsec: 20_000_000,
             }),
         )?;
-        if pipe[0].revents().contains(PollFlags::HUP)
-            && rustix::io::ioctl_fionread(&self.reader)? == 0
-        {
+        let all_writers_gone = pipe[0].revents().contains(PollFlags::HUP);
+        if all_writers_gone && rustix::io::ioctl_fionread(&self.reader)? == 0 {
             return Ok(());
         }
         let onward = match self.stream {

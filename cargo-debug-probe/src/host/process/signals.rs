@@ -6,8 +6,11 @@ use std::sync::{Mutex, Once, PoisonError};
 enum Reaction {
     /// No command runs.
     Idle,
+    /// A command has just ended.
     Ignore,
+    /// The child with this id runs in the foreground.
     Forward(u32),
+    /// A command runs in the background, and this stops it.
     Call(Box<dyn Fn() + Send>),
 }
 
@@ -39,7 +42,7 @@ fn react(reaction: Reaction) {
     LISTEN.call_once(system::listen);
 }
 
-/// Leaves it to this child what signals mean.
+/// Passes signals on to this child, which decides what they mean.
 pub fn forward_to(child: u32) {
     react(Reaction::Forward(child));
 }
@@ -138,10 +141,12 @@ mod system {
 
     use super::{PoisonError, REACTION, Reaction};
 
+    const SIGINT: i32 = 2;
+
     pub fn listen() {
         let _ = ctrlc::set_handler(|| {
             match &*REACTION.lock().unwrap_or_else(PoisonError::into_inner) {
-                Reaction::Idle => super::die_unless_deferred(2),
+                Reaction::Idle => super::die_unless_deferred(SIGINT),
                 // The console sends Ctrl-C to every process attached to it.
                 Reaction::Forward(_child) => {}
                 Reaction::Ignore => {}

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::text::count;
+
 /// How many lines of each kind are located. All are counted.
 const LOCATED: usize = 10;
 
@@ -25,11 +27,18 @@ pub struct Skipped {
     pub at: Vec<String>,
 }
 
-impl Skipped {
-    pub(super) fn add(&mut self, line: &str) {
-        self.count += 1;
-        if self.at.len() < LOCATED {
-            self.at.push(line.into());
+/// Why a line was skipped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    Torn,
+    Foreign,
+}
+
+impl Fault {
+    pub(super) fn noun(self) -> &'static str {
+        match self {
+            Self::Torn => "torn line",
+            Self::Foreign => "foreign line",
         }
     }
 }
@@ -37,22 +46,32 @@ impl Skipped {
 impl Damage {
     /// One sentence for each kind that was found.
     pub fn describe(&self) -> impl Iterator<Item = String> {
-        let kinds = [(&self.torn, "torn line"), (&self.foreign, "foreign line")];
-        kinds
-            .into_iter()
-            .filter(|(lines, _)| lines.count > 0)
-            .map(|(lines, noun)| {
-                let more = if lines.count > lines.at.len() {
-                    ", …"
-                } else {
-                    ""
-                };
-                format!(
-                    "skipped {}: {}{more}",
-                    crate::text::count(lines.count, noun),
-                    lines.at.join(", ")
-                )
-            })
+        let torn = self.torn.describe(Fault::Torn);
+        let foreign = self.foreign.describe(Fault::Foreign);
+        torn.into_iter().chain(foreign)
+    }
+
+    pub(super) fn add(&mut self, fault: Fault, at: &str) {
+        let skipped = match fault {
+            Fault::Torn => &mut self.torn,
+            Fault::Foreign => &mut self.foreign,
+        };
+        skipped.count += 1;
+        if skipped.at.len() < LOCATED {
+            skipped.at.push(at.into());
+        }
+    }
+}
+
+impl Skipped {
+    fn describe(&self, fault: Fault) -> Option<String> {
+        if self.count == 0 {
+            return None;
+        }
+        let lines = count(self.count, fault.noun());
+        let places = self.at.join(", ");
+        let more = if self.count > LOCATED { ", …" } else { "" };
+        Some(format!("skipped {lines}: {places}{more}"))
     }
 }
 
@@ -73,17 +92,10 @@ pub enum Cause {
 
 impl fmt::Display for Truncation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.cause {
-            Cause::SizeLimit => write!(
-                f,
-                "the log is truncated: it reached its size limit at {}",
-                self.at
-            ),
-            Cause::CutShort => write!(
-                f,
-                "the log is truncated: the file breaks off at {}",
-                self.at
-            ),
-        }
+        let how = match self.cause {
+            Cause::SizeLimit => "it reached its size limit",
+            Cause::CutShort => "the file breaks off",
+        };
+        write!(f, "the log is truncated: {how} at {}", self.at)
     }
 }

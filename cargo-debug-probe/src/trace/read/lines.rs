@@ -10,12 +10,15 @@ use super::decode::decode;
 use crate::exit::problem;
 
 pub const LINE_LIMIT_MIB: usize = 16;
+const FIRST_BUFFER_SIZE: usize = 128 << 10;
 
 pub struct Lines<'a> {
     pub name: String,
     bytes: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
+    /// Where the current line is in the buffer.
     line: Range<usize>,
+    /// What the buffer holds after that line.
     unread: Range<usize>,
     ended: bool,
     /// The number of the current line, from 1.
@@ -26,20 +29,19 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(Input { name, bytes }: Input<'a>) -> Result<Self> {
-        let (bytes, cut_short) = match decode(bytes) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-                (Box::new(std::io::empty()) as _, true)
-            }
-            decoded => (
-                decoded.with_context(|| format!("cannot read `{name}`"))?,
-                false,
-            ),
+        let decoded = decode(bytes);
+        let cut_short = decoded
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::UnexpectedEof);
+        let bytes = if cut_short {
+            Box::new(std::io::empty())
+        } else {
+            decoded.with_context(|| format!("cannot read `{name}`"))?
         };
-        let buffer = vec![0; 128 * 1024];
         Ok(Self {
             name,
             bytes,
-            buffer,
+            buffer: vec![0; FIRST_BUFFER_SIZE],
             line: 0..0,
             unread: 0..0,
             ended: false,
@@ -79,15 +81,9 @@ impl<'a> Lines<'a> {
             self.unread = 0..self.unread.len();
         }
         if self.unread.end >= LINE_LIMIT_MIB << 20 {
-            return Err(problem(
-                format!(
-                    "{}:{}: the line is longer than the limit of {LINE_LIMIT_MIB} MiB",
-                    self.name,
-                    self.number + 1
-                ),
-                "check that this is a debug log; if it is, remove that line and log a length in place of the value",
-            ));
-        } else if self.unread.end == self.buffer.len() {
+            return Err(self.line_too_long());
+        }
+        if self.unread.end == self.buffer.len() {
             self.buffer.resize(self.buffer.len() * 2, 0);
         }
         match self.bytes.read(&mut self.buffer[self.unread.end..]) {
@@ -95,12 +91,22 @@ impl<'a> Lines<'a> {
             Ok(length) => self.unread.end += length,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-                (self.ended, self.cut_short) = (true, true)
+                self.ended = true;
+                self.cut_short = true;
             }
             Err(error) => {
                 return Err(error).with_context(|| format!("cannot read `{}`", self.name));
             }
         }
         Ok(())
+    }
+
+    fn line_too_long(&self) -> anyhow::Error {
+        let at = format!("{}:{}", self.name, self.number + 1);
+        problem(
+            format!("{at}: the line is longer than the limit of {LINE_LIMIT_MIB} MiB"),
+            "check that this is a debug log; if it is, remove that line and log a length in place \
+             of the value",
+        )
     }
 }

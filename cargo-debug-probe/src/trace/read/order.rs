@@ -44,9 +44,9 @@ impl<T> InOrder<T> {
 
     /// Why the order that was given cannot be trusted, if so.
     pub fn failure(&self) -> Option<String> {
-        self.too_late.then(|| {
-            "lines of the log are too far out of time order to be put right; `sort -s -t, -k1,1` does it".into()
-        })
+        let reason = "lines of the log are too far out of time order to be put right; \
+                      `sort -s -t, -k1,1` does it";
+        self.too_late.then(|| reason.into())
     }
 
     fn oldest(&mut self, count: usize) -> Drain<'_, (Time, T)> {
@@ -61,9 +61,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_late_item_is_put_right_or_else_owned_up_to() {
+    fn a_late_item_is_put_right_or_else_reported() {
         for (lateness, is_put_right) in [(WINDOW, true), (2 * WINDOW, false)] {
-            let (mut queue, mut given) = (InOrder::default(), Vec::new());
+            let mut queue = InOrder::default();
+            let mut given = Vec::new();
             for time in (1..=lateness as i64)
                 .chain([0])
                 .chain(1 << 20..(1 << 20) + 2 * WINDOW as i64)

@@ -4,13 +4,13 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::runs::PAUSE;
 use crate::trace::record::{Json, Line, Time};
 
-/// How many records apart two copies of one may be, at least, and still be known as twins.
-const TWIN_WINDOW: usize = 400_000;
+/// Two copies of a record are known as such if at most this many records lie between them.
+const COPY_WINDOW: usize = 400_000;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Process {
@@ -24,6 +24,7 @@ pub struct Process {
     pub test: bool,
     pub first: Time,
     pub last: Time,
+    /// The pid of the process that started it.
     #[serde(skip)]
     pub(super) parent: Option<u64>,
     /// The same for all processes under one `run`.
@@ -47,27 +48,19 @@ impl Process {
 
     /// The executable's name, without the hash that cargo gives a test binary.
     pub fn program(&self) -> Option<&str> {
-        let name = self
-            .exe
-            .as_deref()?
-            .trim_end_matches(".exe")
-            .rsplit(['/', '\\'])
-            .next()?;
-        let is_hash =
-            |text: &str| text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        Some(
-            name.rsplit_once('-')
-                .filter(|(_, end)| is_hash(end))
-                .map_or(name, |(stem, _)| stem),
-        )
+        let file = file_name(self.exe.as_deref()?.trim_end_matches(".exe"));
+        Some(match file.rsplit_once('-') {
+            Some((stem, end)) if is_cargo_hash(end) => stem,
+            _ => file,
+        })
     }
 
     /// Such as `server (pid 41)`.
     pub fn label(&self) -> String {
-        self.pid.map_or_else(
-            || self.name().into(),
-            |pid| format!("{} (pid {pid})", self.name()),
-        )
+        match self.pid {
+            Some(pid) => format!("{} (pid {pid})", self.name()),
+            None => self.name().into(),
+        }
     }
 
     fn of(line: &Line<'_>) -> Self {
@@ -79,102 +72,117 @@ impl Process {
         }
     }
 
+    /// From a `process` record.
     fn announced(line: &Line<'_>) -> Self {
+        let data = line.data;
         let text = |key| {
-            line.data
-                .get(key)?
-                .as_str()
-                .map(String::from)
-                .filter(|text| !text.is_empty())
+            let text = data.get(key)?.as_str()?;
+            (!text.is_empty()).then(|| text.into())
         };
-        let args = line.data.get("args").map(|args| {
-            Vec::deserialize(args.to_value())
-                .unwrap_or_else(|_| args.text().split(' ').map(String::from).collect())
-        });
         Self {
             role: text("role"),
             exe: text("exe"),
             cwd: text("cwd"),
-            args: args.unwrap_or_default(),
-            test: line
-                .data
-                .get("test")
-                .is_some_and(|test| test.raw() == "true"),
-            parent: line.data.get("ppid").and_then(Json::as_u64),
-            run: line.data.get("run").map(|run| run.text().into()),
+            args: data.get("args").map(arguments).unwrap_or_default(),
+            test: data.get("test").is_some_and(|test| test.raw() == "true"),
+            parent: data.get("ppid").and_then(Json::as_u64),
+            run: data.get("run").map(|run| run.text().into()),
             header: Some(line.seq.unwrap_or(0)),
             ..Self::of(line)
         }
     }
+
+    /// Whether a `process` record with this one's pid only says that it has opened another file.
+    fn is_announced_again_by(&self, new: &Self, file: u32) -> bool {
+        let is_same_program = self.exe == new.exe && self.role == new.role && self.run == new.run;
+        // A new process would count its `seq` from the start again, at a later time.
+        let has_restarted = self.first != new.first && self.header == new.header;
+        is_same_program && !has_restarted && !self.files.contains(&file)
+    }
+}
+
+/// A list of strings, or else one text with spaces in it.
+fn arguments(args: Json<'_>) -> Vec<String> {
+    serde_json::from_str(args.raw())
+        .unwrap_or_else(|_| args.text().split(' ').map(String::from).collect())
+}
+
+/// The log may come from any system, so both separators count.
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+fn is_cargo_hash(text: &str) -> bool {
+    text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 #[derive(Default)]
 pub struct Processes {
     pub all: Vec<Process>,
+    /// The process that is writing each file under each pid.
     by_file: FxHashMap<(u32, Option<u64>), usize>,
+    /// The latest process with each pid.
     by_pid: FxHashMap<u64, usize>,
-    /// Fingerprints of recent records of processes that wrote several files: the newer set, then
-    /// the older.
-    recent: [FxHashSet<u64>; 2],
+    recent: RecentRecords,
 }
 
 impl Processes {
     /// Takes a `process` record. It starts a process, unless that one has only opened another file.
     pub fn announce(&mut self, line: &Line<'_>) -> usize {
-        let new = Process::announced(line);
-        let known = line
-            .pid
-            .and_then(|pid| self.by_pid.get(&pid).copied())
-            .filter(|&known| {
-                let known = &self.all[known];
-                !known.files.contains(&line.place.file)
-                    && (known.exe == new.exe && known.role == new.role && known.run == new.run)
-                    && (known.first == new.first || known.header != new.header)
-            });
+        let file = line.place.file;
         // Plain lines before and after this point may be from different runs.
-        self.by_file.remove(&(line.place.file, None));
-        let index = known.unwrap_or_else(|| self.add(new));
-        self.link(index, line.place.file)
+        self.by_file.remove(&(file, None));
+        let new = Process::announced(line);
+        let index = match self.latest_with(line.pid) {
+            Some(known) if self.all[known].is_announced_again_by(&new, file) => known,
+            _ => self.add(new),
+        };
+        self.link(index, file)
     }
 
     /// The process that wrote a record, or `None` where the record was already read from another
     /// file.
     #[inline]
-    pub fn attribute(&mut self, line: &Line<'_>, file_name: &str) -> Option<usize> {
-        let known = self.by_file.get(&(line.place.file, line.pid)).copied();
-        let known = known
-            .filter(|&known| line.pid.is_some() || line.ts.since(self.all[known].last) < PAUSE);
-        let index = known.unwrap_or_else(|| self.unannounced(line, file_name));
+    pub fn attribute(&mut self, line: &Line<'_>, file_path: &str) -> Option<usize> {
+        // A plain line has no pid, so only a long silence shows that its writer is a new one.
+        let goes_on = |known: &Process| line.pid.is_some() || line.ts.since(known.last) < PAUSE;
+        let index = match self.by_file.get(&(line.place.file, line.pid)) {
+            Some(&known) if goes_on(&self.all[known]) => known,
+            _ => self.unannounced(line, file_path),
+        };
         let process = &mut self.all[index];
-        (process.first, process.last) = (process.first.min(line.ts), process.last.max(line.ts));
-        let twin = process.files.len() > 1 && line.seq.is_some() && self.is_twin(index, line);
-        (!twin).then_some(index)
+        process.first = process.first.min(line.ts);
+        process.last = process.last.max(line.ts);
+        let may_be_a_copy = process.files.len() > 1 && line.seq.is_some();
+        if may_be_a_copy && !self.recent.insert(index, line) {
+            return None;
+        }
+        Some(index)
     }
 
-    fn unannounced(&mut self, line: &Line<'_>, file_name: &str) -> usize {
-        let index = line
-            .pid
-            .and_then(|pid| self.by_pid.get(&pid).copied())
-            .unwrap_or_else(|| {
+    fn unannounced(&mut self, line: &Line<'_>, file_path: &str) -> usize {
+        let index = self.latest_with(line.pid).unwrap_or_else(|| {
+            let mut process = Process::of(line);
+            if line.pid.is_none() {
                 // Nothing but its file tells one writer of plain lines from another.
-                let role = file_name
-                    .rsplit(['/', '\\'])
-                    .next()
-                    .filter(|_| line.pid.is_none())
-                    .map(String::from);
-                self.add(Process {
-                    role,
-                    ..Process::of(line)
-                })
-            });
+                process.role = Some(file_name(file_path).into());
+            }
+            self.add(process)
+        });
         self.link(index, line.place.file)
     }
 
+    fn latest_with(&self, pid: Option<u64>) -> Option<usize> {
+        self.by_pid.get(&pid?).copied()
+    }
+
     fn add(&mut self, process: Process) -> usize {
-        self.by_pid
-            .extend(process.pid.map(|pid| (pid, self.all.len())));
+        let index = self.all.len();
+        if let Some(pid) = process.pid {
+            self.by_pid.insert(pid, index);
+        }
         self.all.push(process);
-        self.all.len() - 1
+        index
     }
 
     fn link(&mut self, index: usize, file: u32) -> usize {
@@ -182,13 +190,23 @@ impl Processes {
         self.by_file.insert((file, self.all[index].pid), index);
         index
     }
+}
 
-    fn is_twin(&mut self, process: usize, line: &Line<'_>) -> bool {
-        let print = FxBuildHasher.hash_one((line.ts, line.event, process, line.seq));
-        if self.recent[0].len() >= TWIN_WINDOW {
-            self.recent.swap(0, 1);
-            self.recent[0].clear();
+/// Hashes of the latest records of processes that wrote several files, in bounded memory.
+#[derive(Default)]
+struct RecentRecords {
+    newer: FxHashSet<u64>,
+    older: FxHashSet<u64>,
+}
+
+impl RecentRecords {
+    /// Whether the record is new.
+    fn insert(&mut self, process: usize, line: &Line<'_>) -> bool {
+        if self.newer.len() >= COPY_WINDOW {
+            std::mem::swap(&mut self.newer, &mut self.older);
+            self.newer.clear();
         }
-        self.recent[1].contains(&print) || !self.recent[0].insert(print)
+        let hash = FxBuildHasher.hash_one((line.ts, line.event, process, line.seq));
+        !self.older.contains(&hash) && self.newer.insert(hash)
     }
 }

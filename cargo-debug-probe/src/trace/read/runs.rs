@@ -17,7 +17,7 @@ pub const PAUSE: u64 = 5 * 60 * 1_000_000_000;
 pub enum Pick {
     #[default]
     Last,
-    /// The last run of each file, so that every file that the user named has its say.
+    /// The last run of each file, so that no file that the user named is left out.
     LastOfEach,
     /// From 1.
     Number(usize),
@@ -79,10 +79,12 @@ pub fn split(processes: &[Process]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..processes.len()).collect();
     order.sort_by_key(|&index| processes[index].first);
     let mut run_of = vec![0; processes.len()];
-    let (mut number, mut run) = (0, Run::default());
+    let mut number = 0;
+    let mut run = Run::default();
     for index in order {
         if number == 0 || !run.goes_on_with(&processes[index]) {
-            (number, run) = (number + 1, Run::default());
+            number += 1;
+            run = Run::default();
         }
         run.add(&processes[index]);
         run_of[index] = number;
@@ -92,6 +94,7 @@ pub fn split(processes: &[Process]) -> Vec<usize> {
 
 #[derive(Default)]
 struct Run<'a> {
+    /// What `run` gave all its processes.
     id: Option<&'a str>,
     last: Option<Time>,
     pids: FxHashSet<u64>,
@@ -100,37 +103,53 @@ struct Run<'a> {
     test_runner: Option<u64>,
 }
 
-/// What is the same when a command is run again.
-type Program<'a> = (&'a str, Option<&'a str>, &'a [String]);
+/// What is the same about a process when its command is run again.
+#[derive(PartialEq, Eq, Hash)]
+struct Program<'a> {
+    exe: &'a str,
+    role: Option<&'a str>,
+    args: &'a [String],
+}
 
-fn program(process: &Process) -> Option<Program<'_>> {
-    // nextest starts one binary once for each test.
-    let one_test = process.test && process.args.iter().any(|arg| arg == "--exact");
-    Some((
-        process.exe.as_deref()?,
-        process.role.as_deref(),
-        if one_test { &process.args } else { &[] },
-    ))
+impl<'a> Program<'a> {
+    fn of(process: &'a Process) -> Option<Self> {
+        // nextest starts one binary once for each test, so there the arguments tell them apart.
+        let runs_one_test = process.test && process.args.iter().any(|arg| arg == "--exact");
+        Some(Self {
+            exe: process.exe.as_deref()?,
+            role: process.role.as_deref(),
+            args: if runs_one_test { &process.args } else { &[] },
+        })
+    }
+}
+
+/// The process that started this one, if this is a test binary.
+fn test_runner_of(process: &Process) -> Option<u64> {
+    process.parent.filter(|_| process.test)
 }
 
 impl<'a> Run<'a> {
+    /// Whether the next process to start belongs to this run. The surest sign decides.
     fn goes_on_with(&self, process: &Process) -> bool {
         if let (Some(ours), Some(its)) = (self.id, &process.run) {
             return ours == its;
         }
         let last = self.last.unwrap_or_default();
+        let overlaps = process.first < last;
         let is_child = process
             .parent
             .is_some_and(|parent| self.pids.contains(&parent) && Some(parent) != process.pid);
-        let is_repeat = program(process).is_some_and(|program| self.programs.contains(&program));
-        match self
-            .test_runner
-            .zip(process.parent.filter(|_| process.test))
-        {
-            _ if process.first < last || is_child => true,
-            _ if is_repeat => false,
-            Some((ours, its)) => ours == its,
-            None => process.first.since(last) < PAUSE,
+        if overlaps || is_child {
+            return true;
+        }
+        let is_repeat =
+            Program::of(process).is_some_and(|program| self.programs.contains(&program));
+        if is_repeat {
+            return false;
+        }
+        match (self.test_runner, test_runner_of(process)) {
+            (Some(ours), Some(its)) => ours == its,
+            _ => process.first.since(last) < PAUSE,
         }
     }
 
@@ -138,7 +157,7 @@ impl<'a> Run<'a> {
         self.id = self.id.or(process.run.as_deref());
         self.last = self.last.max(Some(process.last));
         self.pids.extend(process.pid);
-        self.programs.extend(program(process));
-        self.test_runner = self.test_runner.or(process.parent.filter(|_| process.test));
+        self.programs.extend(Program::of(process));
+        self.test_runner = self.test_runner.or(test_runner_of(process));
     }
 }

@@ -1,6 +1,7 @@
 //! Reads the keys of one line of a log, in one pass and with no allocation.
 
-use super::json::{Quoted, Scanner, Unreadable, unescape};
+use super::escape::unescape;
+use super::scanner::{Quoted, Scanner, Unreadable};
 use super::{Branch, Enter, Event, Exit, Json, Kind, Outcome, Payload, Place, Record, Time};
 
 /// A line of any kind, with its keys as they were written. Those of probes become [`Record`]s.

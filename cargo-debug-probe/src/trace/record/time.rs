@@ -16,19 +16,9 @@ impl Time {
     /// RFC 3339, the same without a zone, or a count of seconds, milli-, micro- or nanoseconds
     /// since 1970.
     pub fn parse(text: &str) -> Option<Self> {
-        Self::of_utc(text.as_bytes())
+        Self::of_runtime(text.as_bytes())
             .or_else(|| Self::of_count(text))
-            .or_else(|| {
-                let without_zone = || {
-                    text.trim_end_matches(" UTC")
-                        .replacen(' ', "T", 1)
-                        .parse::<NaiveDateTime>()
-                };
-                let time = text
-                    .parse::<DateTime<Utc>>()
-                    .or_else(|_| without_zone().map(|time| time.and_utc()));
-                time.ok()?.timestamp_nanos_opt().map(Self)
-            })
+            .or_else(|| Self::of_date(text))
     }
 
     /// Nanoseconds since an earlier time, or 0 where that is later.
@@ -44,61 +34,67 @@ impl Time {
         DateTime::from_timestamp_nanos(self.0)
     }
 
-    /// The runtime's own spelling, read without chrono's general parser.
-    fn of_utc(text: &[u8]) -> Option<Self> {
+    /// The runtime's own spelling, `2026-03-01T09:30:00.000012000Z`. Every record has one, and
+    /// chrono's general parser would take most of the time of reading it.
+    fn of_runtime(text: &[u8]) -> Option<Self> {
         let (head, tail) = text.split_first_chunk::<19>()?;
-        let fraction = match tail {
-            [b'.', digits @ .., b'Z'] | [b'.', digits @ .., b'+', b'0', b'0', b':', b'0', b'0'] => {
-                digits
-            }
-            _ => return None,
-        };
         if [head[4], head[7], head[10], head[13], head[16]] != *b"--T::" {
             return None;
         }
-        let number = |digits: &[u8]| {
-            digits.iter().try_fold(0, |sum, digit| {
-                digit
-                    .is_ascii_digit()
-                    .then(|| sum * 10 + u32::from(digit - b'0'))
-            })
-        };
-        let scale = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000]
-            .get(9usize.checked_sub(fraction.len())?)?;
-        let date = NaiveDate::from_ymd_opt(
-            number(&head[..4])? as i32,
-            number(&head[5..7])?,
-            number(&head[8..10])?,
-        )?;
-        let (hour, minute, second) = (
-            number(&head[11..13])?,
-            number(&head[14..16])?,
-            number(&head[17..])?,
-        );
-        date.and_hms_nano_opt(hour, minute, second, number(fraction)? * scale)?
-            .and_utc()
-            .timestamp_nanos_opt()
-            .map(Self)
+        let fraction = tail.strip_prefix(b".")?;
+        let fraction = fraction
+            .strip_suffix(b"Z")
+            .or_else(|| fraction.strip_suffix(b"+00:00"))?;
+        if !(3..=9).contains(&fraction.len()) {
+            return None;
+        }
+        let nanos = number(fraction)? * 10u32.pow(9 - fraction.len() as u32);
+        let part = |at: usize| number(&head[at..at + 2]);
+        let year = number(&head[..4])? as i32;
+        let date = NaiveDate::from_ymd_opt(year, part(5)?, part(8)?)?;
+        let time = date.and_hms_nano_opt(part(11)?, part(14)?, part(17)?, nanos)?;
+        time.and_utc().timestamp_nanos_opt().map(Self)
     }
 
     /// The size of a count tells its unit, for any date from 1973 on.
     fn of_count(text: &str) -> Option<Self> {
         let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
-        let (whole, fraction) = (
-            whole.parse::<i64>().ok()?,
-            format!("0.{fraction}").parse::<f64>().ok()?,
-        );
-        let unit = match whole {
+        let whole: i64 = whole.parse().ok()?;
+        let fraction: f64 = format!("0.{fraction}").parse().ok()?;
+        let nanos_per_unit = match whole {
             ..100_000_000_000 => 1_000_000_000,
             100_000_000_000..100_000_000_000_000 => 1_000_000,
             100_000_000_000_000..100_000_000_000_000_000 => 1_000,
             _ => 1,
         };
+        let rest = (fraction * nanos_per_unit as f64).round() as i64;
         whole
-            .checked_mul(unit)?
-            .checked_add((fraction * unit as f64).round() as i64)
+            .checked_mul(nanos_per_unit)?
+            .checked_add(rest)
             .map(Self)
     }
+
+    /// Any other RFC 3339 time. One with no zone is taken for UTC.
+    fn of_date(text: &str) -> Option<Self> {
+        let time = text.parse::<DateTime<Utc>>().ok().or_else(|| {
+            let bare = text.trim_end_matches(" UTC").replacen(' ', "T", 1);
+            Some(bare.parse::<NaiveDateTime>().ok()?.and_utc())
+        })?;
+        time.timestamp_nanos_opt().map(Self)
+    }
+}
+
+/// The value of at most nine digits.
+#[inline]
+fn number(digits: &[u8]) -> Option<u32> {
+    let mut number = 0;
+    for &digit in digits {
+        if !digit.is_ascii_digit() {
+            return None;
+        }
+        number = number * 10 + u32::from(digit - b'0');
+    }
+    Some(number)
 }
 
 impl fmt::Display for Time {

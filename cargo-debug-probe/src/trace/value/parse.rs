@@ -38,7 +38,9 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, text: &str) -> bool {
         let found = self.rest().starts_with(text.as_bytes());
-        self.at += if found { text.len() } else { 0 };
+        if found {
+            self.at += text.len();
+        }
         found
     }
 
@@ -49,7 +51,7 @@ impl<'a> Parser<'a> {
         found
     }
 
-    /// After `None` the position means nothing.
+    /// Reads `Name { .. }`, `Name(..)`, `[..]` or `{..}`. After `None` the position means nothing.
     ///
     /// Spacing must be exactly that of `Debug`: a string that only resembles it must not lose a
     /// character.
@@ -63,53 +65,57 @@ impl<'a> Parser<'a> {
             _ if self.rest().starts_with(b" {\n") => (Brackets::Curly, " {", "}"),
             _ => (Brackets::Curly, " { ", " }"),
         };
-        self.eat(open).then_some(())?;
+        if !self.eat(open) {
+            return None;
+        }
         self.eat_break();
-        let mut items: Vec<Item<'a>> = Vec::new();
+        Some(Value::Group(Group {
+            name,
+            brackets,
+            items: self.items(close, depth + 1)?,
+        }))
+    }
+
+    /// A group's items, up to and including its closing bracket.
+    fn items(&mut self, close: &str, depth: usize) -> Option<Vec<Item<'a>>> {
+        let mut items = Vec::new();
+        // `Debug` never closes a group straight after `, `.
         let mut may_close = true;
         while !(may_close && self.eat(close)) {
             if self.cut && matches!(self.rest(), [] | [b',' | b' ']) {
                 self.at = self.text.len();
-                if !matches!(
-                    items.last(),
-                    Some(Item {
-                        value: Value::Cut(_),
-                        ..
-                    })
-                ) {
-                    items.push(Item {
-                        key: None,
-                        value: Value::Cut(""),
-                    });
-                }
+                mark_as_cut(&mut items);
                 break;
             }
             let start = self.at;
-            items.push(self.item(depth + 1).filter(|_| self.at > start)?);
+            items.push(self.item(depth)?);
+            if self.at == start {
+                return None;
+            }
             may_close = !self.eat(", ");
-            let more = may_close && self.eat(",") && self.eat_break();
-            if may_close
-                && !more
-                && self.rest().len() > usize::from(self.cut)
-                && !self.rest().starts_with(close.as_bytes())
-            {
+            if may_close && !self.eat_end_of_item(close) {
                 return None;
             }
         }
-        Some(Value::Group(Group {
-            name,
-            brackets,
-            items,
-        }))
+        Some(items)
+    }
+
+    /// Passes over the comma after a last item or after a line of `{:#?}`. Tells whether the group
+    /// can go on or end from here.
+    fn eat_end_of_item(&mut self, close: &str) -> bool {
+        if self.eat(",") && self.eat_break() {
+            return true;
+        }
+        // A cut may have left one character of a separator.
+        let is_at_end = self.rest().len() <= usize::from(self.cut);
+        is_at_end || self.rest().starts_with(close.as_bytes())
     }
 
     fn name(&mut self) -> &'a str {
         let start = self.at;
         loop {
             self.at += match self.rest() {
-                [byte, ..] if byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii() => {
-                    1
-                }
+                [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80.., ..] => 1,
                 [b':', b':', ..] => 2,
                 _ => return &self.text[start..self.at],
             };
@@ -171,6 +177,17 @@ impl<'a> Parser<'a> {
             [b':', b' ', ..] => may_be_key,
             _ => false,
         }
+    }
+}
+
+/// Shows that items are missing from the end of a group, unless its last item shows it already.
+fn mark_as_cut(items: &mut Vec<Item<'_>>) {
+    let last = items.last().map(|item| &item.value);
+    if !matches!(last, Some(Value::Cut(_))) {
+        items.push(Item {
+            key: None,
+            value: Value::Cut(""),
+        });
     }
 }
 
