@@ -4,14 +4,14 @@
 //! A hunt is laid out like the state folder, with stray logs in `logs/` and hand-written probes in
 //! `probes.diff`.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::edits::journal::JOURNAL;
+use crate::edits::{LOCK, PENDING};
 use crate::host::cargo::{Cargo, ProjectFlags};
-use crate::host::files::{self, delete, is_folder};
+use crate::host::files::{self, replace::relocate};
 use crate::host::workspace::{Workspace, create_private_dir};
 
 /// In the target directory.
@@ -20,12 +20,14 @@ const HUNTS_KEPT: usize = 5;
 /// A hunt has this name until it is whole, so that a `strip` that was interrupted goes on with the
 /// same one.
 const UNFINISHED: &str = "unfinished";
-/// The parts of the state folder that belong to the command at work.
-const MACHINERY: [&str; 3] = [".gitignore", "lock", "pending"];
+/// The parts of the state folder that serve our edits, and say nothing about the bug.
+const NOT_EVIDENCE: [&str; 4] = [".gitignore", LOCK, PENDING, JOURNAL];
+/// How many hex digits of the digest of a workspace's path name its folder of hunts.
+const DIGEST_DIGITS: usize = 12;
 
 /// The archived hunts of a workspace, newest first.
 pub fn hunts(workspace: &Workspace) -> Result<Vec<PathBuf>> {
-    Ok(finished(&shelf(workspace)))
+    Ok(finished_hunts(&hunts_dir(workspace)))
 }
 
 pub fn newest(workspace: &Workspace) -> Result<Option<PathBuf>> {
@@ -39,7 +41,7 @@ pub fn create(workspace: &Workspace) -> Result<PathBuf> {
 
 /// Deletes every archived hunt of a workspace.
 pub fn purge(workspace: &Workspace) -> Result<()> {
-    delete(&shelf(workspace))
+    files::delete(&hunts_dir(workspace))
 }
 
 /// Whether this is the folder of all hunts, in a target directory of any name.
@@ -49,22 +51,20 @@ pub fn is_archive(dir: &Path) -> bool {
 
 /// Whether the state folder holds anything that outlives a command.
 pub fn has_state(workspace: &Workspace) -> bool {
-    entries(&workspace.state_dir())
+    files::entries(&workspace.state_dir())
         .iter()
-        .any(|path| !path.ends_with(".gitignore") && !path.ends_with("lock"))
+        .any(|path| !path.ends_with(".gitignore") && !path.ends_with(LOCK))
 }
 
 /// Whether an interrupted `strip` has left a hunt to finish.
 pub fn is_unfinished(workspace: &Workspace) -> bool {
-    shelf(workspace).join(UNFINISHED).exists()
+    hunts_dir(workspace).join(UNFINISHED).exists()
 }
 
 /// The runs, trials and claims in the state folder.
 pub fn evidence(workspace: &Workspace) -> Vec<PathBuf> {
-    let mut all = entries(&workspace.state_dir());
-    all.retain(|path| {
-        !path.ends_with(JOURNAL) && !MACHINERY.iter().any(|name| path.ends_with(name))
-    });
+    let mut all = files::entries(&workspace.state_dir());
+    all.retain(|path| !NOT_EVIDENCE.iter().any(|name| path.ends_with(name)));
     all
 }
 
@@ -76,13 +76,11 @@ pub struct Archive {
 
 impl Archive {
     pub fn open(workspace: &Workspace) -> Result<Self> {
-        let shelf = shelf(workspace);
-        let dir = shelf.join(UNFINISHED);
-        let create = || {
-            create_private_dir(&shelf)?;
-            anyhow::Ok(fs_err::create_dir_all(&dir)?)
-        };
-        create().context("cannot keep a copy of what would be removed (`--purge` keeps none)")?;
+        let hunts = hunts_dir(workspace);
+        let dir = hunts.join(UNFINISHED);
+        create_private_dir(&hunts)
+            .and_then(|()| files::create_folder(&dir))
+            .context("cannot keep a copy of what would be removed (`--purge` keeps none)")?;
         Ok(Self {
             workspace: workspace.clone(),
             dir,
@@ -95,44 +93,39 @@ impl Archive {
         if files::read_if_present(&path)?.as_deref() == Some(patch.as_bytes()) {
             return Ok(());
         }
-        files::write_private(&vacant(&path), patch.as_bytes())
+        files::write_private(&files::vacant(&path), patch.as_bytes())
     }
 
     /// Moves a stray log, or a part of the state folder, into the hunt.
     pub fn take(&self, path: &Path) -> Result<()> {
-        let place = match (
-            path.strip_prefix(self.workspace.state_dir()),
-            path.strip_prefix(&self.workspace.root),
-        ) {
-            (Ok(part), _) => self.dir.join(part),
-            (_, Ok(relative)) => self.dir.join("logs").join(relative),
-            _ => self
-                .dir
-                .join("logs")
-                .join(path.file_name().unwrap_or_default()),
+        let logs = self.dir.join("logs");
+        let place = if let Ok(part) = path.strip_prefix(self.workspace.state_dir()) {
+            self.dir.join(part)
+        } else if let Ok(relative) = path.strip_prefix(&self.workspace.root) {
+            logs.join(relative)
+        } else {
+            logs.join(path.file_name().unwrap_or_default())
         };
         relocate(path, &place)
             .with_context(|| format!("cannot move `{}` away", self.workspace.relative(path)))
     }
 
-    /// Gives the hunt its name, and forgets the oldest ones.
+    /// Gives the hunt its name, and deletes the oldest ones.
     pub fn finish(self) -> Result<PathBuf> {
-        let named = self
-            .dir
-            .with_file_name(chrono::Utc::now().format("%Y%m%d-%H%M%S-%6f").to_string());
-        fs_err::rename(&self.dir, &named)?;
-        let older = finished(&self.dir.with_file_name(""))
-            .into_iter()
-            .filter(|hunt| *hunt != named);
-        older
-            .skip(HUNTS_KEPT - 1)
-            .try_for_each(|hunt| delete(&hunt))?;
+        let time = chrono::Utc::now().format("%Y%m%d-%H%M%S-%6f");
+        let named = self.dir.with_file_name(time.to_string());
+        files::rename(&self.dir, &named)?;
+        let mut others = finished_hunts(&self.dir.with_file_name(""));
+        others.retain(|hunt| *hunt != named);
+        for hunt in others.iter().skip(HUNTS_KEPT - 1) {
+            files::delete(hunt)?;
+        }
         Ok(named)
     }
 }
 
-/// Several projects may share one target directory, so each has a folder named for its place.
-fn shelf(workspace: &Workspace) -> PathBuf {
+/// Several projects may share one target directory, so each has a folder named for its path.
+fn hunts_dir(workspace: &Workspace) -> PathBuf {
     let flags = ProjectFlags {
         manifest_path: Some(workspace.manifest()),
         ..ProjectFlags::default()
@@ -143,57 +136,14 @@ fn shelf(workspace: &Workspace) -> PathBuf {
     Cargo::new(workspace, &flags)
         .target_dir()
         .join(HUNTS)
-        .join(&digest[..12])
+        .join(&digest[..DIGEST_DIGITS])
 }
 
-fn finished(shelf: &Path) -> Vec<PathBuf> {
-    let mut hunts = entries(shelf);
+/// Newest first.
+fn finished_hunts(dir: &Path) -> Vec<PathBuf> {
+    let mut hunts = files::entries(dir);
     hunts.retain(|path| path.is_dir() && !path.ends_with(UNFINISHED));
-    hunts.sort_by(|a, b| b.cmp(a));
+    hunts.sort();
+    hunts.reverse();
     hunts
-}
-
-fn entries(dir: &Path) -> Vec<PathBuf> {
-    fs_err::read_dir(dir)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect()
-}
-
-/// This path, or one like it that nothing has yet.
-fn vacant(path: &Path) -> PathBuf {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let numbered = (2..).map(|n| path.with_file_name(format!("{n}-{name}")));
-    std::iter::once(path.to_path_buf())
-        .chain(numbered)
-        .find(|path| !path.exists())
-        .unwrap_or_default()
-}
-
-/// Moves a file or a folder, also to another file system. A file is gone from here only once it is
-/// whole there.
-fn relocate(from: &Path, to: &Path) -> Result<()> {
-    fs_err::create_dir_all(to.with_file_name(""))?;
-    if is_folder(from) {
-        if to.exists() || fs_err::rename(from, to).is_err() {
-            fs_err::create_dir_all(to)?;
-            entries(from).iter().try_for_each(|path| {
-                relocate(path, &to.join(path.file_name().unwrap_or_default()))
-            })?;
-            fs_err::remove_dir(from)?;
-        }
-        return Ok(());
-    }
-    let to = vacant(to);
-    match fs_err::rename(from, &to) {
-        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-            let partial = to.with_file_name(".partial");
-            fs_err::copy(from, &partial).inspect_err(|_| drop(fs_err::remove_file(&partial)))?;
-            fs_err::rename(&partial, &to)?;
-            Ok(fs_err::remove_file(from)?)
-        }
-        renamed => Ok(renamed?),
-    }
 }

@@ -1,5 +1,5 @@
-//! Changes the user's files: one command at a time, each file whole, and an interrupted plan
-//! finished later.
+//! Changes the user's files. One command edits at a time, each file is replaced whole, and the next
+//! command finishes a plan that was interrupted.
 
 pub mod journal;
 mod lock;
@@ -10,7 +10,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
+pub use self::lock::LOCK;
 use self::lock::Lock;
+pub use self::pending::PENDING;
 use self::pending::Pending;
 use crate::exit::problem;
 use crate::host::console::Console;
@@ -42,13 +44,16 @@ impl Editor {
                 Some(path) => {
                     pending.discard()?;
                     console.warn(format_args!(
-                        "an earlier command was interrupted, and `{}` has changed since: its remaining edits were dropped",
+                        "an earlier command was interrupted, and `{}` has changed since: \
+                         its remaining edits were dropped",
                         workspace.relative(&path)
                     ));
                 }
             }
         }
-        editor.apply(locked::mend_lockfile(workspace)?.as_slice())?;
+        if let Some(change) = locked::mend_lockfile(workspace)? {
+            editor.apply(&[change])?;
+        }
         Ok(editor)
     }
 
@@ -65,11 +70,10 @@ impl Editor {
     }
 
     fn confirm(&self, change: &Change) -> Result<()> {
-        let shown = self.workspace.relative(&change.path);
-        if files::read_if_present(&change.path)?.as_deref()
-            != change.before.as_ref().map(String::as_bytes)
-        {
-            return Err(changed_meanwhile(&shown));
+        let on_disk = files::read_if_present(&change.path)?;
+        let expected = change.before.as_ref().map(String::as_bytes);
+        if on_disk.as_deref() != expected {
+            return Err(changed_meanwhile(&self.workspace.relative(&change.path)));
         }
         refuse_read_only(&self.workspace, &change.path)
     }
@@ -79,26 +83,25 @@ impl Editor {
 /// one.
 pub fn finish_interrupted(workspace: &Workspace, console: &Console) -> Result<()> {
     if Pending::folder(workspace).exists() {
-        Editor::open(workspace, console).map(drop)
-    } else {
-        Ok(())
+        Editor::open(workspace, console)?;
     }
+    Ok(())
 }
 
 /// A rename would replace a read-only file without complaint, so this asks first.
 pub fn refuse_read_only(workspace: &Workspace, path: &Path) -> Result<()> {
-    let locked = |path: &&Path| {
-        path.metadata()
-            .is_ok_and(|found| found.permissions().readonly())
-    };
-    // Windows marks folders read-only for other reasons.
-    let folder = path.parent().filter(|_| cfg!(unix));
-    match Some(path).into_iter().chain(folder).find(locked) {
-        Some(path) => Err(problem(
+    let refuse = |path: &Path| match path.metadata() {
+        Ok(found) if found.permissions().readonly() => Err(problem(
             format!("`{}` is read-only", workspace.relative(path)),
             "make it writable and try again",
         )),
-        None => Ok(()),
+        _ => Ok(()),
+    };
+    refuse(path)?;
+    match path.parent() {
+        // Windows marks folders read-only for other reasons.
+        Some(folder) if cfg!(unix) => refuse(folder),
+        _ => Ok(()),
     }
 }
 

@@ -2,26 +2,27 @@
 
 pub mod script;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 
 pub use self::script::Mode;
 use self::script::SET_ASIDE;
 use crate::exit::problem;
-use crate::host::files;
+use crate::host::files::{self, replace::StagedScript};
 use crate::host::git::{Repo, path_from};
 use crate::source::edit::Change;
 
 /// The mode of the installed hook, if git would run one of ours.
 pub fn state(repo: &Repo) -> Result<Option<Mode>> {
     let hook = Hook::find(repo)?;
-    Ok(hook
-        .script()?
-        .as_deref()
-        .and_then(Mode::of)
-        .filter(|_| is_executable(&hook.path)))
+    let mode = hook.script()?.as_deref().and_then(Mode::of);
+    Ok(if is_executable(&hook.path) {
+        mode
+    } else {
+        None
+    })
 }
 
 pub struct Hook {
@@ -29,106 +30,117 @@ pub struct Hook {
 }
 
 /// What to do with the hook's file.
-pub struct Edit {
+pub struct HookEdit {
     pub change: Change,
     /// The earlier hook moves to this path first, when ours is installed; it comes back from there
     /// when ours is removed.
-    pub set_aside: Option<PathBuf>,
+    set_aside: Option<PathBuf>,
+}
+
+/// What became of the hook.
+#[derive(Serialize)]
+pub struct Hooked {
+    pub path: String,
+    /// `None` after `uninstall`.
+    pub mode: Option<Mode>,
+    pub changed: bool,
+    /// Where a hook that could not take our lines is kept while ours is installed.
+    pub earlier_hook: Option<String>,
+    pub dry_run: bool,
 }
 
 impl Hook {
     /// Git's answer covers `core.hooksPath`, linked worktrees and submodules.
     pub fn find(repo: &Repo) -> Result<Self> {
         Ok(Self {
-            path: located(repo, &["--git-path", "hooks"])?.join("pre-commit"),
+            path: git_folder(repo, &["--git-path", "hooks"])?.join("pre-commit"),
         })
     }
 
-    /// Whether other repositories may take their hooks from the same folder.
-    pub fn is_shared(&self, repo: &Repo) -> Result<bool> {
-        let setting = repo
-            .ask([
-                "config",
-                "--show-scope",
-                "--type=path",
-                "--get",
-                "core.hooksPath",
-            ])?
-            .unwrap_or_default();
-        let for_all = matches!(setting.split_once('\t'), Some(("global" | "system", path)) if Path::new(path).is_absolute());
-        let common = located(repo, &["--git-common-dir"])?;
-        let main_work_tree = common
-            .parent()
-            .filter(|_| common.ends_with(".git"))
-            .unwrap_or(&common);
-        Ok(
-            for_all
-                || !(self.path.starts_with(&repo.root) || self.path.starts_with(main_work_tree)),
-        )
+    /// Fails if other repositories may take their hooks from the same folder.
+    pub fn refuse_shared(&self, repo: &Repo) -> Result<()> {
+        let is_set_for_all = hooks_path_is_global(repo)?;
+        let common = git_folder(repo, &["--git-common-dir"])?;
+        let main_work_tree = match common.parent() {
+            Some(parent) if common.ends_with(".git") => parent,
+            _ => &common,
+        };
+        let is_inside = self.path.starts_with(&repo.root) || self.path.starts_with(main_work_tree);
+        if is_inside && !is_set_for_all {
+            return Ok(());
+        }
+        let path = self.path.display();
+        Err(problem(
+            format!("`{path}` is in a hooks folder that may be shared with other repositories"),
+            "pass `--force` to guard them all, or give this repository its own `core.hooksPath`",
+        ))
     }
 
     fn script(&self) -> Result<Option<String>> {
         Ok(files::read_if_present(&self.path)?.and_then(|bytes| String::from_utf8(bytes).ok()))
     }
 
-    fn set_aside(&self) -> PathBuf {
+    fn set_aside_path(&self) -> PathBuf {
         self.path.with_file_name(SET_ASIDE)
     }
 
-    pub fn plan_install(&self, mode: Mode) -> Result<Edit> {
-        let dir = self.path.with_file_name("");
-        if dir
-            .components()
-            .as_path()
-            .metadata()
-            .is_ok_and(|found| !found.is_dir())
-        {
+    pub fn plan_install(&self, mode: Mode) -> Result<HookEdit> {
+        let dir = self.path.parent().unwrap_or(&self.path);
+        if dir.metadata().is_ok_and(|found| !found.is_dir()) {
             return Err(problem(
                 format!(
                     "git looks for hooks in `{}`, which is not a folder",
-                    dir.components().as_path().display()
+                    dir.display()
                 ),
                 "point `core.hooksPath` at a folder, or unset it",
             ));
         }
-        let before = self.script()?;
-        // A symlink leads to a file that is not the hook's alone, and a hook that cannot run should
-        // stay switched off.
-        let editable = !self.path.is_symlink() && is_executable(&self.path);
-        let edited = before.as_deref().and_then(|script| match Mode::of(script) {
-            Some(_) => Some(script::switched(script, mode)),
-            None => script::within(script, mode).filter(|_| editable),
-        });
-        let set_aside = (edited.is_none() && is_there(&self.path)).then(|| self.set_aside());
-        if let Some(taken) = set_aside.as_ref().filter(|path| is_there(path)) {
+        if let Some(before) = self.script()?
+            && let Some(after) = self.with_our_lines(&before, mode)
+        {
+            return Ok(self.edit(Some(before), Some(after), None));
+        }
+        let own_script = Some(script::alone(mode));
+        if !is_present(&self.path) {
+            return Ok(self.edit(None, own_script, None));
+        }
+        let set_aside = self.set_aside_path();
+        if is_present(&set_aside) {
             return Err(problem(
                 format!(
                     "the hook has to move to `{}`, and that file exists",
-                    taken.display()
+                    set_aside.display()
                 ),
                 "remove it, or merge it into `pre-commit`, and try again",
             ));
         }
-        let before = before.filter(|_| edited.is_some());
-        let after = edited.or_else(|| Some(script::alone(mode)));
-        Ok(Edit {
-            change: Change {
-                path: self.path.clone(),
-                before,
-                after,
-            },
-            set_aside,
-        })
+        Ok(self.edit(None, own_script, Some(set_aside)))
+    }
+
+    /// The existing script with our lines in it, or `None` if it cannot take them.
+    fn with_our_lines(&self, existing: &str, mode: Mode) -> Option<String> {
+        if let Some(switched) = script::switched(existing, mode) {
+            return Some(switched);
+        }
+        // A symlink leads to a file that is not the hook's alone, and a hook that cannot run should
+        // stay switched off.
+        if self.path.is_symlink() || !is_executable(&self.path) {
+            return None;
+        }
+        script::within(existing, mode)
     }
 
     /// `None` if the hook has none of our lines.
-    pub fn plan_uninstall(&self) -> Result<Option<Edit>> {
-        let Some(script) = self.script()?.filter(|script| Mode::of(script).is_some()) else {
+    pub fn plan_uninstall(&self) -> Result<Option<HookEdit>> {
+        let Some(before) = self.script()?.filter(|script| Mode::of(script).is_some()) else {
             return Ok(None);
         };
-        let after = script::without(&script);
-        let set_aside = Some(self.set_aside()).filter(|path| is_there(path));
-        if let (Some(_), Some(earlier)) = (&after, &set_aside) {
+        let after = script::without(&before);
+        let earlier = self.set_aside_path();
+        if !is_present(&earlier) {
+            return Ok(Some(self.edit(Some(before), after, None)));
+        }
+        if after.is_some() {
             return Err(problem(
                 format!(
                     "`{}` has gained lines, so `{}` cannot take its place again",
@@ -138,76 +150,106 @@ impl Hook {
                 "move those lines into the earlier hook, and try again",
             ));
         }
-        Ok(Some(Edit {
+        Ok(Some(self.edit(Some(before), None, Some(earlier))))
+    }
+
+    fn edit(
+        &self,
+        before: Option<String>,
+        after: Option<String>,
+        set_aside: Option<PathBuf>,
+    ) -> HookEdit {
+        let path = self.path.clone();
+        HookEdit {
             change: Change {
-                path: self.path.clone(),
-                before: Some(script),
+                path,
+                before,
                 after,
             },
             set_aside,
-        }))
+        }
+    }
+
+    /// The outcome of `edit`, which is `None` where there was nothing to do.
+    pub fn outcome(
+        &self,
+        repo: &Repo,
+        mode: Option<Mode>,
+        edit: Option<&HookEdit>,
+        dry_run: bool,
+    ) -> Hooked {
+        let set_aside = edit.and_then(|edit| edit.set_aside.as_deref());
+        Hooked {
+            path: repo.name_of(&self.path),
+            mode,
+            changed: edit.is_some_and(|edit| edit.change.before != edit.change.after),
+            earlier_hook: set_aside.map(|path| repo.name_of(path)),
+            dry_run,
+        }
     }
 }
 
-impl Edit {
+impl HookEdit {
     pub fn apply(&self) -> Result<()> {
         let path = &self.change.path;
         match (&self.change.after, &self.set_aside) {
             (Some(script), _) => self
                 .write(script)
                 .with_context(|| format!("cannot write `{}`", path.display())),
-            (None, Some(earlier)) => Ok(fs_err::rename(earlier, path)?),
-            (None, None) => Ok(fs_err::remove_file(path)?),
+            (None, Some(earlier)) => files::rename(earlier, path),
+            (None, None) => files::delete(path),
         }
     }
 
     fn write(&self, script: &str) -> Result<()> {
-        let edits = self.change.before.is_some();
-        let path = if edits {
+        let edits_existing = self.change.before.is_some();
+        let path = if edits_existing {
             dunce::canonicalize(&self.change.path)?
         } else {
             self.change.path.clone()
         };
-        fs_err::create_dir_all(path.with_file_name(""))?;
-        let mut file = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-        file.write_all(script.as_bytes())?;
-        #[cfg(unix)]
-        file.as_file()
-            .set_permissions(if edits && is_executable(&path) {
-                path.metadata()?.permissions()
-            } else {
-                std::os::unix::fs::PermissionsExt::from_mode(0o755)
-            })?;
-        if let Some(aside) = &self.set_aside {
-            fs_err::rename(&path, aside)?;
+        // The earlier hook moves only once ours is ready to take its place.
+        let staged = StagedScript::write(&path, script, edits_existing && is_executable(&path))?;
+        if let Some(set_aside) = &self.set_aside {
+            files::rename(&path, set_aside)?;
         }
-        file.persist(&path)?;
-        Ok(())
+        staged.put_in_place()
     }
 }
 
+/// Whether the user's or the system's settings name one folder of hooks for every repository.
+fn hooks_path_is_global(repo: &Repo) -> Result<bool> {
+    let setting = repo
+        .ask([
+            "config",
+            "--show-scope",
+            "--type=path",
+            "--get",
+            "core.hooksPath",
+        ])?
+        .unwrap_or_default();
+    Ok(match setting.split_once('\t') {
+        Some(("global" | "system", path)) => Path::new(path).is_absolute(),
+        _ => false,
+    })
+}
+
 /// A folder that `git rev-parse` names, with the symlinks resolved in as much of it as exists.
-fn located(repo: &Repo, question: &[&str]) -> Result<PathBuf> {
+fn git_folder(repo: &Repo, question: &[&str]) -> Result<PathBuf> {
     let answer = repo.run(["rev-parse"].iter().chain(question))?;
     let path = repo
         .root
         .join(path_from(answer.strip_suffix(b"\n").unwrap_or(&answer)));
-    let real = |dir: &Path| {
-        Some(
-            dunce::canonicalize(dir)
-                .ok()?
-                .join(path.strip_prefix(dir).ok()?),
-        )
-    };
-    Ok(path
-        .ancestors()
-        .find_map(real)
-        .unwrap_or_else(|| path.clone())
-        .components()
-        .collect())
+    let resolved = path.ancestors().find_map(|dir| {
+        let real = dunce::canonicalize(dir).ok()?;
+        Some(real.join(path.strip_prefix(dir).ok()?))
+    });
+    // Collecting the components drops a trailing slash.
+    Ok(resolved.unwrap_or(path).components().collect())
 }
 
-fn is_there(path: &Path) -> bool {
+/// A symlink counts, even if it leads nowhere.
+fn is_present(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 

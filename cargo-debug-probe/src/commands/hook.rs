@@ -4,11 +4,10 @@ use anyhow::Result;
 
 use super::Context;
 use crate::edits;
-use crate::exit::{Exit, problem};
+use crate::exit::Exit;
 use crate::hook::{Hook, Mode};
 use crate::host::git::Repo;
 use crate::host::workspace::Workspace;
-use crate::render::hook::Hooked;
 use crate::render::plan::preview;
 
 /// Install or remove the pre-commit hook
@@ -51,14 +50,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Action::Install { strip, force } => {
             let mode = if strip { Mode::Strip } else { Mode::Refuse };
             let edit = hook.plan_install(mode)?;
-            if !force && hook.is_shared(&repo)? {
-                return Err(problem(
-                    format!(
-                        "`{}` is in a hooks folder that may be shared with other repositories",
-                        hook.path.display()
-                    ),
-                    "pass `--force` to guard them all, or give this repository its own `core.hooksPath`",
-                ));
+            if !force {
+                hook.refuse_shared(&repo)?;
             }
             (Some(mode), Some(edit))
         }
@@ -72,17 +65,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             edit.apply()?;
         }
     }
-    let outcome = Hooked {
-        path: top.relative(&hook.path),
-        mode,
-        changed: edit
-            .as_ref()
-            .is_some_and(|edit| edit.change.before != edit.change.after),
-        earlier_hook: edit
-            .and_then(|edit| edit.set_aside)
-            .map(|path| top.relative(&path)),
-        dry_run: args.dry_run,
-    };
+    let outcome = hook.outcome(&repo, mode, edit.as_ref(), args.dry_run);
     context.console.emit(&outcome);
     context.console.hint(outcome.next_step());
     Ok(Exit::Yes)

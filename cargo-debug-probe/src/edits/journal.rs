@@ -14,8 +14,8 @@ pub const JOURNAL: &str = "journal.json";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Journal {
-    /// One entry for each time that the dependency was wired in, oldest first: a branch or a stash
-    /// may hold any.
+    /// One entry for each time that the dependency was added, oldest first. All are kept, because a
+    /// branch or a stash may bring an earlier lockfile back.
     #[serde(default)]
     pub lockfiles: Vec<Wiring>,
 }

@@ -1,4 +1,4 @@
-//! The dependency on the runtime, across a workspace's manifests and its lockfile.
+//! Reads a workspace's `Cargo.lock`, and plans the changes that take the runtime out of it.
 
 use std::path::PathBuf;
 
@@ -34,14 +34,11 @@ pub fn restore_lockfile(workspace: &Workspace, manifests: &[Change]) -> Result<O
 /// manifests' notes.
 pub fn wirings(workspace: &Workspace, manifests: &[Change]) -> Vec<Wiring> {
     let mut wirings = Journal::load(workspace).lockfiles;
-    let members = manifests
-        .iter()
-        .filter(|change| change.path.starts_with(&workspace.root));
-    if wirings.is_empty()
-        && members
-            .filter_map(|change| change.before.as_deref())
-            .any(manifest::notes_no_lockfile)
-    {
+    let notes_no_lockfile = |change: &Change| {
+        let text = change.before.as_deref().unwrap_or_default();
+        change.path.starts_with(&workspace.root) && manifest::notes_no_lockfile(text)
+    };
+    if wirings.is_empty() && manifests.iter().any(notes_no_lockfile) {
         wirings.push(Wiring::default());
     }
     wirings
@@ -50,10 +47,12 @@ pub fn wirings(workspace: &Workspace, manifests: &[Change]) -> Vec<Wiring> {
 /// Cargo rewrites the lockfile in place. This puts back one that it left torn, while it was locking
 /// the runtime for us.
 pub(super) fn mend_lockfile(workspace: &Workspace) -> Result<Option<Change>> {
+    let last = Journal::load(workspace).lockfiles.pop();
+    // With no `after`, the command that ran cargo never saw it finish.
     let Some(Wiring {
         before: Some(whole),
         after: None,
-    }) = Journal::load(workspace).lockfiles.pop()
+    }) = last
     else {
         return Ok(None);
     };
@@ -76,13 +75,7 @@ pub fn read_lockfile(workspace: &Workspace) -> Result<Option<String>> {
 /// The lockfile of the last commit, as a checkout would write it.
 fn committed_lockfile(workspace: &Workspace) -> Option<String> {
     let repo = Repo::find(&workspace.root).ok()??;
-    let path = Workspace {
-        root: repo.root.clone(),
-    }
-    .relative(&lockfile_path(workspace));
-    String::from_utf8(
-        repo.run(["cat-file", "--filters", &format!("HEAD:{path}")])
-            .ok()?,
-    )
-    .ok()
+    let object = format!("HEAD:{}", repo.name_of(&lockfile_path(workspace)));
+    let bytes = repo.run(["cat-file", "--filters", &object]).ok()?;
+    String::from_utf8(bytes).ok()
 }

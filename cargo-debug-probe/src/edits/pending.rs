@@ -1,45 +1,45 @@
-//! A plan on its way to the disk. Every new text is written out first, then the list of steps; only
+//! A plan on its way to the disk. Every new text is written out first, then the list of steps. Only
 //! then are the user's files replaced, each by a rename, which needs no space and cannot be half
 //! done.
 
-use std::io::{ErrorKind, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::changed_meanwhile;
+use crate::host::files::replace::{replace, write_like};
 use crate::host::files::{self, Stored};
 use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
 
+/// The folder, in the state folder, where a plan waits.
+pub const PENDING: &str = "pending";
 const STEPS: &str = "steps.json";
-/// A sync or a rename mostly waits for the disk, so many more are kept under way than there are
-/// cores.
-const AT_ONCE: usize = 16;
-/// So few files go one after another.
-const FEW: usize = 8;
+/// A sync or a rename mostly waits for the disk, so there are many more threads than cores.
+const THREADS: usize = 16;
+/// Up to this many files are not worth starting threads for.
+const MOST_WITHOUT_THREADS: usize = 8;
 
 pub struct Pending<'a> {
     workspace: &'a Workspace,
-    steps: Vec<Step>,
+    steps: Vec<EditStep>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Steps {
-    steps: Vec<Step>,
+struct StoredSteps {
+    steps: Vec<EditStep>,
 }
 
-impl Stored for Steps {
+impl Stored for StoredSteps {
     const FORMAT: &'static str = "debug-probe-pending/1";
 }
 
-/// The new text of step `n` waits in a file named `n`.
+/// The change to one file. The new text of step `n` waits in a file named `n`.
 #[derive(Serialize, Deserialize)]
-struct Step {
+struct EditStep {
     /// Relative to the workspace root.
     path: String,
     /// The SHA-1 of the file, or `None` for no file.
@@ -47,174 +47,136 @@ struct Step {
     after: Option<String>,
 }
 
+impl EditStep {
+    fn is_source(&self) -> bool {
+        self.path.ends_with(".rs")
+    }
+}
+
 impl<'a> Pending<'a> {
     pub fn folder(workspace: &Workspace) -> PathBuf {
-        workspace.state_dir().join("pending")
+        workspace.state_dir().join(PENDING)
     }
 
+    /// Writes a plan out, and changes none of the user's files.
     pub fn stage(workspace: &'a Workspace, plan: &[Change]) -> Result<Self> {
-        let folder = Self::folder(workspace);
-        let stage = || {
-            fs_err::create_dir_all(&folder)?;
-            let steps = each(0..plan.len(), |index| {
-                let change = &plan[index];
-                if let Some(text) = &change.after {
-                    write_like(
-                        &change.path,
-                        &folder.join(index.to_string()),
-                        text.as_bytes(),
-                    )?;
-                }
-                let digest =
-                    |text: &Option<String>| text.as_ref().map(|text| digest(text.as_bytes()));
-                let path = workspace.relative(&change.path);
-                Ok(Step {
-                    path,
-                    before: digest(&change.before),
-                    after: digest(&change.after),
-                })
-            });
-            let steps = Steps { steps: steps? };
-            files::store(&folder.join(STEPS), &steps)?;
-            anyhow::Ok(Self {
-                workspace,
-                steps: steps.steps,
-            })
-        };
-        stage()
-            .inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))
-            .context("cannot prepare the edits, so none was made")
+        let steps = write_plan(workspace, plan)
+            .inspect_err(|_| drop(files::delete(&Self::folder(workspace))))
+            .context("cannot prepare the edits, so none was made")?;
+        Ok(Self { workspace, steps })
     }
 
     /// What an interrupted command left. With no list of steps it had changed nothing yet, and
     /// there is nothing to do.
     pub fn left_in(workspace: &'a Workspace) -> Result<Option<Self>> {
         let folder = Self::folder(workspace);
-        let steps = files::load::<Steps>(&folder.join(STEPS))?;
-        if steps.is_none() && folder.exists() {
-            fs_err::remove_dir_all(folder)?;
-        }
-        Ok(steps.map(|Steps { steps }| Self { workspace, steps }))
+        let Some(StoredSteps { steps }) = files::load(&folder.join(STEPS))? else {
+            files::delete(&folder)?;
+            return Ok(None);
+        };
+        Ok(Some(Self { workspace, steps }))
     }
 
-    /// A file that is neither as the plan found it, with its new text at hand, nor as the plan
-    /// leaves it.
+    /// The first file whose step is neither taken nor still possible.
     pub fn first_conflict(&self) -> Result<Option<PathBuf>> {
         for (index, step) in self.steps.iter().enumerate() {
             let path = self.workspace.root.join(&step.path);
-            let now = digest_of(&path)?;
-            if now != step.after
-                && (now != step.before || digest_of(&self.staged(index))? != step.after)
-            {
+            let on_disk = digest_of(&path)?;
+            if on_disk == step.after {
+                continue;
+            }
+            let is_possible = on_disk == step.before
+                && digest_of(&staged_text(self.workspace, index))? == step.after;
+            if !is_possible {
                 return Ok(Some(path));
             }
         }
         Ok(None)
     }
 
-    /// Sources that follow each other are replaced together. Manifests and lockfiles keep their
-    /// turn.
+    /// Takes every step. Sources that follow each other are replaced in parallel, and manifests and
+    /// lockfiles in order.
     pub fn commit(self) -> Result<()> {
         let mut done = 0;
-        for together in self
-            .steps
-            .chunk_by(|a, b| a.path.ends_with(".rs") && b.path.ends_with(".rs"))
-        {
-            let conflicts = each(done..done + together.len(), |index| self.take_step(index))?;
-            if let Some(step) = conflicts.into_iter().flatten().next() {
+        for batch in self.steps.chunk_by(|a, b| a.is_source() && b.is_source()) {
+            let indices = done..done + batch.len();
+            let taken = in_parallel(indices, &|index| self.take_step(index))?;
+            if let Some(refused) = taken.iter().position(|taken| !taken) {
                 self.discard()?;
-                return Err(changed_meanwhile(&step.path));
+                return Err(changed_meanwhile(&batch[refused].path));
             }
-            done += together.len();
+            done += batch.len();
         }
         self.discard()
     }
 
-    /// Returns the step, not taken, if its file has changed meanwhile.
-    fn take_step(&self, index: usize) -> Result<Option<&Step>> {
+    /// Returns `false`, and leaves the file alone, if somebody else has changed it.
+    fn take_step(&self, index: usize) -> Result<bool> {
         let step = &self.steps[index];
         let path = self.workspace.root.join(&step.path);
-        let now = digest_of(&path)?;
-        if now == step.after || now != step.before {
-            return Ok((now != step.after).then_some(step));
+        let on_disk = digest_of(&path)?;
+        if on_disk == step.after {
+            return Ok(true);
         }
-        let done = if step.after.is_some() {
-            replace(&path, &self.staged(index))
-        } else {
-            Ok(fs_err::remove_file(&path)?)
+        if on_disk != step.before {
+            return Ok(false);
+        }
+        let result = match step.after {
+            Some(_) => replace(&path, &staged_text(self.workspace, index)),
+            None => files::delete(&path),
         };
-        done.map(|()| None).with_context(|| {
-            format!(
-                "cannot replace `{}`; the next `add` or `strip` will go on from there",
-                step.path
-            )
-        })
+        result.with_context(|| {
+            let path = &step.path;
+            format!("cannot replace `{path}`; the next `add` or `strip` will go on from there")
+        })?;
+        Ok(true)
     }
 
     pub fn discard(&self) -> Result<()> {
         let folder = Self::folder(self.workspace);
-        fs_err::remove_file(folder.join(STEPS))?;
-        Ok(fs_err::remove_dir_all(folder)?)
-    }
-
-    fn staged(&self, index: usize) -> PathBuf {
-        Self::folder(self.workspace).join(index.to_string())
+        // The list goes first, so that an interruption leaves no step without its text.
+        files::delete(&folder.join(STEPS))?;
+        files::delete(&folder)
     }
 }
 
-fn each<T: Send>(
+fn write_plan(workspace: &Workspace, plan: &[Change]) -> Result<Vec<EditStep>> {
+    let folder = Pending::folder(workspace);
+    files::create_folder(&folder)?;
+    let steps = in_parallel(0..plan.len(), &|index| {
+        let Change {
+            path,
+            before,
+            after,
+        } = &plan[index];
+        if let Some(text) = after {
+            write_like(path, &staged_text(workspace, index), text.as_bytes())?;
+        }
+        Ok(EditStep {
+            path: workspace.relative(path),
+            before: before.as_ref().map(|text| digest(text.as_bytes())),
+            after: after.as_ref().map(|text| digest(text.as_bytes())),
+        })
+    })?;
+    let stored = StoredSteps { steps };
+    files::store(&folder.join(STEPS), &stored)?;
+    Ok(stored.steps)
+}
+
+fn staged_text(workspace: &Workspace, index: usize) -> PathBuf {
+    Pending::folder(workspace).join(index.to_string())
+}
+
+fn in_parallel<T: Send>(
     indices: Range<usize>,
-    work: impl Fn(usize) -> Result<T> + Send + Sync,
+    work: &(dyn Fn(usize) -> Result<T> + Sync),
 ) -> Result<Vec<T>> {
-    match (indices.len() > FEW)
-        .then(|| rayon::ThreadPoolBuilder::new().num_threads(AT_ONCE).build())
+    if indices.len() > MOST_WITHOUT_THREADS
+        && let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(THREADS).build()
     {
-        Some(Ok(pool)) => pool.install(|| indices.into_par_iter().map(work).collect()),
-        _ => indices.map(work).collect(),
+        return pool.install(|| indices.into_par_iter().map(work).collect());
     }
-}
-
-/// Writes a file with the mode and, where we may set it, the owner of the file that it will
-/// replace.
-fn write_like(model: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut file = fs_err::File::create(path)?;
-    if let Ok(model) = model.metadata() {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            let _ = fchown(&file, Some(model.uid()), Some(model.gid()))
-                .or_else(|_| fchown(&file, None, Some(model.gid())));
-        }
-        file.set_permissions(model.permissions())?;
-    }
-    file.write_all(bytes)?;
-    Ok(file.sync_data()?)
-}
-
-fn replace(path: &Path, staged: &Path) -> Result<()> {
-    // Through a symlink, the file that it names is the one to replace.
-    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_path_buf());
-    fs_err::create_dir_all(path.with_file_name(""))?;
-    // Cargo rebuilds by the time of a file, and this one may have waited since before the last
-    // build.
-    let _ = std::fs::File::options()
-        .write(true)
-        .open(staged)
-        .and_then(|file| file.set_modified(SystemTime::now()));
-    match fs_err::rename(staged, &path) {
-        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-            let beside = path.with_file_name(format!(
-                ".debug-probe-{}.tmp",
-                staged.file_name().unwrap_or_default().display()
-            ));
-            let copy = || {
-                write_like(&path, &beside, &fs_err::read(staged)?)?;
-                Ok(fs_err::rename(&beside, &path)?)
-            };
-            copy().inspect_err(|_| drop(std::fs::remove_file(&beside)))
-        }
-        renamed => Ok(renamed?),
-    }
+    indices.map(work).collect()
 }
 
 fn digest_of(path: &Path) -> Result<Option<String>> {

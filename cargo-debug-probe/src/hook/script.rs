@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::source::text::line_around;
+
 const BEGIN: &str = "# >>> debug-probe: `cargo debug-probe hook uninstall` removes these lines\n";
 const END: &str = "# <<< debug-probe\n";
 const SHEBANG: &str = "#!/bin/sh\n";
@@ -26,15 +28,39 @@ impl Mode {
 
     /// The mode of our lines in a hook, if it has them.
     pub fn of(script: &str) -> Option<Self> {
-        let (_, ours, _) = split(script)?;
-        Some(if ours.contains(Self::Strip.command()) {
-            Self::Strip
-        } else {
-            Self::Refuse
-        })
+        Parts::of(script).map(|parts| parts.mode())
     }
 }
 
+/// A hook, split around our lines.
+struct Parts<'a> {
+    before: &'a str,
+    ours: &'a str,
+    after: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    fn of(script: &'a str) -> Option<Self> {
+        let start = script.find(BEGIN.trim_end())?;
+        let last_line = start + script[start..].find(&format!("\n{}", END.trim_end()))? + 1;
+        let end = line_around(script, last_line).end;
+        Some(Self {
+            before: &script[..start],
+            ours: &script[start..end],
+            after: &script[end..],
+        })
+    }
+
+    fn mode(&self) -> Mode {
+        if self.ours.contains(Mode::Strip.command()) {
+            Mode::Strip
+        } else {
+            Mode::Refuse
+        }
+    }
+}
+
+/// The lines that check or clean the commit.
 fn gate(mode: Mode) -> String {
     format!(
         r#"if ! command -v cargo-debug-probe >/dev/null 2>&1; then
@@ -52,7 +78,9 @@ fi
 /// A hook of our own. It first runs the one that was set aside, if there is one.
 pub fn alone(mode: Mode) -> String {
     let earlier = format!(
-        "earlier=\"${{0%/*}}/{SET_ASIDE}\"\nif [ -x \"$earlier\" ]; then \"$earlier\" \"$@\" || exit; fi\n"
+        r#"earlier="${{0%/*}}/{SET_ASIDE}"
+if [ -x "$earlier" ]; then "$earlier" "$@" || exit; fi
+"#
     );
     format!("{SHEBANG}{BEGIN}{earlier}{}{END}", gate(mode))
 }
@@ -63,47 +91,57 @@ pub fn alone(mode: Mode) -> String {
 /// and check afterwards.
 pub fn within(script: &str, mode: Mode) -> Option<String> {
     let (shebang, rest) = script.split_once('\n')?;
-    let program = shebang
-        .strip_prefix("#!")?
-        .split(' ')
-        .filter_map(|word| word.rsplit('/').next());
-    let program = program
-        .into_iter()
-        .find(|word| !word.is_empty() && *word != "env" && !word.starts_with('-'))?;
+    if !matches!(
+        interpreter(shebang)?,
+        "sh" | "bash" | "dash" | "ksh" | "zsh"
+    ) {
+        return None;
+    }
     let gate: String = gate(mode)
         .lines()
         .map(|line| format!("    {line}\n"))
         .collect();
     let ours = format!(
-        "if [ -z \"${{DEBUG_PROBE_IN_HOOK:-}}\" ]; then\n    DEBUG_PROBE_IN_HOOK=1 \"$0\" \"$@\" || exit\n{gate}    exit 0\nfi\nunset DEBUG_PROBE_IN_HOOK\n"
+        r#"if [ -z "${{DEBUG_PROBE_IN_HOOK:-}}" ]; then
+    DEBUG_PROBE_IN_HOOK=1 "$0" "$@" || exit
+{gate}    exit 0
+fi
+unset DEBUG_PROBE_IN_HOOK
+"#
     );
-    matches!(program, "sh" | "bash" | "dash" | "ksh" | "zsh")
-        .then(|| format!("{shebang}\n{BEGIN}{ours}{END}{rest}"))
+    Some(format!("{shebang}\n{BEGIN}{ours}{END}{rest}"))
 }
 
-/// The hook with another mode in our lines.
-pub fn switched(script: &str, mode: Mode) -> String {
-    let Some(((before, ours, after), old)) = split(script).zip(Mode::of(script)) else {
-        return script.to_owned();
-    };
-    format!(
-        "{before}{}{after}",
-        ours.replace(old.command(), mode.command())
-    )
+/// The program that a shebang runs: `bash` for `#!/usr/bin/env -S bash -e`.
+fn interpreter(shebang: &str) -> Option<&str> {
+    shebang
+        .strip_prefix("#!")?
+        .split(' ')
+        .filter_map(|word| word.rsplit('/').next())
+        .find(|name| !name.is_empty() && *name != "env" && !name.starts_with('-'))
+}
+
+/// The hook with this mode in our lines, or `None` if it has none of them.
+pub fn switched(script: &str, mode: Mode) -> Option<String> {
+    let parts = Parts::of(script)?;
+    let ours = parts.ours.replace(parts.mode().command(), mode.command());
+    Some(format!("{}{ours}{}", parts.before, parts.after))
 }
 
 /// The hook without our lines, or `None` if all of it was ours.
 pub fn without(script: &str) -> Option<String> {
-    let Some((before, ours, after)) = split(script) else {
+    let Some(Parts {
+        before,
+        ours,
+        after,
+    }) = Parts::of(script)
+    else {
         return Some(script.to_owned());
     };
     let was_alone = ours.contains(SET_ASIDE) && before == SHEBANG && after.is_empty();
-    (!was_alone).then(|| format!("{before}{after}"))
-}
-
-fn split(script: &str) -> Option<(&str, &str, &str)> {
-    let start = script.find(BEGIN.trim_end())?;
-    let marker = start + script[start..].find(&format!("\n{}", END.trim_end()))? + 1;
-    let end = crate::source::text::line_around(script, marker).end;
-    Some((&script[..start], &script[start..end], &script[end..]))
+    if was_alone {
+        None
+    } else {
+        Some(format!("{before}{after}"))
+    }
 }

@@ -1,9 +1,11 @@
 //! Plain file access. Every write replaces a file whole or not at all.
 
+pub mod lock;
 pub mod pasted;
+pub mod replace;
 
-use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -23,6 +25,21 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// Up to `limit` bytes of a file, or `None` where there is no such file.
+pub fn read_start(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    let file = match fs_err::File::open(path) {
+        Ok(file) => file,
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        Err(error) => return Err(error.into()),
+    };
+    // With a byte to spare, the buffer need not grow to find the end of the file.
+    let mut bytes = Vec::with_capacity(usize::try_from(file.metadata()?.len().min(limit))? + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}
+
 pub fn read_text(path: &Path) -> Result<String> {
     Ok(fs_err::read_to_string(path)?)
 }
@@ -34,6 +51,45 @@ pub fn exists(path: &Path) -> bool {
 /// A symlink to a folder is not one.
 pub fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+/// The paths in a folder, in no order. A folder that cannot be read has none.
+pub fn entries(dir: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs_err::read_dir(dir) else {
+        return Vec::new();
+    };
+    entries.flatten().map(|entry| entry.path()).collect()
+}
+
+/// This path if nothing is there, or else the first free one of `2-name`, `3-name` and so on.
+pub fn vacant(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut candidate = path.to_path_buf();
+    let mut number = 1;
+    while candidate.exists() {
+        number += 1;
+        candidate = path.with_file_name(format!("{number}-{name}"));
+    }
+    candidate
+}
+
+/// Creates a folder, and those above it.
+pub fn create_folder(path: &Path) -> Result<()> {
+    Ok(fs_err::create_dir_all(path)?)
+}
+
+/// Writes a file in place. An interruption can leave it torn, so this is for scratch files.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    Ok(fs_err::write(path, bytes)?)
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    Ok(fs_err::rename(from, to)?)
+}
+
+/// Deletes a folder only if nothing is in it.
+pub fn delete_empty_folder(path: &Path) -> Result<()> {
+    Ok(fs_err::remove_dir(path)?)
 }
 
 /// Deletes a file or a folder, if it is there.

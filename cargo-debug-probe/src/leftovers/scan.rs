@@ -22,6 +22,7 @@ use super::survey::Survey;
 use super::unused;
 use crate::archive;
 use crate::edits::locked::restore_lockfile;
+use crate::host::files;
 use crate::host::git::Repo;
 use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
@@ -99,10 +100,10 @@ pub fn strip_copy(root: &Path) -> Result<()> {
         examiner.code(&files)?;
         let plan = Plan::new(&examiner.survey, true, &|path| top.relative(path))?;
         for Change { path, after, .. } in edits(&workspace, &plan)? {
-            after.map_or_else(
-                || fs_err::remove_file(&path),
-                |text| fs_err::write(&path, text),
-            )?;
+            match after {
+                Some(text) => files::write(&path, text.as_bytes())?,
+                None => files::delete(&path)?,
+            }
         }
     }
     Ok(())

@@ -2,23 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use serde::Serialize;
-
-use crate::hook::script::Mode;
+use crate::hook::{Hooked, Mode};
 use crate::host::console::Message;
 use crate::text::inert;
 use crate::text::style::{GOOD, NOTE};
-
-#[derive(Serialize)]
-pub struct Hooked {
-    pub path: String,
-    /// `None` after `uninstall`.
-    pub mode: Option<Mode>,
-    pub changed: bool,
-    /// Where a hook that could not take our lines is kept while ours is installed.
-    pub earlier_hook: Option<String>,
-    pub dry_run: bool,
-}
 
 impl Hooked {
     pub fn next_step(&self) -> &'static str {
@@ -33,43 +20,39 @@ impl Hooked {
 impl Message for Hooked {
     fn human(&self, out: &mut String) -> fmt::Result {
         let path = inert(&self.path);
-        let verb = |done, would| if self.dry_run { would } else { done };
-        match self.mode {
-            Some(mode) => {
-                let verb = if self.changed {
-                    verb("installed", "would install")
-                } else {
-                    "already installed"
-                };
-                let does = if mode == Mode::Strip {
-                    "takes probes and logs out of each commit"
-                } else {
-                    "refuses a commit with a probe or a log"
-                };
-                writeln!(out, "{GOOD}{verb}{GOOD:#} {path}, which {does}")?;
-            }
-            None if self.changed => writeln!(
-                out,
-                "{GOOD}{}{GOOD:#} our lines from {path}",
-                verb("removed", "would remove")
-            )?,
-            None => writeln!(
+        if let Some(mode) = self.mode {
+            let verb = if !self.changed {
+                "already installed"
+            } else if self.dry_run {
+                "would install"
+            } else {
+                "installed"
+            };
+            let does = match mode {
+                Mode::Strip => "takes probes and logs out of each commit",
+                Mode::Refuse => "refuses a commit with a probe or a log",
+            };
+            writeln!(out, "{GOOD}{verb}{GOOD:#} {path}, which {does}")?;
+        } else if self.changed {
+            let verb = if self.dry_run {
+                "would remove"
+            } else {
+                "removed"
+            };
+            writeln!(out, "{GOOD}{verb}{GOOD:#} our lines from {path}")?;
+        } else {
+            writeln!(
                 out,
                 "{GOOD}not installed{GOOD:#}: {path} has none of our lines"
-            )?,
+            )?;
         }
-        match (self.earlier_hook.as_deref().map(inert), self.mode) {
-            (Some(earlier), Some(_)) => {
-                writeln!(
-                    out,
-                    "{NOTE}note{NOTE:#}: the earlier hook moves to {earlier}, and runs first"
-                )
-            }
-            (Some(earlier), None) => writeln!(
-                out,
-                "{NOTE}note{NOTE:#}: the earlier hook moves back from {earlier}"
-            ),
-            (None, _) => Ok(()),
+        if let Some(earlier) = self.earlier_hook.as_deref().map(inert) {
+            let movement = match self.mode {
+                Some(_) => format!("to {earlier}, and runs first"),
+                None => format!("back from {earlier}"),
+            };
+            writeln!(out, "{NOTE}note{NOTE:#}: the earlier hook moves {movement}")?;
         }
+        Ok(())
     }
 }

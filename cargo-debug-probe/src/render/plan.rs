@@ -4,7 +4,6 @@ use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use similar::TextDiff;
 
 use crate::host::console::Console;
 use crate::host::console::Message;
@@ -22,19 +21,7 @@ pub struct Patch {
 impl Patch {
     /// `path` is the file's name as the diff gives it.
     pub fn of(path: String, change: &Change) -> Self {
-        let side = |text: &Option<String>, prefix| match text {
-            // The tab tells `patch` where a name with spaces ends.
-            Some(_) => format!(
-                "{prefix}/{path}{}",
-                if path.contains(' ') { "\t" } else { "" }
-            ),
-            None => "/dev/null".to_owned(),
-        };
-        let text = |text: &Option<String>| text.clone().unwrap_or_default();
-        let diff = TextDiff::from_lines(text(&change.before), text(&change.after))
-            .unified_diff()
-            .header(&side(&change.before, "a"), &side(&change.after, "b"))
-            .to_string();
+        let diff = change.diff(&path);
         Self { path, diff }
     }
 }

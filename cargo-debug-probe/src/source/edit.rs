@@ -1,7 +1,10 @@
 //! Edits as values: splices in a text, and the changes to files that make up a plan.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::path::PathBuf;
+
+use similar::TextDiff;
 
 /// New text in place of a range of bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,17 +35,14 @@ impl Splice {
 /// A splice that lies inside another is dropped with the text around it, and deletions that overlap
 /// join.
 pub fn splice(text: &str, mut splices: Vec<Splice>) -> String {
-    splices.sort_by_key(|splice| {
-        (
-            splice.range.start,
-            !splice.range.is_empty(),
-            std::cmp::Reverse(splice.range.end),
-        )
-    });
+    // At one offset, an insertion comes first, and then the longest replacement.
+    splices
+        .sort_by_key(|Splice { range, .. }| (range.start, !range.is_empty(), Reverse(range.end)));
     let mut out = String::with_capacity(text.len());
     let mut done = 0;
     for Splice { range, text: new } in splices {
-        if range.start < done && range.end <= done {
+        let is_inside_another = range.start < done && range.end <= done;
+        if is_inside_another {
             continue;
         }
         out.push_str(&text[done..range.start.max(done)]);
@@ -72,6 +72,22 @@ impl Change {
             before: Some(before.to_owned()),
             after: Some(after),
         })
+    }
+
+    /// The change as a unified diff that `git apply` takes. The diff calls the file `name`.
+    pub fn diff(&self, name: &str) -> String {
+        let header = |text: &Option<String>, prefix: &str| match text {
+            // The tab tells `patch` where a name with spaces ends.
+            Some(_) if name.contains(' ') => format!("{prefix}/{name}\t"),
+            Some(_) => format!("{prefix}/{name}"),
+            None => "/dev/null".to_owned(),
+        };
+        let before = self.before.as_deref().unwrap_or_default();
+        let after = self.after.as_deref().unwrap_or_default();
+        TextDiff::from_lines(before, after)
+            .unified_diff()
+            .header(&header(&self.before, "a"), &header(&self.after, "b"))
+            .to_string()
     }
 
     /// The change that takes this one back.

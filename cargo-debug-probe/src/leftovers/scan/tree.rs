@@ -1,10 +1,10 @@
 //! One way to read files, whether they are on disk, in the index or in a commit.
 
-use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::host::files;
 use crate::host::git::Snapshot;
 use crate::leftovers::survey::near_text;
 
@@ -35,20 +35,10 @@ impl<'a> Tree<'a> {
 
     /// Up to `limit` bytes of a file, or `None` if there is no such file.
     pub fn read(self, path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-        if let Self::Git(snapshot) = self {
-            return snapshot.read(path, limit);
+        match self {
+            Self::Disk(_) => files::read_start(path, limit),
+            Self::Git(snapshot) => snapshot.read(path, limit),
         }
-        let file = match fs_err::File::open(path) {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                return Ok(None);
-            }
-            file => file?,
-        };
-        let mut bytes = Vec::with_capacity(usize::try_from(file.metadata()?.len().min(limit))? + 1);
-        file.take(limit).read_to_end(&mut bytes)?;
-        Ok(Some(bytes))
     }
 
     /// A file in another encoding still has to be searched.

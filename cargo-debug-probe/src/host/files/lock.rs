@@ -1,0 +1,64 @@
+//! A lock on a file, between processes. The system releases it when its holder dies.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+/// Dropping it deletes the file, and then releases the lock.
+pub struct FileLock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl FileLock {
+    /// Creates and locks the file, or returns `None` if another process holds it.
+    ///
+    /// On a file system that has no locks, every caller succeeds.
+    pub fn try_take(path: &Path) -> Result<Option<Self>> {
+        let (file, path) = fs_err::File::create(path)?.into_parts();
+        let is_held = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        if is_held || !is_at(&file, &path) {
+            return Ok(None);
+        }
+        Ok(Some(Self { path, _file: file }))
+    }
+}
+
+impl Drop for FileLock {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+/// A holder deletes the file as it leaves, and a lock on a deleted file keeps nobody out.
+#[cfg(unix)]
+fn is_at(file: &File, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    match (file.metadata(), path.metadata()) {
+        (Ok(held), Ok(named)) => held.ino() == named.ino(),
+        _ => false,
+    }
+}
+
+#[cfg(not(unix))]
+fn is_at(_: &File, path: &Path) -> bool {
+    path.exists()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_has_one_holder_and_leaves_no_file() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("lock");
+        let held = FileLock::try_take(&path).unwrap();
+        assert!(held.is_some());
+        assert!(FileLock::try_take(&path).unwrap().is_none());
+        assert!(path.exists());
+        drop(held);
+        assert!(!path.exists());
+    }
+}
