@@ -8,12 +8,27 @@ macro_rules! files {
 }
 
 pub fn files() -> TokenStream {
-    let files = files!(
-        "Cargo.toml" "src/args.rs" "src/body.rs" "src/container.rs" "src/decisions.rs" "src/event.rs" "src/exits.rs"
-        "src/expand.rs" "src/expand/records.rs" "src/expand/wrap.rs"
-        "src/function.rs" "src/future.rs" "src/lib.rs" "src/output.rs" "src/params.rs"
-        "src/runtime.rs" "src/sources.rs" "src/tokens.rs" "src/watch.rs"
-    );
+    let files = files! {
+        "Cargo.toml"
+        "src/args.rs"
+        "src/body.rs"
+        "src/container.rs"
+        "src/decisions.rs"
+        "src/event.rs"
+        "src/exits.rs"
+        "src/expand.rs"
+        "src/expand/records.rs"
+        "src/expand/wrap.rs"
+        "src/function.rs"
+        "src/future.rs"
+        "src/lib.rs"
+        "src/output.rs"
+        "src/params.rs"
+        "src/runtime.rs"
+        "src/sources.rs"
+        "src/tokens.rs"
+        "src/watch.rs"
+    };
     let entries = files.iter().map(|(path, text)| quote!((#path, #text)));
     quote!(&[#(#entries),*])
 }

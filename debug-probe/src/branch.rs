@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::task::Poll;
 
-use crate::__private::Site;
+use crate::site::Site;
 use crate::{call, record};
 
 /// Records that decision `id` took an arm.

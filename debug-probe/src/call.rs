@@ -9,11 +9,13 @@ use std::thread;
 
 pub use self::returned::{Borrows, Independent, Lifetime, Plain, Returned, Split, SplitResult};
 pub use self::typing::{never, Once, Owned};
-use crate::__private::{Outcome, Site, Value};
+use crate::capture::Value;
+use crate::format::Outcome;
 use crate::record::{self, Entered};
+use crate::site::Site;
 
 /// Stands for the current call while the expressions of `fields` or `watch` are evaluated.
-const ASIDE: u64 = u64::MAX;
+const SILENCED: u64 = u64::MAX;
 
 thread_local! {
     // Constant and without a destructor, so that it can still be read while the thread exits.
@@ -28,7 +30,7 @@ pub(crate) fn switch_to(call: u64) -> u64 {
 /// The call that a record written now belongs to (0 outside any), unless nothing should be
 /// recorded.
 pub(crate) fn current() -> Option<u64> {
-    Some(CURRENT.with(Cell::get)).filter(|&call| call != ASIDE)
+    Some(CURRENT.with(Cell::get)).filter(|&call| call != SILENCED)
 }
 
 /// Writes the record of a `probe!`.
@@ -67,7 +69,7 @@ impl Open {
 
 /// The running call of this thread. Dropping it records an exit whose value was not seen.
 pub struct Call {
-    /// `None` for a call that a probe itself caused, which is not part of the program's story.
+    /// `None` for a call that a probe itself caused, which is not recorded.
     open: Option<Open>,
     /// A destructor that runs during a panic has not itself panicked.
     began_unwinding: bool,
@@ -125,16 +127,15 @@ impl Drop for Call {
 /// Silences the probes that the expressions of `fields` and `watch` reach.
 ///
 /// Without it, `watch(self.len())` on a whole impl block would make `len` call itself for ever.
-pub struct Aside {
+pub struct Silence {
     interrupted: u64,
 }
 
-impl Aside {
-    /// Returns `None` when a probe caused this call, so that the expressions are not to be
-    /// evaluated.
+impl Silence {
+    /// Returns `None` if a probe caused this call. The expressions must then not be evaluated.
     pub fn begin() -> Option<Self> {
         (current().is_some() && !record::is_recording()).then(|| Self {
-            interrupted: switch_to(ASIDE),
+            interrupted: switch_to(SILENCED),
         })
     }
 
@@ -144,7 +145,7 @@ impl Aside {
     }
 }
 
-impl Drop for Aside {
+impl Drop for Silence {
     fn drop(&mut self) {
         switch_to(self.interrupted);
     }

@@ -7,9 +7,9 @@ pub use crate::settings::env;
 
 /// The collector's side of the spool.
 pub mod spool {
-    pub use crate::sink::file::private;
-    pub use crate::sink::spool::layout::OPEN_SIGN;
-    pub use crate::sink::spool::reader::Reader;
+    pub use crate::log::file::private;
+    pub use crate::spool::layout::{LOCK, OPEN_SIGN};
+    pub use crate::spool::reader::Reader;
 }
 
 /// The manifest as `add` unpacks it. `cargo package` rewrites the real one to take the macros from
@@ -21,7 +21,8 @@ const MANIFEST: &str = concat!(
     env!("CARGO_PKG_RUST_VERSION"),
     "\"\nlicense = \"",
     env!("CARGO_PKG_LICENSE"),
-    "\"\n\n[features]\n__cli = []\n\n[dependencies]\ndebug-probe-macros = { path = \"../debug-probe-macros\" }\n",
+    "\"\n\n[features]\n__cli = []\n\n[dependencies]\n",
+    "debug-probe-macros = { path = \"../debug-probe-macros\" }\n",
 );
 
 macro_rules! embed {
@@ -43,17 +44,23 @@ const SOURCES: &[(&str, &str)] = embed! {
     "clock.rs"
     "format.rs"
     "future.rs"
+    "json.rs"
     "lib.rs"
+    "log.rs"
+    "log/append.rs"
+    "log/file.rs"
+    "log/tail.rs"
     "name.rs"
+    "packed.rs"
+    "packed/line.rs"
+    "packed/shape.rs"
+    "packed/wire.rs"
     "prelude.rs"
     "process.rs"
     "record.rs"
     "record/bounded.rs"
-    "record/json.rs"
-    "record/line.rs"
-    "record/shape.rs"
+    "record/thread.rs"
     "record/values.rs"
-    "record/wire.rs"
     "redact.rs"
     "redact/flags.rs"
     "redact/labelled.rs"
@@ -61,16 +68,16 @@ const SOURCES: &[(&str, &str)] = embed! {
     "redact/shape.rs"
     "settings.rs"
     "sink.rs"
-    "sink/append.rs"
-    "sink/file.rs"
-    "sink/log.rs"
-    "sink/spool.rs"
-    "sink/spool/layout.rs"
-    "sink/spool/reader.rs"
-    "sink/spool/source.rs"
-    "sink/spool/writer.rs"
     "site.rs"
+    "spool.rs"
+    "spool/cursor.rs"
+    "spool/layout.rs"
+    "spool/platform.rs"
+    "spool/reader.rs"
+    "spool/source.rs"
+    "spool/writer.rs"
     "sys.rs"
+    "sys/c.rs"
 };
 
 /// The files of both crates, by their path in a folder that holds the two side by side.
@@ -79,11 +86,8 @@ pub fn sources() -> Vec<(String, &'static str)> {
     let runtime = SOURCES
         .iter()
         .map(|(path, text)| (format!("debug-probe/{path}"), *text));
-    runtime
-        .chain(
-            macros
-                .iter()
-                .map(|(path, text)| (format!("debug-probe-macros/{path}"), *text)),
-        )
-        .collect()
+    let macros = macros
+        .iter()
+        .map(|(path, text)| (format!("debug-probe-macros/{path}"), *text));
+    runtime.chain(macros).collect()
 }

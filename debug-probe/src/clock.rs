@@ -5,7 +5,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::record::json::{ascii, digits};
+use crate::json::{ascii, digits};
 
 pub const MILLISECOND: u64 = 1_000_000;
 pub const SECOND: u64 = 1_000 * MILLISECOND;
@@ -39,7 +39,7 @@ impl Calendar {
     pub fn text(&mut self, time: u64) -> &[u8; 30] {
         let second = time / SECOND;
         if second != self.second {
-            self.turn_to(second);
+            self.set_second(second);
         }
         let nanos = time % SECOND;
         self.text[20] = b'0' + (nanos / 100_000_000) as u8;
@@ -48,29 +48,14 @@ impl Calendar {
     }
 
     #[cold]
-    fn turn_to(&mut self, second: u64) {
+    fn set_second(&mut self, second: u64) {
         self.second = second;
-        let (mut year, mut month, mut day) = (1970, 0, second / 86_400);
-        loop {
-            let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-            let length = [
-                31,
-                28 + u64::from(leap),
-                31,
-                30,
-                31,
-                30,
-                31,
-                31,
-                30,
-                31,
-                30,
-                31,
-            ][month];
-            if day < length {
-                break;
-            }
-            day -= length;
+        // The month and the day count from 0.
+        let mut year = 1970;
+        let mut month = 0;
+        let mut day = second / 86_400;
+        while day >= days_in(year, month) {
+            day -= days_in(year, month);
             month = (month + 1) % 12;
             year += u64::from(month == 0);
         }
@@ -88,6 +73,13 @@ impl Calendar {
     }
 }
 
+fn days_in(year: u64, month: usize) -> u64 {
+    const DAYS: [u64; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+    let is_leap_year = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    DAYS[month] + u64::from(month == 1 && is_leap_year)
+}
+
+/// Writes the number over the field, with leading zeros.
 fn fill(field: &mut [u8], number: u64) {
     field.copy_from_slice(&ascii(digits(number))[8 - field.len()..]);
 }

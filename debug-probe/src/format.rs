@@ -7,8 +7,12 @@ pub const FORMAT: &str = "debug-probe/1";
 /// Where records go when nothing says otherwise.
 pub const DEFAULT_LOG: &str = "debug-difficult-bug.jsonl";
 
+/// Declares an enum whose variants each have a word in the log.
 macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
+    (
+        $(#[$doc:meta])*
+        $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }
+    ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $name {
@@ -36,7 +40,7 @@ macro_rules! words {
 }
 
 words! {
-    /// What a record tells of.
+    /// What a record is about.
     Kind {
         /// A process has begun to write to this file.
         Process = "process",

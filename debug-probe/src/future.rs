@@ -5,8 +5,9 @@ use std::mem;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use crate::__private::{Outcome, Value};
 use crate::call::{switch_to, Call, Open};
+use crate::capture::Value;
+use crate::format::Outcome;
 
 /// A call that is waiting for its future. Dropping it records that it was cancelled.
 pub struct Pending(Option<Open>);
@@ -49,20 +50,21 @@ impl<F: Future> Future for Running<'_, F> {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         let Self { call, body } = self.get_mut();
-        let turn = Turn::begin(call);
+        let guard = PollGuard::begin(call);
         let poll = body.as_mut().poll(context);
-        turn.end();
+        guard.end();
         poll
     }
 }
 
 /// One poll. It is dropped only if the poll panics.
-struct Turn<'a> {
+struct PollGuard<'a> {
     call: &'a mut Pending,
+    /// The call that was current before the poll.
     poller: Option<u64>,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> PollGuard<'a> {
     fn begin(call: &'a mut Pending) -> Self {
         let poller = call.0.map(|open| switch_to(open.entered.call));
         Self { call, poller }
@@ -74,7 +76,7 @@ impl<'a> Turn<'a> {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for PollGuard<'_> {
     fn drop(&mut self) {
         if let (Some(open), Some(poller)) = (self.call.0.take(), self.poller) {
             switch_to(poller);

@@ -12,7 +12,8 @@
 //! | `DEBUG_PROBE_ROLE` | a label for the process |
 //! | `DEBUG_PROBE_LOG_LIMIT` | the size at which a log is closed; `1G` unless set |
 //! | `DEBUG_PROBE_VALUE_LIMIT` | the size at which a value is cut; `1K` unless set |
-//! | `DEBUG_PROBE_REDACT`, `DEBUG_PROBE_REVEAL` | names to redact, and names not to, with commas between them |
+//! | `DEBUG_PROBE_REDACT` | names to redact, with commas between them |
+//! | `DEBUG_PROBE_REVEAL` | names not to redact, with commas between them |
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -22,7 +23,10 @@ mod capture;
 mod clock;
 mod format;
 mod future;
+mod json;
+mod log;
 mod name;
+mod packed;
 pub mod prelude;
 mod process;
 mod record;
@@ -30,6 +34,7 @@ mod redact;
 mod settings;
 mod sink;
 mod site;
+mod spool;
 mod sys;
 
 pub use debug_probe_macros::probe;
@@ -53,7 +58,7 @@ pub mod __private {
     pub use debug_probe_macros::__event;
 
     pub use crate::branch::{branch, tried, FromResidual, Try};
-    pub use crate::call::{event, never, Aside, Call, Once, Owned};
+    pub use crate::call::{event, never, Call, Once, Owned, Silence};
     pub use crate::call::{Borrows, Independent, Lifetime, Plain, Returned, Split, SplitResult};
     pub use crate::capture::{Capture, Value, Wrap};
     pub use crate::format::Outcome;

@@ -78,6 +78,7 @@ fn short(ty: &str) -> String {
         .map_or(ty, |bounds| bounds.trim_end_matches(')'));
     let mut short = String::new();
     let mut depth = 0usize;
+    // An arrow becomes one character for the loop, so that its `>` closes no bracket.
     for c in split(ty, " + ")[0].replace("->", "\u{2192}").chars() {
         match c {
             '<' => depth += 1,
@@ -97,7 +98,9 @@ fn short(ty: &str) -> String {
 
 /// Splits at each `separator` outside brackets.
 fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
-    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0usize);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0usize;
     for (at, c) in text.char_indices() {
         match c {
             '<' | '(' | '[' => depth += 1,

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::clock;
-use crate::record::json::quoted;
-use crate::record::line::Line;
+use crate::json::quoted;
+use crate::log::append::Appender;
+use crate::log::Origin;
+use crate::packed::line::Line;
 use crate::settings::Settings;
-use crate::sink::append::Appender;
-use crate::sink::spool::writer::Spool;
-use crate::sink::{wait_a_moment, Origin};
+use crate::spool::writer::Spool;
 use crate::sys::{self, Slot};
 
 static CURRENT: Slot<Process> = Slot::new();
@@ -43,7 +43,7 @@ impl Process {
         if !self.is_test {
             return String::new();
         }
-        // It panics at the very end of a thread's life.
+        // `thread::current` panics at the very end of a thread's life.
         let thread = std::panic::catch_unwind(std::thread::current).ok();
         let is_path = |name: &&str| {
             name.chars()
@@ -71,7 +71,7 @@ impl Process {
         loop {
             match CURRENT.get() {
                 Some(process) => return process,
-                None => wait_a_moment(&mut tries),
+                None => sys::wait_a_moment(&mut tries),
             }
         }
     }
@@ -80,7 +80,8 @@ impl Process {
         let settings = Settings::get();
         let exe = std::env::current_exe().unwrap_or_default();
         let is_test = is_test_binary(&exe);
-        let (pid, started) = (std::process::id(), clock::now());
+        let pid = std::process::id();
+        let started = clock::now();
         let record = Line::process(started, pid, &describe(settings, &exe, is_test));
         let origin = Origin {
             pid,
@@ -101,7 +102,7 @@ impl Process {
     }
 }
 
-/// The locks in the parent's state may be held by threads that the child does not have.
+/// Runs in the child of a fork. The locks in the parent's state may be held by threads that the child does not have.
 extern "C" fn forget_parent() {
     CURRENT.clear();
     STARTING.store(false, Ordering::Relaxed);
@@ -133,7 +134,9 @@ fn describe(settings: &Settings, exe: &Path, is_test: bool) -> String {
         .iter()
         .map(|arg| quoted(arg))
         .collect();
-    let (cwd, exe, args) = (path(&settings.home), path(exe), args.join(","));
+    let cwd = path(&settings.working_dir);
+    let exe = path(exe);
+    let args = args.join(",");
     let mut data = format!(r#"{{"cwd":{cwd},"exe":{exe},"role":{role},"args":[{args}]"#);
     #[cfg(unix)]
     data.push_str(&format!(

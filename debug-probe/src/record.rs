@@ -5,27 +5,22 @@
 //! make them take turns.
 
 mod bounded;
-pub mod json;
-pub mod line;
-pub mod shape;
+mod thread;
 mod values;
-pub mod wire;
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crate::capture::Value;
-use crate::clock;
+
 use crate::format::Outcome;
+use crate::packed::wire::{Exit, Head};
+use crate::packed::Record;
 use crate::process::Process;
-use crate::sink::{Outlet, Record};
+use crate::sink::Sink;
 use crate::site::{self, Site};
 use crate::sys::KeepErrno;
+use thread::Thread;
 use values::Packer;
-use wire::Head;
-
-/// A thread takes this many call ids at a time.
-const CALL_IDS: u64 = 1_000;
 
 /// A call whose `enter` is written.
 #[derive(Clone, Copy)]
@@ -35,43 +30,30 @@ pub struct Entered {
     time: u64,
 }
 
-/// What a thread must know to its very end, and so has no destructor.
-struct Thread {
-    recording: Cell<bool>,
-    number: Cell<u32>,
-    last_call: Cell<u64>,
-    last_time: Cell<u64>,
-}
-
-/// A thread's buffers and its way to the sink.
+/// A thread's buffers and its sink.
 #[derive(Default)]
-struct Desk {
+struct Recorder {
     body: Vec<u8>,
     text: String,
-    outlet: Option<Outlet>,
+    sink: Option<Sink>,
 }
 
 thread_local! {
-    static THREAD: Thread = const {
-        Thread { recording: Cell::new(false), number: Cell::new(0), last_call: Cell::new(0), last_time: Cell::new(0) }
-    };
-    static DESK: Cell<Option<Box<Desk>>> = const { Cell::new(None) };
+    static THREAD: Thread = const { Thread::new() };
+    static RECORDER: Cell<Option<Box<Recorder>>> = const { Cell::new(None) };
 }
 
 /// Returns `None`, and writes nothing, for a call that only a probe's own formatting has caused.
 #[inline]
 pub fn enter(site: &Site, parent: u64, values: &[Value<'_>]) -> Option<Entered> {
     let call = THREAD.with(Thread::next_call);
-    let time = write(
-        site,
-        Head {
-            form: site::ENTER,
-            call,
-            parent,
-            end: None,
-        },
-        [values, &[]],
-    )?;
+    let head = Head {
+        form: site::ENTER,
+        call,
+        parent,
+        exit: None,
+    };
+    let time = write(site, head, [values, &[]])?;
     Some(Entered { call, parent, time })
 }
 
@@ -93,7 +75,10 @@ pub fn exit(
         form: site::EXIT,
         call: call.call,
         parent: call.parent,
-        end: Some((outcome, call.time)),
+        exit: Some(Exit {
+            outcome,
+            began: call.time,
+        }),
     };
     write(
         site,
@@ -104,30 +89,24 @@ pub fn exit(
 
 #[inline]
 pub fn event(site: &Site, call: u64, values: &[Value<'_>]) {
-    write(
-        site,
-        Head {
-            form: 0,
-            call,
-            parent: 0,
-            end: None,
-        },
-        [values, &[]],
-    );
+    let head = Head {
+        form: site::EVENT,
+        call,
+        parent: 0,
+        exit: None,
+    };
+    write(site, head, [values, &[]]);
 }
 
 #[inline]
 pub fn branch(site: &Site, call: u64, arm: usize) {
-    write(
-        site,
-        Head {
-            form: arm,
-            call,
-            parent: 0,
-            end: None,
-        },
-        [&[], &[]],
-    );
+    let head = Head {
+        form: arm,
+        call,
+        parent: 0,
+        exit: None,
+    };
+    write(site, head, [&[], &[]]);
 }
 
 /// Whether this thread is inside a probe.
@@ -138,65 +117,40 @@ pub fn is_recording() -> bool {
 /// Returns the record's time. A probe reached from inside another, through a `Debug` or an
 /// allocator, is no part of the program's own path and writes nothing.
 ///
-/// All the way down to `write` is inlined here: after a system call, the processor mispredicts
-/// every return.
+/// The values come as two slices, so that an exit need not copy its own and the watched ones into
+/// one. Everything from here down to the `write` system call is inlined, because the processor
+/// mispredicts each return that follows a system call.
 #[inline(never)]
 fn write(site: &Site, head: Head, values: [&[Value<'_>]; 2]) -> Option<u64> {
     if THREAD.with(|thread| thread.recording.replace(true)) {
         return None;
     }
     let _errno = KeepErrno::new();
-    // Once the thread's own desk is destroyed, each record gets a new one.
-    let mut desk = DESK.try_with(Cell::take).ok().flatten().unwrap_or_default();
-    let time = desk.write(site, head, values);
-    let _ = DESK.try_with(|place| place.set(Some(desk)));
+    // Once the thread's own recorder is destroyed, each record gets a new one.
+    let mut recorder = RECORDER
+        .try_with(Cell::take)
+        .ok()
+        .flatten()
+        .unwrap_or_default();
+    let time = recorder.write(site, head, values);
+    let _ = RECORDER.try_with(|place| place.set(Some(recorder)));
     THREAD.with(|thread| thread.recording.set(false));
     Some(time)
 }
 
-impl Thread {
-    fn number(&self) -> u32 {
-        static NEXT: AtomicU32 = AtomicU32::new(1);
-        if self.number.get() == 0 {
-            self.number.set(NEXT.fetch_add(1, Ordering::Relaxed));
-        }
-        self.number.get()
-    }
-
-    fn next_call(&self) -> u64 {
-        static TAKEN: AtomicU64 = AtomicU64::new(0);
-        let last = self.last_call.get();
-        let call = 1 + if last % CALL_IDS == 0 {
-            TAKEN.fetch_add(CALL_IDS, Ordering::Relaxed)
-        } else {
-            last
-        };
-        self.last_call.set(call);
-        call
-    }
-
-    /// Later than this thread's last record even where the clock is coarse or is set back: the
-    /// spool sorts by it.
-    fn next_time(&self) -> u64 {
-        self.last_time
-            .set(clock::now().max(self.last_time.get() + 1));
-        self.last_time.get()
-    }
-}
-
-impl Desk {
+impl Recorder {
     #[inline(always)]
     fn write(&mut self, site: &Site, head: Head, values: [&[Value<'_>]; 2]) -> u64 {
         let process = Process::current();
-        let outlet = match &mut self.outlet {
-            Some(outlet) if outlet.belongs_to(process) => outlet,
-            stale => stale.insert(Outlet::new(process, THREAD.with(Thread::number))),
+        let sink = match &mut self.sink {
+            Some(sink) if sink.belongs_to(process) => sink,
+            stale => stale.insert(Sink::new(process, THREAD.with(Thread::number))),
         };
         let site = site.prepared(process.settings);
-        if outlet.would_drop(&site.shape) {
+        if sink.would_drop(&site.shape) {
             return THREAD.with(Thread::next_time);
         }
-        outlet.announce(site);
+        sink.announce(site);
 
         self.body.clear();
         head.pack(site.id, &mut self.body);
@@ -205,14 +159,14 @@ impl Desk {
             body: &mut self.body,
             text: &mut self.text,
             settings: process.settings,
-            outlet,
+            sink,
             site: site.id,
             head,
         }
         .pack(fields, values);
 
         let time = THREAD.with(Thread::next_time);
-        outlet.send(Record {
+        sink.send(Record {
             shape: &site.shape,
             time,
             body: &self.body,

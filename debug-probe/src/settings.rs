@@ -33,7 +33,7 @@ const LARGEST_VALUE_LIMIT: u64 = 1 << 20;
 
 pub struct Settings {
     /// The working directory at the first record. Relative paths start here for good.
-    pub home: PathBuf,
+    pub working_dir: PathBuf,
     pub log: PathBuf,
     pub spool: Option<PathBuf>,
     pub run: Option<String>,
@@ -53,17 +53,17 @@ impl Settings {
     }
 
     fn from_env() -> Self {
-        let home = std::env::current_dir().unwrap_or_default();
+        let working_dir = std::env::current_dir().unwrap_or_default();
         Self {
-            log: home.join(variable(env::LOG).unwrap_or_else(|| DEFAULT_LOG.into())),
-            spool: variable(env::SPOOL).map(|dir| home.join(dir)),
+            log: working_dir.join(variable(env::LOG).unwrap_or_else(|| DEFAULT_LOG.into())),
+            spool: variable(env::SPOOL).map(|dir| working_dir.join(dir)),
             run: text(env::RUN),
             role: text(env::ROLE),
             log_limit: log_limit(),
             value_limit: size(env::VALUE_LIMIT, DEFAULT_VALUE_LIMIT).min(LARGEST_VALUE_LIMIT)
                 as usize,
             redactor: Redactor::new(&list(env::REDACT), &list(env::REVEAL)),
-            home,
+            working_dir,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crate::format::Kind;
 use crate::name::Name;
-use crate::record::shape::{Form, Shape};
+use crate::packed::shape::{Form, Shape};
 use crate::redact::{Redactor, Secrecy};
 use crate::settings::Settings;
 use crate::sys::Slot;
@@ -15,6 +15,8 @@ type Texts = &'static [&'static str];
 /// The forms of a function's site.
 pub const ENTER: usize = 0;
 pub const EXIT: usize = 1;
+/// The only form of an event's site.
+pub const EVENT: usize = 0;
 
 /// One probe. The expansion keeps it in a `static`.
 pub struct Site {
@@ -45,6 +47,7 @@ enum Probe {
     },
 }
 
+/// What is worked out about a site at its first record.
 pub struct Prepared {
     pub id: u32,
     pub shape: Shape,
@@ -55,10 +58,11 @@ pub struct Prepared {
     pub spooled_by: AtomicU64,
 }
 
+/// How one key of a record is treated.
 pub struct Field {
     pub secrecy: Secrecy,
     /// It is called `value` or the like, so the field before it may hold its real name.
-    pub is_value: bool,
+    pub may_follow_its_name: bool,
     /// The time that its `Debug` has lately gone on running after being told to stop.
     pub overrun: AtomicU64,
 }
@@ -142,7 +146,8 @@ impl Site {
         let redactor = &settings.redactor;
         let (owner, event) = self.owner();
         let at = format!("{}:{}", owner.file.replace('\\', "/"), self.line);
-        let (mut forms, mut fields) = (Vec::new(), Vec::new());
+        let mut forms = Vec::new();
+        let mut fields = Vec::new();
         let mut add = |kind, keys: &[&str]| {
             forms.push(Form::new(kind, keys));
             fields.push(
@@ -172,7 +177,7 @@ impl Site {
         }
         let log = owner
             .log
-            .map(|log| settings.home.join(log))
+            .map(|log| settings.working_dir.join(log))
             .filter(|log| *log != settings.log);
         let shape = Shape::new(event, at, log, forms);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
@@ -194,11 +199,11 @@ impl Site {
     }
 
     fn field(&self, key: &str, kind: Kind, event: &str, redactor: &Redactor) -> Field {
-        let is_value = matches!(key, "value" | "val" | "v");
+        let is_called_value = matches!(key, "value" | "val" | "v");
         // A function's name says what it returns, and what the `value` of `set_password` is.
         let function = event.rsplit(':').next().unwrap_or(event);
         let is_named_by_function =
-            (kind == Kind::Exit && key == "ret") || (kind == Kind::Enter && is_value);
+            (kind == Kind::Exit && key == "ret") || (kind == Kind::Enter && is_called_value);
         let name = if is_named_by_function { function } else { key };
         let revealed = self
             .reveal
@@ -218,7 +223,7 @@ impl Site {
                 }
                 secrecy => secrecy,
             },
-            is_value,
+            may_follow_its_name: is_called_value,
             overrun: AtomicU64::new(0),
         }
     }

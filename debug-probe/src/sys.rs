@@ -4,13 +4,19 @@
 //! A mapping is only ever seen as atomics, so the spool's protocol on top of it is safe code.
 #![allow(unsafe_code)]
 
+#[cfg(unix)]
+mod c;
+
 use std::fs::File;
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
+use std::time::Duration;
 
-/// A cell for a value that lives for good. Unlike `OnceLock` it never blocks, so a fork cannot
+pub const WORD_BYTES: usize = std::mem::size_of::<AtomicU64>();
+
+/// A cell for a value that is never freed. Unlike `OnceLock` it never blocks, so a fork cannot
 /// leave it stuck.
 pub struct Slot<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
@@ -62,24 +68,29 @@ impl Mapping {
     /// wide.
     pub const AVAILABLE: bool = cfg!(all(unix, target_pointer_width = "64"));
 
-    /// Maps `words` words of a file that is at least that long and open for reading and writing.
+    /// Maps the first `words` words of a file that is open for reading and writing.
     pub fn new(file: &File, words: usize) -> io::Result<Self> {
+        // `mmap` accepts a length beyond the end of the file, and touching that part is a SIGBUS.
+        let available = file.metadata()?.len().min(isize::MAX as u64) / WORD_BYTES as u64;
+        if words == 0 || words as u64 > available {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
         #[cfg(all(unix, target_pointer_width = "64"))]
         {
             use std::os::fd::AsRawFd;
-            let (read_write, shared) = (3, 1);
+
             // SAFETY: the kernel chooses the address, so no memory in use is affected.
             let start = unsafe {
                 c::mmap(
                     std::ptr::null_mut(),
-                    words * 8,
-                    read_write,
-                    shared,
+                    words * WORD_BYTES,
+                    c::PROT_READ | c::PROT_WRITE,
+                    c::MAP_SHARED,
                     file.as_raw_fd(),
                     0,
                 )
             };
-            if start as isize == -1 {
+            if start == c::MAP_FAILED {
                 return Err(io::Error::last_os_error());
             }
             Ok(Self {
@@ -88,10 +99,7 @@ impl Mapping {
             })
         }
         #[cfg(not(all(unix, target_pointer_width = "64")))]
-        {
-            let _ = (file, words);
-            Err(io::ErrorKind::Unsupported.into())
-        }
+        Err(io::ErrorKind::Unsupported.into())
     }
 }
 
@@ -110,7 +118,7 @@ impl Deref for Mapping {
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the range that `new` mapped, and no borrow of it is left.
-        unsafe { c::munmap(self.start as *mut _, self.words * 8) };
+        unsafe { c::munmap(self.start as *mut _, self.words * WORD_BYTES) };
     }
 }
 
@@ -158,10 +166,13 @@ pub fn largest_file() -> u64 {
         target_pointer_width = "64"
     ))]
     {
-        let (file_size, mut limits) = (1, [u64::MAX; 2]);
-        // SAFETY: here `struct rlimit` is two 64-bit numbers.
-        unsafe { c::getrlimit(file_size, &mut limits) };
-        limits[0]
+        let mut limit = c::Rlimit {
+            current: u64::MAX,
+            maximum: u64::MAX,
+        };
+        // SAFETY: `Rlimit` has the layout of `struct rlimit` on these platforms.
+        unsafe { c::getrlimit(c::RLIMIT_FSIZE, &mut limit) };
+        limit.current
     }
     #[cfg(not(all(
         any(target_os = "linux", target_os = "macos"),
@@ -172,14 +183,14 @@ pub fn largest_file() -> u64 {
 
 /// Moves a file out of the low descriptors, which a program that closes them all would reuse at
 /// once.
-pub fn set_aside(file: File) -> File {
+pub fn with_high_descriptor(file: File) -> File {
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     {
         use std::os::fd::{AsRawFd, FromRawFd};
         // Any higher and the kernel would have to grow the table, which is slow.
-        let (duplicate_cloexec, lowest) = (if cfg!(target_os = "linux") { 1030 } else { 67 }, 56);
+        const LOWEST: std::ffi::c_int = 56;
         // SAFETY: the descriptor is open, and this command takes one integer.
-        let copy = unsafe { c::fcntl(file.as_raw_fd(), duplicate_cloexec, lowest) };
+        let copy = unsafe { c::fcntl(file.as_raw_fd(), c::F_DUPFD_CLOEXEC, LOWEST) };
         if copy >= 0 {
             // SAFETY: the descriptor is new, so nothing else owns it.
             return unsafe { File::from_raw_fd(copy) };
@@ -188,46 +199,66 @@ pub fn set_aside(file: File) -> File {
     file
 }
 
+/// Whether someone else holds an exclusive `flock` on the file. The only way to find out is to take
+/// a shared lock for an instant.
+pub fn is_locked(file: &File) -> io::Result<bool> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use std::os::fd::AsRawFd;
+        // SAFETY: the descriptor is open, and the call touches no memory.
+        let flock = |operation| unsafe { c::flock(file.as_raw_fd(), operation) };
+        if flock(c::LOCK_SH | c::LOCK_NB) == 0 {
+            // Closing the file would not release the lock if another thread has just forked.
+            flock(c::LOCK_UN);
+            return Ok(false);
+        }
+        match io::Error::last_os_error() {
+            error if error.kind() == io::ErrorKind::WouldBlock => Ok(true),
+            error => Err(error),
+        }
+    }
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    {
+        let _ = file;
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+/// One step of a wait for another thread. It yields at first and sleeps only later, because sleeping
+/// would pull apart threads that were racing, and so hide the race.
+pub fn wait_a_moment(tries: &mut u32) {
+    *tries = tries.saturating_add(1);
+    if *tries < 10_000 {
+        std::thread::yield_now();
+    } else {
+        std::thread::sleep(Duration::from_micros(100));
+    }
+}
+
 /// Prints a warning without taking the lock of `std`'s stderr, whose holder may be waiting for us.
 pub fn warn(what: &str) {
     let line = format!("debug-probe: warning: {what}\n");
     #[cfg(unix)]
     // SAFETY: the pointer and the length are those of `line`.
-    let _ = unsafe { c::write(2, line.as_ptr().cast(), line.len()) };
+    let _ = unsafe { c::write(c::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
     #[cfg(not(unix))]
     let _ = io::Write::write_all(&mut io::stderr(), line.as_bytes());
 }
 
-#[cfg(unix)]
-mod c {
-    use std::ffi::{c_int, c_void};
+#[cfg(all(test, any(target_os = "linux", target_os = "macos")))]
+mod tests {
+    use super::*;
 
-    type Handler = Option<extern "C" fn()>;
-
-    extern "C" {
-        #[cfg(target_pointer_width = "64")]
-        pub fn mmap(
-            at: *mut c_void,
-            len: usize,
-            access: c_int,
-            flags: c_int,
-            fd: c_int,
-            offset: i64,
-        ) -> *mut c_void;
-        #[cfg(target_pointer_width = "64")]
-        pub fn munmap(at: *mut c_void, len: usize) -> c_int;
-        #[cfg(all(
-            any(target_os = "linux", target_os = "macos"),
-            target_pointer_width = "64"
-        ))]
-        pub fn getrlimit(resource: c_int, limits: *mut [u64; 2]) -> c_int;
-        #[cfg(any(target_os = "linux", target_os = "macos"))]
-        #[cfg_attr(target_os = "linux", link_name = "__errno_location")]
-        #[cfg_attr(target_os = "macos", link_name = "__error")]
-        pub fn errno() -> *mut c_int;
-        #[cfg(any(target_os = "linux", target_os = "macos"))]
-        pub fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
-        pub fn pthread_atfork(prepare: Handler, parent: Handler, child: Handler) -> c_int;
-        pub fn write(fd: c_int, bytes: *const c_void, len: usize) -> isize;
+    #[test]
+    #[cfg(target_pointer_width = "64")]
+    fn a_mapping_must_lie_inside_its_file() {
+        let file = tempfile::tempfile().unwrap();
+        file.set_len(4 * 8 + 7).unwrap();
+        assert_eq!(Mapping::new(&file, 4).unwrap().len(), 4);
+        // The last would wrap around to one word, if it were multiplied unchecked.
+        for words in [0, 5, usize::MAX, (1 << 61) + 1] {
+            let error = Mapping::new(&file, words).err().unwrap();
+            assert_eq!(error.kind(), io::ErrorKind::InvalidInput, "{words}");
+        }
     }
 }

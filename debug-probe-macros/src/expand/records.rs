@@ -105,7 +105,7 @@ impl Records<'_> {
         let enter = if self.args.fields.is_empty() && self.args.watch.is_empty() {
             quote!(__probe::Call::enter(&#site, #values))
         } else {
-            quote!(match __probe::Aside::begin() {
+            quote!(match __probe::Silence::begin() {
                 __probe::Some(#aside) => __probe::Call::enter(&#site, #aside.end(#values)),
                 __probe::None => __probe::Call::unrecorded(),
             })
@@ -160,7 +160,7 @@ impl Records<'_> {
         if self.args.watch.is_empty() {
             quote!(match #values { #watched => { #exit } };)
         } else {
-            quote!(if let __probe::Some(#aside) = __probe::Aside::begin() {
+            quote!(if let __probe::Some(#aside) = __probe::Silence::begin() {
                 match #aside.end(#values) { #watched => { #exit } };
             })
         }

@@ -11,7 +11,8 @@ use std::{panic, thread};
 use crate::record;
 
 const FATAL_DEBUG: &str = "debug-probe: that panic came from a `Debug` that a probe called; \
-                           leave the value out with `skip(…)` or `skip_ret`, or the function with `add --skip`";
+                           leave the value out with `skip(…)` or `skip_ret`, \
+                           or the function with `add --skip`";
 
 static LISTENING: AtomicBool = AtomicBool::new(false);
 
@@ -26,21 +27,22 @@ thread_local! {
     static UNWINDING: RefCell<Unwinding> = const { RefCell::new(Unwinding { call: 0, message: None }) };
 }
 
-/// Lives in our hook, and so notices when the program replaces it.
+/// Our hook owns this. It is dropped when the program replaces the hook, and the next probe then
+/// installs ours again.
 struct Listener;
 
 impl Listener {
-    fn hear(&self, payload: &(dyn std::any::Any + Send)) {
+    fn note_message(&self, payload: &(dyn std::any::Any + Send)) {
         let message = || match payload.downcast_ref::<&str>() {
             Some(text) => Some((*text).to_owned()),
             None => payload.downcast_ref::<String>().cloned(),
         };
         if let Some(call) = super::current().filter(|&call| call != 0) {
-            let heard = Unwinding {
+            let noted = Unwinding {
                 call,
                 message: message(),
             };
-            with_unwinding(|unwinding| *unwinding = heard);
+            with_unwinding(|unwinding| *unwinding = noted);
         }
     }
 }
@@ -65,13 +67,15 @@ fn install() {
     if thread::panicking() || LISTENING.swap(true, Ordering::Relaxed) {
         return;
     }
-    let (listener, theirs) = (Listener, panic::take_hook());
+    let listener = Listener;
+    let theirs = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         if !record::is_recording() {
-            listener.hear(info.payload());
+            listener.note_message(info.payload());
             theirs(info);
         } else if cfg!(panic = "abort") || format!("{info:?}").contains("can_unwind: false") {
-            // Any other panic of a `Debug` under a probe is caught, and noted in the record alone.
+            // This panic will end the program. Any other from a `Debug` under a probe is caught, and
+            // shows only in the record.
             theirs(info);
             let _ = writeln!(io::stderr(), "{FATAL_DEBUG}");
         }

@@ -3,7 +3,7 @@
 
 use std::marker::PhantomData;
 
-use crate::__private::Outcome;
+use crate::format::Outcome;
 
 /// A function's result. Call `__debug_probe_split` on a reference to it.
 pub struct Returned<'a, T>(pub &'a T);

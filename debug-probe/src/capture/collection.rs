@@ -24,8 +24,13 @@ pub trait Preview {
     fn items(&self, item: &mut Item<'_>) -> fmt::Result;
 }
 
+/// A row has the type parameters that need `Debug`, the other parameters, the type, its brackets,
+/// and how to get the key and the value from an item.
 macro_rules! collections {
-    ($([$($shown:ident),*] [$($other:tt)*] $type:ty, $brackets:expr, |$each:pat_param| $key:expr, $value:expr;)*) => {$(
+    ($(
+        [$($shown:ident),*] [$($other:tt)*] $type:ty, $brackets:expr,
+        |$each:pat_param| $key:expr, $value:expr;
+    )*) => {$(
         impl<$($shown,)* $($other)*> Collection for $type {
             fn length(&self) -> usize {
                 self.len()

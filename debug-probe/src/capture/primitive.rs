@@ -42,7 +42,9 @@ primitives! {
     str, String => |it| Value::Str(it);
     Path, PathBuf => |it| Value::Path(it);
     // Formatting it would run the caller's `Display` impls a second time, and some work only once.
-    std::fmt::Arguments<'_> => |it| it.as_str().map_or(Value::TypeName("core::fmt::Arguments"), Value::Str);
+    std::fmt::Arguments<'_> => |it| {
+        it.as_str().map_or(Value::TypeName("core::fmt::Arguments"), Value::Str)
+    };
 }
 
 macro_rules! pointers {

@@ -9,11 +9,11 @@ use crate::clock::{self, MILLISECOND};
 
 /// The stack that formatting may use. A cycle of `Rc`s would take all there is.
 const STACK: usize = 192 << 10;
-/// A list inside a struct goes on visiting its items after we stop listening. This long is worth
-/// counting,
+/// The `Debug` of a list goes on visiting its items after the writer has failed. That time is the
+/// *overrun*. One that is shorter than this is ignored.
 const LONG_OVERRUN: u64 = 2 * MILLISECOND;
-/// and after this much, in an unbroken series, the value is no longer formatted.
-const PATIENCE: u64 = 250 * MILLISECOND;
+/// Once the overruns of consecutive records add up to this, the value is no longer formatted.
+const MOST_OVERRUN: u64 = 250 * MILLISECOND;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
@@ -28,6 +28,7 @@ pub struct Bounded<'a> {
     text: &'a mut String,
     room: usize,
     stack_start: usize,
+    /// The time at which it began to fail.
     cut_at: Option<u64>,
 }
 
@@ -40,7 +41,7 @@ pub fn format(
 ) -> Ending {
     text.clear();
     let before = overrun.load(Ordering::Relaxed);
-    if before > PATIENCE {
+    if before > MOST_OVERRUN {
         return Ending::TooSlow;
     }
     let mut out = Bounded {
@@ -55,7 +56,7 @@ pub fn format(
         .map_or(0, |time| clock::now().saturating_sub(time));
     if late > LONG_OVERRUN {
         // One long pause may be the scheduler's doing, and must not be enough.
-        overrun.store(before + late.min(PATIENCE * 2 / 3), Ordering::Relaxed);
+        overrun.store(before + late.min(MOST_OVERRUN * 2 / 3), Ordering::Relaxed);
     } else if before > 0 {
         overrun.store(0, Ordering::Relaxed);
     }

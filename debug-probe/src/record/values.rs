@@ -1,38 +1,39 @@
-//! Packs a record's values. Whatever is cut or redacted is so before it leaves the thread's own
+//! Packs a record's values. Values are cut and redacted here, before they leave the thread's own
 //! buffer.
 
 use std::fmt::{self, Write};
 
 use super::bounded::{self, start_of, Bounded, Ending};
-use super::wire::{self, tag, Head};
 use crate::capture::Value;
 use crate::format::{marker, Outcome};
+use crate::packed::wire::{self, tag, Exit, Head};
 use crate::redact::Secrecy;
 use crate::settings::Settings;
-use crate::sink::spool::layout::Formatting;
-use crate::sink::Outlet;
+use crate::sink::Sink;
 use crate::site::Field;
+use crate::spool::layout::Formatting;
 
 /// Redaction looks this far past the limit, so that a secret is still known by its shape when the
 /// cut falls inside it.
 const LOOKAHEAD: usize = 256;
 /// A collection shows one item for this many bytes of the value limit.
-const BYTES_AN_ITEM: usize = 16;
+const BYTES_PER_ITEM: usize = 16;
 
 pub struct Packer<'a> {
     pub body: &'a mut Vec<u8>,
     pub text: &'a mut String,
     pub settings: &'a Settings,
-    pub outlet: &'a Outlet,
+    pub sink: &'a Sink,
     pub site: u32,
     pub head: Head,
 }
 
-/// How much of a text there is.
+/// The length of a whole text, of which only the start may have been seen.
 #[derive(Clone, Copy)]
 enum Extent {
     Bytes(usize),
-    More,
+    /// Formatting was stopped, so nobody knows.
+    Unknown,
 }
 
 impl Packer<'_> {
@@ -46,11 +47,9 @@ impl Packer<'_> {
             let secrecy = match (field.secrecy, previous) {
                 (Secrecy::Revealed, _) => Secrecy::Revealed,
                 // The error of `read_password` is not the password.
-                _ if index == 0 && matches!(self.head.end, Some((Outcome::Err, _))) => {
-                    Secrecy::Plain
-                }
+                _ if index == 0 && self.is_error() => Secrecy::Plain,
                 (_, Value::Str(name))
-                    if field.is_value && self.settings.redactor.names_a_secret(name) =>
+                    if field.may_follow_its_name && self.settings.redactor.names_a_secret(name) =>
                 {
                     Secrecy::Secret
                 }
@@ -59,6 +58,17 @@ impl Packer<'_> {
             self.value(value, secrecy, index, field);
             previous = value;
         }
+    }
+
+    #[inline]
+    fn is_error(&self) -> bool {
+        matches!(
+            self.head.exit,
+            Some(Exit {
+                outcome: Outcome::Err,
+                ..
+            })
+        )
     }
 
     #[inline]
@@ -76,16 +86,10 @@ impl Packer<'_> {
             }
             _ if secrecy == Secrecy::Secret => self.plain(marker::REDACTED),
             Value::Unsigned(number) => self.number(tag::POSITIVE, number),
-            Value::Signed(number) => {
-                self.number(
-                    if number < 0 {
-                        tag::NEGATIVE
-                    } else {
-                        tag::POSITIVE
-                    },
-                    number.unsigned_abs(),
-                );
+            Value::Signed(number) if number < 0 => {
+                self.number(tag::NEGATIVE, number.unsigned_abs())
             }
+            Value::Signed(number) => self.number(tag::POSITIVE, number as u64),
             Value::F32(float) => self.word(tag::F32, float.to_bits().into()),
             Value::F64(float) => self.word(tag::F64, float.to_bits()),
             Value::Char(char) => self.plain(char.encode_utf8(&mut [0; 4])),
@@ -97,7 +101,7 @@ impl Packer<'_> {
                 })
             }
             Value::Collection(length, items) => {
-                let most = (self.settings.value_limit / BYTES_AN_ITEM).max(1);
+                let most = (self.settings.value_limit / BYTES_PER_ITEM).max(1);
                 self.formatted(secrecy, index, field, Some(length), &|out| {
                     out.items(items, most)
                 });
@@ -141,7 +145,7 @@ impl Packer<'_> {
         length: Option<usize>,
         show: &dyn Fn(&mut Bounded<'_>) -> fmt::Result,
     ) {
-        self.outlet.set_formatting(Some(Formatting {
+        self.sink.set_formatting(Some(Formatting {
             site: self.site,
             form: self.head.form,
             field: index,
@@ -152,21 +156,22 @@ impl Packer<'_> {
             &field.overrun,
             show,
         );
-        self.outlet.set_formatting(None);
+        self.sink.set_formatting(None);
         match length {
             Some(length) => self.number(tag::COLLECTION, length as u64),
             None => self.body.push(tag::TEXT),
         }
         let (text, secrecy, extent) = match ending {
             Ending::Whole => (self.text.as_str(), secrecy, Extent::Bytes(self.text.len())),
-            Ending::Cut => (self.text.as_str(), secrecy, Extent::More),
+            Ending::Cut => (self.text.as_str(), secrecy, Extent::Unknown),
             Ending::Panicked => return wire::bytes(self.body, marker::PANICKED.as_bytes()),
-            Ending::TooSlow => (marker::TOO_SLOW, Secrecy::Revealed, Extent::More),
+            Ending::TooSlow => (marker::TOO_SLOW, Secrecy::Revealed, Extent::Unknown),
         };
         pack_text(self.body, self.settings, text, secrecy, extent);
     }
 }
 
+/// Redacts the part of a text that was seen, and cuts it at the value limit.
 fn pack_text(
     body: &mut Vec<u8>,
     settings: &Settings,
@@ -179,18 +184,21 @@ fn pack_text(
     if (all_seen && text.len() <= settings.value_limit) || text == marker::REDACTED {
         return wire::bytes(body, text.as_bytes());
     }
-    // Redaction may have shortened the text. Its end is where a secret could be cut beyond
-    // recognition.
-    let unsure = seen.len().saturating_sub(settings.value_limit);
+    // The lookahead may end in the first part of a secret, too short to be recognised. So it is
+    // dropped even where redaction has made room for it.
+    let lookahead = seen.len().saturating_sub(settings.value_limit);
     let room = if all_seen {
         settings.value_limit
     } else {
-        settings.value_limit.min(text.len().saturating_sub(unsure))
+        settings
+            .value_limit
+            .min(text.len().saturating_sub(lookahead))
     };
-    let (kept, cut) = (start_of(&text, room), marker::CUT);
+    let kept = start_of(&text, room);
+    let cut = marker::CUT;
     let text = match extent {
         Extent::Bytes(length) => format!("{kept}{cut}: {length} bytes]"),
-        Extent::More => format!("{kept}{cut}]"),
+        Extent::Unknown => format!("{kept}{cut}]"),
     };
     wire::bytes(body, text.as_bytes());
 }

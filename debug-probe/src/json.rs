@@ -1,4 +1,4 @@
-//! JSON's strings and numbers.
+//! Writes JSON's strings and numbers.
 
 use std::fmt::Debug;
 use std::io::Write;
@@ -37,16 +37,16 @@ pub fn unsigned(out: &mut Vec<u8>, number: u64) {
         unsigned(out, number / EIGHT_DIGITS);
         return out.extend_from_slice(&ascii(digits(number % EIGHT_DIGITS)));
     }
-    // Copying a fixed length and cutting it back is quicker than copying a few bytes of unknown
-    // number.
+    // Copying all eight bytes and then truncating is quicker than a copy of variable length.
     let digits = digits(number);
     let zeros = (digits.trailing_zeros() / 8).min(7);
     out.extend_from_slice(&ascii(digits >> (zeros * 8)));
     out.truncate(out.len() - zeros as usize);
 }
 
-/// The eight decimal digits of a number below 10^8, one a byte, the first in the lowest. The halves
-/// of the number are divided side by side in one word, by 100 and then by 10.
+/// The eight decimal digits of a number below 10^8, one in each byte, the first digit in the lowest
+/// byte. It splits the number into groups of four digits, then two, then one. Each step divides all
+/// groups at once, by a multiplication and a shift.
 #[inline]
 pub fn digits(number: u64) -> u64 {
     let fours = (number / 10_000) | ((number % 10_000) << 32);
@@ -56,6 +56,7 @@ pub fn digits(number: u64) -> u64 {
     high | ((twos - high * 10) << 8)
 }
 
+/// Turns the result of [`digits`] into text.
 #[inline]
 pub fn ascii(digits: u64) -> [u8; 8] {
     (digits | 0x3030_3030_3030_3030).to_le_bytes()

@@ -39,8 +39,15 @@ pub struct Head {
     /// Ids start at 1, and 0 is none.
     pub call: u64,
     pub parent: u64,
-    /// On an exit: how the call ended, and when it began.
-    pub end: Option<(Outcome, u64)>,
+    pub exit: Option<Exit>,
+}
+
+/// What only an `exit` record has.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub outcome: Outcome,
+    /// The time of the call's `enter` record.
+    pub began: u64,
 }
 
 impl Head {
@@ -50,9 +57,9 @@ impl Head {
         number(out, self.form as u64);
         number(out, self.call);
         number(out, self.parent);
-        match self.end {
+        match self.exit {
             None => out.push(0),
-            Some((outcome, began)) => {
+            Some(Exit { outcome, began }) => {
                 out.push(1 + outcome as u8);
                 word(out, began);
             }
@@ -62,16 +69,21 @@ impl Head {
     #[inline]
     pub fn unpack(input: &mut Input<'_>) -> Option<Self> {
         let _site = input.number()?;
-        let (form, call, parent) = (input.number()? as usize, input.number()?, input.number()?);
-        let end = match usize::from(input.byte()?) {
+        let form = input.number()? as usize;
+        let call = input.number()?;
+        let parent = input.number()?;
+        let exit = match usize::from(input.byte()?) {
             0 => None,
-            outcome => Some((*OUTCOMES.get(outcome - 1)?, input.word()?)),
+            outcome => Some(Exit {
+                outcome: *OUTCOMES.get(outcome - 1)?,
+                began: input.word()?,
+            }),
         };
         Some(Self {
             form,
             call,
             parent,
-            end,
+            exit,
         })
     }
 }
@@ -96,7 +108,7 @@ pub fn bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(bytes);
 }
 
-/// Reads the above back. Input that is damaged or has run out gives `None`.
+/// Reads what the functions above wrote. Input that is damaged or has run out gives `None`.
 pub struct Input<'a>(pub &'a [u8]);
 
 impl<'a> Input<'a> {
@@ -109,7 +121,8 @@ impl<'a> Input<'a> {
 
     #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
-        let (mut number, mut shift) = (0, 0);
+        let mut number = 0;
+        let mut shift = 0;
         loop {
             let byte = self.byte()?;
             number |= u64::from(byte & 0x7f).checked_shl(shift)?;

@@ -1,13 +1,12 @@
-//! The sink that needs no help: one `write` for each record, so that no crash can lose it.
+//! Writes the log from the program itself: one `write` for each record, so that no crash can lose it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use super::log::Logs;
-use super::Record;
+use super::{Logs, Origin};
 use crate::clock::{self, MILLISECOND};
-use crate::process::Process;
-use crate::record::line::Author;
+use crate::packed::line::Author;
+use crate::packed::Record;
 use crate::settings::Settings;
 
 /// The kernel makes writers of one file take turns anyway. Doing it here also puts the lines in the
@@ -26,8 +25,8 @@ struct State {
 impl Appender {
     pub fn new(settings: &Settings) -> Self {
         // The log of a run holds every record, those with a named log too.
-        let named_twins = settings.spool.is_some();
-        let logs = Logs::new(settings.log.clone(), settings.log_limit, named_twins);
+        let copies_named = settings.spool.is_some();
+        let logs = Logs::new(settings.log.clone(), settings.log_limit, copies_named);
         Self {
             state: Mutex::new(State { logs, seq: 0 }),
             full_at: AtomicU64::new(0),
@@ -41,21 +40,28 @@ impl Appender {
         full_at != 0 && clock::now().abs_diff(full_at) < 10 * MILLISECOND
     }
 
-    #[inline(always)]
-    pub fn append(&self, process: &Process, thread: u32, test: &str, record: Record<'_>) {
+    /// Numbers the records from `seq` on, for a process whose first records went to the spool. It
+    /// does nothing once a record has been appended.
+    #[cold]
+    pub fn continue_from(&self, origin: &Origin, seq: u64) {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        if let (0, Some(spool)) = (state.seq, &process.spool) {
-            state.seq = spool.seq_beyond();
-            state.logs.resume(&process.origin);
+        if state.seq == 0 {
+            state.seq = seq;
+            state.logs.assume_introduced(origin);
         }
+    }
+
+    #[inline(always)]
+    pub fn append(&self, origin: &Origin, thread: u32, test: &str, record: Record<'_>) {
+        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         state.seq += 1;
         let author = Author {
-            pid: process.origin.pid,
+            pid: origin.pid,
             thread,
             seq: state.seq,
             test: test.as_bytes(),
         };
-        state.logs.add(&process.origin, author, record);
+        state.logs.add(origin, author, record);
         state.logs.flush();
         self.full_at.store(
             if state.logs.is_full() { record.time } else { 0 },

@@ -8,21 +8,31 @@ use crate::clock::{self, MILLISECOND};
 use crate::format::DEFAULT_LOG;
 use crate::sys;
 
-/// Looking at the file before every record would double a record's cost.
-const LOOK_EVERY: u64 = MILLISECOND;
-/// This close to a limit it is worth that cost, since other processes may be filling the file too.
-const NEAR: u64 = 1 << 20;
+/// Checking the file before every record would double a record's cost.
+const CHECK_EVERY: u64 = MILLISECOND;
+/// Within this many bytes of a limit, every record checks: other processes may be writing too.
+const NEAR_LIMIT: u64 = 1 << 20;
 
 pub struct LogFile {
     path: PathBuf,
     open: Option<(File, Identity)>,
     /// As last seen, plus what we have written since.
     size: u64,
+    /// The size that the system allows this file.
     largest: u64,
-    looked: u64,
+    /// When the file was last checked.
+    checked: u64,
 }
 
+/// Tells one file from another that has taken its path.
 type Identity = (u64, u64);
+
+/// What a check found at the path.
+pub enum Found {
+    SameFile,
+    /// It lacks what we wrote before: it is the first, or was deleted, replaced or emptied.
+    NewFile,
+}
 
 impl LogFile {
     pub fn new(path: PathBuf) -> Self {
@@ -31,7 +41,7 @@ impl LogFile {
             open: None,
             size: 0,
             largest: u64::MAX,
-            looked: 0,
+            checked: 0,
         }
     }
 
@@ -43,48 +53,57 @@ impl LogFile {
         self.size
     }
 
-    /// Makes sure that the file at the path is open. Returns true if it lacks what we have written
-    /// before.
+    /// Makes sure that the file at the path is open.
     #[inline]
-    pub fn is_new(&mut self, now: u64, limit: u64) -> io::Result<bool> {
-        let near = self.size.saturating_add(NEAR) > limit.min(self.largest);
-        if self.open.is_some() && !near && now.abs_diff(self.looked) < LOOK_EVERY {
-            return Ok(false);
+    pub fn refresh(&mut self, now: u64, limit: u64) -> io::Result<Found> {
+        let is_near_limit = self.size.saturating_add(NEAR_LIMIT) > limit.min(self.largest);
+        if self.open.is_some() && !is_near_limit && now.abs_diff(self.checked) < CHECK_EVERY {
+            return Ok(Found::SameFile);
         }
-        self.looked = now;
-        self.look()
+        self.checked = now;
+        self.check()
     }
 
     #[cold]
-    fn look(&mut self) -> io::Result<bool> {
-        let mut before = None;
-        if let Some((file, ours)) = self.open.take() {
-            before = Some(ours);
-            if !file.metadata().is_ok_and(|held| identity(&held) == ours) {
-                // The program closed our descriptor, and the number may be one of its own by now.
-                std::mem::forget(file);
+    fn check(&mut self) -> io::Result<Found> {
+        let Some((file, ours)) = self.open.take() else {
+            return self.reopen().map(|_| Found::NewFile);
+        };
+        if !file.metadata().is_ok_and(|held| identity(&held) == ours) {
+            // The program closed our descriptor, and the number may be one of its own by now.
+            std::mem::forget(file);
+            let is_same = self.reopen()? == ours && self.size > 0;
+            return Ok(if is_same {
+                Found::SameFile
             } else {
-                let there = fs::metadata(&self.path);
-                // After a change of user or root the path may be out of reach while the file is
-                // still good.
-                let gone = there.as_ref().map_or_else(
-                    |e| e.kind() == io::ErrorKind::NotFound,
-                    |m| identity(m) != ours,
-                );
-                if !gone {
-                    self.open = Some((file, ours));
-                    let size = there
-                        .ok()
-                        .filter(Metadata::is_file)
-                        .map_or(self.size, |there| there.len());
-                    return Ok(size < std::mem::replace(&mut self.size, size));
-                }
-                before = None;
-            }
+                Found::NewFile
+            });
         }
+        let at_path = fs::metadata(&self.path);
+        let is_gone = match &at_path {
+            Ok(at_path) => identity(at_path) != ours,
+            // After a change of user or root, the path may be out of reach and the file still good.
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        };
+        if is_gone {
+            drop(file);
+            return self.reopen().map(|_| Found::NewFile);
+        }
+        self.open = Some((file, ours));
+        let size_before = self.size;
+        if let Some(at_path) = at_path.ok().filter(Metadata::is_file) {
+            self.size = at_path.len();
+        }
+        Ok(if self.size < size_before {
+            Found::NewFile
+        } else {
+            Found::SameFile
+        })
+    }
+
+    fn reopen(&mut self) -> io::Result<Identity> {
         let file = self.create()?;
-        self.adopt(file)?;
-        Ok(self.size == 0 || before != self.open.as_ref().map(|(_, identity)| *identity))
+        self.adopt(file)
     }
 
     fn create(&self) -> io::Result<File> {
@@ -100,49 +119,55 @@ impl LogFile {
         })
     }
 
-    fn adopt(&mut self, mut file: File) -> io::Result<()> {
+    fn adopt(&mut self, mut file: File) -> io::Result<Identity> {
         let found = file.metadata()?;
-        (self.size, self.largest) = (
-            found.len(),
-            if found.is_file() {
-                sys::largest_file()
-            } else {
-                u64::MAX
-            },
-        );
-        // A writer that was killed may have left half a line. An empty write waits for one that is
-        // still at work.
-        let torn = self.size < self.largest
-            && self
-                .end(1)
-                .is_ok_and(|end| end.last().is_some_and(|&last| last != b'\n'))
+        self.size = found.len();
+        self.largest = if found.is_file() {
+            sys::largest_file()
+        } else {
+            u64::MAX
+        };
+        // A writer that was killed may have left half a line. If the writer is alive instead, our
+        // empty write waits for it, and the file has then grown.
+        let is_torn = self.size < self.largest
+            && self.ends_inside_a_line()
             && file.write(&[]).is_ok()
             && file.metadata()?.len() == self.size;
-        self.open = Some((sys::set_aside(file), identity(&found)));
-        if torn {
+        self.open = Some((sys::with_high_descriptor(file), identity(&found)));
+        if is_torn {
             self.append(b"\n")?;
         }
-        Ok(())
+        Ok(identity(&found))
+    }
+
+    fn ends_inside_a_line(&self) -> bool {
+        self.end(1)
+            .is_ok_and(|end| end.last().is_some_and(|&last| last != b'\n'))
     }
 
     /// A new file of our own in the temporary folder.
-    pub fn refuge(&self) -> io::Result<Self> {
+    pub fn create_fallback(&self) -> io::Result<Self> {
         let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
         let name = format!("{stem}-{}-{:x}.jsonl", std::process::id(), clock::now());
-        let mut refuge = Self::new(std::env::temp_dir().join(name));
-        refuge.adopt(private().append(true).create_new(true).open(&refuge.path)?)?;
-        // A full disk still takes an empty file.
-        let taken = refuge
+        let mut fallback = Self::new(std::env::temp_dir().join(name));
+        fallback.adopt(
+            private()
+                .append(true)
+                .create_new(true)
+                .open(&fallback.path)?,
+        )?;
+        // An empty file can be created even on a full disk, so try to write a byte.
+        let tried = fallback
             .append(b"\n")
-            .and_then(|()| private().write(true).open(&refuge.path)?.set_len(0));
-        refuge.size = 0;
-        match taken {
-            Ok(()) => Ok(refuge),
-            Err(error) => fs::remove_file(&refuge.path).and(Err(error)),
+            .and_then(|()| private().write(true).open(&fallback.path)?.set_len(0));
+        fallback.size = 0;
+        match tried {
+            Ok(()) => Ok(fallback),
+            Err(error) => fs::remove_file(&fallback.path).and(Err(error)),
         }
     }
 
-    /// Adds all of `lines` or, as far as it is in our power, none.
+    /// Adds all of `lines`. After an error it removes the part that was written, where it can.
     #[inline(always)]
     pub fn append(&mut self, lines: &[u8]) -> io::Result<()> {
         match self.write(lines) {
@@ -154,7 +179,7 @@ impl LogFile {
     /// The error may only mean that the program has closed our descriptor.
     #[cold]
     fn try_again(&mut self, lines: &[u8], error: io::Error) -> io::Result<()> {
-        self.look().map_err(|_| error)?;
+        self.check().map_err(|_| error)?;
         self.write(lines)
     }
 
@@ -192,6 +217,7 @@ impl LogFile {
             .is_ok_and(|end| end.windows(text.len()).any(|window| window == text))
     }
 
+    /// The last `length` bytes of the file.
     fn end(&self, length: u64) -> io::Result<Vec<u8>> {
         let mut end = Vec::new();
         // Opening a pipe or a terminal to read could block, or take the program's input.

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::json::quoted;
 use super::wire;
 use crate::format::Kind;
+use crate::json::quoted;
 
 pub struct Shape {
     /// `,"event":…,"kind":"`
@@ -40,7 +40,9 @@ impl Form {
     }
 
     pub fn branch(decision: &str, id: u32, cond: &str, arm: &str, index: usize) -> Self {
-        let (decision, cond, arm) = (quoted(decision), quoted(cond), quoted(arm));
+        let decision = quoted(decision);
+        let cond = quoted(cond);
+        let arm = quoted(arm);
         let fixed =
             format!(r#""decision":{decision},"id":{id},"cond":{cond},"arm":{arm},"index":{index}"#);
         Self {
@@ -67,14 +69,8 @@ impl Shape {
     pub fn pack(&self, out: &mut Vec<u8>) {
         wire::bytes(out, self.event.as_bytes());
         wire::bytes(out, self.at.as_bytes());
-        wire::bytes(
-            out,
-            self.log
-                .as_deref()
-                .unwrap_or("".as_ref())
-                .to_string_lossy()
-                .as_bytes(),
-        );
+        let log = self.log.as_deref().unwrap_or("".as_ref());
+        wire::bytes(out, log.to_string_lossy().as_bytes());
         for form in &self.forms {
             wire::bytes(out, form.kind.as_str().as_bytes());
             wire::bytes(out, form.fixed.as_bytes());
@@ -88,10 +84,13 @@ impl Shape {
     #[cfg(feature = "__cli")]
     pub fn unpack(input: &mut wire::Input<'_>) -> Option<Self> {
         let text = |input: &mut wire::Input<'_>| String::from_utf8(input.bytes()?.to_vec()).ok();
-        let (event, at, log) = (text(input)?, text(input)?, text(input)?);
+        let event = text(input)?;
+        let at = text(input)?;
+        let log = text(input)?;
         let mut forms = Vec::new();
         while let Some(kind) = text(input) {
-            let (kind, fixed) = (Kind::parse(&kind)?, text(input)?);
+            let kind = Kind::parse(&kind)?;
+            let fixed = text(input)?;
             let keys = (0..input.number()?)
                 .map(|_| text(input))
                 .collect::<Option<_>>()?;

@@ -1,13 +1,15 @@
 //! Where everything is in a spool. The writer and the reader both go by this file alone.
 
-use std::sync::atomic::AtomicU64;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::sys::Mapping;
+use super::platform::{AtomicU64, Mapping};
 
 /// A file that exists for as long as new processes may join the spool. Its name changes with the
 /// layout, so that a runtime of another version appends instead.
 pub const OPEN_SIGN: &str = "open-1";
+/// A file that the collector keeps locked for as long as it lives.
+pub const LOCK: &str = "lock";
 
 /// The words at the start of a segment.
 pub mod segment {
@@ -28,7 +30,9 @@ pub mod segment {
 
 /// The words at the start of a chunk.
 pub mod chunk {
+    /// Its length in words.
     pub const WORDS: usize = 0;
+    /// The number of the thread that writes in it.
     pub const THREAD: usize = 1;
     /// Where its last entry ends, with [`DONE`](super::DONE) once there will be no more.
     pub const COMMITTED: usize = 2;
@@ -51,6 +55,7 @@ pub mod entry {
     pub const TEST: u8 = 4;
     pub const HEADER: usize = 2;
 
+    /// The length of an entry whose body has this many bytes.
     pub fn words(bytes: usize) -> usize {
         HEADER + (bytes + 7) / 8
     }
@@ -58,6 +63,7 @@ pub mod entry {
 
 /// What a process is to do with its records.
 pub mod state {
+    /// Commit them to the spool.
     pub const OPEN: u64 = 0;
     /// The collector is reading for the last time.
     pub const CLOSING: u64 = 1;
@@ -68,21 +74,33 @@ pub mod state {
     pub const FULL: u64 = 3;
 }
 
+/// A flag on an end mark: nothing more will be added.
 pub const DONE: u64 = 1 << 63;
 
-pub fn segment_name(pid: u32, started: u64, index: u32) -> String {
-    format!("{pid}-{started}-{index}")
+/// The name of a segment's file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SegmentName {
+    pub pid: u32,
+    /// The start time of the process.
+    pub started: u64,
+    pub index: u32,
 }
 
-#[cfg(feature = "__cli")]
-pub fn parse_segment_name(name: &str) -> Option<(u32, u64, u32)> {
-    let (pid, rest) = name.split_once('-')?;
-    let (started, index) = rest.split_once('-')?;
-    Some((
-        pid.parse().ok()?,
-        started.parse().ok()?,
-        index.parse().ok()?,
-    ))
+impl SegmentName {
+    pub fn path(self, dir: &Path) -> PathBuf {
+        dir.join(format!("{}-{}-{}", self.pid, self.started, self.index))
+    }
+
+    #[cfg(feature = "__cli")]
+    pub fn parse(name: &str) -> Option<Self> {
+        let (pid, rest) = name.split_once('-')?;
+        let (started, index) = rest.split_once('-')?;
+        Some(Self {
+            pid: pid.parse().ok()?,
+            started: started.parse().ok()?,
+            index: index.parse().ok()?,
+        })
+    }
 }
 
 /// A chunk, which keeps its segment mapped.

@@ -1,23 +1,26 @@
 //! The CLI's side of the spool: merges the chunks of all threads by time, numbers the records, and
 //! writes the log.
 //!
-//! A round takes only records that are older than the round itself. Whatever happened before such a
-//! record was committed before the round looked, so `seq` never contradicts cause and effect.
+//! A round takes only records that are older than its own start. If one record caused another, the
+//! first was committed before the second got its time, so a round that takes the second also sees
+//! the first. That is why `seq` never contradicts cause and effect.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::layout::{parse_segment_name, state};
+use super::layout::{state, Formatting, SegmentName};
+use super::platform;
 use super::source::Source;
-use crate::clock::{self, Calendar, MILLISECOND, SECOND};
-use crate::record::line::Author;
-use crate::record::wire::Input;
-use crate::sink::log::Logs;
-use crate::sink::Record;
+use crate::clock::{self, MILLISECOND, SECOND};
+use crate::log::tail::Tail;
+use crate::log::Logs;
+use crate::packed::line::Author;
+use crate::packed::shape::Shape;
+use crate::packed::wire::Input;
+use crate::packed::Record;
 use crate::{settings, sys};
 
 /// The bytes of the log that are written at a time.
@@ -25,7 +28,7 @@ const BATCH: usize = 256 << 10;
 /// The most that one round writes, so that segments are let go of while a backlog is worked off.
 const BATCHES_A_ROUND: usize = 64;
 
-/// Two readings this close may be equal, whichever came first.
+/// The clock may be this coarse, so a round stops this far short of its own start.
 const CLOCK_TICK: u64 = MILLISECOND;
 
 /// Turns a spool into a log, a round at a time.
@@ -33,11 +36,12 @@ pub struct Reader {
     dir: PathBuf,
     logs: Logs,
     sources: Vec<Source>,
-    /// Never taken up again, even if their files could not be removed.
+    /// The pid and start time of each closed process. Its files are ignored if they are still there.
     retired: HashSet<(u32, u64)>,
     body: Vec<u8>,
-    /// The pid, thread and timestamp of the log's last records, if an earlier collector wrote them.
-    logged: HashSet<(u32, u32, Vec<u8>)>,
+    /// What an earlier collector wrote last, which the spool may not know to be logged.
+    tail: Tail,
+    /// The warnings about hangs that have been printed.
     reported: HashSet<String>,
     damaged: u64,
 }
@@ -51,7 +55,7 @@ impl Reader {
             sources: Vec::new(),
             retired: HashSet::new(),
             body: Vec::new(),
-            logged: HashSet::new(),
+            tail: Tail::default(),
             reported: HashSet::new(),
             damaged: 0,
         }
@@ -61,7 +65,7 @@ impl Reader {
     /// it had.
     pub fn resume(dir: &Path, log: &Path) -> Self {
         Self {
-            logged: last_records(log).unwrap_or_default(),
+            tail: Tail::repair_and_read(log, 16 * BATCH as u64).unwrap_or_default(),
             ..Self::new(dir, log)
         }
     }
@@ -89,6 +93,8 @@ impl Reader {
         }
     }
 
+    /// Logs the records up to the time `horizon`. A `Debug` that takes longer than `patience` is
+    /// reported as a hang.
     fn step(&mut self, horizon: u64, has_ended: &dyn Fn(u32) -> bool, patience: u64) -> bool {
         for source in &mut self.sources {
             source.closing = source.closing || has_ended(source.origin.pid);
@@ -104,7 +110,7 @@ impl Reader {
             }
         }
         self.find_segments();
-        self.sources.iter_mut().for_each(Source::look);
+        self.sources.iter_mut().for_each(Source::refresh);
         let more = self.merge(horizon);
         self.report_hangs(patience);
         self.sources.retain_mut(|source| {
@@ -121,16 +127,22 @@ impl Reader {
     }
 
     fn find_segments(&mut self) {
-        let files = fs::read_dir(&self.dir).into_iter().flatten().flatten();
-        let mut found: Vec<_> = files
-            .filter_map(|file| Some((parse_segment_name(file.file_name().to_str()?)?, file.path())))
+        let mut names: Vec<_> = platform::file_names(&self.dir)
+            .iter()
+            .filter_map(|name| SegmentName::parse(name))
             .collect();
-        found.sort_unstable_by_key(|(name, _)| *name);
-        for ((pid, started, index), path) in found {
+        names.sort_unstable();
+        for name in names {
+            let SegmentName {
+                pid,
+                started,
+                index,
+            } = name;
+            let path = name.path(&self.dir);
             match self
                 .sources
                 .iter_mut()
-                .find(|source| (source.origin.pid, source.origin.started) == (pid, started))
+                .find(|source| source.is(pid, started))
             {
                 Some(source) => source.add_segment(&path, index),
                 None if index == 0 && !self.retired.contains(&(pid, started)) => {
@@ -141,11 +153,11 @@ impl Reader {
         }
     }
 
-    /// Returns whether it stopped short of the horizon.
+    /// Logs records in the order of their times. Returns whether it stopped short of the horizon.
     fn merge(&mut self, horizon: u64) -> bool {
         let mut queue = BinaryHeap::new();
         for (index, source) in self.sources.iter_mut().enumerate() {
-            let known = !source.origin.record.is_empty();
+            let is_new = source.origin.record.is_empty();
             for cursor in 0..source.cursors.len() {
                 queue.extend(
                     source
@@ -153,8 +165,9 @@ impl Reader {
                         .map(|time| Reverse((time, index, cursor))),
                 );
             }
-            if !known && source.seq > 0 {
-                self.logs.resume(&source.origin);
+            // An earlier collector has logged records of this process.
+            if is_new && source.seq > 0 {
+                self.logs.assume_introduced(&source.origin);
             }
         }
         let mut batches = 0;
@@ -192,14 +205,8 @@ impl Reader {
             seq: source.seq,
             test: &cursor.test,
         };
-        let is_repeat = !self.logged.is_empty()
-            && self.logged.contains(&(
-                author.pid,
-                author.thread,
-                Calendar::default().text(time).to_vec(),
-            ));
-        if is_repeat {
-            return self.logs.resume(&source.origin);
+        if self.tail.contains(author, time) {
+            return self.logs.assume_introduced(&source.origin);
         }
         let record = source.shapes.get(&site).map(|shape| Record {
             shape,
@@ -219,28 +226,13 @@ impl Reader {
         let now = clock::now();
         for source in &mut self.sources {
             for cursor in &mut source.cursors {
-                let Some((value, _)) = cursor
-                    .formatting(now)
-                    .filter(|&(_, since)| since > patience)
-                else {
+                let Some(value) = cursor.stuck_value(now, patience) else {
                     continue;
                 };
-                let Some(shape) = source.shapes.get(&value.site.into()) else {
+                let shape = source.shapes.get(&value.site.into());
+                let Some(warning) = shape.and_then(|shape| hang_warning(shape, value)) else {
                     continue;
                 };
-                let Some(key) = shape
-                    .forms
-                    .get(value.form)
-                    .and_then(|form| form.keys.get(value.field))
-                else {
-                    continue;
-                };
-                let (event, at, key) = (&shape.event, &shape.at, key.trim_matches(['"', ':']));
-                let warning = format!(
-                    "the probe `{event}` at {at} is stuck formatting `{key}`, whose `Debug` may be waiting for a lock; \
-                     leave that value out, as with `{}`",
-                    if key == "ret" { "skip_ret".into() } else { format!("skip({key})") }
-                );
                 if self.reported.insert(warning.clone()) {
                     sys::warn(&warning);
                 }
@@ -249,6 +241,21 @@ impl Reader {
     }
 }
 
+fn hang_warning(shape: &Shape, value: Formatting) -> Option<String> {
+    let key = shape.forms.get(value.form)?.keys.get(value.field)?;
+    let key = key.trim_matches(['"', ':']);
+    let skip = match key {
+        "ret" => "skip_ret".into(),
+        _ => format!("skip({key})"),
+    };
+    Some(format!(
+        "the probe `{}` at {} is stuck formatting `{key}`, whose `Debug` may be waiting for a \
+         lock; leave that value out, as with `{skip}`",
+        shape.event, shape.at
+    ))
+}
+
+/// Lets go of a process whose spool has been read for the last time.
 fn retire(source: &Source, logs: &mut Logs) {
     if source.state().load(SeqCst) == state::FULL {
         logs.truncate(
@@ -268,38 +275,4 @@ fn retire(source: &Source, logs: &mut Logs) {
         .state()
         .compare_exchange(state::CLOSING, state::CLOSED, SeqCst, SeqCst);
     logs.forget(&source.origin);
-}
-
-/// Who wrote the log's last records, and when. Half a line at its end, which the spool still holds
-/// whole, is removed.
-fn last_records(log: &Path) -> io::Result<HashSet<(u32, u32, Vec<u8>)>> {
-    let mut file = File::options().read(true).write(true).open(log)?;
-    let start = file.seek(SeekFrom::Start(
-        file.metadata()?.len().saturating_sub(16 * BATCH as u64),
-    ))?;
-    let mut end = Vec::new();
-    file.read_to_end(&mut end)?;
-    let whole = end
-        .iter()
-        .rposition(|&byte| byte == b'\n')
-        .map_or(0, |last| last + 1);
-    if whole < end.len() && (whole > 0 || start == 0) {
-        file.set_len(start + whole as u64)?;
-    }
-    let identify = |line: &str| {
-        let time = line.strip_prefix(r#"{"ts":""#)?.split('"').next()?;
-        let (pid, rest) = line
-            .split_once(r#","pid":"#)?
-            .1
-            .split_once(r#","thread":"#)?;
-        Some((
-            pid.parse().ok()?,
-            rest.split(',').next()?.parse().ok()?,
-            time.into(),
-        ))
-    };
-    Ok(String::from_utf8_lossy(&end[..whole])
-        .lines()
-        .filter_map(identify)
-        .collect())
 }

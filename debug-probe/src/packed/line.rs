@@ -1,12 +1,12 @@
 //! Turns a packed record into its line of format 1. Both sinks come through here, so their logs
 //! cannot differ.
 
-use super::json;
 use super::shape::Form;
-use super::wire::{tag, Head, Input};
+use super::wire::{tag, Exit, Head, Input};
+use super::Record;
 use crate::clock::Calendar;
 use crate::format::{Kind, FORMAT};
-use crate::sink::Record;
+use crate::json;
 
 /// Who wrote a record.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ impl Line {
             out.extend_from_slice(br#","test":"#);
             json::string(out, author.test);
         }
-        if let Some((outcome, began)) = head.end {
+        if let Some(Exit { outcome, began }) = head.exit {
             out.extend_from_slice(br#","outcome":""#);
             out.extend_from_slice(outcome.as_str().as_bytes());
             member(out, br#"","ns":"#, record.time.saturating_sub(began));
@@ -84,6 +84,7 @@ impl Line {
         )
     }
 
+    /// A record that the runtime itself writes, and no probe.
     fn notice(kind: Kind, time: u64, detail: &str, author: Author<'_>, data: &str) -> Vec<u8> {
         let mut line = Self::default();
         let out = line.start(time);

@@ -1,31 +1,45 @@
-//! The rules of a log, whoever writes it: a `process` record first, a size limit, and a refuge when
-//! it cannot be written.
+//! The rules of a log, whoever writes it: a `process` record comes first, the size has a limit, and
+//! a fallback file takes over when the log cannot be written.
+
+pub mod append;
+pub mod file;
+#[cfg(feature = "__cli")]
+pub mod tail;
 
 use std::io;
 use std::path::PathBuf;
 
-use super::file::LogFile;
-use super::{Origin, Record};
+use self::file::{Found, LogFile};
 use crate::clock;
-use crate::record::line::{Author, Line};
+use crate::packed::line::{Author, Line};
+use crate::packed::Record;
 use crate::settings::env;
 use crate::sys;
+
+/// The process that a record comes from.
+pub struct Origin {
+    pub pid: u32,
+    /// Its start time, which tells it from an earlier process with the same pid.
+    pub started: u64,
+    /// The line of its `process` record.
+    pub record: Vec<u8>,
+}
 
 /// The main log and the named ones.
 pub struct Logs {
     main: Log,
     named: Vec<(PathBuf, Log)>,
     /// Whether a record with a named log goes to the main log as well.
-    twins: bool,
+    copies_named: bool,
     line: Line,
 }
 
 impl Logs {
-    pub fn new(main: PathBuf, limit: u64, twins: bool) -> Self {
+    pub fn new(main: PathBuf, limit: u64, copies_named: bool) -> Self {
         Self {
             main: Log::new(main, limit),
             named: Vec::new(),
-            twins,
+            copies_named,
             line: Line::default(),
         }
     }
@@ -43,7 +57,7 @@ impl Logs {
             line,
         };
         let named = record.shape.log.as_ref();
-        if named.is_none() || self.twins {
+        if named.is_none() || self.copies_named {
             self.main.add(&addition);
         }
         if let Some(path) = named {
@@ -73,9 +87,9 @@ impl Logs {
     }
 
     /// Notes that another writer has begun this process's records in the main log.
-    pub fn resume(&mut self, origin: &Origin) {
+    pub fn assume_introduced(&mut self, origin: &Origin) {
         if self.main.queue.is_empty() {
-            self.main.look(clock::now());
+            self.main.refresh(clock::now());
         }
         if self.main.file.size() > 0 && !self.main.knows(origin) {
             self.main.introduced.push(origin.record.clone().into());
@@ -114,6 +128,7 @@ impl Logs {
     }
 }
 
+/// A line on its way into a log.
 struct Addition<'a> {
     origin: &'a Origin,
     author: Author<'a>,
@@ -122,10 +137,11 @@ struct Addition<'a> {
     line: &'a [u8],
 }
 
+/// Where the records of a log go.
 #[derive(PartialEq, Eq)]
 enum Place {
     Intended,
-    Refuge,
+    Fallback,
     Nowhere,
 }
 
@@ -137,30 +153,29 @@ struct Log {
     queue: Vec<u8>,
     /// The `process` records that the file or the queue holds.
     introduced: Vec<Box<[u8]>>,
-    /// How many of those the file holds, if the queue has any.
-    written: Option<usize>,
-    /// The pid and start of the process that was last looked up there.
+    /// How many of `introduced` are in the file. `None` if they all are.
+    introduced_in_file: Option<usize>,
+    /// The pid and start time of the last record's process, which spares a search of `introduced`.
     last_origin: (u32, u64),
 }
 
 impl Log {
     fn new(path: PathBuf, limit: u64) -> Self {
-        let (file, place) = (LogFile::new(path), Place::Intended);
         Self {
-            file,
-            place,
+            file: LogFile::new(path),
+            place: Place::Intended,
             limit,
             full: false,
             queue: Vec::new(),
             introduced: Vec::new(),
-            written: None,
+            introduced_in_file: None,
             last_origin: (0, 0),
         }
     }
 
     fn add(&mut self, addition: &Addition<'_>) {
         if self.queue.is_empty() {
-            self.look(addition.time);
+            self.refresh(addition.time);
         }
         if self.full || self.place == Place::Nowhere {
             return;
@@ -174,16 +189,17 @@ impl Log {
 
     /// Opens the file, or notices that it was deleted or emptied and begins it again.
     #[inline]
-    fn look(&mut self, now: u64) {
+    fn refresh(&mut self, now: u64) {
         while self.place != Place::Nowhere {
-            match self.file.is_new(now, self.limit) {
-                Ok(false) => return,
-                Ok(true) => {
+            match self.file.refresh(now, self.limit) {
+                Ok(Found::SameFile) => return,
+                Ok(Found::NewFile) => {
                     self.introduced.clear();
-                    (self.last_origin, self.full) = ((0, 0), false);
+                    self.last_origin = (0, 0);
+                    self.full = false;
                     return;
                 }
-                Err(error) => self.flee(&error),
+                Err(error) => self.fall_back(&error),
             }
         }
     }
@@ -194,18 +210,20 @@ impl Log {
             .any(|record| **record == *origin.record)
     }
 
+    /// Queues the `process` record, unless the log has it.
     #[inline]
     fn introduce(&mut self, origin: &Origin) {
         if self.last_origin != (origin.pid, origin.started) {
             self.last_origin = (origin.pid, origin.started);
             if !self.knows(origin) {
-                self.written.get_or_insert(self.introduced.len());
+                self.introduced_in_file.get_or_insert(self.introduced.len());
                 self.introduced.push(origin.record.clone().into());
                 self.queue.extend_from_slice(&origin.record);
             }
         }
     }
 
+    /// Ends the log with a `truncated` record, in place of the one that did not fit.
     #[cold]
     fn truncate(&mut self, unfit: &Addition<'_>) {
         if std::mem::replace(&mut self.full, true) {
@@ -222,7 +240,8 @@ impl Log {
             ));
         }
         sys::warn(&format!(
-            "`{}` has reached its limit of {} bytes, and later records are lost; probe less, or raise {}",
+            "`{}` has reached its limit of {} bytes, and later records are lost; \
+             probe less, or raise {}",
             self.file.path().display(),
             self.limit,
             env::LOG_LIMIT
@@ -235,19 +254,22 @@ impl Log {
             let Err(error) = self.file.append(&self.queue) else {
                 break;
             };
-            self.flee_with_queue(&error);
+            self.fall_back_with_queue(&error);
         }
         self.queue.clear();
-        self.written = None;
+        self.introduced_in_file = None;
     }
 
-    /// The next file needs the `process` records that went to this one.
+    /// Falls back, and queues again the `process` records that went to the old file.
     #[cold]
-    fn flee_with_queue(&mut self, error: &io::Error) {
-        self.flee(error);
-        let written = self.written.replace(0).unwrap_or(self.introduced.len());
+    fn fall_back_with_queue(&mut self, error: &io::Error) {
+        self.fall_back(error);
+        let introduced_in_file = self
+            .introduced_in_file
+            .replace(0)
+            .unwrap_or(self.introduced.len());
         self.queue = [
-            self.introduced[..written].concat(),
+            self.introduced[..introduced_in_file].concat(),
             std::mem::take(&mut self.queue),
         ]
         .concat();
@@ -255,18 +277,19 @@ impl Log {
 
     /// Moves to a file in the temporary folder, or gives up.
     #[cold]
-    fn flee(&mut self, error: &io::Error) {
+    fn fall_back(&mut self, error: &io::Error) {
         let cause = format!("cannot write `{}`: {error}", self.file.path().display());
         match (self.place == Place::Intended)
-            .then(|| self.file.refuge())
+            .then(|| self.file.create_fallback())
             .and_then(Result::ok)
         {
-            Some(refuge) => {
+            Some(fallback) => {
                 sys::warn(&format!(
                     "{cause}; records go to `{}` instead",
-                    refuge.path().display()
+                    fallback.path().display()
                 ));
-                (self.file, self.place) = (refuge, Place::Refuge);
+                self.file = fallback;
+                self.place = Place::Fallback;
             }
             None => {
                 sys::warn(&format!("{cause}; records are lost from here on"));
