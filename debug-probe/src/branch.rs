@@ -96,8 +96,8 @@ impl<T, E> Try for Poll<Result<T, E>> {
     }
 
     fn branch(self) -> ControlFlow<Failed<E>, Poll<T>> {
-        let lift = || Ok(self?);
-        lift().branch()
+        let as_result = || Ok(self?);
+        as_result().branch()
     }
 }
 
@@ -110,8 +110,8 @@ impl<T, E> Try for Poll<Option<Result<T, E>>> {
     }
 
     fn branch(self) -> ControlFlow<Failed<E>, Poll<Option<T>>> {
-        let lift = || Ok(self?);
-        lift().branch()
+        let as_result = || Ok(self?);
+        as_result().branch()
     }
 }
 

@@ -1,5 +1,5 @@
-//! What the threads of a process share: who it is, and its sinks. The child of a fork starts
-//! afresh.
+//! What the threads of a process share: who it is, its spool and its appender. The child of a fork
+//! starts afresh.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,7 +10,8 @@ use crate::log::append::Appender;
 use crate::log::Origin;
 use crate::packed::line::Line;
 use crate::settings::Settings;
-use crate::spool::writer::Spool;
+use crate::spool::segments::Spool;
+use crate::spool::writer;
 use crate::sys::{self, Slot};
 
 static CURRENT: Slot<Process> = Slot::new();
@@ -91,7 +92,7 @@ impl Process {
         let spool = settings
             .spool
             .as_deref()
-            .and_then(|dir| Spool::join(dir, &origin, settings.log_limit));
+            .and_then(|dir| writer::join(dir, &origin, settings.log_limit));
         Self {
             settings,
             origin,
@@ -102,7 +103,8 @@ impl Process {
     }
 }
 
-/// Runs in the child of a fork. The locks in the parent's state may be held by threads that the child does not have.
+/// Runs in the child of a fork. The locks in the parent's state may be held by threads that the
+/// child does not have.
 extern "C" fn forget_parent() {
     CURRENT.clear();
     STARTING.store(false, Ordering::Relaxed);

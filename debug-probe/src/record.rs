@@ -11,7 +11,6 @@ mod values;
 use std::cell::Cell;
 
 use crate::capture::Value;
-
 use crate::format::Outcome;
 use crate::packed::wire::{Exit, Head};
 use crate::packed::Record;

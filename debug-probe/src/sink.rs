@@ -5,7 +5,8 @@ use crate::packed::Record;
 use crate::process::Process;
 use crate::site::Prepared;
 use crate::spool::layout::Formatting;
-use crate::spool::writer::{Refusal, Writer};
+use crate::spool::segments::Refusal;
+use crate::spool::writer::Writer;
 
 /// Takes the records of one thread.
 pub struct Sink {
@@ -50,7 +51,9 @@ impl Sink {
     #[inline]
     pub fn announce(&mut self, site: &Prepared) {
         if let Some(writer) = &mut self.writer {
-            writer.announce(site.id, &site.shape, &site.spooled_by);
+            if let Err(Refusal::Gone) = writer.announce(site.id, &site.shape, &site.spooled_by) {
+                self.leave_spool();
+            }
         }
     }
 

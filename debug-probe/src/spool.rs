@@ -9,17 +9,21 @@
 //! and sets it to `CLOSED`. A writer loads the state after each commit. Both sides use sequentially
 //! consistent order, so either the collector sees the entry, or the writer sees that the state is
 //! not `OPEN`. The writer then waits to learn whether the entry was logged, and appends it if not.
-//! It does not wait for a collector that has died.
+//!
+//! A writer does not wait for a collector that was killed, which it knows by the free lock. It sets
+//! the state back to `OPEN`, and its entries stay in the spool for the next collector.
 //!
 //! Everything that the two sides share comes from [`platform`]. `tests/protocol/` replaces that
 //! module, and runs the rest under loom.
 
+mod collector;
 #[cfg(feature = "__cli")]
 mod cursor;
 pub mod layout;
 mod platform;
 #[cfg(feature = "__cli")]
 pub mod reader;
+pub mod segments;
 #[cfg(feature = "__cli")]
 mod source;
 pub mod writer;

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{panic, thread};
 
+use super::current::current;
 use crate::record;
 
 const FATAL_DEBUG: &str = "debug-probe: that panic came from a `Debug` that a probe called; \
@@ -24,7 +25,9 @@ struct Unwinding {
 }
 
 thread_local! {
-    static UNWINDING: RefCell<Unwinding> = const { RefCell::new(Unwinding { call: 0, message: None }) };
+    static UNWINDING: RefCell<Unwinding> = const {
+        RefCell::new(Unwinding { call: 0, message: None })
+    };
 }
 
 /// Our hook owns this. It is dropped when the program replaces the hook, and the next probe then
@@ -37,7 +40,7 @@ impl Listener {
             Some(text) => Some((*text).to_owned()),
             None => payload.downcast_ref::<String>().cloned(),
         };
-        if let Some(call) = super::current().filter(|&call| call != 0) {
+        if let Some(call) = current().filter(|&call| call != 0) {
             let noted = Unwinding {
                 call,
                 message: message(),

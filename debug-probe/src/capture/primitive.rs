@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Value;
+use super::value::Value;
 
 pub trait Primitive {
     fn value(&self) -> Value<'_>;

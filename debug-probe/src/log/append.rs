@@ -1,9 +1,11 @@
-//! Writes the log from the program itself: one `write` for each record, so that no crash can lose it.
+//! Writes the log from the program itself: one `write` for each record, so that no crash can
+//! lose it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use super::{Logs, Origin};
+use super::set::Logs;
+use super::Origin;
 use crate::clock::{self, MILLISECOND};
 use crate::packed::line::Author;
 use crate::packed::Record;

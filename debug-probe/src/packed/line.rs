@@ -1,5 +1,5 @@
-//! Turns a packed record into its line of format 1. Both sinks come through here, so their logs
-//! cannot differ.
+//! Turns a packed record into its line of format 1. The appender and the collector both use
+//! this, so their logs cannot differ.
 
 use super::shape::Form;
 use super::wire::{tag, Exit, Head, Input};

@@ -11,15 +11,16 @@ pub use std::thread::sleep;
 pub use std::time::Instant;
 
 use crate::log::file;
-use crate::sys::{self, WORD_BYTES};
+use crate::sys::{self, SharedLock, WORD_BYTES};
 pub use crate::sys::{wait_a_moment, Mapping};
 
 pub fn exists(path: &Path) -> bool {
     path.exists()
 }
 
-pub fn is_locked(path: &Path) -> io::Result<bool> {
-    sys::is_locked(&File::open(path)?)
+/// Gives `None` while someone holds the file's lock for themselves.
+pub fn lock_shared(path: &Path) -> io::Result<Option<SharedLock>> {
+    SharedLock::try_new(File::open(path)?)
 }
 
 /// Creates a file of zeros, and maps it.

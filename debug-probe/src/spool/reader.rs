@@ -7,7 +7,6 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
-
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -15,8 +14,8 @@ use super::layout::{state, Formatting, SegmentName};
 use super::platform;
 use super::source::Source;
 use crate::clock::{self, MILLISECOND, SECOND};
+use crate::log::set::Logs;
 use crate::log::tail::Tail;
-use crate::log::Logs;
 use crate::packed::line::Author;
 use crate::packed::shape::Shape;
 use crate::packed::wire::Input;
@@ -26,7 +25,7 @@ use crate::{settings, sys};
 /// The bytes of the log that are written at a time.
 const BATCH: usize = 256 << 10;
 /// The most that one round writes, so that segments are let go of while a backlog is worked off.
-const BATCHES_A_ROUND: usize = 64;
+const BATCHES_PER_ROUND: usize = 64;
 
 /// The clock may be this coarse, so a round stops this far short of its own start.
 const CLOCK_TICK: u64 = MILLISECOND;
@@ -172,7 +171,7 @@ impl Reader {
         }
         let mut batches = 0;
         while let Some(Reverse((time, source, cursor))) = queue.pop() {
-            if time > horizon || batches == BATCHES_A_ROUND {
+            if time > horizon || batches == BATCHES_PER_ROUND {
                 break;
             }
             self.log(time, source, cursor);
@@ -187,7 +186,7 @@ impl Reader {
             }
         }
         self.flush();
-        batches == BATCHES_A_ROUND
+        batches == BATCHES_PER_ROUND
     }
 
     fn log(&mut self, time: u64, source: usize, cursor: usize) {

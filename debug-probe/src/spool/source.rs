@@ -2,9 +2,7 @@
 //! may have left anything.
 
 use std::collections::BTreeMap;
-
 use std::path::{Path, PathBuf};
-
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::Arc;
 
