@@ -30,11 +30,9 @@ fn interleaved_futures_keep_their_own_children_and_events() {
 
 #[test]
 fn a_call_follows_its_future_to_another_thread() {
-    let (before, after, call) = (
-        leaves(100)[0],
-        leaves(101)[0],
-        &tasks().one("enter", "tasks::hops")["call"],
-    );
+    let before = leaves(100)[0];
+    let after = leaves(101)[0];
+    let call = &tasks().one("enter", "tasks::hops")["call"];
     assert_ne!(before["thread"], after["thread"]);
     assert_eq!([&before["parent"], &after["parent"]], [call; 2]);
 }

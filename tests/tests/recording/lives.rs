@@ -103,13 +103,11 @@ fn a_change_of_directory_does_not_split_the_log() {
 
 #[test]
 fn a_named_log_stands_alone_except_under_run() {
-    for (sink, twins) in [(Sink::Append, 0), (Sink::Spool, 1)] {
+    for (sink, copies) in [(Sink::Append, 0), (Sink::Spool, 1)] {
         let stage = Stage::new(sink);
         stage.run(&["named"]).success();
-        let (main, named) = (
-            stage.log(),
-            records(&stage.project.read("debug-named.jsonl")),
-        );
+        let main = stage.log();
+        let named = records(&stage.project.read("debug-named.jsonl"));
         assert_eq!(
             named
                 .iter()
@@ -119,7 +117,7 @@ fn a_named_log_stands_alone_except_under_run() {
         );
         assert_eq!(
             main.iter().filter(|&record| *record == named[1]).count(),
-            twins
+            copies
         );
         assert_eq!(data(&main, "plain").len(), 1);
     }

@@ -1,7 +1,11 @@
 //! The spool's protocol under stress: writers at work while the collector leaves, dies or is
 //! replaced.
 
+use std::collections::HashSet;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
 use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 use debug_probe_tests::{Outcome, records};
 
@@ -29,8 +33,7 @@ fn stop_and_count(stage: &Stage) {
             .count(),
         1
     );
-    let numbers: std::collections::HashSet<_> =
-        log.iter().map(|record| record["seq"].as_u64()).collect();
+    let numbers: HashSet<_> = log.iter().map(|record| record["seq"].as_u64()).collect();
     assert_eq!(numbers.len(), log.len());
     assert!(!stage.project.path(SPOOL).exists());
 }
@@ -48,6 +51,20 @@ fn orphan() -> Stage {
     run.wait().unwrap();
     assert!(stage.project.path(SPOOL).exists());
     stage
+}
+
+/// The segments of the only process in the spool, in their order.
+fn segments(stage: &Stage) -> Vec<PathBuf> {
+    let files = stage.project.path(SPOOL).read_dir().unwrap();
+    let first = files
+        .map(|file| file.unwrap().file_name().into_string().unwrap())
+        .find(|name| name.ends_with("-0"))
+        .unwrap();
+    let process = first.strip_suffix("-0").unwrap();
+    (0..)
+        .map(|index| stage.project.path(format!("{SPOOL}/{process}-{index}")))
+        .take_while(|path| path.exists())
+        .collect()
 }
 
 #[test]
@@ -103,32 +120,138 @@ fn recovery_repeats_nothing_when_the_kill_fell_inside_a_write() {
 }
 
 #[test]
-fn a_damaged_spool_is_recovered_as_far_as_it_goes() {
+fn a_program_does_not_wait_for_a_collector_that_was_killed_while_closing() {
+    // Where the first segment keeps the process's state, and that state's value.
+    const STATE_OFFSET: u64 = 64;
+    const CLOSING: u64 = 1;
+
     let stage = orphan();
+    let first = std::fs::File::options()
+        .write(true)
+        .open(&segments(&stage)[0])
+        .unwrap();
+    first
+        .write_all_at(&CLOSING.to_ne_bytes(), STATE_OFFSET)
+        .unwrap();
+    let began = Instant::now();
+    // Each thread writes a few more records after it sees this.
     stage.project.write("stop", "");
     stage.wait_for("done");
-    let spool: Vec<_> = stage
-        .project
-        .snapshot()
-        .into_iter()
-        .filter(|(path, _)| path.starts_with(SPOOL))
-        .collect();
-    let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..5 {
-        stage.project.write(LOG, "");
-        for (path, (bytes, _)) in &spool {
-            let mut bytes = bytes.clone();
-            for _ in 0..bytes.len() / 1000 {
-                let at = random.usize(8..bytes.len());
-                bytes[at] = random.u8(..);
-            }
-            stage.project.write(path, bytes);
+    assert!(began.elapsed() < Duration::from_secs(15));
+    stop_and_count(&stage);
+}
+
+/// The spool of one thread's ticks, none of which a collector has read.
+struct Unread {
+    stage: Stage,
+    paths: Vec<PathBuf>,
+    segments: Vec<Vec<u8>>,
+}
+
+impl Unread {
+    fn new(ticks: u64) -> Self {
+        let stage = Stage::new(Sink::Spool);
+        // The program starts only once `run` is dead.
+        let setup = "exec >output 2>&1; \
+                     for _ in $(seq 6000); do [ -e go ] && break; sleep 0.01; done";
+        let mut run = stage
+            .command_after(setup, &["count", "1", &ticks.to_string()])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        stage.wait_for("output");
+        run.kill().unwrap();
+        run.wait().unwrap();
+        stage.project.write("go", "");
+        wait_until("the count", || {
+            stage.project.read("output").contains("counted")
+        });
+        let paths = segments(&stage);
+        let segments = paths
+            .iter()
+            .map(|path| std::fs::read(path).unwrap())
+            .collect();
+        Self {
+            stage,
+            paths,
+            segments,
         }
-        stage
-            .project
-            .probe(&["stats", "case"])
-            .never_says("panicked");
-        assert!(!stage.project.path(SPOOL).exists());
+    }
+
+    /// Recovers a damaged copy of the spool, and gives the number of each tick that is intact.
+    #[track_caller]
+    fn recover(&self, damage: impl FnOnce(&mut [Vec<u8>])) -> Vec<u64> {
+        let project = &self.stage.project;
+        let mut segments = self.segments.clone();
+        damage(&mut segments);
+        project.write(LOG, "").write(format!("{SPOOL}/lock"), "");
+        for (path, bytes) in self.paths.iter().zip(segments) {
+            project.write(path, bytes);
+        }
+        project.probe(&["stats", "case"]).never_says("panicked");
+        assert!(!project.path(SPOOL).exists());
+
+        let intact = |line: &[u8]| {
+            let record: serde_json::Value = serde_json::from_slice(line).ok()?;
+            let number = record["data"]["n"].as_u64()?;
+            (record["data"]["text"] == "x".repeat(number as usize % 50)).then_some(number)
+        };
+        let log = std::fs::read(project.path(LOG)).unwrap();
+        log.split(|&byte| byte == b'\n')
+            .filter_map(intact)
+            .collect()
+    }
+}
+
+#[test]
+fn a_damaged_spool_is_recovered_as_far_as_it_goes() {
+    const TICKS: u64 = 8_000;
+    let spool = Unread::new(TICKS);
+    assert_eq!(spool.segments.len(), 3);
+    assert_eq!(spool.recover(|_| {}), Vec::from_iter(0..TICKS));
+
+    // A damaged value costs its own record. The text of tick 49 follows its tag and its length.
+    let recovered = spool.recover(|segments| {
+        let text = segments[0]
+            .windows(49)
+            .position(|bytes| bytes == [b'x'; 49]);
+        segments[0][text.unwrap() - 2] = 0xff;
+    });
+    assert_eq!(recovered, Vec::from_iter((0..49).chain(50..TICKS)));
+
+    // A segment that is cut short costs the records in it.
+    let before_second = spool.recover(|segments| segments[1..].fill(Vec::new()));
+    let before_third = spool.recover(|segments| segments[2].clear());
+    let second = before_second.len() as u64..before_third.len() as u64;
+    assert!(
+        500 < second.start && second.start < second.end && second.end < TICKS,
+        "{second:?}"
+    );
+    let recovered = spool.recover(|segments| segments[1].truncate(4096));
+    assert_eq!(
+        recovered,
+        Vec::from_iter((0..second.start).chain(second.end..TICKS))
+    );
+
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut scramble = |bytes: &mut Vec<u8>| {
+        for _ in 0..bytes.len() / 1000 {
+            let at = random.usize(8..bytes.len());
+            bytes[at] = random.u8(..);
+        }
+    };
+    for _ in 0..5 {
+        // Random damage spares the other segments, and the start of its own.
+        let recovered: HashSet<u64> =
+            HashSet::from_iter(spool.recover(|segments| scramble(&mut segments[1])));
+        assert!(
+            (0..second.start)
+                .chain(second.end..TICKS)
+                .all(|tick| recovered.contains(&tick))
+        );
+        assert!(second.clone().any(|tick| recovered.contains(&tick)));
+        // Damage to the first segment can hit the shape that every record needs.
+        spool.recover(|segments| segments.iter_mut().for_each(&mut scramble));
     }
 }
 
@@ -166,19 +289,11 @@ fn a_process_whose_spool_cannot_grow_goes_on_by_appending() {
         .spawn()
         .unwrap();
     stage.wait_for("busy");
-    let names = stage
-        .project
-        .path(SPOOL)
-        .read_dir()
-        .unwrap()
-        .map(|file| file.unwrap().file_name().into_string().unwrap());
-    let process = names
-        .into_iter()
-        .find_map(|name| name.strip_suffix("-0").map(String::from))
-        .unwrap();
+    let first = segments(&stage).remove(0);
+    let process = first.to_str().unwrap().strip_suffix("-0").unwrap();
     // Folders take the names of its next segments.
     for index in 1..20 {
-        let _ = std::fs::create_dir(stage.project.path(format!("{SPOOL}/{process}-{index}")));
+        let _ = std::fs::create_dir(format!("{process}-{index}"));
     }
     let has_jumped = |text: String| {
         text.lines()
