@@ -17,15 +17,16 @@ impl Stored for Sources {
     const FORMAT: &'static str = "debug-probe-sources/1";
 }
 
-/// The id of the code as it is now, which is kept in the hunt. `None` where the code cannot be
-/// read.
+/// Takes a fingerprint, keeps it in the hunt's folder if that exists, and gives its id. `None`
+/// where the code cannot be read.
 pub fn record(workspace: &Workspace, hunt: &Path) -> Option<String> {
     let sources = take(workspace, hunt).ok()?;
+    let id = sources.id();
     if hunt.is_dir() {
         // Without the file the id still tells that evidence is stale, though not for which edit.
-        let _ = files::store(&path_of(hunt, &sources.id()), &sources);
+        let _ = files::store(&path_of(hunt, &id), &sources);
     }
-    Some(sources.id())
+    Some(id)
 }
 
 /// A fingerprint that [`record`] kept in this folder of a hunt.
@@ -45,10 +46,13 @@ pub fn last_written(workspace: &Workspace) -> Option<SystemTime> {
 pub fn take(workspace: &Workspace, hunt: &Path) -> Result<Sources> {
     let known = newest(hunt).unwrap_or_default();
     let digests = |path: &PathBuf| {
-        let (name, text) = (workspace.relative(path), fs_err::read(path).ok()?);
+        let name = workspace.relative(path);
+        let text = fs_err::read(path).ok()?;
         let bytes = digest(&text);
-        let known = known.files.get(&name).filter(|known| known.bytes == bytes);
-        let code = known.map_or_else(|| code_digest(path, &text), |known| known.code.clone());
+        let code = match known.files.get(&name) {
+            Some(known) if known.bytes == bytes => known.code.clone(),
+            _ => code_digest(path, &text),
+        };
         Some((name, Digests { bytes, code }))
     };
     let paths = source_files(workspace);
@@ -57,13 +61,15 @@ pub fn take(workspace: &Workspace, hunt: &Path) -> Result<Sources> {
     })
 }
 
-/// Hidden folders are passed over, and ours are hidden.
+/// Leaves out build output, and hidden folders such as our state folder.
 fn source_files(workspace: &Workspace) -> Vec<PathBuf> {
     let target = workspace.root.join("target");
     let mut walk = ignore::WalkBuilder::new(&workspace.root);
     walk.filter_entry(move |entry| {
         let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
-        !(is_dir && (entry.path() == target || entry.path().join("CACHEDIR.TAG").exists()))
+        let is_build_output =
+            is_dir && (entry.path() == target || entry.path().join("CACHEDIR.TAG").exists());
+        !is_build_output
     });
     walk.build()
         .flatten()
@@ -73,11 +79,9 @@ fn source_files(workspace: &Workspace) -> Vec<PathBuf> {
 }
 
 fn newest(hunt: &Path) -> Option<Sources> {
-    let kept = fs_err::read_dir(folder(hunt))
-        .ok()?
-        .flatten()
-        .map(|entry| entry.path());
-    files::load(&kept.max_by_key(|path| modified(path))?).ok()?
+    let kept = files::entries(&folder(hunt));
+    let newest = kept.iter().max_by_key(|path| modified(path))?;
+    files::load(newest).ok()?
 }
 
 fn folder(hunt: &Path) -> PathBuf {

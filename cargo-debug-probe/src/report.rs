@@ -1,20 +1,31 @@
 //! What a hunt established, gathered for a reviewer. Nothing here is inferred: a part that nobody
 //! supplied is empty.
 
+mod blame;
+pub mod case;
+pub mod checker;
 pub mod checklist;
-pub mod facts;
+mod select;
+pub mod trace;
 
 use serde::Serialize;
 
-use self::checklist::Item;
+use self::blame::Blame;
+use self::checklist::{Item, Topic};
 use crate::host::process::Status;
+use crate::host::workspace::Workspace;
 use crate::hunt::chain::Link;
-use crate::hunt::claim::{Claim, Divergence, Finding, Id, Log, Role};
+use crate::hunt::claim::{Claim, ClaimRole, Divergence, Finding, Id};
 use crate::prove::proof::Proof;
 use crate::runs::run::Run;
+use crate::runs::test_output::tail;
+use crate::scratch::moved;
 use crate::trials::result::{Rate, Suspect};
 
-#[derive(Debug, Serialize)]
+/// How many of the last lines of the reproduction's output are quoted.
+const OUTPUT_LINES: usize = 25;
+
+#[derive(Serialize)]
 pub struct Report {
     pub question: Option<String>,
     pub scope: Option<String>,
@@ -23,10 +34,10 @@ pub struct Report {
     pub reproduction: Option<Reproduction>,
     pub claims: Vec<Link>,
     #[serde(flatten)]
-    pub trace: Trace,
+    pub trace: TraceText,
     pub rates: Vec<Rate>,
     pub suspects: Vec<Suspect>,
-    pub first_divergence: Option<Located>,
+    pub first_divergence: Option<FirstDivergence>,
     pub root_cause: RootCause,
     pub correction: Vec<Id>,
     pub handoff: Vec<String>,
@@ -38,13 +49,13 @@ pub struct Report {
     pub complete: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Criterion {
     pub claim: Id,
     pub met: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Reproduction {
     pub run: String,
     pub commit: Option<String>,
@@ -57,113 +68,80 @@ pub struct Reproduction {
 }
 
 /// What the reproduction's log shows, as text.
-#[derive(Debug, Default, Serialize)]
-pub struct Trace {
+#[derive(Default, Serialize)]
+pub struct TraceText {
     pub flow: Option<String>,
     pub numbers: Vec<String>,
     pub ordering: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Located {
+#[derive(Serialize)]
+pub struct FirstDivergence {
     pub claim: Id,
     #[serde(flatten)]
     pub divergence: Divergence,
     pub last_changed: Option<Blame>,
 }
 
-/// The commit that last changed a line.
-#[derive(Debug, Serialize)]
-pub struct Blame {
-    pub commit: String,
-    pub date: String,
-    pub subject: String,
-}
-
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct RootCause {
+    /// A trigger and a mechanism are both verified.
     pub established: bool,
     pub trigger: Vec<Id>,
     pub mechanism: Vec<Id>,
     pub contributors: Vec<Id>,
 }
 
+/// What the hunt needs next, to be complete.
+pub enum NextStep {
+    Prove,
+    Strip,
+    RunChecks,
+    StateCause,
+    Share,
+}
+
 /// What was read from outside the claims.
-pub struct Facts<'a> {
-    pub reproduction: Option<&'a Run>,
-    pub trace: Trace,
-    pub blame: Option<Blame>,
-    pub checklist: Vec<Item>,
+struct Facts<'a> {
+    reproduction: Option<&'a Run>,
+    trace: TraceText,
+    blame: Option<Blame>,
+    checklist: Vec<Item>,
 }
 
 impl Report {
-    pub fn new(claims: &[Claim], chain: Vec<Link>, facts: Facts<'_>) -> Self {
-        let stated = |role| {
-            claims
-                .iter()
-                .filter_map(Claim::statement)
-                .filter(move |stated| stated.role == Some(role))
-        };
-        let ids = |keep: &dyn Fn(&Link) -> bool| {
-            chain
-                .iter()
-                .filter(|link| keep(link))
-                .map(|link| link.id)
-                .collect()
-        };
-        let with_role = |role| ids(&|link| link.role == Some(role));
-        let established = |role| {
-            chain
-                .iter()
-                .any(|link| link.role == Some(role) && link.verified)
-        };
-        let findings = || claims.iter().filter_map(Claim::finding);
-        let validates = |claim: &&Claim| {
-            matches!(
-                claim.finding(),
-                Some(Finding::Experiment(_) | Finding::Proof(_) | Finding::Check(_))
-            )
-        };
+    fn new(claims: &[Claim], chain: Vec<Link>, facts: Facts<'_>) -> Self {
         let criteria = criteria(&chain);
-        Self {
-            question: stated(Role::Question)
-                .next_back()
-                .map(|stated| stated.text.clone()),
-            scope: stated(Role::Scope)
-                .next_back()
-                .map(|stated| stated.text.clone()),
-            complete: criteria.iter().all(|criterion| criterion.met)
-                && facts.checklist.iter().all(Item::passed),
-            criteria,
-            contract: with_role(Role::Contract),
-            reproduction: facts.reproduction.map(Reproduction::of),
-            trace: facts.trace,
-            rates: findings().flat_map(Finding::rates).cloned().collect(),
-            suspects: newest_suspects(claims)
-                .map_or_else(Vec::new, |(_, suspects)| suspects.to_vec()),
-            first_divergence: newest_divergence(claims).map(|(claim, divergence)| Located {
+        let complete = criteria.iter().all(|criterion| criterion.met)
+            && facts.checklist.iter().all(Item::passed);
+        let first_divergence =
+            select::newest_divergence(claims).map(|(claim, divergence)| FirstDivergence {
                 claim: claim.id,
                 divergence: divergence.clone(),
                 last_changed: facts.blame,
-            }),
-            root_cause: RootCause {
-                established: established(Role::Trigger) && established(Role::Mechanism),
-                trigger: with_role(Role::Trigger),
-                mechanism: with_role(Role::Mechanism),
-                contributors: with_role(Role::Contributor),
-            },
-            correction: with_role(Role::Correction),
-            handoff: stated(Role::Handoff)
-                .map(|stated| stated.text.clone())
-                .collect(),
-            validation: claims
+            });
+        Self {
+            question: texts(claims, ClaimRole::Question).pop(),
+            scope: texts(claims, ClaimRole::Scope).pop(),
+            criteria,
+            contract: ids(&chain, ClaimRole::Contract),
+            reproduction: facts.reproduction.map(Reproduction::of),
+            trace: facts.trace,
+            rates: select::rates(claims).into_iter().cloned().collect(),
+            suspects: select::newest_suspects(claims).to_vec(),
+            first_divergence,
+            root_cause: RootCause::of(&chain),
+            correction: ids(&chain, ClaimRole::Correction),
+            handoff: texts(claims, ClaimRole::Handoff),
+            validation: validation(claims),
+            proof: select::newest_proof(claims).map(|(_, proof)| proof.clone()),
+            unverified: chain
                 .iter()
-                .filter(validates)
-                .map(|claim| claim.id)
+                .filter(|link| !link.verified)
+                .map(|link| link.id)
                 .collect(),
-            proof: newest_proof(claims).map(|(_, proof)| proof.clone()),
-            unverified: ids(&|link| !link.verified),
             checklist: facts.checklist,
+            complete,
             claims: chain,
         }
     }
@@ -171,24 +149,53 @@ impl Report {
     pub fn link(&self, id: Id) -> Option<&Link> {
         self.claims.iter().find(|link| link.id == id)
     }
+
+    pub fn checks_passed(&self) -> usize {
+        self.checklist.iter().filter(|item| item.passed()).count()
+    }
+
+    /// The proof, if its test failed without the fix, so that its output shows the bug.
+    pub fn proof_with_failure(&self) -> Option<&Proof> {
+        let proof = self.proof.as_ref()?;
+        (proof.without_fix.failures > 0).then_some(proof)
+    }
+
+    pub fn next_step(&self) -> NextStep {
+        let is_open = |topic| {
+            let mut items = self.checklist.iter();
+            items.any(|item| item.topic == topic && !item.passed())
+        };
+        let can_reproduce = self.reproduction.is_some();
+        if is_open(Topic::TestProven) {
+            NextStep::Prove
+        } else if is_open(Topic::NoProbeLeft) {
+            NextStep::Strip
+        } else if is_open(Topic::ProjectCheck)
+            || (can_reproduce && is_open(Topic::ReproductionClean))
+        {
+            NextStep::RunChecks
+        } else if !self.root_cause.established {
+            NextStep::StateCause
+        } else {
+            NextStep::Share
+        }
+    }
 }
 
-/// A criterion speaks of the code as it is now, so stale evidence does not meet it.
-fn criteria(chain: &[Link]) -> Vec<Criterion> {
-    let criteria = chain
-        .iter()
-        .filter(|link| link.role == Some(Role::Criterion));
-    let stale_ground = |link: &Link| {
-        chain
-            .iter()
-            .any(|ground| link.depends_on.contains(&ground.id) && ground.stale)
-    };
-    criteria
-        .map(|link| Criterion {
-            claim: link.id,
-            met: link.verified && !link.stale && !stale_ground(link),
-        })
-        .collect()
+impl RootCause {
+    fn of(chain: &[Link]) -> Self {
+        let is_verified = |role| {
+            chain
+                .iter()
+                .any(|link| link.role == Some(role) && link.verified)
+        };
+        Self {
+            established: is_verified(ClaimRole::Trigger) && is_verified(ClaimRole::Mechanism),
+            trigger: ids(chain, ClaimRole::Trigger),
+            mechanism: ids(chain, ClaimRole::Mechanism),
+            contributors: ids(chain, ClaimRole::Contributor),
+        }
+    }
 }
 
 impl Reproduction {
@@ -201,71 +208,65 @@ impl Reproduction {
             command: run.command_line(),
             cwd: run.cwd.clone(),
             toolchain: run.setting.toolchain.clone(),
-            status: run.end.as_ref().map(|end| end.status),
-            output: output.map(|output| crate::runs::test_output::tail(output, 25)),
+            status: run.status(),
+            output: output.map(|output| tail(output, OUTPUT_LINES)),
         }
     }
 }
 
-fn newest<'a, T>(
-    claims: &'a [Claim],
-    pick: impl Fn(&'a Finding) -> Option<T>,
-) -> Option<(&'a Claim, T)> {
+/// What the user stated in this role, oldest first.
+fn texts(claims: &[Claim], role: ClaimRole) -> Vec<String> {
     claims
         .iter()
-        .rev()
-        .find_map(|claim| Some((claim, pick(claim.finding()?)?)))
+        .filter_map(Claim::statement)
+        .filter(|stated| stated.role == Some(role))
+        .map(|stated| stated.text.clone())
+        .collect()
 }
 
-pub fn newest_divergence(claims: &[Claim]) -> Option<(&Claim, &Divergence)> {
-    newest(claims, |finding| {
-        if let Finding::Divergence { first } = finding {
-            first.as_ref()
-        } else {
-            None
-        }
-    })
+fn ids(chain: &[Link], role: ClaimRole) -> Vec<Id> {
+    chain
+        .iter()
+        .filter(|link| link.role == Some(role))
+        .map(|link| link.id)
+        .collect()
 }
 
-pub fn newest_suspects(claims: &[Claim]) -> Option<(&Claim, &[Suspect])> {
-    newest(claims, |finding| match finding {
-        Finding::Trials { suspects, .. } if !suspects.is_empty() => Some(&suspects[..]),
-        _ => None,
-    })
+/// The experiments, proofs and closing checks.
+fn validation(claims: &[Claim]) -> Vec<Id> {
+    let validates = |finding: &Finding| finding.is_test() || matches!(finding, Finding::Check(_));
+    claims
+        .iter()
+        .filter(|claim| claim.finding().is_some_and(validates))
+        .map(|claim| claim.id)
+        .collect()
 }
 
-fn newest_proof(claims: &[Claim]) -> Option<(&Claim, &Proof)> {
-    newest(claims, |finding| {
-        if let Finding::Proof(proof) = finding {
-            Some(&**proof)
-        } else {
-            None
-        }
-    })
+/// A criterion speaks of the code as it is now, so stale evidence does not meet it.
+fn criteria(chain: &[Link]) -> Vec<Criterion> {
+    let mut criteria = Vec::new();
+    for link in chain
+        .iter()
+        .filter(|link| link.role == Some(ClaimRole::Criterion))
+    {
+        let rests_on_stale = chain
+            .iter()
+            .any(|ground| ground.stale && link.depends_on.contains(&ground.id));
+        criteria.push(Criterion {
+            claim: link.id,
+            met: link.verified && !link.stale && !rests_on_stale,
+        });
+    }
+    criteria
 }
 
-/// The run that shows the bug: the bad side of the divergence, or else the newest that failed.
-pub fn reproduction<'a>(claims: &'a [Claim], runs: &'a [Run]) -> Option<&'a Run> {
-    let sides = newest_divergence(claims)
-        .map(|(claim, _)| claim.logs().filter_map(Log::run).collect::<Vec<_>>());
-    let bad = newest_divergence(claims).and_then(|(claim, _)| claim.logs().nth(1)?.run());
-    // `diff` given the failing run first still shows which of the two it is.
-    let diverged = sides
-        .into_iter()
-        .flatten()
-        .rfind(|run| has_failed(run))
-        .or(bad);
-    let cited = claims.iter().flat_map(Claim::logs).filter_map(Log::run);
-    diverged.or_else(|| {
-        runs.iter()
-            .chain(cited)
-            .filter(|run| has_failed(run))
-            .max_by_key(|run| run.started)
-    })
-}
-
-pub fn has_failed(run: &Run) -> bool {
-    run.end.as_ref().is_some_and(|end| {
-        !end.status.success() && end.status != Status::Interrupted && !end.build_failed
-    })
+/// A report is passed on, so it does not say where on this machine the project or the user's home
+/// is.
+pub fn without_local_paths(workspace: &Workspace, text: &str) -> String {
+    let text = moved(text, &workspace.root, ".".as_ref());
+    match home::home_dir() {
+        // A home of `/` would match every path.
+        Some(home) if home.parent().is_some() => moved(&text, &home, "~".as_ref()),
+        _ => text,
+    }
 }

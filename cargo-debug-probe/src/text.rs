@@ -2,6 +2,7 @@
 
 pub mod glob;
 pub mod limit;
+pub mod markdown;
 pub mod name;
 pub mod style;
 pub mod time;

@@ -1,27 +1,18 @@
 //! `handoff`: ask someone else to reproduce the bug, or review a log before it is shared.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use regex::Regex;
 
 use super::Context;
-use crate::exit::{Exit, problem};
-use crate::handoff::sensitive::Scrubber;
-use crate::handoff::{patch, scrub};
-use crate::host::files;
-use crate::host::git::Repo;
-use crate::host::workspace::{Workspace, here};
-use crate::leftovers::scan;
-use crate::logs::Log;
-use crate::render::handoff::{Attachment, Request, Review};
+use crate::exit::Exit;
+use crate::handoff::patch::{Attachment, ProbePatch};
+use crate::handoff::request::{Request, WantedRun};
+use crate::handoff::review::{self, ReviewOptions};
+use crate::host::workspace::Workspace;
+use crate::render::handoff::{Letter, Reviewed, patch_warnings};
 use crate::render::plan::Patch;
-use crate::render::prove::some_of;
-use crate::runs::recorder;
-use crate::runs::run::command_line;
-use crate::runs::store::Runs;
-use crate::source::config::Config;
 use crate::text::limit::Limit;
 
 /// Print the request for someone else to reproduce the bug, or review a log before sharing it
@@ -68,128 +59,51 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn request(args: &Args, context: &Context) -> Result<Exit> {
-    let (workspace, console) = (context.workspace()?, &context.console);
-    let survey = scan::work_tree(&workspace, false)?;
-    if survey.sources.is_empty() {
-        let help = "put some on the bug's path with `cargo debug-probe add SELECTOR`";
-        return Err(problem(
-            "there is no probe here, so their run would record nothing",
-            help,
-        ));
-    }
-    let probes = survey
-        .sources
-        .iter()
-        .flat_map(|source| &source.found.probes);
-    let named_logs: BTreeSet<_> = probes.filter_map(|probe| probe.file.clone()).collect();
-    let (command, cwd) = match Runs::of(&workspace.state_dir()).list()?.pop() {
-        _ if !args.command.is_empty() => (
-            recorder::redactor(&workspace)?.command_line(&args.command),
-            workspace.relative(&here()?),
-        ),
-        Some(last) => (last.run.command, last.run.cwd),
-        None => (vec!["cargo".into(), "run".into()], String::new()),
+    let workspace = context.workspace()?;
+    let run = WantedRun::choose(&workspace, &args.command)?;
+    let patch = match &args.patch {
+        Some(file) => Some(attach_patch(file.as_deref(), args, &workspace, context)?),
+        None => None,
     };
-    let patch = args
-        .patch
-        .as_ref()
-        .map(|file| write_patch(file.as_deref(), args, &workspace, context))
-        .transpose()?;
-    let hint = match patch {
-        Some(_) => {
-            "read the patch, send it with this message, and `cargo debug-probe verify FILE` the log that comes back"
-        }
-        None => {
-            "send this with a build that has the probes, or pass `--patch` so that they can build it themselves"
-        }
-    };
-    let redact = Config::parse(&files::read_text(&workspace.manifest())?)?.redact;
-    console.emit(&Request::new(
-        &command_line(&command),
-        &cwd,
-        &args.step,
-        &named_logs,
-        &redact,
-        patch,
-    ));
-    console.hint(hint);
+    let request = Request::new(&workspace, run, &args.step, patch)?;
+    let letter = Letter::of(&request);
+    context.console.emit(&letter);
+    context.console.hint(letter.hint());
     Ok(Exit::Yes)
 }
 
-fn write_patch(
+fn attach_patch(
     file: Option<&Path>,
     args: &Args,
     workspace: &Workspace,
     context: &Context,
 ) -> Result<Attachment> {
     let console = &context.console;
-    let repo = Repo::require(&workspace.root, "`--patch`")?;
-    let base = repo.commit(args.base.as_deref().unwrap_or("HEAD"))?;
-    let patch = patch::build(&repo, workspace, &context.project, &base)?;
-    if let Some(names) = some_of(patch.other_changes.clone()) {
-        console.warn(format_args!(
-            "besides probes, the patch holds your changes to {names}"
-        ));
+    let patch = ProbePatch::build(workspace, &context.project, args.base.as_deref(), file)?;
+    for warning in patch_warnings(&patch.attachment) {
+        console.warn(warning);
     }
-    if let Some(names) = some_of(patch.left_out.clone()) {
-        console.warn(format_args!(
-            "the patch leaves out {names}; `git add -N` a file that the build needs"
-        ));
-    }
-    let file = file.map_or_else(
-        || workspace.state_dir().join("probes.patch"),
-        Path::to_path_buf,
-    );
-    let shown = workspace.relative(&file);
+    let path = workspace.relative(&patch.attachment.file);
     if args.dry_run {
-        console.emit(&Patch {
-            path: shown,
-            diff: String::from_utf8_lossy(&patch.bytes).into_owned(),
-        });
+        let diff = String::from_utf8_lossy(&patch.bytes).into_owned();
+        console.emit(&Patch { path, diff });
     } else {
-        if files::read_if_present(&file)?
-            .is_some_and(|old| !old.is_empty() && !old.starts_with(b"diff --git "))
-        {
-            return Err(problem(
-                format!("`{shown}` exists, and is not a patch"),
-                "give `--patch` another name",
-            ));
-        }
-        if file.starts_with(workspace.state_dir()) {
-            workspace.ensure_state_dir()?;
-        }
-        files::write_private(&file, &patch.bytes)?;
-        console.status("Wrote", shown);
+        patch.write(workspace)?;
+        console.status("Wrote", path);
     }
-    let folder = repo.name_of(&workspace.root);
-    Ok(Attachment {
-        file,
-        base,
-        folder,
-        other_changes: patch.other_changes,
-        left_out: patch.left_out,
-    })
+    Ok(patch.attachment)
 }
 
-fn review(name: &Path, args: &Args, context: &Context) -> Result<Exit> {
-    let workspace = context.workspace_or_here()?;
-    let log = Log::named(&workspace, name)?;
-    let output = args
-        .output
-        .clone()
-        .unwrap_or_else(|| scrub::default_copy(&log, name));
-    let mut scrubber = Scrubber::new(recorder::redactor(&workspace)?, &args.also);
-    let lines = scrub::copy(
-        &log.files[0].path,
-        (!args.dry_run).then_some(&output),
-        &mut scrubber,
-    )?;
-    let scrubbed = (!args.dry_run).then_some(&*output);
-    context.console.emit(&Review {
-        log: &log.label,
-        lines,
-        findings: scrubber.hits(),
-        scrubbed,
+fn review(log: &Path, args: &Args, context: &Context) -> Result<Exit> {
+    let options = ReviewOptions {
+        log,
+        also: &args.also,
+        output: args.output.as_deref(),
+        dry_run: args.dry_run,
+    };
+    let review = review::review(&context.workspace_or_here()?, &options)?;
+    context.console.emit(&Reviewed {
+        review: &review,
         limit: args.limit,
     });
     context.console.hint(

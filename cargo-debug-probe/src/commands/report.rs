@@ -1,25 +1,20 @@
 //! `report`: write up the hunt for a pull request.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Context;
-use crate::exit::{Exit, problem};
+use crate::exit::Exit;
 use crate::host::files;
-use crate::hunt::Hunt;
-use crate::hunt::claim::Claim;
-use crate::hunt::present::Present;
-use crate::leftovers::scan;
 use crate::render::plan::preview;
-use crate::render::report::{Written, markdown, next_step, trace};
-use crate::report::checklist::{Record, clean_runs_needed};
-use crate::report::facts::{self, Checker};
-use crate::report::{self, Facts, Report, Trace};
-use crate::runs::recorder;
-use crate::runs::run::Run;
+use crate::render::report::{Written, hint, markdown, trace_text};
+use crate::report::case::{CaseFile, require_hunt};
+use crate::report::checker::CheckOptions;
+use crate::report::without_local_paths;
 use crate::source::edit::Change;
+use crate::text::time::time_limit;
 use crate::trace::condition::Condition;
 
 /// Write up the hunt for a pull request, in Markdown
@@ -43,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
     /// End a run of a check after this long, and count it as a failure
-    #[arg(long, default_value = "30m", value_name = "TIME", value_parser = crate::text::time::time_limit)]
+    #[arg(long, default_value = "30m", value_name = "TIME", value_parser = time_limit)]
     timeout: Duration,
     /// The run that shows the bug [default: the bad side of the last `diff`, else the last that
     /// failed]
@@ -57,79 +52,40 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (workspace, console) = (context.workspace()?, &context.console);
-    let hunt = Hunt::current(&workspace)?.ok_or_else(|| {
-        problem(
-            "nothing was recorded in this workspace",
-            "begin with `cargo debug-probe run -- COMMAND`, `trials` or `prove`",
-        )
-    })?;
-    console.status(
-        "Reading",
-        format_args!("the hunt in {}", workspace.relative(&hunt.dir)),
-    );
-    let runs: Vec<Run> = hunt.runs()?.into_iter().map(|stored| stored.run).collect();
-    let claims = hunt.claims().list()?;
-    let reproduction = match &args.reproduction {
-        Some(name) => Some(runs.iter().rfind(|run| run.name == *name).ok_or_else(|| {
-            let names: Vec<_> = runs.iter().rev().take(8).map(|run| &*run.name).collect();
-            problem(
-                format!("this hunt has no run `{name}`"),
-                format!("its newest runs are: {}", names.join(", ")),
-            )
-        })?),
-        None => report::reproduction(&claims, &runs),
-    };
-    let survey = scan::work_tree(&workspace, false)?;
-    if !args.dry_run && (args.run_checks || args.check.is_some()) {
-        if !survey.sources.is_empty() {
-            let help = "run `cargo debug-probe strip` first: the report is still there afterwards";
-            return Err(problem(
-                "the closing checks are for the code without probes, and it still has some",
-                help,
-            ));
+impl Args {
+    /// `None` where no check is to be run.
+    fn checks(&self, context: &Context) -> Option<CheckOptions<'_>> {
+        let is_wanted = self.run_checks || self.check.is_some();
+        if !is_wanted || self.dry_run {
+            return None;
         }
-        run_checks(&args, &hunt, &claims, reproduction, context)?;
+        Some(CheckOptions {
+            project_check: self.check.as_deref(),
+            repeat_reproduction: self.run_checks,
+            timeout: self.timeout,
+            offline: context.project.offline,
+        })
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let console = &context.console;
+    let workspace = context.workspace()?;
+    let hunt = require_hunt(&workspace)?;
+    let folder = workspace.relative(&hunt.dir);
+    console.status("Reading", format_args!("the hunt in {folder}"));
+    let mut case = CaseFile::read(&hunt, args.reproduction.as_deref())?;
+    if let Some(options) = args.checks(context) {
+        case.run_checks(&options, console)?;
     }
 
-    let claims = hunt.claims().list()?;
-    let present = Present::of(&hunt)?;
-    let chain = present.judge(&claims);
-    let current_runs = runs
-        .iter()
-        .filter(|run| run.setting.sources.as_ref() == Some(&present.id))
-        .collect();
-    let record = Record {
-        claims: &claims,
-        chain: &chain,
-        reproduction,
-        current_runs,
-        leftovers: survey.leftovers(&|path| workspace.relative(path)).len(),
-    };
-    let facts = Facts {
-        reproduction,
-        trace: read_trace(&hunt, &claims, reproduction, args.flow.as_ref())?,
-        blame: report::newest_divergence(&claims).and_then(|(claim, _)| facts::blame(&hunt, claim)),
-        checklist: record.checklist(),
-    };
-    let report = Report::new(&claims, chain, facts);
-    let markdown = facts::without_local_paths(&workspace, &markdown(&report));
-
+    let trace = case
+        .trace()?
+        .map(|trace| trace_text(&trace, args.flow.as_ref()));
+    let report = case.report(trace.unwrap_or_default())?;
+    let markdown = without_local_paths(&workspace, &markdown(&report));
     match &args.output {
-        Some(path) if args.dry_run => {
-            let before = files::read_if_present(path)?
-                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            preview(
-                &workspace,
-                console,
-                &[Change {
-                    path: path.clone(),
-                    before,
-                    after: Some(markdown.clone()),
-                }],
-            );
-        }
+        Some(path) if args.dry_run => preview(&workspace, console, &[change(path, &markdown)?]),
         Some(path) => files::write_private(path, markdown.as_bytes())?,
         None => {}
     }
@@ -139,49 +95,16 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         file: args.output.as_deref(),
         dry_run: args.dry_run,
     });
-    console.hint(next_step(&report));
+    console.hint(hint(&report));
     Ok(Exit::Yes)
 }
 
-fn run_checks(
-    args: &Args,
-    hunt: &Hunt,
-    claims: &[Claim],
-    reproduction: Option<&Run>,
-    context: &Context,
-) -> Result<()> {
-    let redactor = &recorder::redactor(&hunt.workspace)?;
-    let checker = Checker {
-        hunt,
-        console: &context.console,
-        redactor,
-        timeout: args.timeout,
-        offline: context.project.offline,
-    };
-    // The project's check goes first, since it builds what a reproduction may only run.
-    checker.project(args.check.as_deref().unwrap_or("cargo test --workspace"))?;
-    match reproduction.filter(|run| args.run_checks && report::has_failed(run)) {
-        Some(run) => checker.reproduction(run, clean_runs_needed(claims, run)),
-        None => Ok(()),
-    }
-}
-
-fn read_trace(
-    hunt: &Hunt,
-    claims: &[Claim],
-    run: Option<&Run>,
-    flow: Option<&Condition>,
-) -> Result<Trace> {
-    let Some(log) = run
-        .map(|run| facts::log_of(hunt, run))
-        .transpose()?
-        .flatten()
-    else {
-        return Ok(Trace::default());
-    };
-    let (tree, reading) = log.tree(None)?;
-    let suspect = report::newest_suspects(claims).map(|(_, suspects)| &*suspects[0].function);
-    let focus = suspect
-        .or_else(|| report::newest_divergence(claims).map(|(_, divergence)| &*divergence.function));
-    Ok(trace::of(&tree, &reading, focus, flow))
+/// What writing the report to this file would change.
+fn change(path: &Path, markdown: &str) -> Result<Change> {
+    let before = files::read_if_present(path)?;
+    Ok(Change {
+        path: path.into(),
+        before: before.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+        after: Some(markdown.into()),
+    })
 }

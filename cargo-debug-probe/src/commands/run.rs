@@ -9,6 +9,7 @@ use super::Context;
 use crate::edits;
 use crate::exit::Exit;
 use crate::host::process::{self, Launch, Mode, Status};
+use crate::host::workspace::Workspace;
 use crate::instrument::inventory;
 use crate::render::run::{Planned, Recorded};
 use crate::runs::recorder::{self, Recorder};
@@ -41,23 +42,17 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = &context.console;
     let workspace = context.workspace()?;
-    let runs = Runs::of(&workspace.state_dir());
-    let named = args
-        .name
-        .as_deref()
-        .map(|name| runs.dir_for(name))
-        .transpose()?;
-    args.log
-        .as_deref()
-        .map(store::require_replaceable_log)
-        .transpose()?;
+    if let Some(name) = &args.name {
+        store::require_valid_name(name)?;
+    }
+    if let Some(log) = &args.log {
+        store::require_replaceable_log(log)?;
+    }
     // JSON output keeps stdout to itself.
-    let launch = Launch::new(
-        args.command,
-        Mode::Foreground {
-            stdout_to_stderr: console.is_json(),
-        },
-    );
+    let mode = Mode::Foreground {
+        stdout_to_stderr: console.is_json(),
+    };
+    let launch = Launch::new(args.command, mode);
     if args.dry_run {
         let command = recorder::redactor(&workspace)?.command_line(&launch.words());
         console.emit(&Planned {
@@ -69,27 +64,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
 
     edits::finish_interrupted(&workspace, console)?;
-    let mut recorder = Recorder::new(&workspace, &context.project, !args.shared_target)?;
-    // A tree that is mid-edit can still be run, as a script or an old binary.
-    if let Ok(sites) = inventory::in_source(&workspace, &context.project) {
-        if sites.is_empty() {
-            console.warn("this workspace holds no probes; `cargo debug-probe add` inserts them");
-        }
-        recorder = recorder.with_probes(
-            sites
-                .into_iter()
-                .flat_map(|site| site.inventory())
-                .collect(),
-        );
-    }
-    let name = args.name.map_or_else(|| runs.next_name(), Ok)?;
-    let dir = named.map_or_else(|| runs.dir_for(&name), Ok)?;
-    let stored = recorder.record(dir, &name, launch, args.log.as_deref())?;
+    let recorder = recorder_for(&workspace, !args.shared_target, context)?;
+    let runs = Runs::of(&workspace.state_dir());
+    let name = match args.name {
+        Some(name) => name,
+        None => runs.next_name()?,
+    };
+    let stored = recorder.record(runs.dir_for(&name)?, &name, launch, args.log.as_deref())?;
 
-    let log = stored.run.log.clone().unwrap_or_else(|| stored.log_path());
     let recorded = Recorded {
         run: &stored.run,
-        log: workspace.relative(&log),
+        log: workspace.relative(&stored.shown_log()),
         empty: stored.is_empty(),
     };
     console.status("Recorded", recorded.status());
@@ -98,16 +83,27 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     console.emit(&recorded);
     console.hint(recorded.next_step());
-    Ok(exit_as(stored.run.end.as_ref().map(|end| end.status)))
+    if let Some(Status::Signalled(signal)) = stored.run.status() {
+        process::die_by(signal);
+    }
+    Ok(stored.run.exit())
 }
 
-fn exit_as(status: Option<Status>) -> Exit {
-    match status {
-        Some(Status::Exited(code)) => Exit::Passed(code),
-        Some(Status::Signalled(signal)) => {
-            process::die_by(signal);
-            Exit::Passed(128 + signal)
-        }
-        _ => Exit::CouldNotRun,
+/// A recorder that knows which probes the source holds.
+fn recorder_for<'a>(
+    workspace: &'a Workspace,
+    own_target: bool,
+    context: &Context,
+) -> Result<Recorder<'a>> {
+    let recorder = Recorder::new(workspace, &context.project, own_target)?;
+    // A tree that is mid-edit can still be run, as a script or an old binary.
+    let Ok(sites) = inventory::in_source(workspace, &context.project) else {
+        return Ok(recorder);
+    };
+    if sites.is_empty() {
+        let warning = "this workspace holds no probes; `cargo debug-probe add` inserts them";
+        context.console.warn(warning);
     }
+    let probes = sites.into_iter().flat_map(|site| site.inventory());
+    Ok(recorder.with_probes(probes.collect()))
 }

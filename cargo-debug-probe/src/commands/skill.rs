@@ -9,6 +9,7 @@ use crate::edits::Editor;
 use crate::exit::{Exit, problem};
 use crate::host::files;
 use crate::host::git::Repo;
+use crate::host::workspace::Workspace;
 use crate::render::Document;
 use crate::render::plan::preview;
 use crate::render::skill::Installed;
@@ -39,30 +40,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Yes);
     };
     let workspace = context.workspace_or_here()?;
-    let dir = match dir {
-        Some(dir) => std::path::absolute(dir)?,
-        None => Repo::find(&workspace.root)?
-            .map_or(workspace.root.clone(), |repo| repo.root)
-            .join(".agents/skills"),
-    };
-    let path = dir.join("debug-probe/SKILL.md");
+    let path = skills_folder(dir, &workspace)?.join("debug-probe/SKILL.md");
     let shown = workspace.relative(&path);
-    let before = files::exists(&path)
-        .then(|| files::read_text(&path))
-        .transpose()?;
-    let changed = before.as_deref() != Some(SKILL);
-    if changed && before.is_some() && !args.force {
-        return Err(problem(
-            format!("`{shown}` exists and differs from this version's"),
-            "`--force` replaces it",
-        ));
-    }
-
-    let plan = Vec::from_iter(changed.then(|| Change {
-        path,
-        before,
-        after: Some(SKILL.into()),
-    }));
+    let plan = plan(path, &shown, args.force)?;
     if args.dry_run {
         preview(&workspace, console, &plan);
     } else {
@@ -71,8 +51,42 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     console.emit(&Installed {
         path: shown,
-        changed,
+        changed: !plan.is_empty(),
         dry_run: args.dry_run,
     });
     Ok(Exit::Yes)
+}
+
+fn skills_folder(given: Option<PathBuf>, workspace: &Workspace) -> Result<PathBuf> {
+    if let Some(dir) = given {
+        return Ok(std::path::absolute(dir)?);
+    }
+    let top = match Repo::find(&workspace.root)? {
+        Some(repo) => repo.root,
+        None => workspace.root.clone(),
+    };
+    Ok(top.join(".agents/skills"))
+}
+
+/// Empty where the file is up to date.
+fn plan(path: PathBuf, shown: &str, force: bool) -> Result<Vec<Change>> {
+    let mut before = None;
+    if path.exists() {
+        let installed = files::read_text(&path)?;
+        if installed == SKILL {
+            return Ok(Vec::new());
+        }
+        if !force {
+            return Err(problem(
+                format!("`{shown}` exists and differs from this version's"),
+                "`--force` replaces it",
+            ));
+        }
+        before = Some(installed);
+    }
+    Ok(vec![Change {
+        path,
+        before,
+        after: Some(SKILL.into()),
+    }])
 }

@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use crate::source::{manifest, remove, text};
+
+/// How many hex digits of a SHA-1 are kept.
+const DIGEST_LENGTH: usize = 16;
 
 /// Every Rust file and manifest, by its path from the workspace root.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -24,16 +27,16 @@ pub struct Digests {
 }
 
 impl Sources {
+    /// One digest for all the code, by which runs and claims name this fingerprint.
     pub fn id(&self) -> String {
-        digest(
-            self.files
-                .iter()
-                .map(|(path, file)| format!("{path}\0{}\0", file.code))
-                .collect::<String>()
-                .as_bytes(),
-        )
+        let mut listing = String::new();
+        for (path, file) in &self.files {
+            listing += &format!("{path}\0{}\0", file.code);
+        }
+        digest(listing.as_bytes())
     }
 
+    /// The [`code_digest`] of one file.
     pub fn code(&self, path: &str) -> Option<&str> {
         self.files.get(path).map(|file| &*file.code)
     }
@@ -54,42 +57,38 @@ pub fn is_source(path: &Path) -> bool {
 }
 
 pub fn digest(bytes: &[u8]) -> String {
-    sha1_smol::Sha1::from(bytes).digest().to_string()[..16].to_owned()
+    sha1_smol::Sha1::from(bytes).digest().to_string()[..DIGEST_LENGTH].to_owned()
 }
 
 /// A digest of what a file means: in Rust files and manifests, probes, comments and layout leave it
 /// as it was.
 pub fn code_digest(path: &Path, bytes: &[u8]) -> String {
-    let meaning = |text: &str| {
-        let mut meaning = String::new();
-        if path.ends_with("Cargo.toml") {
-            spell_table(
-                manifest::unwire(text, &[])
-                    .ok()?
-                    .parse::<DocumentMut>()
-                    .ok()?
-                    .as_table(),
-                "",
-                &mut meaning,
-            );
-        } else {
-            spell_tokens(
-                text::tokens(&remove::stripped(text).replace("\r\n", "\n")).ok()?,
-                &mut meaning,
-            );
-        }
-        Some(meaning)
-    };
-    let text = str::from_utf8(bytes).ok().filter(|_| is_source(path));
-    text.and_then(meaning)
-        .map_or_else(|| digest(bytes), |meaning| digest(meaning.as_bytes()))
+    match normal_form(path, bytes) {
+        Some(normal) => digest(normal.as_bytes()),
+        None => digest(bytes),
+    }
 }
 
-/// rustfmt adds and drops a list's last comma as it wraps lines. Only that of `(a,)` has a meaning.
+/// A text that is the same for all versions of a file that mean the same. `None` for a file that
+/// is neither valid Rust tokens nor a valid manifest.
+fn normal_form(path: &Path, bytes: &[u8]) -> Option<String> {
+    if !is_source(path) {
+        return None;
+    }
+    let source = str::from_utf8(bytes).ok()?;
+    let mut normal = String::new();
+    if path.ends_with("Cargo.toml") {
+        let document: DocumentMut = manifest::unwire(source, &[]).ok()?.parse().ok()?;
+        spell_table(document.as_table(), "", &mut normal);
+    } else {
+        let code = remove::stripped(source).replace("\r\n", "\n");
+        spell_tokens(text::tokens(&code).ok()?, &mut normal);
+    }
+    Some(normal)
+}
+
+/// It keeps its own stack of open groups, so that deep nesting cannot overflow ours.
 fn spell_tokens(tokens: TokenStream, out: &mut String) {
-    use proc_macro2::{Delimiter, Spacing};
-    let is_comma =
-        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
     let mut open = vec![tokens.into_iter()];
     while let Some(tokens) = open.last_mut() {
         match tokens.next() {
@@ -98,16 +97,12 @@ fn spell_tokens(tokens: TokenStream, out: &mut String) {
                 out.push_str(") ");
             }
             Some(TokenTree::Group(group)) => {
-                let mut inside: Vec<_> = group.stream().into_iter().collect();
-                let lone = group.delimiter() == Delimiter::Parenthesis
-                    && inside.iter().filter(|t| is_comma(t)).count() == 1;
-                inside.pop_if(|last| is_comma(last) && !lone);
                 out.push(match group.delimiter() {
                     Delimiter::Brace => '{',
                     Delimiter::Bracket => '[',
                     Delimiter::Parenthesis | Delimiter::None => '(',
                 });
-                open.push(TokenStream::from_iter(inside).into_iter());
+                open.push(without_trailing_comma(&group).into_iter());
             }
             Some(TokenTree::Punct(punct)) => {
                 out.push(punct.as_char());
@@ -121,7 +116,20 @@ fn spell_tokens(tokens: TokenStream, out: &mut String) {
     }
 }
 
-/// One line a value, so that an empty table, such as probes may leave behind, spells nothing.
+/// rustfmt adds and drops a list's last comma as it wraps lines. Only that of `(a,)` has a meaning.
+fn without_trailing_comma(group: &Group) -> TokenStream {
+    let is_comma =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
+    let mut tokens: Vec<_> = group.stream().into_iter().collect();
+    let commas = tokens.iter().filter(|token| is_comma(token)).count();
+    let may_be_tuple_of_one = group.delimiter() == Delimiter::Parenthesis && commas == 1;
+    if !may_be_tuple_of_one {
+        tokens.pop_if(|last| is_comma(last));
+    }
+    TokenStream::from_iter(tokens)
+}
+
+/// Writes one line for each value, so an empty table, which probes may leave behind, adds nothing.
 fn spell_table(table: &dyn TableLike, path: &str, out: &mut String) {
     let mut entries: Vec<_> = table.iter().collect();
     entries.sort_by_key(|(key, _)| *key);
@@ -136,8 +144,10 @@ fn spell_item(item: &Item, path: &str, out: &mut String) {
         Item::Value(Value::InlineTable(table)) => spell_table(table, path, out),
         Item::ArrayOfTables(_) | Item::Value(Value::Array(_)) => {
             out.push_str(&format!("{path}=[]\n"));
-            for (index, element) in (0..).map_while(|index: usize| item.get(index)).enumerate() {
+            let mut index = 0;
+            while let Some(element) = item.get(index) {
                 spell_item(element, &format!("{path}.{index}"), out);
+                index += 1;
             }
         }
         Item::Value(Value::String(text)) => out.push_str(&format!("{path}={:?}\n", text.value())),
@@ -158,10 +168,11 @@ mod tests {
 
     #[test]
     fn probes_comments_and_layout_are_not_edits() {
-        let probed = "#[debug_probe::probe(state)]\r\nfn f(\r\n a: u8, b: u8,\r\n) { // Why.\r\n probe!(\"e\", a); g(a = -1) }";
+        let probed = "#[debug_probe::probe(state)]\r\nfn f(\r\n a: u8, b: u8,\r\n) \
+                      { // Why.\r\n probe!(\"e\", a); g(a = -1) }";
         assert!(same("a.rs", "fn f(a: u8, b: u8) { g(a=-1) }", probed));
-        let wired =
-            "[package]\nname = \"a\" # Ours.\n\n[dependencies]\ndebug-probe = { path = \"x\" }\n";
+        let wired = "[package]\nname = \"a\" # Ours.\n\n\
+                     [dependencies]\ndebug-probe = { path = \"x\" }\n";
         assert!(same("Cargo.toml", "[package]\nname = 'a'\n", wired));
     }
 

@@ -1,15 +1,17 @@
-//! The probes as a patch that carries the runtime, made by git in an index and an object store of
-//! its own.
+//! The probes as a patch that carries the runtime, so that it builds without this tool.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+mod staging;
+mod vendor;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use debug_probe::__cli::sources;
-use tempfile::TempDir;
-use toml_edit::{Item, Value};
+use cargo_metadata::Metadata;
+use serde::Serialize;
 
+use self::staging::Staging;
+use crate::exit::problem;
 use crate::host::cargo::{Cargo, ProjectFlags, modules};
 use crate::host::files;
 use crate::host::git::Repo;
@@ -17,241 +19,135 @@ use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
 use crate::scratch::entry::same;
 use crate::scratch::{changed_paths, copy};
-use crate::source::edit::{Splice, splice};
-use crate::source::manifest::{self, PACKAGE, VENDORED};
+use crate::source::manifest::VENDORED;
 
-pub struct Patch {
+pub struct ProbePatch {
     pub bytes: Vec<u8>,
+    pub attachment: Attachment,
+}
+
+/// What the user and the message need to know of a patch.
+#[derive(Serialize)]
+pub struct Attachment {
+    pub file: PathBuf,
+    /// The commit that it applies to.
+    pub base: String,
+    /// The workspace, from the top of the repository.
+    #[serde(skip)]
+    pub folder: String,
     /// The files in which it changes more than probes.
     pub other_changes: Vec<String>,
     /// Changes that it lacks: untracked files that are no source, and submodules.
     pub left_out: Vec<String>,
 }
 
-/// Everything from `base` to the work tree, with the dependency turned to a copy of the runtime.
-pub fn build(
-    repo: &Repo,
-    workspace: &Workspace,
-    flags: &ProjectFlags,
-    base: &str,
-) -> Result<Patch> {
-    let metadata = Cargo::new(workspace, flags).metadata()?;
-    let mut manifests: BTreeSet<_> = metadata
-        .packages
-        .iter()
-        .map(|package| PathBuf::from(&package.manifest_path))
-        .collect();
-    manifests.insert(workspace.manifest());
-    let built: BTreeSet<_> = modules::walk(&metadata)?
-        .into_iter()
-        .map(|file| file.path)
-        .chain(manifests.clone())
-        .collect();
-    let logs = scan::logs(workspace)?;
-
-    let (mut paths, mut other_changes, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
-    let tracked = changed_paths(repo, base)?
-        .into_iter()
-        .map(|(path, committed)| (path, Some(committed)));
-    let untracked = repo
-        .paths(["ls-files", "-z", "--others", "--exclude-standard"])?
-        .into_iter()
-        .map(|path| (path, None));
-    for (path, committed) in tracked.chain(untracked) {
-        let full = repo.root.join(&path);
-        let is_lockfile = path.ends_with("Cargo.lock");
-        let is_ours = logs.contains(&full) || full.starts_with(workspace.root.join(VENDORED));
-        if is_ours
-            || full.starts_with(&metadata.target_directory)
-            || (is_lockfile && committed.is_none())
-        {
-            continue;
-        }
-        if committed
-            .as_ref()
-            .map_or(!built.contains(&full), |committed| committed.is_submodule())
-        {
-            left_out.push(workspace.relative(&full));
-            continue;
-        }
-        let old = committed
-            .map(|committed| committed.read(repo, &path))
-            .transpose()?
-            .flatten();
-        if !is_lockfile && !same(&path, &old, &copy::read(&full)?) {
-            other_changes.push(workspace.relative(&full));
-        }
-        paths.push(path);
-    }
-
-    let dependencies = metadata
-        .packages
-        .iter()
-        .flat_map(|package| &package.dependencies);
-    let runtimes: Vec<PathBuf> = dependencies
-        .filter(|d| d.name == PACKAGE)
-        .filter_map(|d| Some(d.path.clone()?.into()))
-        .collect();
-    let bytes =
-        Staging::new(repo, base)?.diff(&paths, &vendored(workspace, &manifests, &runtimes)?)?;
-    Ok(Patch {
-        bytes,
-        other_changes,
-        left_out,
-    })
-}
-
-/// The runtime's files, and the manifests as they must be to use them.
-fn vendored(
-    workspace: &Workspace,
-    manifests: &BTreeSet<PathBuf>,
-    runtimes: &[PathBuf],
-) -> Result<BTreeMap<PathBuf, String>> {
-    if runtimes.is_empty() {
-        return Ok(BTreeMap::new());
-    }
-    let home = workspace.root.join(VENDORED);
-    let mut texts: BTreeMap<_, _> = sources()
-        .into_iter()
-        .map(|(path, text)| (home.join(path), text.to_owned()))
-        .collect();
-    let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.into());
-    for path in manifests {
-        let (dir, before) = (path.with_file_name(""), files::read_text(path)?);
-        let is_runtime = |given: &str| {
-            runtimes
-                .iter()
-                .any(|runtime| real(runtime) == real(&dir.join(given)))
-        };
-        let mut text = repointed(&before, is_runtime, &relative(&dir, &home.join(PACKAGE)))?;
-        if *path == workspace.manifest() {
-            text = manifest::exclude_vendored(&text)?;
-        }
-        texts.extend((text != before).then(|| (path.clone(), text)));
-    }
-    Ok(texts)
-}
-
-/// The manifest with `to` for each `path` that leads to the runtime, in whichever table it stands.
-fn repointed(text: &str, is_runtime: impl Fn(&str) -> bool, to: &str) -> Result<String> {
-    let document = toml_edit::Document::parse(text)?;
-    let (mut items, mut splices) = (vec![document.as_item()], Vec::new());
-    while let Some(item) = items.pop() {
-        let path = item
-            .get("path")
-            .filter(|path| path.as_str().is_some_and(&is_runtime));
-        splices.extend(
-            path.and_then(Item::span)
-                .map(|span| Splice::replace(span, Value::from(to).to_string())),
-        );
-        items.extend(
-            item.as_table_like()
-                .into_iter()
-                .flat_map(|table| table.iter().map(|(_, child)| child)),
-        );
-    }
-    Ok(splice(text, splices))
-}
-
-fn relative(from: &Path, to: &Path) -> String {
-    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
-    let parts = from
-        .iter()
-        .skip(shared)
-        .map(|_| OsStr::new(".."))
-        .chain(to.iter().skip(shared));
-    parts
-        .map(OsStr::to_string_lossy)
-        .collect::<Vec<_>>()
-        .join("/")
-}
-
-/// Through git, line ends, filters, modes and binary files come out as `git apply` expects them.
-struct Staging<'a> {
-    repo: &'a Repo,
-    base: &'a str,
-    env: Vec<(&'static str, PathBuf)>,
-    _dir: TempDir,
-}
-
-impl<'a> Staging<'a> {
-    fn new(repo: &'a Repo, base: &'a str) -> Result<Self> {
-        let dir = TempDir::new()?;
-        let objects = dir.path().join("objects");
-        let theirs = repo
-            .root
-            .join(repo.text(["rev-parse", "--git-path", "objects"])?);
-        files::write_private(
-            &objects.join("info/alternates"),
-            theirs.as_os_str().as_encoded_bytes(),
-        )?;
-        let env = vec![
-            ("GIT_INDEX_FILE", dir.path().join("index")),
-            ("GIT_OBJECT_DIRECTORY", objects),
-        ];
-        Ok(Self {
-            repo,
+impl ProbePatch {
+    /// Everything from `base` to the work tree, with the dependency turned to a copy of the
+    /// runtime. `base` is HEAD by default, and `file` is in the state folder.
+    pub fn build(
+        workspace: &Workspace,
+        flags: &ProjectFlags,
+        base: Option<&str>,
+        file: Option<&Path>,
+    ) -> Result<Self> {
+        let repo = Repo::require(&workspace.root, "`--patch`")?;
+        let base = repo.commit(base.unwrap_or("HEAD"))?;
+        let metadata = Cargo::new(workspace, flags).metadata()?;
+        let contents = Contents::choose(&repo, workspace, &metadata, &base)?;
+        let staging = Staging::new(&repo)?;
+        let vendored = vendor::files(workspace, &metadata)?;
+        let bytes = staging.diff(&base, &contents.paths, &vendored)?;
+        let attachment = Attachment {
+            file: match file {
+                Some(file) => file.into(),
+                None => workspace.state_dir().join("probes.patch"),
+            },
             base,
-            env,
-            _dir: dir,
-        })
+            folder: repo.name_of(&workspace.root),
+            other_changes: contents.other_changes,
+            left_out: contents.left_out,
+        };
+        Ok(Self { bytes, attachment })
     }
 
-    fn git(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let settings = [
-            "-c",
-            "core.splitIndex=false",
-            "-c",
-            "core.fsmonitor=false",
-            "-c",
-            "core.safecrlf=false",
-        ];
-        self.repo
-            .feed_with(&self.env, settings.iter().chain(args), input)
-    }
-
-    /// The diff from the base to these paths of the work tree and these texts.
-    fn diff(&self, paths: &[PathBuf], texts: &BTreeMap<PathBuf, String>) -> Result<Vec<u8>> {
-        self.git(&["read-tree", self.base], &[])?;
-        let listed: Vec<u8> = paths
-            .iter()
-            .flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"].concat())
-            .collect();
-        self.git(
-            &[
-                "update-index",
-                "--add",
-                "--remove",
-                "--replace",
-                "-z",
-                "--stdin",
-            ],
-            &listed,
-        )?;
-        let mut entries = String::new();
-        for (path, text) in texts {
-            let name = self.repo.name_of(path);
-            let object = self.git(
-                &["hash-object", "-w", "--stdin", &format!("--path={name}")],
-                text.as_bytes(),
-            )?;
-            entries += &format!(
-                "100644 {}\t{name}\0",
-                String::from_utf8_lossy(&object).trim()
-            );
+    /// Writes its file, unless that would replace something other than a patch.
+    pub fn write(&self, workspace: &Workspace) -> Result<()> {
+        let file = &self.attachment.file;
+        let old = files::read_if_present(file)?.unwrap_or_default();
+        if !old.is_empty() && !old.starts_with(b"diff --git ") {
+            return Err(problem(
+                format!("`{}` exists, and is not a patch", workspace.relative(file)),
+                "give `--patch` another name",
+            ));
         }
-        self.git(&["update-index", "-z", "--index-info"], entries.as_bytes())?;
-        self.git(
-            &[
-                "diff-index",
-                "--cached",
-                "--patch",
-                "--binary",
-                "--no-renames",
-                self.base,
-                "--",
-            ],
-            &[],
-        )
+        if file.starts_with(workspace.state_dir()) {
+            workspace.ensure_state_dir()?;
+        }
+        files::write_private(file, &self.bytes)
     }
+}
+
+/// Which changes of the work tree go into the patch.
+#[derive(Default)]
+struct Contents {
+    /// From the top of the repository.
+    paths: Vec<PathBuf>,
+    other_changes: Vec<String>,
+    left_out: Vec<String>,
+}
+
+impl Contents {
+    fn choose(repo: &Repo, workspace: &Workspace, metadata: &Metadata, base: &str) -> Result<Self> {
+        let mut needed_to_build = manifests(workspace, metadata);
+        needed_to_build.extend(modules::walk(metadata)?.into_iter().map(|file| file.path));
+        let logs = scan::logs(workspace)?;
+        let is_generated = |file: &PathBuf| {
+            logs.contains(file)
+                || file.starts_with(workspace.root.join(VENDORED))
+                || file.starts_with(&metadata.target_directory)
+        };
+
+        let mut contents = Self::default();
+        for (path, committed) in changed_paths(repo, base)? {
+            let file = repo.root.join(&path);
+            if is_generated(&file) {
+                continue;
+            }
+            if committed.is_submodule() {
+                contents.left_out.push(workspace.relative(&file));
+                continue;
+            }
+            let old = committed.read(repo, &path)?;
+            if !is_lockfile(&path) && !same(&path, &old, &copy::read(&file)?) {
+                contents.other_changes.push(workspace.relative(&file));
+            }
+            contents.paths.push(path);
+        }
+        for path in repo.paths(["ls-files", "-z", "--others", "--exclude-standard"])? {
+            let file = repo.root.join(&path);
+            if is_generated(&file) || is_lockfile(&path) {
+                continue;
+            }
+            if needed_to_build.contains(&file) {
+                contents.other_changes.push(workspace.relative(&file));
+                contents.paths.push(path);
+            } else {
+                contents.left_out.push(workspace.relative(&file));
+            }
+        }
+        Ok(contents)
+    }
+}
+
+/// The workspace's manifest, and that of each package.
+fn manifests(workspace: &Workspace, metadata: &Metadata) -> BTreeSet<PathBuf> {
+    let mut manifests = BTreeSet::from([workspace.manifest()]);
+    for package in &metadata.packages {
+        manifests.insert(PathBuf::from(&package.manifest_path));
+    }
+    manifests
+}
+
+fn is_lockfile(path: &Path) -> bool {
+    path.ends_with("Cargo.lock")
 }

@@ -2,18 +2,34 @@
 //!
 //! One value always gets one placeholder, so that the scrubbed log still shows where a value went.
 
+mod rules;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv4Addr};
 
 use debug_probe::__cli::{Redactor, marker};
 use regex::{Captures, Regex};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+use self::rules::{RULES, Rule};
+
+/// The keys of a record that say how it was logged, and hold nothing of the program's.
+const BOOKKEEPING_KEYS: [&str; 10] = [
+    "ts", "kind", "outcome", "format", "pid", "thread", "seq", "call", "parent", "ns",
+];
+/// The field that holds a process's command line.
+const COMMAND_LINE: &str = "args";
+/// How many characters of a value are listed.
+const SAMPLE_WIDTH: usize = 80;
+/// The same, for a value that would be of use to whoever saw it.
+const CREDENTIAL_SAMPLE_WIDTH: usize = 4;
+
+/// What a sensitive value seems to be. A review lists them in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum Category {
+    /// What the runtime's redactor finds.
     Secret,
     /// Matched a pattern of the user's.
     Custom,
@@ -28,9 +44,9 @@ pub enum Kind {
 }
 
 /// One value, wherever it stands.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Hit {
-    pub kind: Kind,
+    pub kind: Category,
     /// Where it is first seen.
     pub line: u64,
     pub field: String,
@@ -40,82 +56,53 @@ pub struct Hit {
     pub replaced_by: String,
 }
 
-/// Each pattern's last group is the sensitive part.
-const PATTERNS: [(Kind, &str); 7] = [
-    (
-        Kind::Email,
-        r"([\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})",
-    ),
-    (
-        Kind::User,
-        r#"(?:/home/|/Users/|\\Users\\+)([^/\\\s"'\[][^/\\"'\n]*?)(?:[/\\"']|$|\s[^/\\]*$)"#,
-    ),
-    (
-        Kind::Host,
-        r#"[a-z][a-z0-9+]*://(?:[^/@\s]*@)?([A-Za-z][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)+)"#,
-    ),
-    (
-        Kind::Address,
-        r"(?-u:\b)([0-9]{1,3}(?:\.[0-9]{1,3}){3})(?-u:\b)",
-    ),
-    (
-        Kind::Address,
-        r"(?-u:\b)([0-9a-fA-F]{4}:[0-9a-fA-F:]*:[0-9a-fA-F]{1,4})(?-u:\b)",
-    ),
-    (
-        Kind::Card,
-        r"(?-u:\b)([3-6][0-9]{3}(?:[ -]?[0-9]){11,12})(?-u:\b)",
-    ),
-    (Kind::Token, r"([A-Za-z0-9+_-]{32,}={0,2})"),
-];
-
-/// The keys of a record that say how it was logged. Their text comes from the source, but for a
-/// path in `at`.
-const STRUCTURE: [&str; 10] = [
-    "ts", "kind", "outcome", "format", "pid", "thread", "seq", "call", "parent", "ns",
-];
-
 pub struct Scrubber {
     redactor: Redactor,
-    patterns: Vec<(Kind, Regex)>,
+    /// The user's, then ours.
+    patterns: Vec<Pattern>,
+    found: FoundValues,
+}
+
+enum Pattern {
+    Custom(Regex),
+    BuiltIn(Regex, &'static Rule),
+}
+
+/// The sensitive values that were seen so far.
+#[derive(Default)]
+struct FoundValues {
     hits: Vec<Hit>,
-    known: HashMap<(Kind, String), usize>,
-    totals: HashMap<Kind, usize>,
+    /// For each value of a category, its index in `hits`.
+    indices: HashMap<Category, HashMap<String, usize>>,
+    /// The number of the line that is being read.
     line: u64,
 }
 
 impl Scrubber {
     pub fn new(redactor: Redactor, custom: &[Regex]) -> Self {
-        let built_in = PATTERNS
-            .map(|(kind, pattern)| (kind, Regex::new(pattern).expect("the pattern is valid")));
-        let patterns = custom
-            .iter()
-            .map(|pattern| (Kind::Custom, pattern.clone()))
-            .chain(built_in)
-            .collect();
+        let mut patterns: Vec<_> = custom.iter().cloned().map(Pattern::Custom).collect();
+        for rule in &RULES {
+            patterns.push(Pattern::BuiltIn(rule.regex(), rule));
+        }
         Self {
             redactor,
             patterns,
-            hits: Vec::new(),
-            known: HashMap::new(),
-            totals: HashMap::new(),
-            line: 0,
+            found: FoundValues::default(),
         }
     }
 
     /// The next line of the log, scrubbed. A line that is no record is treated as text, since it
     /// would be sent too.
     pub fn line<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
-        self.line += 1;
+        self.found.line += 1;
         let Ok(Value::Object(mut record)) = serde_json::from_str(line) else {
             return self.text("", line).map_or(line.into(), Cow::Owned);
         };
         let mut changed = false;
-        for (key, value) in record
-            .iter_mut()
-            .filter(|(key, _)| !STRUCTURE.contains(&key.as_str()))
-        {
-            changed |= self.value(key, value);
+        for (key, value) in &mut record {
+            if !BOOKKEEPING_KEYS.contains(&key.as_str()) {
+                changed |= self.value(key, value);
+            }
         }
         if changed {
             Value::Object(record).to_string().into()
@@ -124,124 +111,152 @@ impl Scrubber {
         }
     }
 
-    pub fn hits(mut self) -> Vec<Hit> {
-        self.hits.sort_by_key(|hit| hit.kind);
-        self.hits
+    pub fn hits(self) -> Vec<Hit> {
+        let mut hits = self.found.hits;
+        hits.sort_by_key(|hit| hit.kind);
+        hits
     }
 
+    /// Scrubs a value in place, and says whether it changed.
     fn value(&mut self, field: &str, value: &mut Value) -> bool {
-        // Under a secret's name the whole value goes, whatever its shape.
-        let whole = matches!(value, Value::Array(_) | Value::Object(_))
-            && self.redactor.named(field, "x") != "x";
         let scrubbed = match value {
-            Value::Array(_) | Value::Object(_) if whole => self.text(field, &value.to_string()),
-            Value::Array(items) if field == "args" && items.iter().all(Value::is_string) => {
-                let words: Vec<String> = items
-                    .iter()
-                    .filter_map(Value::as_str)
-                    .map(Into::into)
-                    .collect();
-                let mut changed = false;
-                for (item, (word, safe)) in items
-                    .iter_mut()
-                    .zip(words.iter().zip(self.redactor.command_line(&words)))
-                {
-                    if *word != safe {
-                        self.note(Kind::Secret, field, word);
-                        (*item, changed) = (safe.into(), true);
-                    }
-                    changed |= self.value(field, item);
-                }
-                return changed;
+            // Under a secret's name the whole value goes, whatever its shape.
+            Value::Array(_) | Value::Object(_) if self.is_name_of_secret(field) => {
+                self.text(field, &value.to_string())
             }
-            Value::Array(items) => {
-                return items
-                    .iter_mut()
-                    .fold(false, |changed, item| self.value(field, item) | changed);
-            }
-            Value::Object(fields) => {
-                let mut changed = false;
-                for (key, mut value) in std::mem::take(fields) {
-                    let safe = self.text("", &key);
-                    changed |=
-                        self.value(safe.as_ref().unwrap_or(&key), &mut value) | safe.is_some();
-                    fields.insert(safe.unwrap_or(key), value);
-                }
-                return changed;
-            }
+            Value::Array(items) => return self.array(field, items),
+            Value::Object(fields) => return self.object(fields),
             Value::String(text) => self.text(field, text),
             Value::Number(number) => self.text(field, &number.to_string()),
             Value::Bool(_) | Value::Null => None,
         };
-        scrubbed.map(|text| *value = text.into()).is_some()
+        let Some(scrubbed) = scrubbed else {
+            return false;
+        };
+        *value = scrubbed.into();
+        true
+    }
+
+    /// Whether the redactor hides even a harmless value under this name.
+    fn is_name_of_secret(&self, field: &str) -> bool {
+        const HARMLESS: &str = "x";
+        self.redactor.named(field, HARMLESS) != HARMLESS
+    }
+
+    fn array(&mut self, field: &str, items: &mut [Value]) -> bool {
+        let mut safe_words = self.redacted_command_line(field, items).into_iter();
+        let mut changed = false;
+        for item in items {
+            if let (Value::String(word), Some(safe)) = (&mut *item, safe_words.next())
+                && *word != safe
+            {
+                self.found.note(Category::Secret, field, word);
+                *word = safe;
+                changed = true;
+            }
+            changed |= self.value(field, item);
+        }
+        changed
+    }
+
+    /// A command line is redacted as a whole, since a word such as `--password` makes a secret of
+    /// the next. Empty for any other array.
+    fn redacted_command_line(&self, field: &str, items: &[Value]) -> Vec<String> {
+        if field != COMMAND_LINE || !items.iter().all(Value::is_string) {
+            return Vec::new();
+        }
+        let words: Vec<_> = items
+            .iter()
+            .filter_map(Value::as_str)
+            .map(String::from)
+            .collect();
+        self.redactor.command_line(&words)
+    }
+
+    /// The keys are scrubbed too, since those of a map are the program's data.
+    fn object(&mut self, fields: &mut Map<String, Value>) -> bool {
+        let mut changed = false;
+        for (mut key, mut value) in std::mem::take(fields) {
+            if let Some(scrubbed) = self.text("", &key) {
+                key = scrubbed;
+                changed = true;
+            }
+            changed |= self.value(&key, &mut value);
+            fields.insert(key, value);
+        }
+        changed
     }
 
     /// `None` where nothing in the text is sensitive.
     fn text(&mut self, field: &str, original: &str) -> Option<String> {
         let mut text = self.redactor.named(field, original).into_owned();
         if text != original {
-            self.note(Kind::Secret, field, original);
+            self.found.note(Category::Secret, field, original);
         }
-        let patterns = std::mem::take(&mut self.patterns);
-        for (kind, pattern) in &patterns {
-            let replace = |found: &Captures<'_>| {
-                let whole = found.get_match();
-                let part = found
-                    .get(1)
-                    .filter(|_| *kind != Kind::Custom)
-                    .unwrap_or(whole);
-                if !kind.applies(part.as_str()) {
+        for pattern in &self.patterns {
+            let replace = |captures: &Captures<'_>| {
+                let whole = captures.get_match();
+                let Some((category, part)) = pattern.sensitive_part(captures) else {
                     return whole.as_str().to_owned();
-                }
-                let (before, after) = (
-                    &text[whole.start()..part.start()],
-                    &text[part.end()..whole.end()],
-                );
-                format!("{before}{}{after}", self.note(*kind, field, part.as_str()))
+                };
+                let before = &text[whole.start()..part.start()];
+                let placeholder = self.found.note(category, field, part.as_str());
+                let after = &text[part.end()..whole.end()];
+                format!("{before}{placeholder}{after}")
             };
-            if let Cow::Owned(scrubbed) = pattern.replace_all(&text, replace) {
+            if let Cow::Owned(scrubbed) = pattern.regex().replace_all(&text, replace) {
                 text = scrubbed;
             }
         }
-        self.patterns = patterns;
         (text != original).then_some(text)
-    }
-
-    /// Counts a value, and gives its placeholder.
-    fn note(&mut self, kind: Kind, field: &str, value: &str) -> &str {
-        let index = *self.known.entry((kind, value.into())).or_insert_with(|| {
-            let number = *self
-                .totals
-                .entry(kind)
-                .and_modify(|total| *total += 1)
-                .or_insert(1);
-            let (sample, replaced_by) = match kind {
-                Kind::Secret => (String::new(), marker::REDACTED.into()),
-                Kind::Card | Kind::Token => (
-                    value.chars().take(4).chain(['…']).collect(),
-                    format!("[{}-{number}]", kind.name()),
-                ),
-                _ => (
-                    value.chars().take(80).collect(),
-                    format!("[{}-{number}]", kind.name()),
-                ),
-            };
-            self.hits.push(Hit {
-                kind,
-                line: self.line,
-                field: field.into(),
-                count: 0,
-                sample,
-                replaced_by,
-            });
-            self.hits.len() - 1
-        });
-        self.hits[index].count += 1;
-        &self.hits[index].replaced_by
     }
 }
 
-impl Kind {
+impl Pattern {
+    fn regex(&self) -> &Regex {
+        match self {
+            Self::Custom(regex) | Self::BuiltIn(regex, _) => regex,
+        }
+    }
+
+    /// The part of a match to replace, if any.
+    fn sensitive_part<'t>(&self, captures: &Captures<'t>) -> Option<(Category, regex::Match<'t>)> {
+        match self {
+            Self::Custom(_) => {
+                let whole = captures.get_match();
+                (!whole.is_empty()).then_some((Category::Custom, whole))
+            }
+            Self::BuiltIn(_, rule) => {
+                let part = captures.get(1)?;
+                (rule.confirm)(part.as_str()).then_some((rule.category, part))
+            }
+        }
+    }
+}
+
+impl FoundValues {
+    /// Counts a value, and gives its placeholder.
+    fn note(&mut self, category: Category, field: &str, value: &str) -> &str {
+        let indices = self.indices.entry(category).or_default();
+        let next_number = indices.len() + 1;
+        let index = *indices.entry(value.into()).or_insert_with(|| {
+            self.hits.push(Hit {
+                kind: category,
+                line: self.line,
+                field: field.into(),
+                count: 0,
+                sample: category.sample(value),
+                replaced_by: category.placeholder(next_number),
+            });
+            self.hits.len() - 1
+        });
+        let hit = &mut self.hits[index];
+        hit.count += 1;
+        &hit.replaced_by
+    }
+}
+
+impl Category {
     pub fn name(self) -> &'static str {
         match self {
             Self::Secret => "secret",
@@ -255,43 +270,25 @@ impl Kind {
         }
     }
 
-    /// What a pattern cannot tell.
-    fn applies(self, text: &str) -> bool {
+    /// As much of a value as is safe to print.
+    fn sample(self, value: &str) -> String {
+        let start = |width| value.chars().take(width).collect::<String>();
         match self {
-            // `face::add` parses as one.
-            Self::Address if !text.contains(|c: char| c.is_ascii_digit()) => false,
-            Self::Address => text
-                .parse::<IpAddr>()
-                .is_ok_and(|ip| !ip.is_loopback() && ip != Ipv4Addr::UNSPECIFIED),
-            Self::Card => passes_luhn(text),
-            Self::Token => {
-                let has = |class: fn(&u8) -> bool| text.bytes().filter(class).count() >= 3;
-                let is_hex = text.bytes().all(|byte| byte.is_ascii_hexdigit());
-                has(u8::is_ascii_digit)
-                    && (is_hex || has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
+            Self::Secret => String::new(),
+            Self::Card | Self::Token => start(CREDENTIAL_SAMPLE_WIDTH) + "…",
+            Self::Custom | Self::Email | Self::User | Self::Address | Self::Host => {
+                start(SAMPLE_WIDTH)
             }
-            _ => !text.is_empty(),
         }
     }
-}
 
-fn passes_luhn(number: &str) -> bool {
-    let digits = number
-        .chars()
-        .rev()
-        .filter_map(|c| c.to_digit(10))
-        .enumerate();
-    digits
-        .map(|(place, digit)| {
-            if place % 2 == 1 {
-                digit * 2 / 10 + digit * 2 % 10
-            } else {
-                digit
-            }
-        })
-        .sum::<u32>()
-        % 10
-        == 0
+    /// What replaces the value of this number, counting from 1.
+    fn placeholder(self, number: usize) -> String {
+        match self {
+            Self::Secret => marker::REDACTED.into(),
+            _ => format!("[{}-{number}]", self.name()),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -334,6 +331,28 @@ mod tests {
         assert_eq!(
             scrubbed(json!({"a@example.com": 1, "password": ["x"]})),
             json!({"[email-1]": 1, "password": "[redacted]"})
+        );
+    }
+
+    #[test]
+    fn only_the_keys_that_say_how_a_record_was_logged_are_passed_over() {
+        let is_scrubbed = |key: &str| {
+            let line = json!({ key: 4111_1111_1111_1111_u64 }).to_string();
+            Scrubber::new(Redactor::default(), &[]).line(&line) != line
+        };
+        for key in BOOKKEEPING_KEYS {
+            assert!(!is_scrubbed(key), "{key}");
+        }
+        for key in ["event", "at", "test", "data"] {
+            assert!(is_scrubbed(key), "{key}");
+        }
+    }
+
+    #[test]
+    fn a_flag_makes_a_secret_of_the_next_word_of_a_command_line() {
+        assert_eq!(
+            scrubbed(json!({"args": ["app", "--password", "x", "a@example.com"]})),
+            json!({"args": ["app", "--password", "[redacted]", "[email-1]"]})
         );
     }
 

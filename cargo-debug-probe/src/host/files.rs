@@ -4,7 +4,8 @@ pub mod lock;
 pub mod pasted;
 pub mod replace;
 
-use std::io::{ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -83,6 +84,40 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     Ok(fs_err::write(path, bytes)?)
 }
 
+/// Creates a folder, or gives `false` if the name is taken. Of two processes, only one gets it.
+pub fn create_new_folder(dir: &Path) -> Result<bool> {
+    was_free(fs_err::create_dir(dir))
+}
+
+/// As [`create_new_folder`], for an empty file.
+pub fn create_new_file(path: &Path) -> Result<bool> {
+    was_free(fs_err::File::create_new(path).map(drop))
+}
+
+fn was_free(created: std::io::Result<()>) -> Result<bool> {
+    match created {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Creates a file or empties it, to serve as a marker or a lock.
+pub fn create_empty(path: &Path) -> Result<File> {
+    Ok(fs_err::File::create(path)?.into_parts().0)
+}
+
+/// Creates an empty log for its owner's eyes only, and its folder. A log that exists is kept.
+pub fn create_log(path: &Path) -> Result<()> {
+    let create = || {
+        std::fs::create_dir_all(path.with_file_name(""))?;
+        let mut options = debug_probe::__cli::spool::private();
+        options.append(true).create(true).open(path)
+    };
+    create().with_context(|| format!("cannot write the log `{}`", path.display()))?;
+    Ok(())
+}
+
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
     Ok(fs_err::rename(from, to)?)
 }
@@ -90,6 +125,30 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 /// Deletes a folder only if nothing is in it.
 pub fn delete_empty_folder(path: &Path) -> Result<()> {
     Ok(fs_err::remove_dir(path)?)
+}
+
+/// Gives a file a second name, or copies it where the file system cannot do that.
+pub fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
+    if fs_err::hard_link(from, to).is_err() {
+        fs_err::copy(from, to)?;
+    }
+    Ok(())
+}
+
+/// Replaces a file with what `write` writes, unless that fails. The folder must exist.
+pub fn write_streamed(
+    path: &Path,
+    write: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let cannot_write = || format!("cannot write `{}`", path.display());
+    let dir = std::path::absolute(path)?.with_file_name("");
+    let mut file = tempfile::NamedTempFile::new_in(dir).with_context(cannot_write)?;
+    let mut buffered = BufWriter::new(&mut file);
+    write(&mut buffered)?;
+    buffered.flush()?;
+    drop(buffered);
+    file.persist(path).with_context(cannot_write)?;
+    Ok(())
 }
 
 /// Deletes a file or a folder, if it is there.

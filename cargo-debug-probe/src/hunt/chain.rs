@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::claim::{
-    Cited, Claim, Class, Content, Evidence, Finding, Id, Kind, Log, Role, Statement,
+    CitedLog, Claim, ClaimKind, ClaimRole, Class, Content, Evidence, Finding, Id, Origin,
 };
 use crate::prove::proof;
 use crate::trials::result::Verdict;
 
 /// How a piece of evidence stands to the code as it is now.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub enum Age {
     Current,
     /// Nothing tells which code it came from.
@@ -21,22 +21,24 @@ pub enum Age {
 }
 
 /// A claim, judged.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Link {
     pub id: Id,
     pub statement: String,
-    pub kind: Kind,
-    pub role: Option<Role>,
+    pub kind: ClaimKind,
+    pub role: Option<ClaimRole>,
     pub class: Option<Class>,
-    /// The command that recorded it.
-    pub origin: &'static str,
+    pub origin: Origin,
     pub evidence: Vec<String>,
     pub depends_on: Vec<Id>,
     pub verified: bool,
+    /// What it would take to verify it.
     pub missing: Vec<String>,
-    /// Staleness does not undo a claim: what a run showed before the fix was still so.
+    /// The code was edited after some of its evidence. That does not undo the claim: what a run
+    /// showed before the fix did happen.
     pub stale: bool,
     pub edited_since: BTreeSet<String>,
+    /// It cites a log that someone else sent.
     pub reported: bool,
     /// All of its evidence is known to come from the code as it is now.
     pub current: bool,
@@ -45,141 +47,119 @@ pub struct Link {
     tested: bool,
 }
 
+impl Link {
+    /// Whether it cites a log of our own that cannot be matched to a version of the code.
+    pub fn may_be_stale(&self) -> bool {
+        !self.current && !self.stale && !self.reported
+    }
+}
+
 /// `claims` are oldest first, and each depends only on older ones.
-pub fn judge(claims: &[Claim], age: impl Fn(&Evidence) -> Age) -> Vec<Link> {
+pub fn judge(claims: &[Claim], age: &dyn Fn(&Evidence) -> Age) -> Vec<Link> {
     let mut chain: Vec<Link> = Vec::new();
     for claim in claims.iter().filter(|claim| !claim.is_framing()) {
         let grounds: Vec<_> = chain
             .iter()
             .filter(|link| claim.depends_on.contains(&link.id))
             .collect();
-        let link = judge_one(
-            claim,
-            &grounds,
-            &claim.evidence.iter().map(&age).collect::<Vec<_>>(),
-        );
-        chain.push(link);
+        let ages: Vec<_> = claim.evidence.iter().map(age).collect();
+        chain.push(judge_one(claim, &grounds, &ages));
     }
     chain
 }
 
+/// `grounds` are the claims that it depends on, and `ages` are those of its evidence.
 fn judge_one(claim: &Claim, grounds: &[&Link], ages: &[Age]) -> Link {
-    let (statement, kind, origin, lack) = match &claim.content {
-        Content::Found(finding) => (
-            finding.sentence(),
-            kind_of(finding),
-            finding.origin(),
-            lack_in_finding(finding),
-        ),
-        Content::Stated(stated) => (
-            stated.text.clone(),
-            stated.kind,
-            "claim",
-            lack_in_statement(claim, stated, grounds),
-        ),
-    };
-    let mut missing: Vec<String> = claim.missing.iter().cloned().chain(lack).collect();
-    let reported = claim.logs().any(Log::is_reported);
-    if reported {
-        missing.push("a reproduction here of what the log reports".into());
-    }
-    for id in &claim.depends_on {
-        if !grounds
-            .iter()
-            .any(|ground| ground.id == *id && ground.verified)
-        {
-            missing.push(format!("{id} to be verified"));
-        }
-    }
-    let edited = ages.iter().filter_map(|age| {
+    let missing = missing(claim, grounds);
+    let verified = missing.is_empty();
+    let is_test = claim.finding().is_some_and(Finding::is_test);
+    let rests_on_test = grounds.iter().any(|ground| ground.tested);
+    let mut edited_since = BTreeSet::new();
+    for age in ages {
         if let Age::Stale(files) = age {
-            Some(files)
-        } else {
-            None
+            edited_since.extend(files.iter().cloned());
         }
-    });
-    let edited_since: BTreeSet<_> = edited.flatten().cloned().collect();
-    let is_test = matches!(
-        claim.finding(),
-        Some(Finding::Experiment(_) | Finding::Proof(_))
-    );
+    }
     Link {
         id: claim.id,
-        statement,
-        kind,
-        role: claim.statement().and_then(|stated| stated.role),
+        statement: match &claim.content {
+            Content::Found(finding) => finding.sentence(),
+            Content::Stated(stated) => stated.text.clone(),
+        },
+        kind: claim.kind(),
+        role: claim.role(),
         class: claim.statement().and_then(|stated| stated.class),
-        origin,
+        origin: claim.origin(),
         evidence: claim
             .evidence
             .iter()
             .map(|evidence| evidence.cited.phrase())
             .collect(),
         depends_on: claim.depends_on.clone(),
-        verified: missing.is_empty(),
-        tested: missing.is_empty() && (is_test || grounds.iter().any(|ground| ground.tested)),
+        verified,
         missing,
         stale: ages.iter().any(|age| matches!(age, Age::Stale(_))),
         edited_since,
-        reported,
+        reported: claim.logs().any(CitedLog::is_reported),
         current: ages.iter().all(|age| *age == Age::Current),
+        tested: verified && (is_test || rests_on_test),
     }
 }
 
-fn kind_of(finding: &Finding) -> Kind {
-    if matches!(finding, Finding::Experiment(_)) {
-        Kind::Hypothesis
-    } else {
-        Kind::Runtime
+/// Everything that the claim lacks, each as a noun phrase.
+fn missing(claim: &Claim, grounds: &[&Link]) -> Vec<String> {
+    let mut missing = claim.missing.clone();
+    let support = match claim.finding() {
+        Some(finding) => missing_from_finding(finding),
+        None => missing_from_statement(claim, grounds),
+    };
+    missing.extend(support.map(String::from));
+    if claim.logs().any(CitedLog::is_reported) {
+        missing.push("a reproduction here of what the log reports".into());
     }
+    for id in &claim.depends_on {
+        let ground = grounds.iter().find(|ground| ground.id == *id);
+        if !ground.is_some_and(|ground| ground.verified) {
+            missing.push(format!("{id} to be verified"));
+        }
+    }
+    missing
 }
 
-fn lack_in_finding(finding: &Finding) -> Option<String> {
-    let lack = match finding {
+fn missing_from_finding(finding: &Finding) -> Option<&'static str> {
+    match finding {
         Finding::Experiment(experiment) => match experiment.verdict {
-            Verdict::Supported => return None,
+            Verdict::Supported => None,
             Verdict::Contradicted => {
-                "another hypothesis, since the experiment contradicts this one"
+                Some("another hypothesis, since the experiment contradicts this one")
             }
-            Verdict::Inconclusive => "enough trials to settle it",
+            Verdict::Inconclusive => Some("enough trials to settle it"),
         },
         Finding::Proof(proof) if proof.verdict().0 != proof::Verdict::Proven => {
-            "a test that fails without the fix and passes with it"
+            Some("a test that fails without the fix and passes with it")
         }
-        Finding::Check(check) if !check.status.success() => "a run that passes",
-        _ => return None,
-    };
-    Some(lack.into())
+        Finding::Check(check) if !check.status.success() => Some("a run that passes"),
+        _ => None,
+    }
 }
 
-fn lack_in_statement(claim: &Claim, stated: &Statement, grounds: &[&Link]) -> Option<String> {
-    let cites_line = claim
-        .evidence
-        .iter()
-        .any(|evidence| matches!(evidence.cited, Cited::Line { .. }));
+/// Each kind of statement needs its own kind of support, which it may cite or depend on.
+fn missing_from_statement(claim: &Claim, grounds: &[&Link]) -> Option<&'static str> {
+    let cites_line = claim.cited_line().is_some();
     let cites_log = claim.logs().next().is_some();
-    let rests_on = |kind| grounds.iter().any(|ground| ground.kind == kind);
-    let (enough, lack) = match stated.kind {
-        _ if stated.role == Some(Role::Criterion) => (
-            cites_log || !grounds.is_empty(),
-            "a run or a claim that meets it",
-        ),
-        Kind::Runtime => (
-            cites_log || rests_on(Kind::Runtime),
-            "a run or an event that shows it",
-        ),
-        Kind::Source => (
-            cites_line || rests_on(Kind::Source),
-            "the source line that shows it",
-        ),
-        Kind::Requirement => (
-            cites_line || rests_on(Kind::Requirement),
-            "the line that states it",
-        ),
-        Kind::Hypothesis => (
-            grounds.iter().any(|ground| ground.tested),
-            "a supported experiment or a proof to depend on",
-        ),
-    };
-    (!enough).then(|| lack.into())
+    if claim.role() == Some(ClaimRole::Criterion) {
+        let is_unsupported = !cites_log && grounds.is_empty();
+        return is_unsupported.then_some("a run or a claim that meets it");
+    }
+    let rests_on_same_kind = grounds.iter().any(|ground| ground.kind == claim.kind());
+    let rests_on_test = grounds.iter().any(|ground| ground.tested);
+    match claim.kind() {
+        ClaimKind::Runtime if cites_log || rests_on_same_kind => None,
+        ClaimKind::Runtime => Some("a run or an event that shows it"),
+        ClaimKind::Source | ClaimKind::Requirement if cites_line || rests_on_same_kind => None,
+        ClaimKind::Source => Some("the source line that shows it"),
+        ClaimKind::Requirement => Some("the line that states it"),
+        ClaimKind::Hypothesis if rests_on_test => None,
+        ClaimKind::Hypothesis => Some("a supported experiment or a proof to depend on"),
+    }
 }

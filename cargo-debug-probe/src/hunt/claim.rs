@@ -1,7 +1,8 @@
 //! One link of the evidence chain: what is claimed, on what evidence, and on which other claims.
 
+mod evidence;
 mod finding;
-pub mod wording;
+mod wording;
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,9 +10,8 @@ use std::str::FromStr;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-pub use self::finding::{Check, Divergence, Finding, Purpose};
-use crate::prove::proof;
-use crate::runs::run::Run;
+pub use self::evidence::{Cited, CitedLog, Evidence};
+pub use self::finding::{Check, Divergence, Finding, Origin, Purpose};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {
@@ -27,7 +27,9 @@ pub struct Claim {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Content {
+    /// By one of our commands.
     Found(Finding),
+    /// By the user, with `claim`.
     Stated(Statement),
 }
 
@@ -35,8 +37,8 @@ pub enum Content {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statement {
     pub text: String,
-    pub kind: Kind,
-    pub role: Option<Role>,
+    pub kind: ClaimKind,
+    pub role: Option<ClaimRole>,
     pub class: Option<Class>,
 }
 
@@ -47,7 +49,7 @@ pub struct Id(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ClaimKind {
     /// Seen in a run
     Runtime,
     /// Read in the source
@@ -61,7 +63,7 @@ pub enum Kind {
 /// The part of the report that a statement fills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
-pub enum Role {
+pub enum ClaimRole {
     /// What the hunt set out to answer
     Question,
     /// What it covers and leaves out
@@ -98,46 +100,6 @@ pub enum Class {
     Intent,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Evidence {
-    pub cited: Cited,
-    /// The id of the [`sources::Sources`] that it came from, where that is known.
-    pub sources: Option<String>,
-}
-
-/// Each is a copy, since a run can be replaced and a line edited.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cited {
-    Log(Log),
-    Event {
-        log: Log,
-        event: String,
-        count: u64,
-        first: String,
-    },
-    Line {
-        path: String,
-        line: usize,
-        text: String,
-    },
-    Command {
-        command: String,
-    },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Log {
-    Run(Box<Run>),
-    /// `reported` is set where nothing shows that it was written in this workspace.
-    File {
-        path: String,
-        modified: Option<DateTime<Utc>>,
-        reported: bool,
-    },
-}
-
 impl Claim {
     /// It gets its id when it is stored.
     pub fn new(content: Content, evidence: Vec<Evidence>) -> Self {
@@ -169,18 +131,41 @@ impl Claim {
         }
     }
 
+    pub fn role(&self) -> Option<ClaimRole> {
+        self.statement()?.role
+    }
+
     /// Whether it only frames the report, as the question does, and so is no link of the chain.
     pub fn is_framing(&self) -> bool {
         matches!(
-            self.statement().and_then(|stated| stated.role),
-            Some(Role::Question | Role::Scope | Role::Handoff)
+            self.role(),
+            Some(ClaimRole::Question | ClaimRole::Scope | ClaimRole::Handoff)
         )
     }
 
-    pub fn logs(&self) -> impl Iterator<Item = &Log> {
+    pub fn kind(&self) -> ClaimKind {
+        match &self.content {
+            Content::Found(Finding::Experiment(_)) => ClaimKind::Hypothesis,
+            Content::Found(_) => ClaimKind::Runtime,
+            Content::Stated(stated) => stated.kind,
+        }
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.finding().map_or(Origin::Claim, Finding::origin)
+    }
+
+    pub fn logs(&self) -> impl Iterator<Item = &CitedLog> {
         self.evidence
             .iter()
             .filter_map(|evidence| evidence.cited.log())
+    }
+
+    /// The text of the first source line that it cites.
+    pub fn cited_line(&self) -> Option<&str> {
+        self.evidence
+            .iter()
+            .find_map(|evidence| evidence.cited.line_text())
     }
 
     /// Whether this answers the same question as an older claim, so that the older one adds
@@ -189,78 +174,49 @@ impl Claim {
     /// Trials are never replaced: keeping only the last of several would let one repeat them until
     /// they agree.
     pub fn replaces(&self, older: &Self) -> bool {
-        let same_logs = || {
-            self.logs()
-                .map(Log::identity)
-                .eq(older.logs().map(Log::identity))
+        let (Some(new), Some(old)) = (self.finding(), older.finding()) else {
+            return false;
         };
-        let same_sources = || {
-            self.evidence
-                .iter()
-                .map(|e| &e.sources)
-                .eq(older.evidence.iter().map(|e| &e.sources))
-        };
-        match (self.finding(), older.finding()) {
-            (Some(Finding::Proof(_)), Some(Finding::Proof(old))) => {
-                old.verdict().0 == proof::Verdict::Inconclusive
+        match (new, old) {
+            (Finding::Proof(_), Finding::Proof(_)) => old.is_inconclusive_proof(),
+            (Finding::Check(new), Finding::Check(old)) => {
+                new.purpose == old.purpose && !self.is_of_same_code(older)
             }
-            (Some(Finding::Check(new)), Some(Finding::Check(old))) => {
-                new.purpose == old.purpose && !same_sources()
+            (Finding::Probes { .. }, Finding::Probes { .. }) => true,
+            (Finding::Flow { file: new, .. }, Finding::Flow { file: old, .. }) => {
+                new == old && self.cites_same_logs(older)
             }
-            (Some(Finding::Probes { .. }), Some(Finding::Probes { .. })) => true,
-            (Some(Finding::Flow { file, .. }), Some(Finding::Flow { file: old, .. })) => {
-                file == old && same_logs()
-            }
-            (Some(Finding::Divergence { .. }), Some(Finding::Divergence { .. })) => same_logs(),
+            (Finding::Divergence { .. }, Finding::Divergence { .. }) => self.cites_same_logs(older),
             _ => false,
         }
+    }
+
+    fn cites_same_logs(&self, other: &Self) -> bool {
+        let ours = self.logs().map(CitedLog::identity);
+        ours.eq(other.logs().map(CitedLog::identity))
+    }
+
+    fn is_of_same_code(&self, other: &Self) -> bool {
+        let ours = self.evidence.iter().map(|evidence| &evidence.sources);
+        ours.eq(other.evidence.iter().map(|evidence| &evidence.sources))
     }
 }
 
 impl Statement {
     /// What a statement is where its author did not say. A cause is a hypothesis, whatever it
     /// cites.
-    pub fn default_kind(role: Option<Role>, evidence: &[Evidence]) -> Kind {
+    pub fn default_kind(role: Option<ClaimRole>, evidence: &[Evidence]) -> ClaimKind {
+        let cites_log = evidence
+            .iter()
+            .any(|evidence| evidence.cited.log().is_some());
         match role {
-            Some(Role::Contract | Role::Criterion) => Kind::Requirement,
-            Some(Role::Trigger | Role::Mechanism | Role::Correction) => Kind::Hypothesis,
-            _ if evidence
-                .iter()
-                .any(|evidence| evidence.cited.log().is_some()) =>
-            {
-                Kind::Runtime
+            Some(ClaimRole::Contract | ClaimRole::Criterion) => ClaimKind::Requirement,
+            Some(ClaimRole::Trigger | ClaimRole::Mechanism | ClaimRole::Correction) => {
+                ClaimKind::Hypothesis
             }
-            _ if !evidence.is_empty() => Kind::Source,
-            _ => Kind::Hypothesis,
-        }
-    }
-}
-
-impl Cited {
-    pub fn log(&self) -> Option<&Log> {
-        match self {
-            Self::Log(log) | Self::Event { log, .. } => Some(log),
-            Self::Line { .. } | Self::Command { .. } => None,
-        }
-    }
-}
-
-impl Log {
-    pub fn run(&self) -> Option<&Run> {
-        match self {
-            Self::Run(run) => Some(run),
-            Self::File { .. } => None,
-        }
-    }
-
-    pub fn is_reported(&self) -> bool {
-        matches!(self, Self::File { reported: true, .. })
-    }
-
-    fn identity(&self) -> (&str, Option<DateTime<Utc>>) {
-        match self {
-            Self::Run(run) => (&run.name, Some(run.started)),
-            Self::File { path, modified, .. } => (path, *modified),
+            _ if cites_log => ClaimKind::Runtime,
+            _ if !evidence.is_empty() => ClaimKind::Source,
+            _ => ClaimKind::Hypothesis,
         }
     }
 }

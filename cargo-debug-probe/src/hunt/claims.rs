@@ -1,16 +1,22 @@
 //! Stored claims: `claims/c3.json` is one claim, and `claims/sources/` holds the fingerprints that
 //! they name.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::claim::{Cited, Claim, Evidence, Finding, Id};
 use super::{Hunt, cite};
+use crate::exit::problem;
 use crate::host::console::Console;
 use crate::host::files::{self, Stored};
 use crate::host::workspace::Workspace;
+use crate::source::edit::Change;
+
+/// The extension of a claim's file.
+const STORED: &str = "json";
+/// The extension of the empty file that marks an id as used.
+const TAKEN: &str = "taken";
 
 impl Stored for Claim {
     const FORMAT: &'static str = "debug-probe-claim/1";
@@ -30,16 +36,7 @@ pub fn record(
     if !workspace.state_dir().is_dir() {
         return;
     }
-    let recorded = Hunt::current(workspace).and_then(|hunt| {
-        let Some(hunt) = hunt else { return Ok(None) };
-        let evidence = evidence_for(&hunt, &finding, logs)?;
-        let claim = Claim {
-            missing: gap.into_iter().collect(),
-            ..Claim::found(finding, evidence)
-        };
-        hunt.claims().add(claim).map(Some)
-    });
-    match recorded {
+    match add_finding(workspace, finding, logs, gap) {
         Ok(Some(claim)) => {
             console.status("Recorded", format_args!("claim {}, for `report`", claim.id))
         }
@@ -50,25 +47,72 @@ pub fn record(
     }
 }
 
-fn evidence_for(hunt: &Hunt, finding: &Finding, logs: &[PathBuf]) -> Result<Vec<Evidence>> {
-    let mut evidence = logs
-        .iter()
-        .map(|log| cite::log_file(hunt, log))
-        .collect::<Result<Vec<_>>>()?;
-    if let Some((at, bad)) = finding.place().zip(evidence.last()) {
-        evidence.extend(cite::line_as_logged(hunt, at, bad));
+/// `None` where there is no hunt.
+fn add_finding(
+    workspace: &Workspace,
+    finding: Finding,
+    logs: &[PathBuf],
+    gap: Option<String>,
+) -> Result<Option<Claim>> {
+    let Some(hunt) = Hunt::current(workspace)? else {
+        return Ok(None);
+    };
+    let evidence = evidence_for(&hunt, &finding, logs);
+    let mut claim = Claim::found(finding, evidence);
+    claim.missing.extend(gap);
+    hunt.claims().add(claim).map(Some)
+}
+
+/// The logs, and the line that the finding points at. Trials that kept no log cite their commands.
+fn evidence_for(hunt: &Hunt, finding: &Finding, logs: &[PathBuf]) -> Vec<Evidence> {
+    let mut evidence: Vec<_> = logs.iter().map(|log| cite::log::file(hunt, log)).collect();
+    if let (Some(at), Some(bad_log)) = (finding.place(), evidence.last()) {
+        evidence.extend(cite::line::as_logged(hunt, at, bad_log));
     }
     if evidence.is_empty() && !finding.rates().is_empty() {
         let sources = hunt.fingerprint();
-        let cited = finding.rates().iter().map(|rate| Cited::Command {
-            command: rate.command.clone(),
-        });
-        evidence.extend(cited.map(|cited| Evidence {
-            cited,
-            sources: sources.clone(),
-        }));
+        for rate in finding.rates() {
+            let command = rate.command.clone();
+            evidence.push(Evidence {
+                cited: Cited::Command { command },
+                sources: sources.clone(),
+            });
+        }
     }
-    Ok(evidence)
+    evidence
+}
+
+pub fn find(claims: &[Claim], id: Id) -> Result<&Claim> {
+    claims.iter().find(|claim| claim.id == id).ok_or_else(|| {
+        problem(
+            format!("there is no claim {id}"),
+            "`cargo debug-probe claim` lists them",
+        )
+    })
+}
+
+/// The user may remove only a claim of their own, on which nothing depends.
+pub fn require_removable(claims: &[Claim], id: Id) -> Result<()> {
+    if let Some(finding) = find(claims, id)?.finding() {
+        let command = finding.origin().command();
+        return Err(problem(
+            format!("{id} is what `{command}` found, and a report leaves no finding out"),
+            "add a claim that explains it",
+        ));
+    }
+    if let Some(dependent) = dependent(claims, id) {
+        return Err(problem(
+            format!("{dependent} depends on {id}"),
+            format!("remove {dependent} first"),
+        ));
+    }
+    Ok(())
+}
+
+/// The first claim that depends on this one.
+fn dependent(claims: &[Claim], id: Id) -> Option<Id> {
+    let claim = claims.iter().find(|claim| claim.depends_on.contains(&id))?;
+    Some(claim.id)
 }
 
 /// The claims of one hunt.
@@ -86,10 +130,11 @@ impl Claims {
 
     /// Oldest first.
     pub fn list(&self) -> Result<Vec<Claim>> {
-        self.ids("json")
-            .into_iter()
-            .filter_map(|id| files::load(&self.path(id)).transpose())
-            .collect()
+        let mut claims = Vec::new();
+        for id in self.ids(STORED) {
+            claims.extend(files::load::<Claim>(&self.path(id))?);
+        }
+        Ok(claims)
     }
 
     /// Stores a claim under the next id, and drops the findings that it replaces and nothing
@@ -98,60 +143,70 @@ impl Claims {
         let older = self.list()?;
         claim.id = self.take_id()?;
         files::store(&self.path(claim.id), &claim)?;
-        let needed = |id| older.iter().any(|other| other.depends_on.contains(&id));
-        for old in older
-            .iter()
-            .filter(|old| claim.replaces(old) && !needed(old.id))
-        {
-            self.remove(old.id)?;
+        for old in &older {
+            if claim.replaces(old) && dependent(&older, old.id).is_none() {
+                self.remove(old.id)?;
+            }
         }
         Ok(claim)
     }
 
     pub fn remove(&self, id: Id) -> Result<()> {
-        match fs_err::remove_file(self.path(id)) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
-            _ => Ok(()),
-        }
+        files::delete(&self.path(id))
+    }
+
+    /// The file that adding a claim would write. It gives the claim the id that it would get.
+    pub fn plan_add(&self, claim: &mut Claim) -> Result<Change> {
+        claim.id = self.next_id();
+        Ok(Change {
+            path: self.path(claim.id),
+            before: None,
+            after: Some(files::stored_text(claim)?),
+        })
+    }
+
+    /// The file that removing a claim would delete.
+    pub fn plan_remove(&self, id: Id) -> Result<Change> {
+        let path = self.path(id);
+        Ok(Change {
+            before: Some(files::read_text(&path)?),
+            after: None,
+            path,
+        })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ids("json").is_empty()
+        self.ids(STORED).is_empty()
     }
 
-    pub fn next_id(&self) -> Id {
-        let last = self.ids("taken").into_iter().chain(self.ids("json")).max();
+    fn next_id(&self) -> Id {
+        let last = self.ids(TAKEN).into_iter().chain(self.ids(STORED)).max();
         Id(last.map_or(1, |id| id.0.saturating_add(1)))
     }
 
     /// An empty file takes the id against another command that records at the same moment, and
     /// stays so that an id never comes to mean another claim.
     fn take_id(&self) -> Result<Id> {
-        fs_err::create_dir_all(&self.dir)?;
+        files::create_folder(&self.dir)?;
         for id in (self.next_id().0..u32::MAX).map(Id) {
-            match fs_err::File::create_new(self.path(id).with_extension("taken")) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                created => return Ok(created.map(|_| id)?),
+            if files::create_new_file(&self.path(id).with_extension(TAKEN))? {
+                return Ok(id);
             }
         }
         anyhow::bail!("`{}` has no free claim id", self.dir.display())
     }
 
     fn ids(&self, extension: &str) -> Vec<Id> {
-        let paths = fs_err::read_dir(&self.dir)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let named = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
-        let mut ids: Vec<Id> = named
+        let mut ids: Vec<Id> = files::entries(&self.dir)
+            .iter()
+            .filter(|path| path.extension().is_some_and(|found| found == extension))
             .filter_map(|path| path.file_stem()?.to_str()?.parse().ok())
             .collect();
         ids.sort_unstable();
         ids
     }
 
-    pub fn path(&self, id: Id) -> PathBuf {
-        self.dir.join(format!("{id}.json"))
+    fn path(&self, id: Id) -> PathBuf {
+        self.dir.join(format!("{id}.{STORED}"))
     }
 }

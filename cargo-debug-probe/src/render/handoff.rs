@@ -1,12 +1,14 @@
 //! The message for someone who reproduces the bug by hand, and the review of a log.
 
-use std::collections::BTreeSet;
 use std::fmt::{self, Write};
-use std::path::{Path, PathBuf};
 
 use debug_probe::__cli::{DEFAULT_LOG, env};
 use serde::Serialize;
 
+use super::prove::some_of;
+use crate::handoff::patch::Attachment;
+use crate::handoff::request::Request;
+use crate::handoff::review::Review;
 use crate::handoff::sensitive::Hit;
 use crate::host::console::Message;
 use crate::runs::run::command_line;
@@ -14,179 +16,211 @@ use crate::text::limit::Limit;
 use crate::text::style::{BOLD, WARN};
 use crate::text::{count, inert};
 
-#[derive(Serialize)]
-pub struct Attachment {
-    pub file: PathBuf,
-    pub base: String,
-    /// The workspace, from the top of the repository.
-    #[serde(skip)]
-    pub folder: String,
-    pub other_changes: Vec<String>,
-    pub left_out: Vec<String>,
-}
+/// Makes a line a block of code inside a numbered step.
+const CODE_INDENT: &str = "       ";
 
+/// A request, in words that can be sent as they are.
 #[derive(Serialize)]
-pub struct Request {
+pub struct Letter<'a> {
     message: String,
     /// The line for a POSIX shell.
     command: String,
-    send_back: Vec<String>,
-    patch: Option<Attachment>,
+    send_back: Vec<&'a str>,
+    patch: Option<&'a Attachment>,
 }
 
-impl Request {
-    /// `cwd` is from the workspace root, and `redact` holds the project's own names for secrets.
-    pub fn new(
-        command: &str,
-        cwd: &str,
-        steps: &[String],
-        named_logs: &BTreeSet<String>,
-        redact: &[String],
-        patch: Option<Attachment>,
-    ) -> Self {
-        let quoted = |word: &str| command_line(&[word.into()]);
-        // One absolute path gathers every process, whichever folder it runs in.
-        let mut settings = vec![(env::LOG, format!("\"$PWD/{DEFAULT_LOG}\""))];
-        settings.extend((!redact.is_empty()).then(|| {
-            (
-                env::REDACT,
-                format!("'{}'", redact.join(",").replace('\'', "")),
-            )
-        }));
-        let posix = settings
-            .iter()
-            .map(|(name, value)| format!("{name}={value} "))
-            .collect::<String>()
-            + command;
-        let powershell = settings
-            .iter()
-            .map(|(name, value)| format!("$env:{name} = {value}; "))
-            .collect::<String>()
-            + command;
-        let folder: Vec<_> = [patch.as_ref().map_or("", |patch| &patch.folder), cwd]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect();
-        let place = if folder.is_empty() {
-            "the project's top folder".into()
-        } else {
-            format!("the project's `{}` folder", folder.join("/"))
-        };
-        let patch_name = patch
-            .as_ref()
-            .map(|patch| quoted(&patch.file.file_name().unwrap_or_default().to_string_lossy()));
-
-        let mut list = vec![match patch.as_ref().zip(patch_name.as_ref()) {
-            Some((patch, name)) => format!(
-                "Save the attached patch at the top of a clean checkout, and apply it there. It adds temporary logging, \
-                 and needs only cargo.\n\n       git checkout {}\n       git apply {name}",
-                patch.base
-            ),
-            None => "Use the build that I sent you. It has temporary logging in it.".into(),
-        }];
-        list.push(format!(
-            "In {place}, delete `{DEFAULT_LOG}` if it is there, and run:\n\n       {posix}\n\n   In PowerShell:\n\n       {powershell}"
-        ));
-        list.extend(steps.iter().cloned());
-        list.push("Once the problem has shown, stop the program. Note what you saw, and at about what time.".into());
-        let others: Vec<_> = named_logs.iter().map(|name| format!("`{name}`")).collect();
-        let others = match others.is_empty() {
-            true => String::new(),
-            false => format!(
-                " Do the same with {}, from the folder that the program ran in.",
-                others.join(" and ")
-            ),
-        };
-        list.push(format!(
-            "Read `{DEFAULT_LOG}` in that folder before you share it. It is plain text, and holds values that the program \
-             worked with and paths on your machine. Secrets are masked where they are recognised, which is not always. \
-             Replace whatever should stay private."
-        ));
-        list.push(format!(
-            "Send back that file, `{DEFAULT_LOG}`, with your note.{others}"
-        ));
-        list.extend(patch_name.map(|name| {
-            format!("To undo it all, delete the log and run this at the top:\n\n       git apply -R {name}")
-        }));
-
-        let steps: String = (1..)
-            .zip(list)
-            .map(|(number, step)| format!("\n{number}. {step}\n"))
-            .collect();
+impl<'a> Letter<'a> {
+    pub fn of(request: &'a Request) -> Self {
+        let mut message = String::from(
+            "Could you reproduce the problem once more, with logging? \
+             Nothing is sent anywhere by itself.\n",
+        );
+        for (number, step) in (1..).zip(steps(request)) {
+            message += &format!("\n{number}. {step}\n");
+        }
+        let mut send_back = vec![DEFAULT_LOG];
+        send_back.extend(request.run.named_logs.iter().map(String::as_str));
         Self {
-            message: format!(
-                "Could you reproduce the problem once more, with logging? Nothing is sent anywhere by itself.\n{steps}"
-            ),
-            command: posix,
-            send_back: [DEFAULT_LOG.into()]
-                .into_iter()
-                .chain(named_logs.iter().cloned())
-                .collect(),
-            patch,
+            message,
+            command: posix_line(request),
+            send_back,
+            patch: request.patch.as_ref(),
+        }
+    }
+
+    pub fn hint(&self) -> &'static str {
+        if self.patch.is_some() {
+            "read the patch, send it with this message, \
+             and `cargo debug-probe verify FILE` the log that comes back"
+        } else {
+            "send this with a build that has the probes, \
+             or pass `--patch` so that they can build it themselves"
         }
     }
 }
 
-impl Message for Request {
+impl Message for Letter<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        self.message
-            .lines()
-            .try_for_each(|line| writeln!(out, "{}", inert(line)))
+        for line in self.message.lines() {
+            writeln!(out, "{}", inert(line))?;
+        }
+        Ok(())
     }
 }
 
+fn steps(request: &Request) -> Vec<String> {
+    let mut steps = vec![setup_step(request.patch.as_ref()), run_step(request)];
+    steps.extend(request.steps.iter().cloned());
+    steps.push(
+        "Once the problem has shown, stop the program. Note what you saw, and at about what time."
+            .into(),
+    );
+    steps.push(format!(
+        "Read `{DEFAULT_LOG}` in that folder before you share it. It is plain text, and holds \
+         values that the program worked with and paths on your machine. Secrets are masked where \
+         they are recognised, which is not always. Replace whatever should stay private."
+    ));
+    steps.push(send_step(request));
+    if let Some(patch) = &request.patch {
+        steps.push(format!(
+            "To undo it all, delete the log and run this at the top:\n\n\
+             {CODE_INDENT}git apply -R {}",
+            quoted_name(patch)
+        ));
+    }
+    steps
+}
+
+fn setup_step(patch: Option<&Attachment>) -> String {
+    let Some(patch) = patch else {
+        return "Use the build that I sent you. It has temporary logging in it.".into();
+    };
+    format!(
+        "Save the attached patch at the top of a clean checkout, and apply it there. \
+         It adds temporary logging, and needs only cargo.\n\n\
+         {CODE_INDENT}git checkout {}\n\
+         {CODE_INDENT}git apply {}",
+        patch.base,
+        quoted_name(patch)
+    )
+}
+
+fn run_step(request: &Request) -> String {
+    let place = match request.folder().as_str() {
+        "" => "the project's top folder".into(),
+        folder => format!("the project's `{folder}` folder"),
+    };
+    format!(
+        "In {place}, delete `{DEFAULT_LOG}` if it is there, and run:\n\n\
+         {CODE_INDENT}{}\n\n   In PowerShell:\n\n\
+         {CODE_INDENT}{}",
+        posix_line(request),
+        powershell_line(request)
+    )
+}
+
+fn send_step(request: &Request) -> String {
+    let mut step = format!("Send back that file, `{DEFAULT_LOG}`, with your note.");
+    let named_logs = &request.run.named_logs;
+    if !named_logs.is_empty() {
+        let names: Vec<_> = named_logs.iter().map(|name| format!("`{name}`")).collect();
+        let names = names.join(" and ");
+        step += &format!(" Do the same with {names}, from the folder that the program ran in.");
+    }
+    step
+}
+
+/// The patch's file name, as one word of a shell line.
+fn quoted_name(patch: &Attachment) -> String {
+    let name = patch.file.file_name().unwrap_or_default().to_string_lossy();
+    command_line(&[name.into_owned()])
+}
+
+fn posix_line(request: &Request) -> String {
+    let mut line = String::new();
+    for (name, value) in variables(request) {
+        line += &format!("{name}={value} ");
+    }
+    line + &request.run.command
+}
+
+fn powershell_line(request: &Request) -> String {
+    let mut line = String::new();
+    for (name, value) in variables(request) {
+        line += &format!("$env:{name} = {value}; ");
+    }
+    line + &request.run.command
+}
+
+/// The environment of their run. Each value is quoted in a way that both shells read alike.
+fn variables(request: &Request) -> Vec<(&'static str, String)> {
+    // One absolute path gathers every process, whichever folder it runs in.
+    let mut variables = vec![(env::LOG, format!("\"$PWD/{DEFAULT_LOG}\""))];
+    if !request.redact.is_empty() {
+        let names = request.redact.join(",").replace('\'', "");
+        variables.push((env::REDACT, format!("'{names}'")));
+    }
+    variables
+}
+
+/// What the user should know before they send the patch.
+pub fn patch_warnings(patch: &Attachment) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(names) = some_of(patch.other_changes.clone()) {
+        warnings.push(format!(
+            "besides probes, the patch holds your changes to {names}"
+        ));
+    }
+    if let Some(names) = some_of(patch.left_out.clone()) {
+        warnings.push(format!(
+            "the patch leaves out {names}; `git add -N` a file that the build needs"
+        ));
+    }
+    warnings
+}
+
 #[derive(Serialize)]
-pub struct Review<'a> {
-    pub log: &'a str,
-    pub lines: u64,
-    pub findings: Vec<Hit>,
-    pub scrubbed: Option<&'a Path>,
+#[serde(transparent)]
+pub struct Reviewed<'a> {
+    pub review: &'a Review,
+    /// For each kind of value.
     #[serde(skip)]
     pub limit: Limit,
 }
 
-impl Message for Review<'_> {
+impl Message for Reviewed<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        for kind in self.findings.chunk_by(|a, b| a.kind == b.kind) {
-            let shown = self.limit.shown(kind.len());
-            for hit in &kind[..shown] {
-                let field = if hit.field.is_empty() {
-                    String::new()
-                } else {
-                    format!(", `{}`", inert(&hit.field))
-                };
-                let value = if hit.sample.is_empty() {
-                    "(not shown)".into()
-                } else {
-                    inert(&hit.sample)
-                };
-                let (name, times) = (hit.kind.name(), count(hit.count as usize, "time"));
-                writeln!(
-                    out,
-                    "{WARN}{name:>8}{WARN:#}  line {}{field}: {value} -> {}, {times}",
-                    hit.line, hit.replaced_by
-                )?;
+        let review = self.review;
+        for hits in review.findings.chunk_by(|a, b| a.kind == b.kind) {
+            for hit in hits.iter().take(self.limit.most()) {
+                write_hit(out, hit)?;
             }
-            if shown < kind.len() {
-                writeln!(
-                    out,
-                    "{:8}  and {} more; `--limit 0` lists them",
-                    "",
-                    kind.len() - shown
-                )?;
+            let hidden = self.limit.hidden(hits.len());
+            if hidden > 0 {
+                writeln!(out, "{:8}  and {hidden} more; `--limit 0` lists them", "")?;
             }
         }
-        let (values, lines) = (
-            count(self.findings.len(), "sensitive-looking value"),
-            count(self.lines as usize, "line"),
-        );
-        writeln!(
-            out,
-            "{BOLD}{values}{BOLD:#} in {lines} of {}",
-            inert(self.log)
-        )?;
-        self.scrubbed
-            .iter()
-            .try_for_each(|path| writeln!(out, "Scrubbed copy: {}", path.display()))
+        let values = count(review.findings.len(), "sensitive-looking value");
+        let lines = count(review.lines as usize, "line");
+        let log = inert(&review.log);
+        writeln!(out, "{BOLD}{values}{BOLD:#} in {lines} of {log}")?;
+        if let Some(path) = &review.scrubbed {
+            writeln!(out, "Scrubbed copy: {}", path.display())?;
+        }
+        Ok(())
     }
+}
+
+fn write_hit(out: &mut String, hit: &Hit) -> fmt::Result {
+    let kind = hit.kind.name();
+    write!(out, "{WARN}{kind:>8}{WARN:#}  line {}", hit.line)?;
+    if !hit.field.is_empty() {
+        write!(out, ", `{}`", inert(&hit.field))?;
+    }
+    let value = match hit.sample.as_str() {
+        "" => "(not shown)".into(),
+        sample => inert(sample),
+    };
+    let times = count(hit.count as usize, "time");
+    writeln!(out, ": {value} -> {}, {times}", hit.replaced_by)
 }

@@ -2,6 +2,7 @@
 
 pub mod add;
 pub mod check;
+pub mod claim;
 pub mod diff;
 pub mod handoff;
 pub mod hook;

@@ -19,24 +19,19 @@ pub struct Recorded<'a> {
 
 impl Recorded<'_> {
     pub fn status(&self) -> String {
-        let ending = self
-            .run
-            .end
-            .as_ref()
-            .map(|end| format!("{}, {:.2}s", end.status, end.duration_ms as f64 / 1e3));
-        format!(
-            "run `{}` ({}) in {}",
-            self.run.name,
-            ending.unwrap_or_default(),
-            self.log
-        )
+        let ending = match &self.run.end {
+            Some(end) => format!("{}, {:.2}s", end.status, end.duration_ms as f64 / 1e3),
+            None => String::new(),
+        };
+        format!("run `{}` ({ending}) in {}", self.run.name, self.log)
     }
 
     pub fn warning(&self) -> Option<String> {
-        self.run
-            .flaw()
-            .map(|flaw| flaw.to_string())
-            .or_else(|| self.empty.then(|| "no probe fired".into()))
+        match self.run.flaw() {
+            Some(flaw) => Some(flaw.to_string()),
+            None if self.empty => Some("no probe fired".into()),
+            None => None,
+        }
     }
 
     pub fn next_step(&self) -> String {

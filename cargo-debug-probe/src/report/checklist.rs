@@ -3,24 +3,29 @@
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::{has_failed, newest_proof};
+use super::select;
 use crate::hunt::chain::Link;
-use crate::hunt::claim::wording::code;
 use crate::hunt::claim::{Claim, Finding, Purpose};
 use crate::runs::run::Run;
 use crate::text::count;
+use crate::text::markdown::code;
 
 /// The most runs that are asked of a reproduction that fails only sometimes.
 const MOST_RUNS: u64 = 300;
+/// The chance that we accept of a bug that is still there passing every run.
+const CHANCE_OF_MISSING: f64 = 0.05;
+/// Stands in for a failure rate of zero, at which no number of runs would do.
+const LEAST_RATE: f64 = 1e-6;
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Item {
-    pub item: Topic,
+    #[serde(rename = "item")]
+    pub topic: Topic,
     pub state: State,
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     ReproductionClean,
@@ -29,7 +34,7 @@ pub enum Topic {
     ProjectCheck,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Passed,
@@ -38,12 +43,21 @@ pub enum State {
 }
 
 impl Item {
+    fn new(topic: Topic, (state, detail): (State, String)) -> Self {
+        Self {
+            topic,
+            state,
+            detail,
+        }
+    }
+
     pub fn passed(&self) -> bool {
         self.state == State::Passed
     }
 }
 
-pub struct Record<'a> {
+/// What the items are judged by.
+pub(super) struct Checklist<'a> {
     pub claims: &'a [Claim],
     pub chain: &'a [Link],
     pub reproduction: Option<&'a Run>,
@@ -52,205 +66,173 @@ pub struct Record<'a> {
     pub leftovers: usize,
 }
 
-/// One time that the reproduction was run again.
+/// One time that the reproduction was repeated, for one run or for several.
 struct Attempt {
     when: DateTime<Utc>,
     runs: u64,
     failed: bool,
+    /// The run or the claim that recorded it.
     by: String,
 }
 
-impl Record<'_> {
-    pub fn checklist(&self) -> Vec<Item> {
-        let leftovers = match self.leftovers {
-            0 => (
-                State::Passed,
-                "`check` finds nothing in the work tree.".into(),
-            ),
-            n => (
-                State::Failed,
-                format!("`check` finds {}.", count(n, "leftover")),
-            ),
-        };
-        let items = [
-            (Topic::ReproductionClean, self.reproduction_clean()),
-            (Topic::TestProven, self.test_proven()),
-            (Topic::NoProbeLeft, leftovers),
-            (Topic::ProjectCheck, self.project_check()),
-        ];
-        items
-            .map(|(item, (state, detail))| Item {
-                item,
-                state,
-                detail,
-            })
-            .into()
+impl Checklist<'_> {
+    pub fn items(&self) -> Vec<Item> {
+        vec![
+            Item::new(Topic::ReproductionClean, self.reproduction_clean()),
+            Item::new(Topic::TestProven, self.test_proven()),
+            Item::new(Topic::NoProbeLeft, self.no_probe_left()),
+            Item::new(Topic::ProjectCheck, self.project_check()),
+        ]
     }
 
     fn reproduction_clean(&self) -> (State, String) {
         let Some(run) = self.reproduction else {
             return (State::NotChecked, "No reproduction was recorded.".into());
         };
-        if !has_failed(run) {
-            return (
-                State::NotChecked,
-                "Its exit status does not show the bug, so a person has to judge it.".into(),
-            );
+        if !run.failed() {
+            let detail = "Its exit status does not show the bug, so a person has to judge it.";
+            return (State::NotChecked, detail.into());
         }
-        let (command, needed) = (
-            code(&run.command_line()),
-            clean_runs_needed(self.claims, run),
-        );
-        let mut attempts = self.attempts(run);
-        attempts.sort_by_key(|attempt| attempt.when);
-        let since_failure = || attempts.iter().rev().take_while(|attempt| !attempt.failed);
-        match (
-            since_failure().max_by_key(|attempt| attempt.runs),
-            attempts.last(),
-        ) {
-            // The same code that failed has not been mended by passing later.
-            (_, Some(_)) if needed > 1 && attempts.iter().any(|attempt| attempt.failed) => {
-                (State::Failed, format!("{command} still fails sometimes."))
-            }
-            (Some(best), _) if best.runs >= needed => (
-                State::Passed,
-                format!(
-                    "{command} passed in {} ({}).",
-                    count(best.runs as usize, "run"),
-                    best.by
-                ),
-            ),
-            (Some(best), _) => {
-                let passed = count(best.runs as usize, "run");
-                (
-                    State::NotChecked,
-                    format!(
-                        "{command} passed in {passed}, but at its old failure rate it takes {needed}."
-                    ),
-                )
-            }
-            (None, Some(last)) => (
-                State::Failed,
-                format!("{command} still fails ({}).", last.by),
-            ),
-            (None, None) => (
-                State::NotChecked,
-                format!("{command} was not run after the last edit."),
-            ),
-        }
+        let needed = clean_runs_needed(self.claims, run);
+        let (state, predicate) = judge_attempts(&self.attempts(run), needed);
+        (state, format!("{} {predicate}.", code(&run.command_line())))
     }
 
+    /// The repeats of the reproduction on the code as it is now, oldest first.
     fn attempts(&self, reproduction: &Run) -> Vec<Attempt> {
-        let command = reproduction.command_line();
         let mut attempts = Vec::new();
-        for run in self
-            .current_runs
-            .iter()
-            .filter(|run| run.command == reproduction.command && run.cwd == reproduction.cwd)
-        {
-            if has_failed(run) || run.end.as_ref().is_some_and(|end| end.status.success()) {
+        for run in &self.current_runs {
+            let is_repeat = run.command == reproduction.command && run.cwd == reproduction.cwd;
+            if is_repeat && (run.passed() || run.failed()) {
                 attempts.push(Attempt {
                     when: run.started,
                     runs: 1,
-                    failed: has_failed(run),
+                    failed: run.failed(),
                     by: format!("run {}", code(&run.name)),
                 });
             }
         }
-        for (claim, finding) in self.current_findings() {
-            let mut note = |runs, failed| {
-                attempts.push(Attempt {
-                    when: claim.recorded,
-                    runs,
-                    failed,
-                    by: claim.id.to_string(),
-                })
-            };
-            for rate in finding
-                .rates()
-                .iter()
-                .filter(|rate| rate.command == command)
-            {
-                note(rate.trials, rate.failures > 0);
-            }
-            match finding {
-                Finding::Check(check) if check.command == command => {
-                    note(check.runs, !check.status.success())
-                }
-                Finding::Proof(proof) if proof.command == command => {
-                    let side = proof.with_fix.iter().filter(|side| side.obstacle.is_none());
-                    side.for_each(|side| note(side.runs, side.failures > 0));
-                }
-                _ => {}
+        let command = reproduction.command_line();
+        for claim in self.claims {
+            if self.link(claim).is_some_and(|link| link.current) {
+                attempts.extend(attempts_in(claim, &command));
             }
         }
+        attempts.sort_by_key(|attempt| attempt.when);
         attempts
     }
 
     fn test_proven(&self) -> (State, String) {
-        match newest_proof(self.claims).and_then(|(claim, _)| self.link(claim)) {
+        match select::newest_proof(self.claims).and_then(|(claim, _)| self.link(claim)) {
             None => (State::NotChecked, "`prove` was not run.".into()),
-            Some(link) => outcome(link),
+            Some(link) => judge_link(link),
         }
     }
 
+    fn no_probe_left(&self) -> (State, String) {
+        if self.leftovers == 0 {
+            return (
+                State::Passed,
+                "`check` finds nothing in the work tree.".into(),
+            );
+        }
+        let leftovers = count(self.leftovers, "leftover");
+        (State::Failed, format!("`check` finds {leftovers}."))
+    }
+
     fn project_check(&self) -> (State, String) {
-        let is_check = |claim: &&Claim| matches!(claim.finding(), Some(Finding::Check(check)) if check.purpose == Purpose::Project);
-        match self
-            .claims
-            .iter()
-            .rfind(is_check)
-            .and_then(|claim| self.link(claim))
-        {
+        let newest = self.claims.iter().rfind(|claim| match claim.finding() {
+            Some(Finding::Check(check)) => check.purpose == Purpose::Project,
+            _ => false,
+        });
+        match newest.and_then(|claim| self.link(claim)) {
             None => (State::NotChecked, "It was not run.".into()),
-            Some(link) => outcome(link),
+            Some(link) => judge_link(link),
         }
     }
 
     fn link(&self, claim: &Claim) -> Option<&Link> {
         self.chain.iter().find(|link| link.id == claim.id)
     }
-
-    fn current_findings(&self) -> impl Iterator<Item = (&Claim, &Finding)> {
-        let current = self
-            .claims
-            .iter()
-            .filter(|claim| self.link(claim).is_some_and(|link| link.current));
-        current.filter_map(|claim| Some((claim, claim.finding()?)))
-    }
 }
 
-fn outcome(link: &Link) -> (State, String) {
-    if !link.current {
-        return (
-            State::NotChecked,
-            format!("The code was edited after {}.", link.id),
-        );
-    }
-    (
-        if link.verified {
-            State::Passed
-        } else {
-            State::Failed
+/// The times that `trials`, `prove` or a closing check ran this command, as one claim has them.
+fn attempts_in(claim: &Claim, command: &str) -> Vec<Attempt> {
+    let attempt = |runs, failed| Attempt {
+        when: claim.recorded,
+        runs,
+        failed,
+        by: claim.id.to_string(),
+    };
+    match claim.finding() {
+        Some(Finding::Check(check)) if check.command == command => {
+            vec![attempt(check.runs, !check.status.success())]
+        }
+        Some(Finding::Proof(proof)) if proof.command == command => match &proof.with_fix {
+            Some(side) if side.obstacle.is_none() => vec![attempt(side.runs, side.failures > 0)],
+            _ => Vec::new(),
         },
-        format!("{} ({})", link.statement, link.id),
-    )
+        Some(finding) => finding
+            .rates()
+            .iter()
+            .filter(|rate| rate.command == command)
+            .map(|rate| attempt(rate.trials, rate.failures > 0))
+            .collect(),
+        None => Vec::new(),
+    }
 }
 
-/// How many clean runs in a row the bug would give less than one time in twenty, at the rate that
-/// `trials` measured.
-pub fn clean_runs_needed(claims: &[Claim], reproduction: &Run) -> u64 {
+/// Whether the attempts, oldest first, hold the clean runs that are needed. The words complete a
+/// sentence that starts with the command.
+fn judge_attempts(attempts: &[Attempt], needed: u64) -> (State, String) {
+    let Some(last) = attempts.last() else {
+        return (State::NotChecked, "was not run after the last edit".into());
+    };
+    // All attempts are of the same code, so a later pass does not undo an intermittent failure.
+    let is_intermittent = needed > 1;
+    if is_intermittent && attempts.iter().any(|attempt| attempt.failed) {
+        return (State::Failed, "still fails sometimes".into());
+    }
+    let since_last_failure = attempts.iter().rev().take_while(|attempt| !attempt.failed);
+    let Some(longest) = since_last_failure.max_by_key(|attempt| attempt.runs) else {
+        return (State::Failed, format!("still fails ({})", last.by));
+    };
+    let runs = count(longest.runs as usize, "run");
+    if longest.runs >= needed {
+        (State::Passed, format!("passed in {runs} ({})", longest.by))
+    } else {
+        let words = format!("passed in {runs}, but at its old failure rate it takes {needed}");
+        (State::NotChecked, words)
+    }
+}
+
+/// Judges an item by the one claim that answers it.
+fn judge_link(link: &Link) -> (State, String) {
+    if !link.current {
+        let detail = format!("The code was edited after {}.", link.id);
+        return (State::NotChecked, detail);
+    }
+    let state = if link.verified {
+        State::Passed
+    } else {
+        State::Failed
+    };
+    (state, format!("{} ({})", link.statement, link.id))
+}
+
+/// How many clean runs in a row show that the bug is gone, at the failure rate that `trials` last
+/// measured. One is enough for a bug that is not known to be intermittent.
+pub(super) fn clean_runs_needed(claims: &[Claim], reproduction: &Run) -> u64 {
     let command = reproduction.command_line();
-    let rates = claims
-        .iter()
-        .filter_map(Claim::finding)
-        .flat_map(Finding::rates);
-    let mut intermittent =
-        rates.filter(|rate| rate.command == command && (1..rate.trials).contains(&rate.failures));
-    // The interval's low end allows for the rate having been measured on a bad day.
-    let needed =
-        |low: f64| ((0.05_f64.ln() / (1.0 - low.max(1e-6)).ln()).ceil() as u64).clamp(2, MOST_RUNS);
-    intermittent
-        .next_back()
-        .map_or(1, |rate| needed(rate.interval[0]))
+    let intermittent = select::rates(claims)
+        .into_iter()
+        .rfind(|rate| rate.command == command && 0 < rate.failures && rate.failures < rate.trials);
+    let Some(rate) = intermittent else {
+        return 1;
+    };
+    // The interval's low end allows for trials that happened to fail more often than usual.
+    let [lowest_rate, _] = rate.interval;
+    let chance_of_passing = 1.0 - lowest_rate.max(LEAST_RATE);
+    let runs = CHANCE_OF_MISSING.ln() / chance_of_passing.ln();
+    (runs.ceil() as u64).clamp(2, MOST_RUNS)
 }

@@ -1,6 +1,6 @@
 //! Runs a command with all its processes in one fresh log, and stores how it went.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -22,6 +22,10 @@ use crate::source::config::Config;
 
 pub const OUTPUT_LINES_KEPT: usize = 60;
 const OUTPUT_LINE_CHARS: usize = 400;
+/// More lines are redacted than are kept, since a secret such as a PEM key spans many.
+const OUTPUT_LINES_REDACTED: usize = 4 * OUTPUT_LINES_KEPT;
+/// Cargo's exit status when a build or a test fails.
+const CARGO_FAILED: Status = Status::Exited(101);
 
 /// Records any number of runs of one state of the source.
 pub struct Recorder<'a> {
@@ -36,13 +40,13 @@ impl<'a> Recorder<'a> {
     /// With `own_target`, cargo builds apart from the user's usual binaries.
     pub fn new(workspace: &'a Workspace, flags: &ProjectFlags, own_target: bool) -> Result<Self> {
         let hunt = workspace.ensure_state_dir()?;
-        let (redact, reveal) = secret_names(workspace)?;
-        let redactor = Redactor::new(&redact, &reveal);
+        let names = SecretNames::of(workspace)?;
+        let redactor = names.redactor();
 
         let target_dir = Cargo::new(workspace, flags).target_dir();
         let mut env = vec![
-            (env::REDACT.into(), redact.join(",").into()),
-            (env::REVEAL.into(), reveal.join(",").into()),
+            (env::REDACT.into(), names.redact.join(",").into()),
+            (env::REVEAL.into(), names.reveal.join(",").into()),
         ];
         if own_target {
             let build_dir = cargo::build_dir(&target_dir);
@@ -53,23 +57,13 @@ impl<'a> Recorder<'a> {
             env.push(("CARGO_NET_OFFLINE".into(), "true".into()));
         }
 
-        // A run is worth having without these, so a repository that git cannot read does not stop
-        // it.
+        // A repository that git cannot read does not stop the run.
         let repo = Repo::find(&workspace.root).ok().flatten();
         let setting = Setting {
             commit: repo.as_ref().and_then(|repo| repo.head().ok()?),
             dirty: repo.as_ref().and_then(|repo| repo.is_dirty().ok()),
             toolchain: cargo::toolchain(),
-            env: std::env::vars_os()
-                .map(|(name, value)| (name.to_string_lossy().into_owned(), value))
-                .filter(|(name, _)| is_recorded_setting(name))
-                .map(|(name, value)| {
-                    (
-                        name.clone(),
-                        redactor.named(&name, &value.to_string_lossy()).into_owned(),
-                    )
-                })
-                .collect(),
+            env: toolchain_settings(&redactor),
             probes: None,
             sources: fingerprint::record(workspace, &hunt),
         };
@@ -106,12 +100,14 @@ impl<'a> Recorder<'a> {
         mut launch: Launch,
         log: Option<&Path>,
     ) -> Result<StoredRun> {
+        let cwd = match &launch.cwd {
+            Some(cwd) => cwd.clone(),
+            None => here()?,
+        };
         let run = Run {
             name: name.into(),
             command: self.redactor.command_line(&launch.words()),
-            cwd: self
-                .workspace
-                .relative(&launch.cwd.clone().map_or_else(here, Ok)?),
+            cwd: self.workspace.relative(&cwd),
             started: Utc::now(),
             setting: self.setting.clone(),
             log: log.map(std::path::absolute).transpose()?,
@@ -119,10 +115,14 @@ impl<'a> Recorder<'a> {
         };
         let mut stored = StoredRun { dir, run };
         let replaced = stored.begin()?;
-        launch.env.splice(0..0, self.env());
+        // The launch's own variables come last, so that they win.
+        launch.env = [self.env(), launch.env].concat();
         let (finished, collector) = match run_collected(&stored, launch.clone()) {
             Ok(ran) => ran,
-            Err(error) => return replaced.restore().and(Err(error)),
+            Err(error) => {
+                replaced.restore()?;
+                return Err(error);
+            }
         };
         // If this fails the spool stays, for the next command to recover.
         collector.finish()?;
@@ -130,7 +130,10 @@ impl<'a> Recorder<'a> {
         stored.run.end = Some(End {
             status: finished.status,
             duration_ms: finished.duration.as_millis().try_into().unwrap_or(u64::MAX),
-            output: finished.output.as_deref().map(|output| self.tail(output)),
+            output: finished
+                .output
+                .as_deref()
+                .map(|output| self.kept_output(output)),
             build_failed: build_failed(&launch, &finished, silent),
             unprobed_binary: silent && self.is_unprobed_binary(&launch),
         });
@@ -138,97 +141,124 @@ impl<'a> Recorder<'a> {
         Ok(stored)
     }
 
-    /// Redacts before it cuts, since half a secret no longer looks like one.
-    fn tail(&self, output: &str) -> String {
-        let last_lines = |text: &'_ str, count| {
-            text.rmatch_indices('\n')
-                .nth(count)
-                .map_or(0, |(at, _)| at + 1)
-        };
+    /// The end of the output. It is redacted before it is cut, since half a secret does not look
+    /// like one.
+    fn kept_output(&self, output: &str) -> String {
         let redacted = self
             .redactor
-            .text(&output[last_lines(output, 4 * OUTPUT_LINES_KEPT)..]);
-        let lines = redacted[last_lines(&redacted, OUTPUT_LINES_KEPT)..].lines();
-        lines
-            .flat_map(|line| line.chars().take(OUTPUT_LINE_CHARS).chain(['\n']))
-            .collect()
+            .text(last_lines(output, OUTPUT_LINES_REDACTED));
+        let mut kept = String::new();
+        for line in last_lines(&redacted, OUTPUT_LINES_KEPT).lines() {
+            kept.extend(line.chars().take(OUTPUT_LINE_CHARS));
+            kept.push('\n');
+        }
+        kept
     }
 
+    /// Whether the program is a binary of this workspace that was built without the runtime.
     fn is_unprobed_binary(&self, launch: &Launch) -> bool {
-        let Some(program) = launch
-            .command
-            .first()
-            .and_then(|program| dunce::canonicalize(program).ok())
-        else {
+        let Some(Ok(program)) = launch.command.first().map(dunce::canonicalize) else {
             return false;
         };
-        let built_here =
-            program.starts_with(&self.target_dir) || program.starts_with(&self.workspace.root);
-        built_here
-            && fs_err::read(program).is_ok_and(|bytes| {
-                !bytes.starts_with(b"#!")
-                    && memchr::memmem::find(&bytes, FORMAT.as_bytes()).is_none()
-            })
+        if !program.starts_with(&self.target_dir) && !program.starts_with(&self.workspace.root) {
+            return false;
+        }
+        let Ok(bytes) = fs_err::read(program) else {
+            return false;
+        };
+        let is_script = bytes.starts_with(b"#!");
+        !is_script && memchr::memmem::find(&bytes, FORMAT.as_bytes()).is_none()
     }
 }
 
 /// Redacts as the probes in this workspace's runs do.
 pub fn redactor(workspace: &Workspace) -> Result<Redactor> {
-    let (redact, reveal) = secret_names(workspace)?;
-    Ok(Redactor::new(&redact, &reveal))
+    Ok(SecretNames::of(workspace)?.redactor())
 }
 
-/// The names to redact and the names to reveal, from the environment and the manifest.
-fn secret_names(workspace: &Workspace) -> Result<(Vec<String>, Vec<String>)> {
-    let manifest = files::read_if_present(&workspace.manifest())?.unwrap_or_default();
-    let config = Config::parse(&String::from_utf8_lossy(&manifest))?;
-    let names = |variable, configured: Vec<String>| {
-        let inherited = std::env::var(variable).unwrap_or_default();
-        inherited
-            .split(',')
-            .filter(|name| !name.is_empty())
-            .map(Into::into)
-            .chain(configured)
-            .collect()
-    };
-    Ok((
-        names(env::REDACT, config.redact),
-        names(env::REVEAL, config.reveal),
-    ))
+/// The user's additions and exceptions to the names whose values are redacted.
+struct SecretNames {
+    redact: Vec<String>,
+    reveal: Vec<String>,
+}
+
+impl SecretNames {
+    /// Those of the environment, then those of the manifest.
+    fn of(workspace: &Workspace) -> Result<Self> {
+        let manifest = files::read_if_present(&workspace.manifest())?.unwrap_or_default();
+        let config = Config::parse(&String::from_utf8_lossy(&manifest))?;
+        Ok(Self {
+            redact: [names_in(env::REDACT), config.redact].concat(),
+            reveal: [names_in(env::REVEAL), config.reveal].concat(),
+        })
+    }
+
+    fn redactor(&self) -> Redactor {
+        Redactor::new(&self.redact, &self.reveal)
+    }
+}
+
+/// The comma-separated names in an environment variable.
+fn names_in(variable: &str) -> Vec<String> {
+    std::env::var(variable)
+        .unwrap_or_default()
+        .split(',')
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+fn toolchain_settings(redactor: &Redactor) -> BTreeMap<String, String> {
+    let mut settings = BTreeMap::new();
+    for (name, value) in std::env::vars_os() {
+        let name = name.to_string_lossy().into_owned();
+        if is_recorded_setting(&name) {
+            let value = redactor.named(&name, &value.to_string_lossy()).into_owned();
+            settings.insert(name, value);
+        }
+    }
+    settings
+}
+
+fn last_lines(text: &str, count: usize) -> &str {
+    match text.rmatch_indices('\n').nth(count) {
+        Some((newline, _)) => &text[newline + 1..],
+        None => text,
+    }
 }
 
 fn run_collected(stored: &StoredRun, mut launch: Launch) -> Result<(Finished, Collector)> {
     let collector = Collector::start(&stored.log_path(), &stored.spool())?;
-    launch.env.extend(
-        collector
-            .env()
-            .into_iter()
-            .map(|(name, value)| (name.into(), value)),
-    );
+    launch.env.extend(collector.env());
     match launch.run() {
         Ok(finished) => Ok((finished, collector)),
-        Err(error) => collector.finish().and(Err(error)),
+        Err(error) => {
+            collector.finish()?;
+            Err(error)
+        }
     }
 }
 
-/// Where cargo wrote to a terminal we saw none of it, so we ask it to build again. That costs
-/// nothing if it had built.
+/// Where cargo wrote to a terminal we saw none of its output, so we ask it to build again. That
+/// costs nothing if the build had succeeded.
 fn build_failed(launch: &Launch, finished: &Finished, silent: bool) -> bool {
-    let seen = |finished: &Finished| {
-        !finished.status.success() && finished.output.as_deref().is_some_and(shows_failed_build)
-    };
-    let unseen = matches!(launch.mode, Mode::Foreground { .. }) && std::io::stderr().is_terminal();
-    if !(unseen && silent && finished.status == Status::Exited(101)) {
-        return seen(finished);
+    let wrote_to_terminal =
+        matches!(launch.mode, Mode::Foreground { .. }) && std::io::stderr().is_terminal();
+    let may_have_failed_unseen = wrote_to_terminal && silent && finished.status == CARGO_FAILED;
+    if !may_have_failed_unseen {
+        return is_failed_build(finished);
     }
-    build_step(&launch.words()).is_some_and(|step| {
-        let command = step.into_iter().map(Into::into).collect();
-        Launch {
-            command,
-            mode: Mode::Background { timeout: None },
-            ..launch.clone()
-        }
-        .run()
-        .is_ok_and(|built| seen(&built))
-    })
+    let Some(step) = build_step(&launch.words()) else {
+        return false;
+    };
+    let build = Launch {
+        command: step.into_iter().map(OsString::from).collect(),
+        mode: Mode::Background { timeout: None },
+        ..launch.clone()
+    };
+    build.run().is_ok_and(|built| is_failed_build(&built))
+}
+
+fn is_failed_build(finished: &Finished) -> bool {
+    !finished.status.success() && finished.output.as_deref().is_some_and(shows_failed_build)
 }

@@ -7,7 +7,13 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::exit::Exit;
 use crate::host::process::Status;
+
+/// An environment variable with one of these in its name is never recorded.
+const CREDENTIAL_WORDS: [&str; 6] = ["TOKEN", "SECRET", "PASS", "CREDENTIAL", "KEY", "AUTH"];
+/// A shell reports a process that a signal ended as this plus the signal's number.
+const SIGNAL_EXIT_BASE: i32 = 128;
 
 /// Nothing in it holds a credential: text is redacted before it gets here.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,7 +27,7 @@ pub struct Run {
     pub setting: Setting,
     /// Where `--log` sent the log.
     pub log: Option<PathBuf>,
-    /// `None` while the command runs, and for good if we were killed first.
+    /// `None` while the command runs, and ever after if we were killed before it ended.
     pub end: Option<End>,
 }
 
@@ -56,12 +62,41 @@ impl Run {
         command_line(&self.command)
     }
 
+    /// How the command ended, if it has.
+    pub fn status(&self) -> Option<Status> {
+        self.end.as_ref().map(|end| end.status)
+    }
+
+    pub fn passed(&self) -> bool {
+        self.status().is_some_and(Status::success)
+    }
+
+    /// Whether the program itself failed. An interruption and a failed build do not count.
+    pub fn failed(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| {
+            !end.status.success() && end.status != Status::Interrupted && !end.build_failed
+        })
+    }
+
+    /// The command's own exit status, which `run` passes on.
+    pub fn exit(&self) -> Exit {
+        match self.status() {
+            Some(Status::Exited(code)) => Exit::Passed(code),
+            Some(Status::Signalled(signal)) => Exit::Passed(SIGNAL_EXIT_BASE + signal),
+            Some(Status::TimedOut | Status::Interrupted) | None => Exit::CouldNotRun,
+        }
+    }
+
     /// Why this run says nothing about which code runs.
     pub fn flaw(&self) -> Option<Flaw> {
         let end = self.end.as_ref()?;
-        end.build_failed
-            .then_some(Flaw::BuildFailed)
-            .or(end.unprobed_binary.then_some(Flaw::UnprobedBinary))
+        if end.build_failed {
+            Some(Flaw::BuildFailed)
+        } else if end.unprobed_binary {
+            Some(Flaw::UnprobedBinary)
+        } else {
+            None
+        }
     }
 }
 
@@ -107,10 +142,9 @@ pub fn command_line(words: &[String]) -> String {
 
 /// Whether an environment variable is a toolchain setting, and could not be a credential.
 pub fn is_recorded_setting(name: &str) -> bool {
-    const CREDENTIAL: [&str; 6] = ["TOKEN", "SECRET", "PASS", "CREDENTIAL", "KEY", "AUTH"];
+    let is_toolchain = name.starts_with("RUST") || name.starts_with("CARGO_");
     let upper = name.to_ascii_uppercase();
-    (name.starts_with("RUST") || name.starts_with("CARGO_"))
-        && !CREDENTIAL.iter().any(|word| upper.contains(word))
+    is_toolchain && !CREDENTIAL_WORDS.iter().any(|word| upper.contains(word))
 }
 
 /// Whether the output of a failed command ends with cargo giving up on a build.
@@ -128,12 +162,10 @@ pub fn shows_failed_build(output: &str) -> bool {
         "error: cannot update the lock file",
         "error: the lock file",
     ];
-    let last_first = output
+    output
         .lines()
         .rev()
-        .take_while(|line| !line.starts_with("test result:"));
-    last_first
-        .into_iter()
+        .take_while(|line| !line.starts_with("test result:"))
         .any(|line| GAVE_UP.iter().any(|start| line.starts_with(start)))
 }
 
@@ -147,14 +179,13 @@ pub fn build_step(command: &[String]) -> Option<Vec<String>> {
     if std::path::Path::new(words.first()?).file_stem()? != "cargo" {
         return None;
     }
-    let verb = words
-        .iter()
-        .skip(1)
-        .position(|word| !word.starts_with(['-', '+']))?
-        + 1;
-    match words[verb].as_str() {
+    // Flags and a `+toolchain` may stand between `cargo` and its subcommand.
+    let subcommand = words[1..]
+        .iter_mut()
+        .find(|word| !word.starts_with(['-', '+']))?;
+    match subcommand.as_str() {
         "test" | "t" | "bench" | "nextest" => words.push("--no-run".into()),
-        "run" | "r" | "build" | "b" => words[verb] = "build".into(),
+        "run" | "r" | "build" | "b" => *subcommand = "build".into(),
         _ => return None,
     }
     Some(words)
@@ -182,6 +213,10 @@ mod tests {
         for name in [
             "CARGO_REGISTRY_TOKEN",
             "CARGO_REGISTRIES_CORP_SECRET_KEY",
+            "CARGO_SECRET",
+            "CARGO_SIGNING_KEY",
+            "CARGO_HTTP_PROXY_password",
+            "CARGO_REGISTRY_CREDENTIAL_PROVIDER",
             "RUSTUP_AUTH",
             "HOME",
         ] {

@@ -10,11 +10,12 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use debug_probe::__cli::env;
 use debug_probe::__cli::spool::{OPEN_SIGN, Reader};
 
 use crate::exit::problem;
+use crate::host::files;
 
 /// Short enough for `tail -f`, and long enough to leave the processors to a program that is racing.
 const PAUSE: Duration = Duration::from_millis(10);
@@ -25,20 +26,28 @@ const LOCK: &str = "lock";
 pub struct Collector {
     log: PathBuf,
     dir: PathBuf,
-    run: String,
-    /// Dropping the sender stops the thread.
-    worker: Option<(mpsc::Sender<()>, JoinHandle<Reader>)>,
+    run_id: String,
+    /// `None` once it has stopped.
+    worker: Option<Worker>,
     _lock: File,
+}
+
+/// The thread that copies records from the spool to the log.
+struct Worker {
+    /// Dropping this stops the thread.
+    stop: mpsc::Sender<()>,
+    thread: JoinHandle<Reader>,
 }
 
 impl Collector {
     /// Records are appended to `log`, which is created if it is missing.
     pub fn start(log: &Path, dir: &Path) -> Result<Self> {
-        let (log, dir) = (std::path::absolute(log)?, std::path::absolute(dir)?);
+        let log = std::path::absolute(log)?;
+        let dir = std::path::absolute(dir)?;
         recover(&log, &dir)?;
-        create_log(&log).with_context(|| format!("cannot write the log `{}`", log.display()))?;
-        fs_err::create_dir_all(&dir)?;
-        let (lock, _) = fs_err::File::create(dir.join(LOCK))?.into_parts();
+        files::create_log(&log)?;
+        files::create_folder(&dir)?;
+        let lock = files::create_empty(&dir.join(LOCK))?;
         if is_held(&lock) {
             let message = format!("another run is recording in `{}`", dir.display());
             return Err(problem(
@@ -46,37 +55,23 @@ impl Collector {
                 "wait for it to end, or give this run another `--name`",
             ));
         }
-        fs_err::File::create(dir.join(OPEN_SIGN))?;
-
-        let mut reader = Reader::new(&dir, &log);
-        let (stop, stopped) = mpsc::channel();
-        let thread = thread::Builder::new().spawn(move || {
-            let mut pause = PAUSE;
-            while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                pause = if reader.round(&has_ended) {
-                    Duration::ZERO
-                } else {
-                    PAUSE
-                };
-            }
-            reader
-        })?;
-        let run = format!("{:016x}", fastrand::u64(..));
+        files::create_empty(&dir.join(OPEN_SIGN))?;
+        let worker = Worker::start(Reader::new(&dir, &log))?;
         Ok(Self {
             log,
             dir,
-            run,
-            worker: Some((stop, thread)),
+            run_id: format!("{:016x}", fastrand::u64(..)),
+            worker: Some(worker),
             _lock: lock,
         })
     }
 
     /// The variables that send a process's records here.
-    pub fn env(&self) -> Vec<(&'static str, OsString)> {
-        vec![
-            (env::LOG, self.log.clone().into()),
-            (env::SPOOL, self.dir.clone().into()),
-            (env::RUN, self.run.clone().into()),
+    pub fn env(&self) -> [(OsString, OsString); 3] {
+        [
+            (env::LOG.into(), self.log.clone().into()),
+            (env::SPOOL.into(), self.dir.clone().into()),
+            (env::RUN.into(), self.run_id.clone().into()),
         ]
     }
 
@@ -87,7 +82,7 @@ impl Collector {
     }
 
     fn stop(&mut self) -> Result<()> {
-        let Some((stop, thread)) = self.worker.take() else {
+        let Some(Worker { stop, thread }) = self.worker.take() else {
             return Ok(());
         };
         drop(stop);
@@ -96,6 +91,21 @@ impl Collector {
             .map_err(|_| anyhow!("failed to collect the records in `{}`", self.dir.display()))?;
         close(reader, &self.dir);
         Ok(())
+    }
+}
+
+impl Worker {
+    fn start(mut reader: Reader) -> Result<Self> {
+        let (stop, stopped) = mpsc::channel();
+        let thread = thread::Builder::new().spawn(move || {
+            let mut pause = PAUSE;
+            while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                let is_busy = reader.round(&has_ended);
+                pause = if is_busy { Duration::ZERO } else { PAUSE };
+            }
+            reader
+        })?;
+        Ok(Self { stop, thread })
     }
 }
 
@@ -120,12 +130,14 @@ pub fn recover(log: &Path, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The folder may be gone already, and a process that is just starting may leave a file that holds
-/// no record.
+/// Reads the last records and removes the spool.
+///
+/// Failing to remove it is no error: the folder may be gone already, and a process that is just
+/// starting may leave a file in it that holds no record.
 fn close(reader: Reader, dir: &Path) {
-    let _ = fs_err::remove_file(dir.join(OPEN_SIGN));
+    let _ = files::delete(&dir.join(OPEN_SIGN));
     reader.finish();
-    let _ = fs_err::remove_dir_all(dir);
+    let _ = files::delete(dir);
 }
 
 /// Takes the lock if it is free. A file system without locks counts as free.
@@ -133,24 +145,17 @@ fn is_held(lock: &File) -> bool {
     matches!(lock.try_lock(), Err(TryLockError::WouldBlock))
 }
 
-fn create_log(log: &Path) -> std::io::Result<()> {
-    std::fs::create_dir_all(log.with_file_name(""))?;
-    debug_probe::__cli::spool::private()
-        .append(true)
-        .create(true)
-        .open(log)
-        .map(drop)
-}
-
 #[cfg(unix)]
 fn has_ended(pid: u32) -> bool {
-    let pid = i32::try_from(pid)
-        .ok()
-        .and_then(rustix::process::Pid::from_raw);
-    pid.is_none_or(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
+    use rustix::process::{Pid, test_kill_process};
+
+    match i32::try_from(pid).ok().and_then(Pid::from_raw) {
+        Some(pid) => test_kill_process(pid) == Err(rustix::io::Errno::SRCH),
+        None => true,
+    }
 }
 
-/// Without mappings no process joins the spool.
+/// Only on Unix do processes write to the spool, so there is none to ask about.
 #[cfg(not(unix))]
 fn has_ended(_pid: u32) -> bool {
     false

@@ -14,9 +14,13 @@ use crate::exit::problem;
 use crate::host::files::{self, Stored};
 
 const RECORD: &str = "run.json";
-
+/// A file that marks a run that we named, so that a `--name run-3` of the user's is never deleted.
+const UNNAMED: &str = "unnamed";
 /// How many runs without a name of the user's are kept.
 const UNNAMED_KEPT: usize = 20;
+const LONGEST_NAME: usize = 100;
+/// How many bytes of a file are read to tell whether it is a log.
+const LONGEST_FIRST_LINE: u64 = 1 << 20;
 
 impl Stored for Run {
     const FORMAT: &'static str = "debug-probe-run/1";
@@ -42,7 +46,7 @@ impl Runs {
     }
 
     pub fn get(&self, name: &str) -> Result<Option<StoredRun>> {
-        if is_valid(name) {
+        if is_valid_name(name) {
             StoredRun::open(self.dir.join(name))
         } else {
             Ok(None)
@@ -61,44 +65,30 @@ impl Runs {
 
     /// The folder for a run of this name, which need not exist yet.
     pub fn dir_for(&self, name: &str) -> Result<PathBuf> {
-        if is_valid(name) {
-            return Ok(self.dir.join(name));
-        }
-        Err(problem(
-            format!("`{}` cannot name a run", name.escape_debug()),
-            "use up to 100 letters, digits, `-`, `_` and `.`, starting with a letter or a digit",
-        ))
+        require_valid_name(name)?;
+        Ok(self.dir.join(name))
     }
 
-    /// Takes the next name of the form `run-7`, and forgets the oldest such runs.
+    /// Takes the next name of the form `run-7`, and deletes the oldest such runs.
     pub fn next_name(&self) -> Result<String> {
-        let numbered = |name: String| name.strip_prefix("run-")?.parse::<u32>().ok();
-        let mut numbers: Vec<u64> = self
-            .names()
-            .into_iter()
-            .filter_map(numbered)
-            .map(u64::from)
-            .collect();
-        numbers.sort_unstable();
+        let numbers = self.numbers();
         for number in numbers.iter().rev().skip(UNNAMED_KEPT - 1) {
             let dir = self.dir.join(format!("run-{number}"));
             if dir.join(UNNAMED).exists() {
-                fs_err::remove_dir_all(dir)?;
+                files::delete(&dir)?;
             }
         }
-        fs_err::create_dir_all(&self.dir)?;
+        files::create_folder(&self.dir)?;
         let mut number = numbers.last().map_or(1, |last| last + 1);
-        // Creating the folder claims the name against another `run` that starts at the same moment.
         loop {
             let name = format!("run-{number}");
-            match fs_err::create_dir(self.dir.join(&name)) {
-                Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
-                created => {
-                    created?;
-                    fs_err::write(self.dir.join(&name).join(UNNAMED), "")?;
-                    return Ok(name);
-                }
+            let dir = self.dir.join(&name);
+            // Creating the folder takes the name, against a `run` that starts at the same moment.
+            if files::create_new_folder(&dir)? {
+                files::create_empty(&dir.join(UNNAMED))?;
+                return Ok(name);
             }
+            number += 1;
         }
     }
 
@@ -106,8 +96,8 @@ impl Runs {
     pub fn adopt(&self, mut stored: StoredRun, name: &str) -> Result<StoredRun> {
         let dir = self.dir_for(name)?;
         files::delete(&dir)?;
-        fs_err::create_dir_all(&self.dir)?;
-        fs_err::rename(&stored.dir, &dir)?;
+        files::create_folder(&self.dir)?;
+        files::rename(&stored.dir, &dir)?;
         stored.dir = dir;
         stored.run.name = name.into();
         stored.save()?;
@@ -115,15 +105,25 @@ impl Runs {
     }
 
     fn names(&self) -> Vec<String> {
-        let entries = fs_err::read_dir(&self.dir).into_iter().flatten().flatten();
-        entries
-            .filter_map(|entry| entry.file_name().into_string().ok())
+        files::entries(&self.dir)
+            .iter()
+            .filter_map(|path| path.file_name()?.to_str())
+            .map(String::from)
             .collect()
     }
-}
 
-/// Marks a run that we named, so that a `--name run-3` of the user's is never forgotten.
-const UNNAMED: &str = "unnamed";
+    /// The numbers in the names of the form `run-7`, lowest first.
+    fn numbers(&self) -> Vec<u64> {
+        let mut numbers: Vec<_> = self
+            .names()
+            .iter()
+            .filter_map(|name| name.strip_prefix("run-")?.parse::<u32>().ok())
+            .map(u64::from)
+            .collect();
+        numbers.sort_unstable();
+        numbers
+    }
+}
 
 impl StoredRun {
     pub fn open(dir: PathBuf) -> Result<Option<Self>> {
@@ -159,11 +159,11 @@ impl StoredRun {
         };
         if self.dir.join(RECORD).exists() {
             files::delete(&replaced.aside)?;
-            fs_err::rename(&self.dir, &replaced.aside)?;
+            files::rename(&self.dir, &replaced.aside)?;
         }
-        if let Some(log) = self.run.log.as_ref().filter(|log| log.is_file()) {
+        if let Some(log) = self.outside_log() {
             // Removed, not truncated: an earlier run may share the file.
-            fs_err::remove_file(log)?;
+            files::delete(log)?;
         }
         self.save()?;
         Ok(replaced)
@@ -173,9 +173,8 @@ impl StoredRun {
     /// file.
     pub(super) fn end(&self, replaced: Replaced) -> Result<()> {
         self.save()?;
-        if let Some(log) = self.run.log.as_ref().filter(|log| log.is_file()) {
-            fs_err::hard_link(log, self.own_log())
-                .or_else(|_| fs_err::copy(log, self.own_log()).map(drop))?;
+        if let Some(log) = self.outside_log() {
+            files::link_or_copy(log, &self.own_log())?;
         }
         files::delete(&replaced.aside)
     }
@@ -183,11 +182,20 @@ impl StoredRun {
     /// Where the log is. One that `--log` sent elsewhere is also kept here once the run has ended.
     pub fn log_path(&self) -> PathBuf {
         let own = self.own_log();
-        self.run
-            .log
-            .clone()
-            .filter(|_| !own.exists())
-            .unwrap_or(own)
+        match &self.run.log {
+            Some(outside) if !own.exists() => outside.clone(),
+            _ => own,
+        }
+    }
+
+    /// Where the user expects the log: where `--log` sent it, or else in the run's folder.
+    pub fn shown_log(&self) -> PathBuf {
+        self.run.log.clone().unwrap_or_else(|| self.own_log())
+    }
+
+    /// The file that `--log` named, if it exists.
+    fn outside_log(&self) -> Option<&Path> {
+        self.run.log.as_deref().filter(|log| log.is_file())
     }
 
     fn own_log(&self) -> PathBuf {
@@ -206,11 +214,11 @@ pub(super) struct Replaced {
 }
 
 impl Replaced {
-    /// A command that could not start costs the user no run.
+    /// Puts it back, because the new run's command could not start.
     pub fn restore(self) -> Result<()> {
         files::delete(&self.dir)?;
         if self.aside.exists() {
-            fs_err::rename(self.aside, self.dir)?;
+            files::rename(&self.aside, &self.dir)?;
         }
         Ok(())
     }
@@ -218,22 +226,11 @@ impl Replaced {
 
 /// Refuses a path for `--log` that holds anything but a log that our probes wrote.
 pub fn require_replaceable_log(path: &Path) -> Result<()> {
-    #[derive(Deserialize)]
-    struct FirstRecord {
-        format: String,
-    }
-
     let Ok(metadata) = path.symlink_metadata() else {
         return Ok(());
     };
-    if metadata.is_file() {
-        let mut first = Vec::new();
-        BufReader::new(fs_err::File::open(path)?.take(1 << 20)).read_until(b'\n', &mut first)?;
-        if first.is_empty()
-            || serde_json::from_slice(&first).is_ok_and(|first: FirstRecord| first.format == FORMAT)
-        {
-            return Ok(());
-        }
+    if metadata.is_file() && is_empty_or_our_log(path)? {
+        return Ok(());
     }
     Err(problem(
         format!(
@@ -244,9 +241,32 @@ pub fn require_replaceable_log(path: &Path) -> Result<()> {
     ))
 }
 
-fn is_valid(name: &str) -> bool {
+fn is_empty_or_our_log(path: &Path) -> Result<bool> {
+    #[derive(Deserialize)]
+    struct FirstRecord {
+        format: String,
+    }
+
+    let start = fs_err::File::open(path)?.take(LONGEST_FIRST_LINE);
+    let mut line = Vec::new();
+    BufReader::new(start).read_until(b'\n', &mut line)?;
+    let first = serde_json::from_slice::<FirstRecord>(&line);
+    Ok(line.is_empty() || first.is_ok_and(|first| first.format == FORMAT))
+}
+
+pub fn require_valid_name(name: &str) -> Result<()> {
+    if is_valid_name(name) {
+        return Ok(());
+    }
+    Err(problem(
+        format!("`{}` cannot name a run", name.escape_debug()),
+        "use up to 100 letters, digits, `-`, `_` and `.`, starting with a letter or a digit",
+    ))
+}
+
+fn is_valid_name(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric)
-        && name.chars().count() <= 100
+        && name.chars().count() <= LONGEST_NAME
         && name
             .chars()
             .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))

@@ -10,6 +10,11 @@ use super::run::shows_failed_build;
 use crate::host::process::Status;
 use crate::text::clip;
 
+/// The shell's exit codes for a program that it cannot start, and for one that it cannot find.
+const NOT_EXECUTABLE: i32 = 126;
+const NOT_FOUND: i32 = 127;
+
+/// How one run of a test command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Passed,
@@ -51,6 +56,7 @@ pub struct Tests {
     pub failed: BTreeSet<String>,
     /// `None` where no harness gave a count.
     count: Option<u64>,
+    /// A harness began to run at least one test.
     started: bool,
 }
 
@@ -58,12 +64,14 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
-static RESULT: LazyLock<Regex> = LazyLock::new(|| {
+/// libtest's line for one test: its name, and its result.
+static LIBTEST_RESULT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. ?(.*)$")
 });
-static NEXTEST: LazyLock<Regex> =
+/// nextest's line for one test: its result, and its name.
+static NEXTEST_RESULT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^ +(PASS|LEAK|FAIL|TIMEOUT|SIG[A-Z]+) \[[^\]]*\] .* (\S+)$"));
-static TOTAL: LazyLock<Regex> = LazyLock::new(|| {
+static LIBTEST_TOTAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^test result: \w+\. (\d+) passed; (\d+) failed; \d+ ignored; (\d+) measured")
 });
 static NEXTEST_TOTAL: LazyLock<Regex> =
@@ -75,80 +83,93 @@ static STARTED: LazyLock<Regex> =
 /// with it.
 static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?m)^error: (no \w+ target|a bin target must|package ID specification|no such command|manifest path `",
-        r"|could not find `Cargo.toml`|.* (contains?|have|requires) (this|these|the) features?)"
+        r"(?m)^error: (no \w+ target|a bin target must|package ID specification|no such command",
+        r"|manifest path `|could not find `Cargo.toml`",
+        r"|.* (contains?|have|requires) (this|these|the) features?)"
     ))
 });
 
 impl Tests {
     pub fn read(output: &str) -> Self {
         let mut tests = Self::default();
-        let mut in_failures = false;
+        let mut in_list_of_failures = false;
         for line in output.lines() {
-            if let Some(name) = line.strip_prefix("    ").filter(|_| in_failures) {
+            if in_list_of_failures && let Some(name) = line.strip_prefix("    ") {
                 tests.failed.insert(test_name(name));
-                continue;
-            }
-            in_failures = line == "failures:";
-            tests.started |= STARTED.is_match(line);
-            if let Some(total) = TOTAL
-                .captures(line)
-                .or_else(|| NEXTEST_TOTAL.captures(line))
-            {
-                let numbers = total
-                    .iter()
-                    .skip(1)
-                    .filter_map(|number| number?.as_str().parse::<u64>().ok());
-                tests.count = Some(numbers.fold(tests.count.unwrap_or(0), u64::saturating_add));
-            } else if let Some(result) = RESULT
-                .captures(line)
-                .filter(|result| !result[2].starts_with("ignored"))
-            {
-                tests.ran.insert(test_name(&result[1]));
-            } else if let Some(result) = NEXTEST.captures(line) {
-                tests.ran.insert(result[2].into());
-                if !matches!(&result[1], "PASS" | "LEAK") {
-                    tests.failed.insert(result[2].into());
-                }
+            } else {
+                in_list_of_failures = line == "failures:";
+                tests.read_line(line);
             }
         }
         tests
     }
 
+    fn read_line(&mut self, line: &str) {
+        self.started |= STARTED.is_match(line);
+        let total = LIBTEST_TOTAL
+            .captures(line)
+            .or_else(|| NEXTEST_TOTAL.captures(line));
+        if let Some(total) = total {
+            let count = self.count.get_or_insert(0);
+            for number in total.iter().skip(1).flatten() {
+                *count = count.saturating_add(number.as_str().parse().unwrap_or(0));
+            }
+        } else if let Some(found) = LIBTEST_RESULT.captures(line) {
+            let (_, [name, result]) = found.extract();
+            if !result.starts_with("ignored") {
+                self.ran.insert(test_name(name));
+            }
+        } else if let Some(found) = NEXTEST_RESULT.captures(line) {
+            let (_, [result, name]) = found.extract();
+            self.ran.insert(name.into());
+            if !matches!(result, "PASS" | "LEAK") {
+                self.failed.insert(name.into());
+            }
+        }
+    }
+
     /// `cargo_test` says that the command is known to run tests, so that it fails for a test only
     /// if one started.
     pub fn ending(&self, status: Status, output: &str, cargo_test: bool) -> Ending {
-        let broken_doctests = output.matches("Couldn't compile the test.").count();
-        let ran_some = self.started || self.count.is_some_and(|count| count > 0);
-        let no_such_test = ["error: no test target", "error: no tests to run"];
         match status {
             Status::Interrupted => Ending::Neither(Obstacle::Interrupted),
             Status::TimedOut if is_building(output) => Ending::Neither(Obstacle::NotStarted),
             Status::TimedOut => Ending::Hung,
-            Status::Exited(0) if self.count == Some(0) => Ending::Neither(Obstacle::NoTests),
-            // As with `--no-run` or `--list`: a test without libtest gives no count either, but it
-            // does run.
-            Status::Exited(0)
-                if cargo_test && self.count.is_none() && !runs_own_harness(output) =>
-            {
+            Status::Exited(0) if self.succeeded_without_a_test(output, cargo_test) => {
                 Ending::Neither(Obstacle::NoTests)
             }
             Status::Exited(0) => Ending::Passed,
-            _ if shows_failed_build(output)
-                || (broken_doctests > 0 && broken_doctests >= self.failed.len()) =>
-            {
-                Ending::Neither(Obstacle::BuildFailed)
-            }
-            _ if !ran_some && no_such_test.iter().any(|text| output.contains(text)) => {
-                Ending::Neither(Obstacle::NoTests)
-            }
-            // The shell's codes for a program that it cannot find or start.
-            Status::Exited(126 | 127) if !ran_some => Ending::Neither(Obstacle::NotStarted),
-            _ if !ran_some && (cargo_test || REFUSED.is_match(output)) => {
-                Ending::Neither(Obstacle::NotStarted)
-            }
-            _ => Ending::Failed,
+            Status::Exited(_) | Status::Signalled(_) => self.failure(status, output, cargo_test),
         }
+    }
+
+    fn succeeded_without_a_test(&self, output: &str, cargo_test: bool) -> bool {
+        match self.count {
+            Some(count) => count == 0,
+            // A test with a harness of its own gives no count either, but it does run.
+            None => cargo_test && only_builds_or_lists(output),
+        }
+    }
+
+    /// Whether a command that did not succeed failed in a test, or before it came to one.
+    fn failure(&self, status: Status, output: &str, cargo_test: bool) -> Ending {
+        let broken_doctests = output.matches("Couldn't compile the test.").count();
+        let only_doctests_broke = broken_doctests > 0 && broken_doctests >= self.failed.len();
+        if shows_failed_build(output) || only_doctests_broke {
+            return Ending::Neither(Obstacle::BuildFailed);
+        }
+        let ran_a_test = self.started || self.count.is_some_and(|count| count > 0);
+        if ran_a_test {
+            return Ending::Failed;
+        }
+        if output.contains("error: no test target") || output.contains("error: no tests to run") {
+            return Ending::Neither(Obstacle::NoTests);
+        }
+        let shell_refused = matches!(status, Status::Exited(NOT_EXECUTABLE | NOT_FOUND));
+        if cargo_test || shell_refused || REFUSED.is_match(output) {
+            return Ending::Neither(Obstacle::NotStarted);
+        }
+        Ending::Failed
     }
 }
 
@@ -159,10 +180,11 @@ fn is_building(output: &str) -> bool {
         .any(|verb| last.starts_with(verb))
 }
 
-fn runs_own_harness(output: &str) -> bool {
-    let only_built =
-        |line: &str| line.trim_start().starts_with("Executable ") || line.ends_with(" benchmarks");
-    !output.lines().any(only_built)
+/// Whether this is the output of `cargo test --no-run` or of `--list`.
+fn only_builds_or_lists(output: &str) -> bool {
+    output
+        .lines()
+        .any(|line| line.trim_start().starts_with("Executable ") || line.ends_with(" benchmarks"))
 }
 
 /// A doctest's name holds its line, which the fix may move.
@@ -192,8 +214,10 @@ mod tests {
         Tests::read(output).ending(Status::Exited(code), output, true)
     }
 
-    const NONE: &str = "running 0 tests\n\ntest result: ok. 0 passed; 0 failed; 1 ignored; 0 measured; 3 filtered out\n";
-    const ONE: &str = "running 1 test\ntest a::b ... ok\n\ntest result: ok. 1 passed; 0 failed; 0 ignored; 0 measured\n";
+    const NONE: &str = "running 0 tests\n\n\
+        test result: ok. 0 passed; 0 failed; 1 ignored; 0 measured; 3 filtered out\n";
+    const ONE: &str = "running 1 test\ntest a::b ... ok\n\n\
+        test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured\n";
 
     #[test]
     fn only_a_test_that_ran_passes() {
@@ -230,7 +254,8 @@ mod tests {
             ending(101, "running 1 test\nfatal runtime error: stack overflow\n"),
             Ending::Failed
         );
-        let doctest = "running 1 test\nCouldn't compile the test.\n\nfailures:\n    src/lib.rs - f (line 3)\n\n\
+        let doctest = "running 1 test\nCouldn't compile the test.\n\n\
+                       failures:\n    src/lib.rs - f (line 3)\n\n\
                        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured\n";
         assert_eq!(ending(101, doctest), Ending::Neither(Obstacle::BuildFailed));
         assert_eq!(
@@ -258,7 +283,8 @@ mod tests {
 
     #[test]
     fn nextest_is_understood() {
-        let output = "        PASS [   0.004s] (1/2) app tests::a\n        FAIL [   0.005s] (2/2) app tests::b\n     \
+        let output = "        PASS [   0.004s] (1/2) app tests::a\n        \
+                      FAIL [   0.005s] (2/2) app tests::b\n     \
                       Summary [   0.006s] 2 tests run: 1 passed, 1 failed, 0 skipped\n";
         let tests = Tests::read(output);
         assert_eq!(

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::host::process::Status;
-use crate::prove::proof::Proof;
+use crate::prove::proof::{self, Proof};
 use crate::trials::Trials;
 use crate::trials::result::{Experiment, Rate, Suspect};
 
@@ -35,6 +35,18 @@ pub enum Finding {
     Check(Check),
 }
 
+/// The command that recorded a claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Claim,
+    Verify,
+    Diff,
+    Trials,
+    Prove,
+    Report,
+}
+
 /// A command that `report` ran for its closing checklist.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Check {
@@ -48,10 +60,13 @@ pub struct Check {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
+    /// The command that showed the bug, repeated.
     Reproduction,
+    /// The project's own tests or lints.
     Project,
 }
 
+/// Where a bad run first differs from a good one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Divergence {
     pub function: String,
@@ -72,6 +87,25 @@ impl Finding {
                 suspects: trials.top_suspects(),
             },
         })
+    }
+
+    pub fn origin(&self) -> Origin {
+        match self {
+            Self::Probes { .. } | Self::Flow { .. } => Origin::Verify,
+            Self::Divergence { .. } => Origin::Diff,
+            Self::Trials { .. } | Self::Experiment(_) => Origin::Trials,
+            Self::Proof(_) => Origin::Prove,
+            Self::Check(_) => Origin::Report,
+        }
+    }
+
+    /// Whether it put a cause or a fix to the test, rather than observe a run.
+    pub fn is_test(&self) -> bool {
+        matches!(self, Self::Experiment(_) | Self::Proof(_))
+    }
+
+    pub fn is_inconclusive_proof(&self) -> bool {
+        matches!(self, Self::Proof(proof) if proof.verdict().0 == proof::Verdict::Inconclusive)
     }
 
     /// The commands that it repeated, with how often each failed.

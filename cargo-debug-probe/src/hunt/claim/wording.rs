@@ -1,215 +1,152 @@
 //! Findings and citations as sentences. Names and logged values stand in Markdown code spans.
 
-use super::{Check, Cited, Divergence, Finding, Kind, Log, Purpose};
+use super::{Check, Cited, CitedLog, ClaimKind, Divergence, Finding, Origin, Purpose};
 use crate::prove::proof::{self, Proof};
-use crate::text::percent;
-use crate::text::{clip, count, inert};
+use crate::text::markdown::{code, words};
+use crate::text::{count, percent};
 use crate::trials::result::{Experiment, Rate, Suspect, Verdict};
 
-/// Text of any origin as one code span, which nothing in it can close.
-pub fn code(text: &str) -> String {
-    const WIDTH: usize = 300;
-    let short = clip(text, WIDTH);
-    let ticks = "`".repeat(longest_backtick_run(&short) + 1);
-    let pad = if ticks.len() > 1 || short.is_empty() {
-        " "
-    } else {
-        ""
-    };
-    format!("{ticks}{pad}{}{pad}{ticks}", inert(&short))
-}
-
-/// Words of ours with names and logged values among them: its code spans stay, and nothing else is
-/// markup.
-fn words(text: &str) -> String {
-    let plain = |part: &str| {
-        inert(
-            &part
-                .replace('\\', "\\\\")
-                .replace('[', "\\[")
-                .replace('*', "\\*"),
-        )
-        .into_owned()
-    };
-    if text.matches('`').count() % 2 == 1 || text.contains("``") {
-        return code(text);
-    }
-    text.split('`')
-        .enumerate()
-        .map(|(index, part)| {
-            if index % 2 == 1 {
-                code(part)
-            } else {
-                plain(part)
-            }
-        })
-        .collect()
-}
-
-pub fn longest_backtick_run(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
-}
-
-fn place(function: &str, at: Option<&String>) -> String {
-    code(function) + &at.map(|at| format!(" ({})", code(at))).unwrap_or_default()
-}
+/// How many of the functions that a regression test enters are named.
+const FUNCTIONS_NAMED: usize = 5;
 
 impl Finding {
-    /// The command that found it.
-    pub fn origin(&self) -> &'static str {
-        match self {
-            Self::Probes { .. } | Self::Flow { .. } => "verify",
-            Self::Divergence { .. } => "diff",
-            Self::Trials { .. } | Self::Experiment(_) => "trials",
-            Self::Proof(_) => "prove",
-            Self::Check(_) => "report",
-        }
-    }
-
     pub fn sentence(&self) -> String {
         match self {
             Self::Probes {
                 fired,
                 silent,
                 unmet,
-            } => {
-                let unmet: String = unmet
-                    .iter()
-                    .map(|what| format!(" Not as expected: {}.", words(what)))
-                    .collect();
-                format!(
-                    "{} fired, and {silent} stayed silent.{unmet}",
-                    count(*fired, "probe")
-                )
-            }
-            Self::Flow {
-                file,
-                departure: None,
-            } => format!("The run follows the flow in {}.", code(file)),
-            Self::Flow {
-                file,
-                departure: Some(how),
-            } => {
-                format!("The run leaves the flow in {}: {}.", code(file), words(how))
-            }
+            } => probes_sentence(*fired, *silent, unmet),
+            Self::Flow { file, departure } => flow_sentence(file, departure.as_deref()),
             Self::Divergence { first: None } => "The two runs do not diverge.".into(),
             Self::Divergence { first: Some(first) } => first.sentence(),
-            Self::Trials { rate, suspects } => match suspects.first() {
-                Some(top) => format!("{} Top suspect: {}", rate.sentence(), top.sentence()),
-                None if rate.failures == 0 => format!(
-                    "{} That does not show that it cannot fail.",
-                    rate.sentence()
-                ),
-                None if rate.failures == rate.trials => rate.sentence(),
-                None => format!(
-                    "{} Nothing that was recorded separates the failures from chance.",
-                    rate.sentence()
-                ),
-            },
-            Self::Experiment(experiment) => experiment.sentence(),
-            Self::Proof(proof) => proof.sentence(),
-            Self::Check(check) => check.sentence(),
+            Self::Trials { rate, suspects } => trials_sentence(rate, suspects.first()),
+            Self::Experiment(experiment) => experiment_sentence(experiment),
+            Self::Proof(proof) => proof_sentence(proof),
+            Self::Check(check) => check_sentence(check),
         }
+    }
+}
+
+fn probes_sentence(fired: usize, silent: usize, unmet: &[String]) -> String {
+    let fired = count(fired, "probe");
+    let mut sentence = format!("{fired} fired, and {silent} stayed silent.");
+    for expectation in unmet {
+        sentence += &format!(" Not as expected: {}.", words(expectation));
+    }
+    sentence
+}
+
+fn flow_sentence(file: &str, departure: Option<&str>) -> String {
+    let file = code(file);
+    match departure {
+        None => format!("The run follows the flow in {file}."),
+        Some(how) => format!("The run leaves the flow in {file}: {}.", words(how)),
     }
 }
 
 impl Divergence {
     pub fn sentence(&self) -> String {
-        let (at, what) = (place(&self.function, self.at.as_ref()), words(&self.what));
         format!(
-            "The runs part in {at}, on {what}: {} in the good run, {} in the bad.",
+            "The runs part in {}, on {}: {} in the good run, {} in the bad.",
+            place(&self.function, self.at.as_deref()),
+            words(&self.what),
             code(&self.good),
             code(&self.bad)
         )
     }
 }
 
-impl Rate {
-    pub fn sentence(&self) -> String {
-        let Self {
-            failures,
-            trials,
-            interval: [low, high],
-            level,
-            ..
-        } = *self;
-        let (level, low, high) = (percent(level), percent(low), percent(high));
-        format!(
-            "{} failed {failures} of {trials} runs ({level} interval {low} to {high}).",
-            code(&self.command)
-        )
+fn trials_sentence(rate: &Rate, top: Option<&Suspect>) -> String {
+    let [low, high] = rate.interval.map(percent);
+    let measured = format!(
+        "{} failed {} of {} runs ({} interval {low} to {high}).",
+        code(&rate.command),
+        rate.failures,
+        rate.trials,
+        percent(rate.level)
+    );
+    match top {
+        Some(top) => format!("{measured} Top suspect: {}", top.sentence()),
+        None if rate.failures == 0 => format!("{measured} That does not show that it cannot fail."),
+        None if rate.failures == rate.trials => measured,
+        None => {
+            format!("{measured} Nothing that was recorded separates the failures from chance.")
+        }
     }
 }
 
 impl Suspect {
     pub fn sentence(&self) -> String {
-        let ([failing, failures], [passing, passes]) = (self.failing, self.passing);
-        let (at, what) = (place(&self.function, self.at.as_ref()), words(&self.what));
+        let [failing, failures] = self.failing;
+        let [passing, passes] = self.passing;
         format!(
-            "{at}: {what}, in {failing} of {failures} failing runs and {passing} of {passes} passing runs."
+            "{}: {}, in {failing} of {failures} failing runs \
+             and {passing} of {passes} passing runs.",
+            place(&self.function, self.at.as_deref()),
+            words(&self.what)
         )
     }
 }
 
-impl Experiment {
-    pub fn sentence(&self) -> String {
-        let verdict = match self.verdict {
-            Verdict::Supported => "supported",
-            Verdict::Contradicted => "contradicted",
-            Verdict::Inconclusive => "inconclusive",
-        };
-        let [a, b] = self.arms.each_ref().map(|arm| {
-            format!(
-                "{} failed {} of {}",
-                code(&arm.name),
-                arm.failures,
-                arm.trials
-            )
-        });
-        let [effect, low, high] =
-            [self.effect, self.interval[0], self.interval[1]].map(|share| share * 100.0);
-        format!(
-            "The hypothesis \"{}\" is {verdict}: {a} and {b}, an effect of {effect:.1} points ({low:.1} to {high:.1}).",
-            words(&self.hypothesis)
-        )
-    }
+fn experiment_sentence(experiment: &Experiment) -> String {
+    let hypothesis = words(&experiment.hypothesis);
+    let verdict = match experiment.verdict {
+        Verdict::Supported => "supported",
+        Verdict::Contradicted => "contradicted",
+        Verdict::Inconclusive => "inconclusive",
+    };
+    let [first, second] = experiment.arms.each_ref().map(|arm| {
+        let name = code(&arm.name);
+        format!("{name} failed {} of {}", arm.failures, arm.trials)
+    });
+    let effect = experiment.effect * 100.0;
+    let [low, high] = experiment.interval.map(|share| share * 100.0);
+    format!(
+        "The hypothesis \"{hypothesis}\" is {verdict}: {first} and {second}, \
+         an effect of {effect:.1} points ({low:.1} to {high:.1})."
+    )
 }
 
-impl Proof {
-    pub fn sentence(&self) -> String {
-        let (verdict, reason) = self.verdict();
-        let entered = self
-            .reaches
-            .iter()
-            .flat_map(|reach| reach.entered.iter().flatten());
-        let entered: Vec<_> = entered.take(5).map(|function| code(function)).collect();
-        let reach = if entered.is_empty() {
-            String::new()
-        } else {
-            format!(" It runs through {}.", entered.join(", "))
-        };
-        let word = if verdict == proof::Verdict::Proven {
-            "proves"
-        } else {
-            "does not prove"
-        };
-        format!("{} {word} the fix: {reason}.{reach}", code(&self.command))
+fn proof_sentence(proof: &Proof) -> String {
+    let (verdict, reason) = proof.verdict();
+    let proves = if verdict == proof::Verdict::Proven {
+        "proves"
+    } else {
+        "does not prove"
+    };
+    let mut sentence = format!("{} {proves} the fix: {reason}.", code(&proof.command));
+    let entered: Vec<_> = proof
+        .reaches
+        .iter()
+        .flat_map(|reach| reach.entered.iter().flatten())
+        .take(FUNCTIONS_NAMED)
+        .map(|function| code(function))
+        .collect();
+    if !entered.is_empty() {
+        sentence += &format!(" It runs through {}.", entered.join(", "));
     }
+    sentence
 }
 
-impl Check {
-    pub fn sentence(&self) -> String {
-        let what = match self.purpose {
-            Purpose::Reproduction => "The reproduction",
-            Purpose::Project => "The project's check",
-        };
-        let how = match (self.status.success(), self.runs) {
-            (true, 1) => "passes".into(),
-            (true, runs) => format!("passes {runs} times in a row"),
-            (false, 1) => format!("fails ({})", self.status),
-            (false, runs) => format!("fails on run {runs} ({})", self.status),
-        };
-        format!("{what}, {}, {how}.", code(&self.command))
+fn check_sentence(check: &Check) -> String {
+    let what = match check.purpose {
+        Purpose::Reproduction => "The reproduction",
+        Purpose::Project => "The project's check",
+    };
+    let how = match (check.status.success(), check.runs) {
+        (true, 1) => "passes".into(),
+        (true, runs) => format!("passes {runs} times in a row"),
+        (false, 1) => format!("fails ({})", check.status),
+        (false, runs) => format!("fails on run {runs} ({})", check.status),
+    };
+    format!("{what}, {}, {how}.", code(&check.command))
+}
+
+fn place(function: &str, at: Option<&str>) -> String {
+    match at {
+        Some(at) => format!("{} ({})", code(function), code(at)),
+        None => code(function),
     }
 }
 
@@ -220,17 +157,15 @@ impl Cited {
             Self::Event {
                 log,
                 event,
-                count: times,
+                count: records,
                 first,
-            } => {
-                format!(
-                    "{} of {} in {}, the first {}",
-                    count(*times as usize, "record"),
-                    code(event),
-                    log.phrase(),
-                    code(first)
-                )
-            }
+            } => format!(
+                "{} of {} in {}, the first {}",
+                count(*records as usize, "record"),
+                code(event),
+                log.phrase(),
+                code(first)
+            ),
             Self::Line { path, line, text } => {
                 format!("{}, {}", code(&format!("{path}:{line}")), code(text))
             }
@@ -239,22 +174,19 @@ impl Cited {
     }
 }
 
-impl Log {
-    pub fn phrase(&self) -> String {
+impl CitedLog {
+    fn phrase(&self) -> String {
         match self {
-            Self::Run(run) => {
-                let end = run
-                    .end
-                    .as_ref()
-                    .map_or_else(|| "unfinished".into(), |end| end.status.to_string());
-                format!("run {} ({end})", code(&run.name))
-            }
+            Self::Run(run) => match run.status() {
+                Some(status) => format!("run {} ({status})", code(&run.name)),
+                None => format!("run {} (unfinished)", code(&run.name)),
+            },
             Self::File { path, .. } => format!("log {}", code(path)),
         }
     }
 }
 
-impl Kind {
+impl ClaimKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Runtime => "runtime observation",
@@ -265,13 +197,15 @@ impl Kind {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_logged_value_cannot_become_a_link() {
-        assert_eq!(words("`a[0]` is ![x](y)"), "`a[0]` is !\\[x](y)");
-        assert_eq!(words("`a` is ` [x](y)"), "`` `a` is ` [x](y) ``");
+impl Origin {
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Claim => "claim",
+            Self::Verify => "verify",
+            Self::Diff => "diff",
+            Self::Trials => "trials",
+            Self::Prove => "prove",
+            Self::Report => "report",
+        }
     }
 }

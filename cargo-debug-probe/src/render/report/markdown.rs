@@ -1,23 +1,38 @@
 //! The report as Markdown. Every section is always there, so that a reviewer sees what nobody
 //! established.
 
-use std::fmt::{self, Write};
-
-use super::{details, standing};
-use crate::hunt::claim::wording::{code, longest_backtick_run};
-use crate::hunt::claim::{Class, Id};
+use super::checks_passed;
+use crate::hunt::chain::Link;
+use crate::hunt::claim::{Class, Id, Origin};
+use crate::render::claim::{details, standing};
+use crate::report::Report;
 use crate::report::checklist::{State, Topic};
-use crate::report::{Report, Reproduction};
-use crate::text::{inert, percent};
+use crate::text::markdown::{block, code, prose};
+use crate::text::percent;
 
-const UNKNOWN: &str = "not established";
+/// What stands in a section or a field that nobody filled.
+const UNKNOWN: &str = "_not established_";
 
 pub fn markdown(report: &Report) -> String {
     let mut page = Page {
         report,
-        out: String::new(),
+        out: "# Debugging report\n".into(),
     };
-    let _ = page.write();
+    page.section("Question and scope", Page::question);
+    page.section("Success criteria", Page::criteria);
+    page.section("Contract violated", Page::contract);
+    page.section("Reproduction", Page::reproduction);
+    page.section("Evidence chain", Page::chain);
+    page.section("Flow", Page::flow);
+    page.section("Hard numbers", Page::numbers);
+    page.section("Ordering", Page::ordering);
+    page.section("First divergence", Page::divergence);
+    page.section("Root cause", Page::root_cause);
+    page.section("Correction", Page::correction);
+    page.section("Handoff", Page::handoff);
+    page.section("Validation", Page::validation);
+    page.section("Still unverified", Page::unverified);
+    page.section("Closing checklist", Page::checklist);
     page.out
 }
 
@@ -26,182 +41,61 @@ struct Page<'a> {
     out: String,
 }
 
+/// The sections, in the order of the page.
 impl Page<'_> {
-    fn write(&mut self) -> fmt::Result {
+    fn question(&mut self) {
+        self.field("Question", self.report.question.as_deref().map(prose));
+        self.field("Scope", self.report.scope.as_deref().map(prose));
+    }
+
+    fn criteria(&mut self) {
         let report = self.report;
-        writeln!(self.out, "# Debugging report")?;
-        self.section("Question and scope", |page| {
-            page.field("Question", report.question.as_deref().map(prose))?;
-            page.field("Scope", report.scope.as_deref().map(prose))
-        })?;
-        self.section("Success criteria", Self::criteria)?;
-        self.section("Contract violated", |page| {
-            page.claims(&report.contract, "")
-        })?;
-        self.section("Reproduction", |page| {
-            report
-                .reproduction
-                .iter()
-                .try_for_each(|run| page.reproduction(run))
-        })?;
-        self.section("Evidence chain", Self::chain)?;
-        self.section("Flow", |page| {
-            report
-                .trace
-                .flow
-                .iter()
-                .try_for_each(|text| page.block(text))
-        })?;
-        self.section("Hard numbers", Self::numbers)?;
-        self.section("Ordering", Self::ordering)?;
-        self.section("First divergence", Self::divergence)?;
-        self.section("Root cause", Self::root_cause)?;
-        self.section("Correction", |page| page.claims(&report.correction, ""))?;
-        self.section_or("Handoff", "None was recorded.", |page| {
-            report
-                .handoff
-                .iter()
-                .try_for_each(|text| writeln!(page.out, "- {}", prose(text)))
-        })?;
-        self.section("Validation", Self::validation)?;
-        self.section_or(
-            "Still unverified",
-            "Nothing that was claimed.",
-            Self::unverified,
-        )?;
-        self.section("Closing checklist", Self::checklist)
-    }
-
-    fn section(&mut self, title: &str, body: impl FnOnce(&mut Self) -> fmt::Result) -> fmt::Result {
-        self.section_or(title, &format!("_{UNKNOWN}_"), body)
-    }
-
-    fn section_or(
-        &mut self,
-        title: &str,
-        empty: &str,
-        body: impl FnOnce(&mut Self) -> fmt::Result,
-    ) -> fmt::Result {
-        write!(self.out, "\n## {title}\n\n")?;
-        let start = self.out.len();
-        body(self)?;
-        if self.out.len() == start {
-            writeln!(self.out, "{empty}")
-        } else {
-            Ok(())
+        let verdict = if report.complete { "Met" } else { "Not met" };
+        let summary = format!("**{verdict}:** {}", checks_passed(report));
+        if report.criteria.is_empty() {
+            self.line(&format!("{summary}; no other criterion was stated."));
+            return;
         }
-    }
-
-    fn field(&mut self, name: &str, value: Option<String>) -> fmt::Result {
-        writeln!(
-            self.out,
-            "- **{name}:** {}",
-            value.unwrap_or_else(|| format!("_{UNKNOWN}_"))
-        )
-    }
-
-    /// A paragraph's distance from what is above.
-    fn gap(&mut self) {
-        if !self.out.ends_with("\n\n") {
-            self.out.push('\n');
-        }
-    }
-
-    fn block(&mut self, text: &str) -> fmt::Result {
-        let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
-        self.gap();
-        writeln!(self.out, "{fence}text")?;
-        text.lines()
-            .try_for_each(|line| writeln!(self.out, "{}", inert(&line.replace('\t', "    "))))?;
-        writeln!(self.out, "{fence}")
-    }
-
-    fn claims(&mut self, ids: &[Id], indent: &str) -> fmt::Result {
-        for link in ids.iter().filter_map(|id| self.report.link(*id)) {
-            let class = link
-                .class
-                .map(|class| format!(" Class: {}.", class_name(class)))
-                .unwrap_or_default();
-            let doubt = if link.verified || link.origin != "claim" {
-                String::new()
-            } else {
-                format!("**{UNKNOWN}:** ")
-            };
-            let stale = if link.stale && link.origin != "claim" {
-                ", stale"
-            } else {
-                ""
-            };
-            writeln!(
-                self.out,
-                "{indent}- {doubt}{} ({}{stale}){class}",
-                prose(&link.statement),
-                link.id
-            )?;
-        }
-        Ok(())
-    }
-
-    fn criteria(&mut self) -> fmt::Result {
-        let Report {
-            criteria,
-            checklist,
-            ..
-        } = self.report;
-        let passed = checklist.iter().filter(|item| item.passed()).count();
-        let met = criteria.iter().filter(|criterion| criterion.met).count();
-        let verdict = if self.report.complete {
-            "Met"
-        } else {
-            "Not met"
-        };
-        let own = if criteria.is_empty() {
-            "no other criterion was stated".into()
-        } else {
-            format!("{met} of {} stated criteria met", criteria.len())
-        };
-        writeln!(
-            self.out,
-            "**{verdict}:** {passed} of {} closing checks passed; {own}.",
-            checklist.len()
-        )?;
-        if !criteria.is_empty() {
-            self.gap();
-        }
-        for (criterion, link) in criteria
+        let all = report.criteria.len();
+        let met = report
+            .criteria
             .iter()
-            .filter_map(|criterion| Some((criterion, self.report.link(criterion.claim)?)))
-        {
-            writeln!(
-                self.out,
-                "- [{}] {} ({})",
-                if criterion.met { 'x' } else { ' ' },
-                prose(&link.statement),
-                link.id
-            )?;
+            .filter(|criterion| criterion.met)
+            .count();
+        self.line(&format!("{summary}; {met} of {all} stated criteria met.\n"));
+        for criterion in &report.criteria {
+            if let Some(link) = report.link(criterion.claim) {
+                let mark = checkbox(criterion.met);
+                self.line(&format!(
+                    "- {mark} {} ({})",
+                    prose(&link.statement),
+                    link.id
+                ));
+            }
         }
-        Ok(())
     }
 
-    fn reproduction(&mut self, run: &Reproduction) -> fmt::Result {
-        let dirty = if run.dirty == Some(true) {
-            ", with uncommitted changes (probes count as such)"
-        } else {
-            ""
+    fn contract(&mut self) {
+        self.claims(&self.report.contract, "");
+    }
+
+    fn reproduction(&mut self) {
+        let Some(run) = &self.report.reproduction else {
+            return;
         };
-        let place = if run.cwd.is_empty() {
-            String::new()
-        } else {
-            format!(", in {}", code(&run.cwd))
-        };
-        self.field("Run", Some(code(&run.run)))?;
-        self.field(
-            "Commit",
-            run.commit.as_ref().map(|commit| format!("{commit}{dirty}")),
-        )?;
-        self.field("Command", Some(code(&run.command) + &place))?;
-        self.field("Toolchain", run.toolchain.as_deref().map(code))?;
-        self.field("Ended with", run.status.map(|status| status.to_string()))?;
+        let commit = run.commit.as_ref().map(|commit| match run.dirty {
+            Some(true) => format!("{commit}, with uncommitted changes (probes count as such)"),
+            Some(false) | None => commit.clone(),
+        });
+        let mut command = code(&run.command);
+        if !run.cwd.is_empty() {
+            command += &format!(", in {}", code(&run.cwd));
+        }
+        self.field("Run", Some(code(&run.run)));
+        self.field("Commit", commit);
+        self.field("Command", Some(command));
+        self.field("Toolchain", run.toolchain.as_deref().map(code));
+        self.field("Ended with", run.status.map(|status| status.to_string()));
         match run.output.as_deref() {
             Some("") => self.field("Output", Some("none".into())),
             Some(output) => self.block(output),
@@ -212,89 +106,70 @@ impl Page<'_> {
         }
     }
 
-    fn chain(&mut self) -> fmt::Result {
+    fn chain(&mut self) {
         for link in &self.report.claims {
-            writeln!(self.out, "- **{}** {}", link.id, prose(&link.statement))?;
-            writeln!(
-                self.out,
-                "  - From `{}`: {}, {}",
-                link.origin,
-                link.kind.name(),
-                prose(&standing(link))
-            )?;
-            details(link).try_for_each(|(title, text)| {
-                writeln!(self.out, "  - {title}: {}", prose(&text))
-            })?;
+            self.line(&format!("- **{}** {}", link.id, prose(&link.statement)));
+            let command = link.origin.command();
+            let kind = link.kind.name();
+            let standing = prose(&standing(link));
+            self.line(&format!("  - From `{command}`: {kind}, {standing}"));
+            for (title, text) in details(link) {
+                self.line(&format!("  - {title}: {}", prose(&text)));
+            }
         }
-        Ok(())
     }
 
-    fn numbers(&mut self) -> fmt::Result {
+    fn flow(&mut self) {
+        if let Some(flow) = &self.report.trace.flow {
+            self.block(flow);
+        }
+    }
+
+    fn numbers(&mut self) {
         let Report { rates, trace, .. } = self.report;
         if !rates.is_empty() {
-            writeln!(
-                self.out,
-                "| command | failures | trials | failure rate |\n| --- | ---: | ---: | --- |"
-            )?;
+            self.line("| command | failures | trials | failure rate |");
+            self.line("| --- | ---: | ---: | --- |");
         }
         for rate in rates {
+            let command = code(&rate.command).replace('|', "\\|");
             let [low, high] = rate.interval.map(percent);
-            let (command, level) = (code(&rate.command).replace('|', "\\|"), percent(rate.level));
-            writeln!(
-                self.out,
+            let level = percent(rate.level);
+            self.line(&format!(
                 "| {command} | {} | {} | {low} to {high} ({level} interval) |",
                 rate.failures, rate.trials
-            )?;
+            ));
         }
-        if trace.numbers.is_empty() {
-            Ok(())
-        } else {
-            self.block(&trace.numbers.join("\n"))
+        if !trace.numbers.is_empty() {
+            self.block(&trace.numbers.join("\n"));
         }
     }
 
-    fn ordering(&mut self) -> fmt::Result {
+    fn ordering(&mut self) {
         for (rank, suspect) in (1..).zip(&self.report.suspects) {
-            writeln!(self.out, "{rank}. {}", prose(&suspect.sentence()))?;
+            self.line(&format!("{rank}. {}", prose(&suspect.sentence())));
         }
-        self.report
-            .trace
-            .ordering
-            .iter()
-            .try_for_each(|text| self.block(text))
+        if let Some(steps) = &self.report.trace.ordering {
+            self.block(steps);
+        }
     }
 
-    fn divergence(&mut self) -> fmt::Result {
-        let Some(found) = &self.report.first_divergence else {
-            return Ok(());
+    fn divergence(&mut self) {
+        let Some(first) = &self.report.first_divergence else {
+            return;
         };
-        let standing = self
-            .report
-            .link(found.claim)
-            .map(standing)
-            .unwrap_or_default();
-        writeln!(
-            self.out,
-            "{} ({}: {})\n",
-            prose(&found.divergence.sentence()),
-            found.claim,
-            prose(&standing)
-        )?;
-        let blame = found.last_changed.as_ref();
-        self.field(
-            "Line last changed in",
-            blame.map(|blame| {
-                format!(
-                    "{:.12} ({}), {}",
-                    blame.commit,
-                    blame.date,
-                    code(&blame.subject)
-                )
-            }),
-        )
+        let sentence = prose(&first.divergence.sentence());
+        let link = self.report.link(first.claim);
+        let standing = prose(&link.map(standing).unwrap_or_default());
+        self.line(&format!("{sentence} ({}: {standing})\n", first.claim));
+        let last_changed = first.last_changed.as_ref().map(|blame| {
+            let subject = code(&blame.subject);
+            format!("{:.12} ({}), {subject}", blame.commit, blame.date)
+        });
+        self.field("Line last changed in", last_changed);
     }
 
-    fn root_cause(&mut self) -> fmt::Result {
+    fn root_cause(&mut self) {
         let cause = &self.report.root_cause;
         for (name, ids) in [
             ("Trigger", &cause.trigger),
@@ -302,67 +177,129 @@ impl Page<'_> {
             ("Structural contributors", &cause.contributors),
         ] {
             if ids.is_empty() {
-                self.field(name, None)?;
+                self.field(name, None);
             } else {
-                writeln!(self.out, "- **{name}:**")?;
-                self.claims(ids, "  ")?;
+                self.line(&format!("- **{name}:**"));
+                self.claims(ids, "  ");
             }
         }
-        Ok(())
     }
 
-    fn validation(&mut self) -> fmt::Result {
-        self.claims(&self.report.validation, "")?;
-        let Some(proof) = self
-            .report
-            .proof
-            .as_ref()
-            .filter(|proof| proof.without_fix.failures > 0)
-        else {
-            return Ok(());
-        };
-        writeln!(self.out, "\nWithout the fix, on {:.12}:", proof.base)?;
-        self.block(&proof.without_fix.output)
+    fn correction(&mut self) {
+        self.claims(&self.report.correction, "");
     }
 
-    fn unverified(&mut self) -> fmt::Result {
-        if !self.report.root_cause.established {
-            writeln!(self.out, "- The root cause is {UNKNOWN}.")?;
+    fn handoff(&mut self) {
+        if self.report.handoff.is_empty() {
+            self.line("None was recorded.");
         }
-        for link in self
-            .report
-            .unverified
-            .iter()
-            .filter_map(|id| self.report.link(*id))
-        {
-            writeln!(
-                self.out,
-                "- **{}** {} Missing: {}.",
-                link.id,
-                prose(&link.statement),
-                prose(&link.missing.join("; "))
-            )?;
+        for text in &self.report.handoff {
+            self.line(&format!("- {}", prose(text)));
         }
-        Ok(())
     }
 
-    fn checklist(&mut self) -> fmt::Result {
+    fn validation(&mut self) {
+        self.claims(&self.report.validation, "");
+        if let Some(proof) = self.report.proof_with_failure() {
+            self.line(&format!("\nWithout the fix, on {:.12}:", proof.base));
+            self.block(&proof.without_fix.output);
+        }
+    }
+
+    fn unverified(&mut self) {
+        let report = self.report;
+        if !report.root_cause.established {
+            self.line("- The root cause is not established.");
+        } else if report.unverified.is_empty() {
+            self.line("Nothing that was claimed.");
+        }
+        for link in report.unverified.iter().filter_map(|id| report.link(*id)) {
+            let statement = prose(&link.statement);
+            let missing = prose(&link.missing.join("; "));
+            self.line(&format!(
+                "- **{}** {statement} Missing: {missing}.",
+                link.id
+            ));
+        }
+    }
+
+    fn checklist(&mut self) {
         for item in &self.report.checklist {
-            let title = match item.item {
+            let mark = checkbox(item.passed());
+            let title = match item.topic {
                 Topic::ReproductionClean => "The reproduction runs clean",
                 Topic::TestProven => "The regression test is proven",
                 Topic::NoProbeLeft => "No probe is left",
                 Topic::ProjectCheck => "The project's own check passes",
             };
-            let (mark, state) = match item.state {
-                State::Passed => ('x', ""),
-                State::Failed => (' ', " _Failed._"),
-                State::NotChecked => (' ', " _Not checked._"),
+            let state = match item.state {
+                State::Passed => "",
+                State::Failed => " _Failed._",
+                State::NotChecked => " _Not checked._",
             };
-            writeln!(self.out, "- [{mark}] **{title}.**{state} {}", item.detail)?;
+            self.line(&format!("- {mark} **{title}.**{state} {}", item.detail));
         }
-        Ok(())
     }
+}
+
+/// The pieces that sections are made of.
+impl Page<'_> {
+    fn section(&mut self, title: &str, body: fn(&mut Self)) {
+        self.line(&format!("\n## {title}\n"));
+        let start = self.out.len();
+        body(self);
+        if self.out.len() == start {
+            self.line(UNKNOWN);
+        }
+    }
+
+    fn line(&mut self, text: &str) {
+        self.out += text;
+        self.out.push('\n');
+    }
+
+    fn field(&mut self, name: &str, value: Option<String>) {
+        let value = value.as_deref().unwrap_or(UNKNOWN);
+        self.line(&format!("- **{name}:** {value}"));
+    }
+
+    /// A fenced block, with one empty line above it.
+    fn block(&mut self, text: &str) {
+        if !self.out.ends_with("\n\n") {
+            self.out.push('\n');
+        }
+        self.out += &block(text);
+    }
+
+    fn claims(&mut self, ids: &[Id], indent: &str) {
+        let report = self.report;
+        for link in ids.iter().filter_map(|id| report.link(*id)) {
+            self.line(&format!("{indent}- {}", claim_summary(link)));
+        }
+    }
+}
+
+/// A claim on one line. The user's own is marked if it is unverified. A finding already says in its
+/// sentence whether it holds, so it is marked if it is stale.
+fn claim_summary(link: &Link) -> String {
+    let statement = prose(&link.statement);
+    let id = link.id;
+    let is_users = link.origin == Origin::Claim;
+    let mut summary = if is_users && !link.verified {
+        format!("**not established:** {statement} ({id})")
+    } else if !is_users && link.stale {
+        format!("{statement} ({id}, stale)")
+    } else {
+        format!("{statement} ({id})")
+    };
+    if let Some(class) = link.class {
+        summary += &format!(" Class: {}.", class_name(class));
+    }
+    summary
+}
+
+fn checkbox(ticked: bool) -> &'static str {
+    if ticked { "[x]" } else { "[ ]" }
 }
 
 fn class_name(class: Class) -> &'static str {
@@ -372,37 +309,5 @@ fn class_name(class: Class) -> &'static str {
         Class::TestOracle => "test oracle",
         Class::Harness => "harness",
         Class::Intent => "a decision on intent",
-    }
-}
-
-/// A sentence on one line. Its code spans stay, and outside them `Vec<u8>` is not taken for a tag.
-fn prose(text: &str) -> String {
-    let text = inert(&text.replace(['\r', '\n', '\t'], " ")).into_owned();
-    let (mut out, mut rest) = (String::new(), &*text);
-    while let Some(start) = rest.find('`') {
-        out += &rest[..start].replace('<', "&lt;");
-        let ticks = rest[start..]
-            .bytes()
-            .take_while(|byte| *byte == b'`')
-            .count();
-        let (open, inside) = rest[start..].split_at(ticks);
-        let end = start + ticks + inside.find(open).map_or(0, |close| close + ticks);
-        out += &rest[start..end];
-        rest = &rest[end..];
-    }
-    out + &rest.replace('<', "&lt;")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_cannot_become_markup() {
-        assert_eq!(
-            prose("a Vec<u8>\n# b `Vec<u8>` ` <i>"),
-            "a Vec&lt;u8> # b `Vec<u8>` ` &lt;i>"
-        );
-        assert_eq!(prose(&code("x` <img>\n")), "`` x` <img>\\n ``");
     }
 }

@@ -1,0 +1,154 @@
+//! Where the hunt in a workspace stands, and what comes next.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::hook;
+use crate::host::git::Repo;
+use crate::host::process::Status;
+use crate::host::workspace::Workspace;
+use crate::leftovers::scan;
+use crate::runs::run::Run;
+use crate::runs::store::Runs;
+use crate::source::find::{Kind, Probe};
+
+#[derive(Serialize)]
+pub struct Overview {
+    /// How many in each file.
+    pub probes: BTreeMap<String, usize>,
+    /// The manifests that name the runtime.
+    pub dependency: Vec<String>,
+    /// Those outside stored runs.
+    pub logs: Vec<String>,
+    /// Oldest first.
+    pub runs: Vec<RunLine>,
+    pub hook: HookState,
+    /// `check` would find nothing.
+    pub clean: bool,
+}
+
+#[derive(Serialize)]
+pub struct RunLine {
+    pub name: String,
+    pub command: String,
+    pub status: Option<Status>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HookState {
+    NoGit,
+    Absent,
+    Refuses,
+    Strips,
+}
+
+/// How far the hunt has come, which decides the next step.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Stage<'a> {
+    NotBegun,
+    /// Something of ours is in the tree, but no probe.
+    NoProbes,
+    NotRun,
+    /// There is a log, but no pair of runs to compare.
+    Recorded,
+    /// The newest run that passed, and the newest that did not.
+    Comparable {
+        good: &'a str,
+        bad: &'a str,
+    },
+}
+
+impl Overview {
+    pub fn of(workspace: &Workspace) -> Result<Self> {
+        let survey = scan::work_tree(workspace, false)?;
+        let hook = HookState::of(workspace)?;
+        let runs = Runs::of(&workspace.state_dir()).list()?;
+        let mut probes = BTreeMap::new();
+        for source in &survey.sources {
+            let count = source
+                .found
+                .probes
+                .iter()
+                .filter(|probe| writes_records(probe))
+                .count();
+            if count > 0 {
+                probes.insert(workspace.relative(&source.path), count);
+            }
+        }
+        Ok(Self {
+            probes,
+            dependency: survey
+                .manifests
+                .iter()
+                .map(|manifest| workspace.relative(&manifest.path))
+                .collect(),
+            logs: survey
+                .logs
+                .iter()
+                .map(|log| workspace.relative(&log.path))
+                .collect(),
+            runs: runs.iter().map(|stored| RunLine::of(&stored.run)).collect(),
+            hook,
+            clean: survey.is_clean(),
+        })
+    }
+
+    pub fn stage(&self) -> Stage<'_> {
+        if self.clean {
+            return Stage::NotBegun;
+        }
+        if self.probes.is_empty() {
+            return Stage::NoProbes;
+        }
+        if self.runs.is_empty() && self.logs.is_empty() {
+            return Stage::NotRun;
+        }
+        let good = self.runs.iter().rfind(|run| run.passed() == Some(true));
+        let bad = self.runs.iter().rfind(|run| run.passed() == Some(false));
+        match (good, bad) {
+            (Some(good), Some(bad)) => Stage::Comparable {
+                good: &good.name,
+                bad: &bad.name,
+            },
+            _ => Stage::Recorded,
+        }
+    }
+}
+
+impl RunLine {
+    fn of(run: &Run) -> Self {
+        Self {
+            name: run.name.clone(),
+            command: run.command_line(),
+            status: run.status(),
+        }
+    }
+
+    /// `None` until it has ended.
+    fn passed(&self) -> Option<bool> {
+        self.status.map(Status::success)
+    }
+}
+
+impl HookState {
+    fn of(workspace: &Workspace) -> Result<Self> {
+        let Some(repo) = Repo::find(&workspace.root)? else {
+            return Ok(Self::NoGit);
+        };
+        Ok(match hook::state(&repo)? {
+            None => Self::Absent,
+            Some(hook::Mode::Refuse) => Self::Refuses,
+            Some(hook::Mode::Strip) => Self::Strips,
+        })
+    }
+}
+
+fn writes_records(probe: &Probe) -> bool {
+    match probe.kind {
+        Kind::Attribute | Kind::Macro | Kind::HelperCall => true,
+        Kind::Import | Kind::Helper => false,
+    }
+}

@@ -1,0 +1,122 @@
+//! The evidence chain on the terminal, and the words for how a claim stands.
+
+use std::fmt::{self, Write};
+
+use serde::Serialize;
+
+use crate::host::console::Message;
+use crate::hunt::chain::Link;
+use crate::hunt::claim::Id;
+use crate::text::limit::Limit;
+use crate::text::style::{BOLD, GOOD, WARN};
+use crate::text::{count, inert};
+
+const FILES_SHOWN: usize = 3;
+
+#[derive(Serialize)]
+pub struct Chain<'a> {
+    pub claims: &'a [Link],
+    #[serde(skip)]
+    pub limit: Limit,
+}
+
+/// A claim that was added or removed.
+#[derive(Serialize)]
+pub struct ClaimChanged<'a> {
+    pub id: Id,
+    /// `None` for one that is no link of the chain.
+    pub claim: Option<&'a Link>,
+    pub removed: bool,
+    pub dry_run: bool,
+}
+
+impl Message for Chain<'_> {
+    fn human(&self, out: &mut String) -> fmt::Result {
+        if self.claims.is_empty() {
+            return writeln!(out, "The evidence chain is empty.");
+        }
+        let hidden = self.limit.hidden(self.claims.len());
+        if hidden > 0 {
+            let older = count(hidden, "older claim");
+            writeln!(out, "{older} not shown; `--limit 0` lists them")?;
+        }
+        for link in &self.claims[hidden..] {
+            write_link(out, link)?;
+        }
+        Ok(())
+    }
+}
+
+impl Message for ClaimChanged<'_> {
+    fn human(&self, out: &mut String) -> fmt::Result {
+        if let Some(link) = self.claim {
+            return write_link(out, link);
+        }
+        let verb = match (self.removed, self.dry_run) {
+            (true, true) => "Would remove",
+            (true, false) => "Removed",
+            (false, true) => "Would record",
+            (false, false) => "Recorded",
+        };
+        writeln!(out, "{verb} {}.", self.id)
+    }
+}
+
+fn write_link(out: &mut String, link: &Link) -> fmt::Result {
+    writeln!(out, "{BOLD}{}{BOLD:#} {}", link.id, inert(&link.statement))?;
+    let kind = link.kind.name();
+    let style = if link.verified { GOOD } else { WARN };
+    writeln!(
+        out,
+        "    {kind}, {style}{}{style:#}",
+        inert(&standing(link))
+    )?;
+    for (title, text) in details(link) {
+        writeln!(out, "    {}: {}", title.to_lowercase(), inert(&text))?;
+    }
+    Ok(())
+}
+
+/// Such as "verified, stale (`src/db.rs` edited since)".
+pub(super) fn standing(link: &Link) -> String {
+    let verdict = if link.verified {
+        "verified"
+    } else {
+        "unverified"
+    };
+    let mut words = verdict.to_owned();
+    if link.reported {
+        words += ", reported, not reproduced";
+    }
+    if link.stale {
+        words += &format!(", stale ({} edited since)", edited_files(link));
+    }
+    if link.may_be_stale() {
+        words += ", perhaps stale (the source was written to after its log)";
+    }
+    words
+}
+
+fn edited_files(link: &Link) -> String {
+    if link.edited_since.is_empty() {
+        return "the code".into();
+    }
+    let shown = link.edited_since.iter().take(FILES_SHOWN);
+    let mut files: Vec<_> = shown.map(|file| format!("`{file}`")).collect();
+    if link.edited_since.len() > FILES_SHOWN {
+        files.push("more".into());
+    }
+    files.join(", ")
+}
+
+/// The title and the text of each line that follows a claim.
+pub(super) fn details(link: &Link) -> Vec<(&'static str, String)> {
+    let grounds: Vec<_> = link.depends_on.iter().map(Id::to_string).collect();
+    let mut details = vec![
+        ("Evidence", link.evidence.join("; ")),
+        ("Depends on", grounds.join(", ")),
+        ("Missing", link.missing.join("; ")),
+    ];
+    details.retain(|(_, text)| !text.is_empty());
+    details
+}
