@@ -21,12 +21,14 @@ pub struct CallId {
 /// Numbers mostly count up, so neighbours share a page, which stays in the processor's cache.
 pub struct Calls<T> {
     pages: FxHashMap<CallId, [Option<T>; PAGE]>,
+    len: usize,
 }
 
 impl<T> Default for Calls<T> {
     fn default() -> Self {
         Self {
             pages: FxHashMap::default(),
+            len: 0,
         }
     }
 }
@@ -38,10 +40,21 @@ impl<T> Calls<T> {
         self.pages.get(&page)?[slot].as_ref()
     }
 
+    pub fn get_mut(&mut self, call: Option<CallId>) -> Option<&mut T> {
+        let (page, slot) = locate(call?);
+        self.pages.get_mut(&page)?[slot].as_mut()
+    }
+
+    /// How many calls have a value.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     /// Does nothing for a record that names no call.
     pub fn insert(&mut self, call: Option<CallId>, value: T) {
         if let Some((page, slot)) = call.map(locate) {
-            self.pages.entry(page).or_default()[slot] = Some(value);
+            let replaced = self.pages.entry(page).or_default()[slot].replace(value);
+            self.len += usize::from(replaced.is_none());
         }
     }
 
@@ -50,6 +63,7 @@ impl<T> Calls<T> {
         let (page, slot) = locate(call?);
         let slots = self.pages.get_mut(&page)?;
         let value = slots[slot].take();
+        self.len -= usize::from(value.is_some());
         if slots.iter().all(Option::is_none) {
             self.pages.remove(&page);
         }
@@ -93,6 +107,7 @@ mod tests {
             assert_eq!(calls.remove(call(0, number)), Some(number));
         }
         assert_eq!(calls.pages.len(), 1);
+        assert_eq!(calls.len(), 1);
         assert_eq!(calls.get(call(0, 1)), Some(&1));
     }
 }

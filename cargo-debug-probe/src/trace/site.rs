@@ -1,5 +1,9 @@
 //! The place in a program that wrote a record.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::record::{Payload, Record};
 
 /// One probe, or one decision of a probed function. All the records that it writes in one build
@@ -40,5 +44,87 @@ impl<'a> Site<'a> {
             id: SiteId { name, role },
             at: record.at,
         }
+    }
+}
+
+/// A value for each site, for a stream whose records do not outlive the reader's buffer.
+///
+/// It copies a site's texts once, and a later look-up allocates nothing.
+#[derive(Default)]
+pub struct BySite<T> {
+    /// The sites that share each hash, which is nearly always just one.
+    by_hash: FxHashMap<u64, Vec<Slot<T>>>,
+}
+
+struct Slot<T> {
+    name: Box<str>,
+    role: Role,
+    at: Option<Box<str>>,
+    value: T,
+}
+
+impl<T: Default> BySite<T> {
+    /// A site's value, which starts as the default.
+    pub fn entry(&mut self, site: Site<'_>) -> &mut T {
+        let hash = FxBuildHasher.hash_one(site);
+        let slots = self.by_hash.entry(hash).or_default();
+        let known = slots.iter().position(|slot| slot.site() == site);
+        let index = known.unwrap_or_else(|| {
+            slots.reserve_exact(1);
+            slots.push(Slot {
+                name: site.id.name.into(),
+                role: site.id.role,
+                at: site.at.map(Box::from),
+                value: T::default(),
+            });
+            slots.len() - 1
+        });
+        &mut slots[index].value
+    }
+
+    /// In no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = (Site<'_>, &T)> {
+        let slots = self.by_hash.values().flatten();
+        slots.map(|slot| (slot.site(), &slot.value))
+    }
+}
+
+impl<T> Slot<T> {
+    fn site(&self) -> Site<'_> {
+        Site {
+            id: SiteId {
+                name: &self.name,
+                role: self.role,
+            },
+            at: self.at.as_deref(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::read::fold_text;
+
+    #[test]
+    fn records_are_gathered_by_name_role_and_place() {
+        let log = r#"{"ts":1,"event":"f","kind":"enter","at":"a.rs:1"}
+            {"ts":2,"event":"f","kind":"branch","at":"a.rs:1","data":{"id":0}}
+            {"ts":3,"event":"f","kind":"exit","at":"a.rs:1"}
+            {"ts":4,"event":"f","kind":"enter","at":"b.rs:1"}"#;
+        let (counts, _) = fold_text(log, BySite::<u32>::default, |counts, record| {
+            *counts.entry(Site::of(record)) += 1;
+        });
+        let mut counts: Vec<_> = counts
+            .iter()
+            .map(|(site, &count)| (site.at, site.id.role, count))
+            .collect();
+        counts.sort();
+        let expected = [
+            (Some("a.rs:1"), Role::Function, 2),
+            (Some("a.rs:1"), Role::Decision(Some(0)), 1),
+            (Some("b.rs:1"), Role::Function, 1),
+        ];
+        assert_eq!(counts, expected);
     }
 }

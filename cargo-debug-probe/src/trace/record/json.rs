@@ -31,6 +31,34 @@ impl<'a> Json<'a> {
         self.0.parse().ok()
     }
 
+    pub fn as_bool(self) -> Option<bool> {
+        self.0.parse().ok()
+    }
+
+    /// Whether it is the `Debug` text of a `None`.
+    pub fn is_none(self) -> bool {
+        self.0 == "\"None\""
+    }
+
+    /// Whether it is the `Debug` text of a `Some`.
+    pub fn is_some(self) -> bool {
+        self.0.starts_with("\"Some(")
+    }
+
+    /// Whether it is the `Debug` text of an `Err`.
+    pub fn is_err(self) -> bool {
+        self.0.starts_with("\"Err(")
+    }
+
+    /// Whether it is how the runtime logs a collection: `{"len":2}`, perhaps with its `items`.
+    pub fn is_collection(self) -> bool {
+        self.0.starts_with(r#"{"len":"#)
+    }
+
+    pub fn is_empty_collection(self) -> bool {
+        self.0.starts_with(r#"{"len":0,"#) || self.0 == r#"{"len":0}"#
+    }
+
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         let inside = self.0.strip_prefix('"')?.strip_suffix('"')?;
         Some(if inside.contains('\\') {
@@ -97,5 +125,22 @@ impl<'a> Json<'a> {
 impl Serialize for Json<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.to_value().serialize(serializer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn debug_text_tells_its_variant_and_a_collection_its_emptiness() {
+        let variant = |raw| [Json::is_none, Json::is_some, Json::is_err].map(|is| is(Json(raw)));
+        assert_eq!(variant(r#""None""#), [true, false, false]);
+        assert_eq!(variant(r#""Some(None)""#), [false, true, false]);
+        assert_eq!(variant(r#""Err(Some(1))""#), [false, false, true]);
+        assert_eq!(variant(r#""Nonesuch""#), [false, false, false]);
+        assert!(Json(r#"{"len":0,"items":"[]"}"#).is_empty_collection());
+        assert!(Json(r#"{"len":10}"#).is_collection());
+        assert!(!Json(r#"{"len":10}"#).is_empty_collection());
     }
 }

@@ -149,8 +149,7 @@ impl<'a> Exit<'a> {
 
     /// Whether the result is `None`, on its own or inside a `Result`.
     pub fn result_is_none(self) -> bool {
-        self.result()
-            .is_some_and(|result| result.raw() == "\"None\"")
+        self.result().is_some_and(Json::is_none)
     }
 }
 
