@@ -1,16 +1,12 @@
 //! `check`: find leftover probes and logs.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::Context;
 use crate::exit::Exit;
 use crate::host::console::MessageFormat;
-use crate::host::git::Repo;
-use crate::host::workspace::Workspace;
-use crate::leftovers::scan;
-use crate::render::check::{Checked, Place};
+use crate::leftovers::check::{CheckOptions, Place, check};
+use crate::render::check::CheckMessage;
 use crate::text::limit::Limit;
 
 /// Find leftover probes and logs
@@ -40,49 +36,32 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let workspace = context.workspace_or_here()?;
-    let for_github = context.console.format == MessageFormat::Github;
-    let (place, repo, surveys) = if args.staged {
-        let repo = Repo::require(&workspace.root, "`check --staged`")?;
-        let survey = scan::staged(&repo, args.all_jsonl)?.survey;
-        (Place::Index, Some(repo), vec![survey])
-    } else if let Some(base) = args.base {
-        let repo = Repo::require(&workspace.root, "`check --base`")?;
-        let survey = scan::since(&repo, &base, args.all_jsonl)?;
-        (Place::Commits { base }, Some(repo), vec![survey])
-    } else {
-        if args.all_jsonl {
-            Repo::require(&workspace.root, "`--all-jsonl`")?;
-        }
-        let repo = if for_github {
-            Repo::find(&workspace.root)?
-        } else {
-            None
-        };
-        let mut surveys = Vec::new();
-        for workspace in scan::workspaces(&workspace)? {
-            let mut survey = scan::work_tree(&workspace, args.all_jsonl)?;
-            surveys
-                .iter()
-                .for_each(|earlier| survey.forget_logs_in(earlier));
-            surveys.push(survey);
-        }
-        (Place::WorkTree, repo, surveys)
+    let console = &context.console;
+    let for_github = console.format == MessageFormat::Github;
+    let place = match args.base {
+        Some(base) => Place::Commits { base },
+        None if args.staged => Place::Index,
+        None => Place::WorkTree,
     };
+    let options = CheckOptions {
+        place,
+        all_jsonl: args.all_jsonl,
+        paths_from_repo: for_github,
+    };
+    let checked = check(&context.workspace_or_here()?, options)?;
 
-    // Git and GitHub name files from the top of the repository, cargo from that of the workspace.
-    let top = repo.map_or(workspace, |repo| Workspace { root: repo.root });
-    let checked = Checked::new(place, args.limit, &surveys, &|path: &Path| {
-        top.relative(path)
-    });
+    let message = CheckMessage {
+        checked: &checked,
+        limit: args.limit,
+    };
     if for_github {
-        context.console.raw(checked.annotations().as_bytes());
+        console.raw(message.annotations().as_bytes());
     }
-    if !(checked.leftovers.is_empty() && context.console.is_quiet()) {
-        context.console.emit(&checked);
+    if !checked.is_clean() || !console.is_quiet() {
+        console.emit(&message);
     }
-    if let Some(step) = checked.next_step() {
-        context.console.hint(step);
+    if let Some(step) = message.next_step() {
+        console.hint(step);
     }
-    Ok(Exit::yes_if(checked.leftovers.is_empty()))
+    Ok(checked.exit())
 }

@@ -1,12 +1,13 @@
 //! `strip`: remove probes, imports, the dependency and logs.
 
-mod index;
-mod work_tree;
-
 use anyhow::Result;
 
 use super::Context;
 use crate::exit::Exit;
+use crate::host::git::Repo;
+use crate::host::workspace::Workspace;
+use crate::leftovers::strip::{StripOptions, index, work_tree};
+use crate::render::plan::preview;
 
 /// Remove probes, imports, the dependency and logs
 #[derive(Debug, clap::Args)]
@@ -41,14 +42,27 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let outcome = if args.staged {
-        index::strip(&args, context)?
-    } else {
-        work_tree::strip(&args, context)?
+    let console = &context.console;
+    let options = StripOptions {
+        keep_logs: args.keep_logs,
+        all_jsonl: args.all_jsonl,
+        purge: args.purge,
+        force: args.force,
+        dry_run: args.dry_run,
     };
-    if !(outcome.found_nothing() && outcome.other_jsonl.is_empty() && context.console.is_quiet()) {
-        context.console.emit(&outcome);
+    let (top, outcome) = if args.staged {
+        let repo = Repo::require(&context.workspace_or_here()?.root, "`strip --staged`")?;
+        let outcome = index::strip(&repo, &options)?;
+        (Workspace { root: repo.root }, outcome)
+    } else {
+        let workspace = context.workspace()?;
+        let outcome = work_tree::strip(&workspace, &options, console)?;
+        (workspace, outcome)
+    };
+    preview(&top, console, &outcome.unmade);
+    if outcome.has_news() || !console.is_quiet() {
+        console.emit(&outcome);
     }
-    context.console.hint(outcome.next_step());
-    Ok(Exit::yes_if(outcome.left.is_empty()))
+    console.hint(outcome.next_step());
+    Ok(outcome.exit())
 }

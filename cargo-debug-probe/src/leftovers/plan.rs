@@ -1,18 +1,23 @@
-//! From what was found in a tree to the changes that remove it.
+//! Turns what was found in a tree into the changes that remove it.
+
+use std::cmp::Reverse;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::survey::{Leftover, Shown, Source, Survey};
+use super::strip::LeftProbe;
+use super::survey::{Source, Survey, Wired};
+use crate::edits::locked::restore_lockfile;
 use crate::exit::problem;
+use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
 use crate::source::find::{Kind, Obstacle, Probe};
 use crate::source::manifest;
 use crate::source::remove::{Staying, going, remove};
 
-#[derive(Debug, Default)]
-pub struct Plan {
-    pub sources: Vec<Change>,
+#[derive(Default)]
+pub struct StripPlan {
+    sources: Vec<Change>,
     pub manifests: Vec<Change>,
     /// Whether no manifest names the runtime afterwards, so that the lockfile can lose it too.
     pub unwires: bool,
@@ -20,11 +25,12 @@ pub struct Plan {
     pub probes: usize,
     /// The changes, among `sources`, that take out something written by hand.
     pub by_hand: Vec<Change>,
-    pub left: Vec<(Leftover, Obstacle)>,
+    pub left: Vec<LeftProbe>,
 }
 
-impl Plan {
-    pub fn new(survey: &Survey, force: bool, shown: Shown) -> Result<Self> {
+impl StripPlan {
+    /// Messages give paths relative to `top`.
+    pub fn new(survey: &Survey, force: bool, top: &Workspace) -> Result<Self> {
         let mut plan = Self::default();
         let mut staying = Staying {
             force,
@@ -32,65 +38,93 @@ impl Plan {
         };
         let mut needs_runtime = false;
         for source in &survey.sources {
-            refuse_unsafe(source, shown)?;
+            refuse_damaged(source, top)?;
             for probe in &source.found.probes {
                 let Some(obstacle) = staying.obstacle(probe) else {
                     continue;
                 };
-                plan.left
-                    .push((source.leftover(probe, shown), obstacle.clone()));
+                plan.left.push(LeftProbe {
+                    probe: source.leftover(probe, top.relative(&source.path)),
+                    why: explain(obstacle),
+                });
                 staying.probe_elsewhere = true;
-                staying.call_elsewhere |= probe.kind == Kind::HelperCall;
-                needs_runtime |= probe.kind != Kind::HelperCall;
+                if probe.kind == Kind::HelperCall {
+                    staying.call_elsewhere = true;
+                } else {
+                    needs_runtime = true;
+                }
             }
         }
-        let rewrite = |source: &Source| {
-            Change::rewrite(
-                &source.path,
-                &source.text,
-                remove(&source.text, &source.found, staying),
-            )
+        // Imports stay with any probe, even a call to the helper, and they may name the runtime.
+        needs_runtime |=
+            staying.probe_elsewhere && survey.sources.iter().any(|source| source.has(Kind::Import));
+
+        plan.strip_sources(&survey.sources, staying);
+        if !needs_runtime {
+            plan.unwire_manifests(&survey.manifests, top)?;
+            plan.unwires = !survey.dependency_is_allowed;
+        }
+        Ok(plan)
+    }
+
+    fn strip_sources(&mut self, sources: &[Source], staying: Staying) {
+        let strip = |source: &Source| {
+            let stripped = remove(&source.text, &source.found, staying);
+            Change::rewrite(&source.path, &source.text, stripped)
         };
-        let changes: Vec<_> = survey.sources.par_iter().map(rewrite).collect();
-        for (source, change) in survey.sources.iter().zip(changes) {
+        let changes: Vec<_> = sources.par_iter().map(strip).collect();
+        for (source, change) in sources.iter().zip(changes) {
             let gone: Vec<_> = going(&source.found, staying).collect();
-            plan.probes += gone
-                .iter()
-                .filter(|probe| !matches!(probe.kind, Kind::Import | Kind::Helper))
-                .count();
+            self.probes += gone.iter().filter(|probe| probe.kind.records()).count();
             if gone.iter().any(|probe| is_by_hand(probe, &source.text)) {
-                plan.by_hand.extend(change.clone());
+                self.by_hand.extend(change.clone());
             }
-            plan.sources.extend(change);
-            // An import that stays for the sake of a helper call may name the runtime as well.
-            needs_runtime |= staying.probe_elsewhere
-                && source.found.probes.iter().any(|it| it.kind == Kind::Import);
+            self.sources.extend(change);
         }
-        for wired in survey.manifests.iter().filter(|_| !needs_runtime) {
+    }
+
+    fn unwire_manifests(&mut self, manifests: &[Wired], top: &Workspace) -> Result<()> {
+        for wired in manifests {
+            let name = top.relative(&wired.path);
             if !wired.is_utf8 {
-                return Err(not_utf8(&shown(&wired.path)));
+                return Err(not_utf8(&name));
             }
-            let unwired = manifest::unwire(&wired.text, &wired.inherited).with_context(|| {
-                format!("cannot take the dependency out of `{}`", shown(&wired.path))
-            })?;
-            plan.manifests
+            let unwired = manifest::unwire(&wired.text, &wired.inherited)
+                .with_context(|| format!("cannot take the dependency out of `{name}`"))?;
+            self.manifests
                 .extend(Change::rewrite(&wired.path, &wired.text, unwired));
         }
         // A member that inherits the dependency must lose it before the root does.
-        plan.manifests
-            .sort_by_key(|change| std::cmp::Reverse(change.path.components().count()));
-        plan.unwires = !needs_runtime && !survey.dependency_is_allowed;
-        Ok(plan)
+        self.manifests
+            .sort_by_key(|change| Reverse(change.path.components().count()));
+        Ok(())
+    }
+
+    /// The changes to sources and manifests, in an order that leaves the code building after each.
+    pub fn code_changes(&self) -> Vec<Change> {
+        [&self.sources[..], &self.manifests].concat()
+    }
+
+    /// [`Self::code_changes`], and then the change to the workspace's lockfile on disk.
+    pub fn work_tree_changes(&self, workspace: &Workspace) -> Result<Vec<Change>> {
+        let mut changes = self.code_changes();
+        if self.unwires {
+            changes.extend(restore_lockfile(workspace, &self.manifests)?);
+        }
+        Ok(changes)
     }
 }
 
-fn refuse_unsafe(source: &Source, shown: Shown) -> Result<()> {
+fn refuse_damaged(source: &Source, top: &Workspace) -> Result<()> {
+    let name = top.relative(&source.path);
+    if !source.is_utf8 {
+        return Err(not_utf8(&name));
+    }
     match source.found.damage {
-        _ if !source.is_utf8 => Err(not_utf8(&shown(&source.path))),
         Some(line) => Err(problem(
             format!(
-                "`{}` holds probes and does not parse: a bracket, quote or comment on line {line} has no partner",
-                shown(&source.path)
+                "`{name}` holds probes and does not parse: \
+                 a bracket, quote or comment on line {line} has no partner"
             ),
             "finish that edit and try again; until then there is no telling where a probe ends",
         )),
@@ -98,15 +132,30 @@ fn refuse_unsafe(source: &Source, shown: Shown) -> Result<()> {
     }
 }
 
-fn not_utf8(path: &str) -> anyhow::Error {
+fn not_utf8(name: &str) -> anyhow::Error {
     problem(
-        format!("`{path}` holds leftovers and is not UTF-8"),
+        format!("`{name}` holds leftovers and is not UTF-8"),
         "save it as UTF-8 and try again",
     )
 }
 
-/// `add` writes attributes with bare words for arguments, and can write them again.
+fn explain(obstacle: &Obstacle) -> String {
+    match obstacle {
+        Obstacle::Effect(argument) => {
+            let words: Vec<_> = argument.split_whitespace().collect();
+            format!("`{:.100}` has an effect", words.join(" "))
+        }
+        Obstacle::ValueUsed => "the code uses its value".to_owned(),
+        Obstacle::Repetition => {
+            "the macro's repetition around it would have nothing to repeat over".to_owned()
+        }
+    }
+}
+
+/// Whether `add` could not write this probe again. It writes only attributes, and only with bare
+/// words for arguments.
 fn is_by_hand(probe: &Probe, source: &str) -> bool {
     let text = &source[probe.range.clone()];
-    probe.kind != Kind::Attribute || text.contains('"') || text.matches('(').count() > 1
+    let has_rich_arguments = text.contains('"') || text.matches('(').count() > 1;
+    probe.kind != Kind::Attribute || has_rich_arguments
 }

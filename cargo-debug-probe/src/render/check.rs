@@ -1,169 +1,159 @@
 //! What `check` found: snippets like rustc's, or annotations for GitHub.
 
-use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 
 use crate::host::console::Message;
-use crate::leftovers::survey::{Kind, Leftover, Shown, Survey};
+use crate::leftovers::check::{Checked, Place};
+use crate::leftovers::survey::{Excerpt, Leftover, LeftoverKind};
 use crate::text::limit::Limit;
 use crate::text::style::{BAD, GOOD, NOTE};
 use crate::text::{count, inert};
 
 /// GitHub shows no more than this many for a job.
-const ANNOTATIONS: usize = 50;
-
-pub enum Place {
-    WorkTree,
-    Index,
-    Commits { base: String },
-}
+const MOST_ANNOTATIONS: usize = 50;
 
 #[derive(Serialize)]
-pub struct Checked {
-    #[serde(skip)]
-    place: Place,
+#[serde(transparent)]
+pub struct CheckMessage<'a> {
+    pub checked: &'a Checked,
     /// How many snippets to print.
     #[serde(skip)]
-    limit: Limit,
-    pub leftovers: Vec<Leftover>,
-    /// New `.jsonl` files that are not provably logs, and so are no leftovers.
-    other_jsonl: Vec<String>,
+    pub limit: Limit,
 }
 
-impl Checked {
-    pub fn new(place: Place, limit: Limit, surveys: &[Survey], shown: Shown) -> Self {
-        let leftovers = surveys
-            .iter()
-            .flat_map(|survey| survey.leftovers(shown))
-            .collect();
-        let other_jsonl = surveys
-            .iter()
-            .flat_map(|survey| &survey.other_jsonl)
-            .map(|path| shown(path))
-            .collect();
-        Self {
-            place,
-            limit,
-            leftovers,
-            other_jsonl,
-        }
-    }
-
+impl CheckMessage<'_> {
     pub fn next_step(&self) -> Option<&'static str> {
-        (self.leftovers.is_empty() && matches!(self.place, Place::WorkTree))
-            .then_some("commit the fix")
+        match self.checked.place {
+            Place::WorkTree if self.checked.is_clean() => Some("commit the fix"),
+            _ => None,
+        }
     }
 
     /// Workflow commands, which GitHub shows on the lines of a pull request.
     pub fn annotations(&self) -> String {
-        let data = |text: &str| {
+        let escape = |text: &str| {
             text.replace('%', "%25")
                 .replace('\r', "%0D")
                 .replace('\n', "%0A")
         };
         let mut out = String::new();
-        for leftover in self.leftovers.iter().take(ANNOTATIONS) {
-            let file = data(&leftover.path).replace(':', "%3A").replace(',', "%2C");
-            let message = data(&format!("{}; {}", title(leftover), self.remedy(leftover)));
-            let _ = writeln!(
-                out,
-                "::error file={file},line={},title=debug-probe::{message}",
-                leftover.line
-            );
+        for leftover in self.checked.leftovers.iter().take(MOST_ANNOTATIONS) {
+            let file = escape(&leftover.path)
+                .replace(':', "%3A")
+                .replace(',', "%2C");
+            let line = leftover.line;
+            let message = escape(&format!("{}; {}", title(leftover), self.remedy(leftover)));
+            out += &format!("::error file={file},line={line},title=debug-probe::{message}\n");
         }
         out
     }
 
     fn remedy(&self, leftover: &Leftover) -> String {
-        let all = if self.leftovers.iter().any(|it| it.kind == Kind::Jsonl) {
-            " --all-jsonl"
-        } else {
-            ""
-        };
-        match (&self.place, leftover.kind) {
-            (Place::WorkTree, _) => format!("run `cargo debug-probe strip{all}`"),
-            (Place::Index, _) => format!(
-                "run `cargo debug-probe strip --staged{all}` to clean the commit and keep probing, \
-                 or `cargo debug-probe strip{all}` and stage the files again"
+        let Checked {
+            place, leftovers, ..
+        } = self.checked;
+        let has_jsonl = leftovers
+            .iter()
+            .any(|other| other.kind == LeftoverKind::Jsonl);
+        let flag = if has_jsonl { " --all-jsonl" } else { "" };
+        let is_whole_file = matches!(
+            leftover.kind,
+            LeftoverKind::Log | LeftoverKind::Jsonl | LeftoverKind::State
+        );
+        match place {
+            Place::WorkTree => format!("run `cargo debug-probe strip{flag}`"),
+            Place::Index => format!(
+                "run `cargo debug-probe strip --staged{flag}` to clean the commit and keep \
+                 probing, or `cargo debug-probe strip{flag}` and stage the files again"
             ),
-            (Place::Commits { base }, Kind::Log | Kind::Jsonl | Kind::State) => format!(
-                "a file is pushed with every commit that holds it: take it out of them with `git rebase -i {base}`"
+            Place::Commits { base } if is_whole_file => format!(
+                "a file is pushed with every commit that holds it: \
+                 take it out of them with `git rebase -i {base}`"
             ),
-            (Place::Commits { .. }, _) => {
+            Place::Commits { .. } => {
                 "run `cargo debug-probe strip` and commit the result".to_owned()
             }
         }
     }
+
+    /// The leftovers that get a snippet, in their order. The first of each kind is chosen before
+    /// any second one, so that a log is not lost among 500 probes.
+    fn shown(&self) -> Vec<&Leftover> {
+        let leftovers = &self.checked.leftovers;
+        let mut kinds = Vec::new();
+        let mut chosen = Vec::new();
+        let mut repeats = Vec::new();
+        for (index, leftover) in leftovers.iter().enumerate() {
+            if kinds.contains(&leftover.kind) {
+                repeats.push(index);
+            } else {
+                kinds.push(leftover.kind);
+                chosen.push(index);
+            }
+        }
+        chosen.extend(repeats);
+        chosen.truncate(self.limit.most());
+        chosen.sort_unstable();
+        chosen.into_iter().map(|index| &leftovers[index]).collect()
+    }
 }
 
-impl Message for Checked {
+impl Message for CheckMessage<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let place = match &self.place {
+        let place = match &self.checked.place {
             Place::WorkTree => "the work tree".to_owned(),
             Place::Index => "the staged changes".to_owned(),
             Place::Commits { base } => format!("the commits since {}", inert(base)),
         };
-        if self.leftovers.is_empty() {
+        if self.checked.is_clean() {
             return writeln!(out, "{GOOD}clean{GOOD:#}: no leftovers in {place}");
         }
-        // Every kind gets its turn before any gets a second snippet, so that a log is not lost
-        // among 500 probes.
-        let mut kinds = HashSet::new();
-        let is_first = |(_, leftover): &(usize, &Leftover)| kinds.insert(leftover.kind);
-        let (firsts, others): (Vec<_>, Vec<_>) =
-            self.leftovers.iter().enumerate().partition(is_first);
-        let mut chosen: Vec<_> = firsts
-            .into_iter()
-            .chain(others)
-            .take(self.limit.most())
-            .collect();
-        chosen.sort_by_key(|(i, _)| *i);
-        for (_, leftover) in &chosen {
+        let shown = self.shown();
+        for leftover in &shown {
             writeln!(
                 out,
                 "{}\n",
                 snippet(leftover, Level::ERROR, &title(leftover))
             )?;
         }
+        let total = self.checked.leftovers.len();
         write!(
             out,
             "{BAD}error{BAD:#}: {} in {place}",
-            count(self.leftovers.len(), "leftover")
+            count(total, "leftover")
         )?;
-        if self.leftovers.len() > self.limit.most() {
-            write!(out, " ({} shown; `--limit 0` shows all)", self.limit.most())?;
+        if shown.len() < total {
+            write!(out, " ({} shown; `--limit 0` shows all)", shown.len())?;
         }
         writeln!(out)?;
-        let mut remedies: Vec<_> = chosen
-            .iter()
-            .map(|(_, leftover)| self.remedy(leftover))
-            .collect();
+        let mut remedies: Vec<_> = shown.iter().map(|leftover| self.remedy(leftover)).collect();
         remedies.dedup();
         for remedy in remedies {
             writeln!(out, "{NOTE}help{NOTE:#}: {}", inert(&remedy))?;
         }
         writeln!(
             out,
-            "{NOTE}help{NOTE:#}: to keep one on purpose, add its path to `allow` in `[workspace.metadata.debug-probe]`"
+            "{NOTE}help{NOTE:#}: to keep one on purpose, \
+             add its path to `allow` in `[workspace.metadata.debug-probe]`"
         )
     }
 }
 
 fn title(leftover: &Leftover) -> String {
     let what = match leftover.kind {
-        Kind::Attribute => "probe attribute",
-        Kind::Macro => "`probe!`",
-        Kind::Import => "import for probes",
-        Kind::Helper => "`debug_bug` helper",
-        Kind::HelperCall => "call to `debug_bug`",
-        Kind::Dependency => "dependency on debug-probe",
-        Kind::Lock => "lock entry for debug-probe",
-        Kind::Log => "debug log",
-        Kind::Jsonl => "new `.jsonl` file",
-        Kind::State => "folder of debug-probe",
+        LeftoverKind::Attribute => "probe attribute",
+        LeftoverKind::Macro => "`probe!`",
+        LeftoverKind::Import => "import for probes",
+        LeftoverKind::Helper => "`debug_bug` helper",
+        LeftoverKind::HelperCall => "call to `debug_bug`",
+        LeftoverKind::Dependency => "dependency on debug-probe",
+        LeftoverKind::Lock => "lock entry for debug-probe",
+        LeftoverKind::Log => "debug log",
+        LeftoverKind::Jsonl => "new `.jsonl` file",
+        LeftoverKind::State => "folder of debug-probe",
     };
     match &leftover.commit {
         Some(commit) => format!("leftover {what} in commit {commit:.10}"),
@@ -176,7 +166,7 @@ pub fn snippet(leftover: &Leftover, level: Level<'_>, title: &str) -> String {
     let path = inert(&leftover.path);
     let group = Group::with_title(level.primary_title(title));
     let group = match &leftover.excerpt {
-        Some((line, span)) => {
+        Some(Excerpt { line, span }) => {
             let source = Snippet::source(line).line_start(leftover.line).path(path);
             group.element(source.annotation(AnnotationKind::Primary.span(span.clone())))
         }

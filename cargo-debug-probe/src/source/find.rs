@@ -61,6 +61,13 @@ pub enum Kind {
     HelperCall,
 }
 
+impl Kind {
+    /// Whether it writes to a log. Imports and the helper only serve those that do.
+    pub fn records(self) -> bool {
+        matches!(self, Self::Attribute | Self::Macro | Self::HelperCall)
+    }
+}
+
 /// Why a probe cannot simply be taken out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Obstacle {
@@ -165,19 +172,27 @@ pub fn private_items(source: &str) -> Vec<(&str, Range<usize>)> {
     tokens.siblings(0).filter_map(item).collect()
 }
 
-/// Each name that a file imports, and the first segment of its path. A glob's name is `*`.
-pub fn imported(source: &str) -> Vec<(&str, &str)> {
+pub struct Imported<'a> {
+    /// The name that the import binds, or `*` for a glob.
+    pub name: &'a str,
+    /// The first segment of its path.
+    pub root: &'a str,
+}
+
+/// Everything that a file imports.
+pub fn imported(source: &str) -> Vec<Imported<'_>> {
     let tokens = Tokens::new(source, Strings::AsInRust);
-    let mut names = Vec::new();
+    let mut all = Vec::new();
     for import in (0..tokens.len()).filter_map(|i| Import::at(&tokens, i)) {
         for leaf in import.tree.leaves() {
-            let name = if let Shape::Name(name) = leaf.shape {
-                name
-            } else {
-                "*"
+            let name = match leaf.shape {
+                Shape::Name(name) => name,
+                Shape::Glob | Shape::Group { .. } => "*",
             };
-            names.extend(leaf.path.segments.first().map(|&first| (name, first)));
+            if let Some(root) = leaf.path.segments.first() {
+                all.push(Imported { name, root });
+            }
         }
     }
-    names
+    all
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use toml_edit::{Document, Item, Table};
 
 use super::edit::{Splice, splice};
-use super::manifest::{Entry, PACKAGE, is_ours};
+use super::manifest::{Mention, PACKAGE, is_ours};
 use super::text::line_around;
 
 /// The oldest releases that the macros build with. Cargo replaces an older one in the user's
@@ -29,7 +29,7 @@ pub struct Wiring {
 }
 
 /// The runtime's own entry, or else a package's dependency on it.
-pub fn find(text: &str) -> Option<Entry> {
+pub fn find(text: &str) -> Option<Mention> {
     let mentions = [
         format!("name = \"{PACKAGE}\""),
         format!(" \"{PACKAGE}\","),
@@ -38,7 +38,7 @@ pub fn find(text: &str) -> Option<Entry> {
     let (start, found) = mentions
         .iter()
         .find_map(|mention| text.match_indices(mention.as_str()).next())?;
-    Some(Entry::new(text, start..start + found.len(), PACKAGE))
+    Some(Mention::new(text, start..start + found.len(), PACKAGE))
 }
 
 /// The lockfile as it should be once the dependency is gone, or `None` if there should be none.

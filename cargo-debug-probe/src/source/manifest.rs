@@ -28,14 +28,14 @@ const DEPENDENCY_TABLES: [&str; 5] = [
 
 /// One mention of the runtime in a manifest or a lockfile.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct Mention {
     pub range: Range<usize>,
     pub line: usize,
     /// The name that the runtime goes by there.
     pub name: String,
 }
 
-impl Entry {
+impl Mention {
     pub(super) fn new(text: &str, range: Range<usize>, name: &str) -> Self {
         Self {
             line: text[..range.start].matches('\n').count() + 1,
@@ -47,7 +47,7 @@ impl Entry {
 
 /// Every entry, in order. `inherited` are the names that the workspace's root manifest gives the
 /// runtime.
-pub fn find(text: &str, inherited: &[String]) -> Vec<Entry> {
+pub fn find(text: &str, inherited: &[String]) -> Vec<Mention> {
     let mut entries: Vec<_> = match Document::parse(text) {
         Ok(document) => Search::through(&document, inherited)
             .into_iter()
@@ -82,7 +82,7 @@ fn parse(text: &str) -> Result<Document<&str>> {
     Document::parse(text).map_err(|error| {
         let line = error
             .span()
-            .map_or(1, |span| Entry::new(text, span, "").line);
+            .map_or(1, |span| Mention::new(text, span, "").line);
         problem(
             format!("line {line} is not valid TOML: {}", error.message()),
             "mend the manifest and try again",
@@ -91,7 +91,7 @@ fn parse(text: &str) -> Result<Document<&str>> {
 }
 
 /// In a manifest that is mid-edit, any line that names us as a key or as a package counts.
-fn find_by_lines(text: &str) -> Vec<Entry> {
+fn find_by_lines(text: &str) -> Vec<Mention> {
     let mut entries = Vec::new();
     for (start, _) in text.match_indices(PACKAGE) {
         let end = start + PACKAGE.len();
@@ -107,14 +107,14 @@ fn find_by_lines(text: &str) -> Vec<Entry> {
             .strip_suffix('=')
             .is_some_and(|key| key.trim_end().ends_with("package"));
         if !before.contains('#') && (is_key || is_header || is_package && !after.starts_with('-')) {
-            entries.push(Entry::new(text, start..end, PACKAGE));
+            entries.push(Mention::new(text, start..end, PACKAGE));
         }
     }
     entries
 }
 
 struct Found {
-    entry: Entry,
+    entry: Mention,
     cuts: Vec<Range<usize>>,
 }
 
@@ -193,7 +193,7 @@ impl Search<'_> {
                 self.lines(item, &mut cuts);
             }
             self.found.push(Found {
-                entry: Entry::new(self.text, range, key),
+                entry: Mention::new(self.text, range, key),
                 cuts,
             });
         }
@@ -213,7 +213,7 @@ impl Search<'_> {
                 self.list_item(range.clone())
             }];
             self.found.push(Found {
-                entry: Entry::new(self.text, range, PACKAGE),
+                entry: Mention::new(self.text, range, PACKAGE),
                 cuts,
             });
         }

@@ -6,11 +6,12 @@ use anyhow::Result;
 use rayon::prelude::*;
 use toml_edit::Document;
 
-use super::is_rust;
 use super::packages::Packages;
-use super::tree::{Text, Tree};
+use super::tree::{FileText, FileTree};
+use super::{is_manifest, is_rust};
 use crate::host::workspace::STATE_DIR;
-use crate::leftovers::survey::{LOG_HEAD, Log, Source, Survey, Wired, is_debug_log, is_jsonl};
+use crate::leftovers::survey::debug_log::{LOG_HEAD, is_debug_log, is_jsonl};
+use crate::leftovers::survey::{Log, Source, Survey, Wired};
 use crate::source::find::{Kind, Names, find};
 use crate::source::{lockfile, manifest};
 
@@ -18,14 +19,14 @@ use crate::source::{lockfile, manifest};
 const RUNTIME_USES: [Kind; 2] = [Kind::Attribute, Kind::Macro];
 
 pub struct Examiner<'a> {
-    tree: Tree<'a>,
+    tree: FileTree<'a>,
     packages: Packages<'a>,
     all_jsonl: bool,
     pub survey: Survey,
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(tree: Tree<'a>, all_jsonl: bool) -> Self {
+    pub fn new(tree: FileTree<'a>, all_jsonl: bool) -> Self {
         Self {
             tree,
             packages: Packages::new(tree),
@@ -34,69 +35,48 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    /// Sources, manifests, lockfiles, and the files of our own folders.
+    /// Examines sources, manifests, lockfiles, and the files of our own folders.
     pub fn code(&mut self, paths: &[PathBuf]) -> Result<()> {
         let mut sources = Vec::new();
         for path in paths {
-            match own_folder(path) {
-                Some(folder) if self.survey.folders.iter().any(|known| known == folder) => {}
-                Some(folder) if !self.packages.allows(path)? => {
-                    self.survey.folders.push(folder.to_path_buf())
+            if let Some(folder) = own_folder(path) {
+                let is_known = self.survey.folders.iter().any(|known| known == folder);
+                if !is_known && !self.packages.allows(path)? {
+                    self.survey.folders.push(folder.to_path_buf());
                 }
-                Some(_) => {}
-                None if is_rust(path) && !self.packages.allows(path)? => {
-                    sources.push((path, self.packages.names(path)?))
-                }
-                None if path.ends_with("Cargo.toml") => self.manifest(path)?,
-                None if path.ends_with("Cargo.lock") => self.lockfile(path)?,
-                None => {}
+            } else if is_rust(path) && !self.packages.allows(path)? {
+                sources.push((path, self.packages.names(path)?));
+            } else if is_manifest(path) {
+                self.manifest(path)?;
+            } else if path.ends_with("Cargo.lock") {
+                self.lockfile(path)?;
             }
         }
         let tree = self.tree;
-        let search = |(path, names): &(&PathBuf, Names)| {
-            let Some(Text { text, is_utf8 }) = tree.text(path)? else {
-                return Ok(None);
-            };
-            let found = find(&text, names);
-            let worth_keeping = found.wants_package || !found.probes.is_empty();
-            Ok(worth_keeping.then(|| Source {
-                path: path.to_path_buf(),
-                text,
-                is_utf8,
-                found,
-            }))
-        };
+        let search = |(path, names): &(&PathBuf, Names)| search_source(tree, path, names);
         let searched: Vec<_> = match tree {
-            Tree::Disk(_) => sources.par_iter().map(search).collect::<Result<_>>()?,
+            FileTree::Disk(_) => sources.par_iter().map(search).collect::<Result<_>>()?,
             // One git process answers for all, and a commit has too few files to pay for threads.
-            Tree::Git(_) => sources.iter().map(search).collect::<Result<_>>()?,
+            FileTree::Git(_) => sources.iter().map(search).collect::<Result<_>>()?,
         };
-        searched
-            .into_iter()
-            .flatten()
-            .try_for_each(|source| self.settle(source))
+        for source in searched.into_iter().flatten() {
+            self.add_source(source)?;
+        }
+        Ok(())
     }
 
-    /// Decides what a file alone could not.
-    fn settle(&mut self, mut source: Source) -> Result<()> {
+    /// Adds a source to the survey, after settling what depends on the rest of its package.
+    fn add_source(&mut self, mut source: Source) -> Result<()> {
         if source.found.wants_package {
-            source.found = find(
-                &source.text,
-                &self.packages.names_with_package(&source.path)?,
-            );
+            let names = self.packages.names_with_package(&source.path)?;
+            source.found = find(&source.text, &names);
         }
-        if source
-            .found
-            .probes
-            .iter()
-            .any(|probe| probe.kind == Kind::Helper)
-        {
+        if source.has(Kind::Helper) {
             let package = self.packages.dir_of(&source.path)?;
-            if !self
+            let allowed_callers = self
                 .packages
-                .deliberate(package, &[Kind::HelperCall])?
-                .is_empty()
-            {
+                .allowed_files_with(package, &[Kind::HelperCall])?;
+            if !allowed_callers.is_empty() {
                 source
                     .found
                     .probes
@@ -113,7 +93,7 @@ impl<'a> Examiner<'a> {
         let Some(wired) = self.wired_manifest(path)? else {
             return Ok(());
         };
-        if self.is_deliberate(&wired)? {
+        if self.is_allowed_manifest(&wired)? {
             self.survey.dependency_is_allowed = true;
         } else {
             self.survey.manifests.push(wired);
@@ -121,37 +101,31 @@ impl<'a> Examiner<'a> {
         Ok(())
     }
 
+    /// The manifest at this path, if it names the runtime.
     fn wired_manifest(&mut self, path: &Path) -> Result<Option<Wired>> {
-        let Some(Text { text, is_utf8 }) = self.tree.text(path)? else {
+        let Some(FileText { text, is_utf8 }) = self.tree.text(path)? else {
             return Ok(None);
         };
-        let inherited = self.packages.keys(path)?;
-        let entries = manifest::find(&text, &inherited);
-        Ok((!entries.is_empty()).then(|| Wired {
+        let inherited = self.packages.runtime_keys(path)?;
+        let mentions = manifest::find(&text, &inherited);
+        if mentions.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Wired {
             path: path.to_path_buf(),
             text,
             is_utf8,
             inherited,
-            entries,
+            mentions,
         }))
     }
 
     /// Whether `allow` names this manifest, or a file that needs its dependency.
-    fn is_deliberate(&mut self, manifest: &Wired) -> Result<bool> {
+    fn is_allowed_manifest(&mut self, manifest: &Wired) -> Result<bool> {
         let dir = self.packages.dir_of(&manifest.path)?;
-        let lends = Document::parse(manifest.text.as_str()).is_ok_and(|document| {
-            let shared = document
-                .get("workspace")
-                .and_then(|table| table.get("dependencies"));
-            shared.is_some_and(|shared| {
-                manifest
-                    .entries
-                    .iter()
-                    .any(|entry| shared.get(&entry.name).is_some())
-            })
-        });
-        for file in self.packages.deliberate(dir, &RUNTIME_USES)? {
-            if lends || self.packages.dir_of(file)? == dir {
+        let serves_members = is_workspace_dependency(manifest);
+        for file in self.packages.allowed_files_with(dir, &RUNTIME_USES)? {
+            if serves_members || self.packages.dir_of(file)? == dir {
                 return Ok(true);
             }
         }
@@ -159,56 +133,66 @@ impl<'a> Examiner<'a> {
     }
 
     fn lockfile(&mut self, path: &Path) -> Result<()> {
-        let Some(Text { text, is_utf8 }) = self.tree.text(path)? else {
+        let Some(FileText { text, is_utf8 }) = self.tree.text(path)? else {
             return Ok(());
         };
-        let Some(entry) = lockfile::find(&text) else {
+        let Some(mention) = lockfile::find(&text) else {
             return Ok(());
         };
-        let mut allowed = self.packages.allows(path)?;
-        for file in self.tree.files_under(&path.with_file_name("")) {
-            if let Some(manifest) = if allowed || !file.ends_with("Cargo.toml") {
-                None
-            } else {
-                self.wired_manifest(file)?
-            } {
-                allowed = self.is_deliberate(&manifest)?;
-            }
+        if self.is_allowed_lockfile(path)? {
+            self.survey.dependency_is_allowed = true;
+        } else {
+            self.survey.lockfiles.push(Wired {
+                path: path.to_path_buf(),
+                text,
+                is_utf8,
+                inherited: Vec::new(),
+                mentions: vec![mention],
+            });
         }
-        self.survey.dependency_is_allowed |= allowed;
-        let wired = Wired {
-            path: path.to_path_buf(),
-            text,
-            is_utf8,
-            inherited: Vec::new(),
-            entries: vec![entry],
-        };
-        self.survey.lockfiles.extend((!allowed).then_some(wired));
         Ok(())
     }
 
-    /// A file that was never committed. `in_diff` tells whether git would add it.
-    pub fn new_file(&mut self, path: &Path, in_diff: bool) -> Result<()> {
+    /// Whether `allow` names this lockfile, or lets a manifest beside or below it keep the runtime.
+    fn is_allowed_lockfile(&mut self, path: &Path) -> Result<bool> {
+        if self.packages.allows(path)? {
+            return Ok(true);
+        }
+        for file in self.tree.files_under(&path.with_file_name("")) {
+            if is_manifest(file)
+                && let Some(manifest) = self.wired_manifest(file)?
+                && self.is_allowed_manifest(&manifest)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Examines a file that was never committed, and so may be a log.
+    pub fn new_file(&mut self, path: &Path, git_would_add: bool) -> Result<()> {
         if !could_be_log(path) {
             return Ok(());
         }
         match self.tree.read(path, LOG_HEAD) {
-            Ok(Some(head)) => self.judge(path, &head, in_diff, None),
-            Err(error) if in_diff && is_jsonl(path) => Err(error),
+            Ok(Some(head)) => self.possible_log(path, &head, git_would_add, None),
+            Err(error) if git_would_add && is_jsonl(path) => Err(error),
             // Somebody else's file that we may not read is no log of ours.
             Ok(None) | Err(_) => Ok(()),
         }
     }
 
-    pub fn judge(
+    /// Judges a file by its first bytes. `commit` is given for a version that only history holds.
+    pub fn possible_log(
         &mut self,
         path: &Path,
         head: &[u8],
-        in_diff: bool,
+        git_would_add: bool,
         commit: Option<String>,
     ) -> Result<()> {
         let proven = is_debug_log(path, head);
-        if !(proven || (in_diff && is_jsonl(path))) || self.packages.allows(path)? {
+        let is_suspect = proven || (git_would_add && is_jsonl(path));
+        if !is_suspect || self.packages.allows(path)? {
             return Ok(());
         }
         if proven || self.all_jsonl || self.packages.all_jsonl(path)? {
@@ -224,10 +208,45 @@ impl<'a> Examiner<'a> {
     }
 }
 
+/// The source at this path, if it holds a probe or its package may show that it does.
+fn search_source(tree: FileTree, path: &Path, names: &Names) -> Result<Option<Source>> {
+    let Some(FileText { text, is_utf8 }) = tree.text(path)? else {
+        return Ok(None);
+    };
+    let found = find(&text, names);
+    if found.probes.is_empty() && !found.wants_package {
+        return Ok(None);
+    }
+    Ok(Some(Source {
+        path: path.to_path_buf(),
+        text,
+        is_utf8,
+        found,
+    }))
+}
+
+/// Whether this manifest has the runtime in `[workspace.dependencies]`.
+fn is_workspace_dependency(manifest: &Wired) -> bool {
+    let Ok(document) = Document::parse(manifest.text.as_str()) else {
+        return false;
+    };
+    let Some(shared) = document
+        .get("workspace")
+        .and_then(|table| table.get("dependencies"))
+    else {
+        return false;
+    };
+    manifest
+        .mentions
+        .iter()
+        .any(|mention| shared.get(&mention.name).is_some())
+}
+
 pub fn could_be_log(path: &Path) -> bool {
     !is_rust(path) && own_folder(path).is_none()
 }
 
+/// The state folder or the vendored runtime that a file is in.
 fn own_folder(path: &Path) -> Option<&Path> {
     path.ancestors()
         .skip(1)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::is_rust;
-use super::tree::Tree;
+use super::tree::FileTree;
 use crate::source::config::Config;
 use crate::source::find::{self, Kind, Names, Package};
 use crate::source::manifest;
@@ -14,18 +14,19 @@ use crate::source::manifest;
 struct Manifest {
     config: Config,
     /// The keys that the runtime goes by in it.
-    names: Vec<String>,
+    runtime_keys: Vec<String>,
 }
 
 pub struct Packages<'a> {
-    tree: Tree<'a>,
+    tree: FileTree<'a>,
     /// By folder; `None` where there is no manifest.
     manifests: HashMap<PathBuf, Option<Manifest>>,
+    /// By the folder of each package that has been read whole.
     facts: HashMap<PathBuf, Package>,
 }
 
 impl<'a> Packages<'a> {
-    pub fn new(tree: Tree<'a>) -> Self {
+    pub fn new(tree: FileTree<'a>) -> Self {
         Self {
             tree,
             manifests: HashMap::new(),
@@ -50,49 +51,48 @@ impl<'a> Packages<'a> {
     }
 
     fn load(&self, path: &Path) -> Result<Option<Manifest>> {
-        // A probe can be staged without the manifest that renames its crate.
-        let on_disk = Tree::Disk(&[]).text(path).ok().flatten();
-        let tracked = if let Tree::Git(_) = self.tree {
-            self.tree.text(path)?
-        } else {
-            None
-        };
-        let texts: Vec<_> = tracked
-            .into_iter()
-            .chain(on_disk)
-            .map(|file| file.text)
-            .collect();
+        let mut texts = Vec::new();
+        if let FileTree::Git(_) = self.tree {
+            texts.extend(self.tree.text(path)?.map(|file| file.text));
+        }
+        // A probe can be staged without the manifest that renames its crate, so the one on disk
+        // counts too.
+        if let Ok(Some(file)) = FileTree::Disk(&[]).text(path) {
+            texts.push(file.text);
+        }
         let Some(text) = texts.first() else {
             return Ok(None);
         };
         let config = Config::parse(text).with_context(|| format!("in `{}`", path.display()))?;
-        let entries = texts
+        let runtime_keys = texts
             .iter()
             .filter(|text| text.contains(manifest::PACKAGE))
-            .flat_map(|text| manifest::find(text, &[]));
+            .flat_map(|text| manifest::find(text, &[]))
+            .map(|mention| mention.name)
+            .collect();
         Ok(Some(Manifest {
             config,
-            names: entries.map(|entry| entry.name).collect(),
+            runtime_keys,
         }))
     }
 
     /// The folder of the package that a file is in.
     pub fn dir_of<'p>(&mut self, file: &'p Path) -> Result<&'p Path> {
-        Ok(self
-            .above(file)?
-            .first()
-            .map(|&(dir, _)| dir)
-            .or(file.parent())
-            .unwrap_or(file))
+        Ok(match self.above(file)?.first() {
+            Some(&(dir, _)) => dir,
+            None => file.parent().unwrap_or(file),
+        })
     }
 
+    /// Whether `allow` names this file.
     pub fn allows(&mut self, file: &Path) -> Result<bool> {
-        Ok(self.above(file)?.iter().any(|(dir, it)| {
+        Ok(self.above(file)?.iter().any(|(dir, manifest)| {
             file.strip_prefix(dir)
-                .is_ok_and(|path| it.config.allows(path))
+                .is_ok_and(|path| manifest.config.allows(path))
         }))
     }
 
+    /// Whether `all-jsonl` is set for this file.
     pub fn all_jsonl(&mut self, file: &Path) -> Result<bool> {
         Ok(self
             .above(file)?
@@ -101,17 +101,18 @@ impl<'a> Packages<'a> {
     }
 
     /// The keys that the runtime goes by in the manifests above a file.
-    pub fn keys(&mut self, file: &Path) -> Result<Vec<String>> {
+    pub fn runtime_keys(&mut self, file: &Path) -> Result<Vec<String>> {
         Ok(self
             .above(file)?
             .iter()
-            .flat_map(|(_, manifest)| manifest.names.iter().cloned())
+            .flat_map(|(_, manifest)| manifest.runtime_keys.iter().cloned())
             .collect())
     }
 
+    /// The other names that our crate has in this file.
     pub fn names(&mut self, file: &Path) -> Result<Names> {
         let renames = self
-            .keys(file)?
+            .runtime_keys(file)?
             .into_iter()
             .filter(|key| key != manifest::PACKAGE);
         Ok(Names {
@@ -122,7 +123,8 @@ impl<'a> Packages<'a> {
 
     /// As [`Self::names`], after reading the rest of the package.
     pub fn names_with_package(&mut self, file: &Path) -> Result<Names> {
-        let (names, dir) = (self.names(file)?, self.dir_of(file)?);
+        let names = self.names(file)?;
+        let dir = self.dir_of(file)?;
         if !self.facts.contains_key(dir) {
             let mut facts = Package::default();
             for path in self.sources_of(dir)? {
@@ -144,13 +146,8 @@ impl<'a> Packages<'a> {
     /// The Rust files of the package in this folder.
     pub fn sources_of(&mut self, dir: &Path) -> Result<Vec<&'a PathBuf>> {
         let mut sources = Vec::new();
-        for path in self
-            .tree
-            .files_under(dir)
-            .into_iter()
-            .filter(|path| is_rust(path))
-        {
-            if self.dir_of(path)? == dir {
+        for path in self.tree.files_under(dir) {
+            if is_rust(path) && self.dir_of(path)? == dir {
                 sources.push(path);
             }
         }
@@ -158,27 +155,17 @@ impl<'a> Packages<'a> {
     }
 
     /// The files below this folder that `allow` names and that hold a probe of one of these kinds.
-    pub fn deliberate(&mut self, dir: &Path, kinds: &[Kind]) -> Result<Vec<&'a PathBuf>> {
+    pub fn allowed_files_with(&mut self, dir: &Path, kinds: &[Kind]) -> Result<Vec<&'a PathBuf>> {
         let mut files = Vec::new();
-        for path in self
-            .tree
-            .files_under(dir)
-            .into_iter()
-            .filter(|path| is_rust(path))
-        {
-            let Some(source) = (if self.allows(path)? {
-                self.tree.text(path)?
-            } else {
-                None
-            }) else {
-                continue;
-            };
-            if find::find(&source.text, &self.names(path)?)
-                .probes
-                .iter()
-                .any(|probe| kinds.contains(&probe.kind))
+        for path in self.tree.files_under(dir) {
+            if is_rust(path)
+                && self.allows(path)?
+                && let Some(source) = self.tree.text(path)?
             {
-                files.push(path);
+                let probes = find::find(&source.text, &self.names(path)?).probes;
+                if probes.iter().any(|probe| kinds.contains(&probe.kind)) {
+                    files.push(path);
+                }
             }
         }
         Ok(files)

@@ -1,21 +1,107 @@
-//! The files on disk that might be debug logs: never committed, and wherever a log can land.
+//! Lists the files on disk that might be debug logs: those that were never committed, in the places
+//! where a log can land.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::is_rust;
 use crate::archive;
 use crate::host::git::{Repo, Snapshot};
 use crate::host::workspace::{Workspace, here};
-use crate::leftovers::survey::{Source, is_jsonl};
+use crate::leftovers::survey::Source;
+use crate::leftovers::survey::debug_log::{USUAL_LOG, is_jsonl};
 use crate::runs::store::Runs;
 
-/// Git may ignore thousands of files, so of those only such names are opened.
+/// Git may ignore thousands of files. Of those, only the ones with these extensions or with none
+/// are opened.
 const LOG_EXTENSIONS: [&str; 6] = ["jsonl", "ndjson", "json", "log", "txt", "out"];
 
-/// One repository's view of its work tree.
+pub struct Candidate {
+    pub path: PathBuf,
+    /// Whether it is staged, or `git add` would take it.
+    pub git_would_add: bool,
+}
+
+/// In the order of their paths. `walked` are the workspace's files.
+pub fn candidates(
+    workspace: &Workspace,
+    walked: &[PathBuf],
+    sources: &[Source],
+) -> Result<Vec<Candidate>> {
+    let named = named_logs(workspace, sources)?;
+    let mut paths = named.clone();
+    paths.extend(walked.iter().filter(|path| !is_rust(path)).cloned());
+    let mut repositories = Repositories::default();
+    if let Some(tracking) = repositories.of(&workspace.manifest())? {
+        paths.extend(tracking.outside_workspaces(workspace));
+    }
+    let mut candidates = Vec::new();
+    for path in paths {
+        let tracking = repositories.of(&path)?;
+        let git_would_add = tracking.is_some_and(|tracking| tracking.new.contains(&path));
+        let is_worth_opening = match tracking {
+            Some(tracking) if tracking.head.files.contains_key(&path) => false,
+            Some(tracking) if is_jsonl(&path) && path.is_file() => !tracking.was_moved_to(&path)?,
+            Some(_) => git_would_add || is_named_like_a_log(&path) || named.contains(&path),
+            None => true,
+        };
+        if is_worth_opening && path.symlink_metadata().is_ok_and(|file| file.is_file()) {
+            candidates.push(Candidate {
+                path,
+                git_would_add,
+            });
+        }
+    }
+    Ok(candidates)
+}
+
+fn is_named_like_a_log(path: &Path) -> bool {
+    let Some(extension) = path.extension() else {
+        return true;
+    };
+    LOG_EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// The files that probes, runs and the environment name, which can be anywhere.
+fn named_logs(workspace: &Workspace, sources: &[Source]) -> Result<BTreeSet<PathBuf>> {
+    let runs = Runs::of(&workspace.state_dir()).list().unwrap_or_default();
+    let mut named: Vec<_> = runs
+        .into_iter()
+        .filter_map(|stored| stored.run.log)
+        .collect();
+    named.extend(std::env::var_os("DEBUG_PROBE_LOG").map(PathBuf::from));
+    let here = here()?;
+    for source in sources {
+        for file in source
+            .found
+            .probes
+            .iter()
+            .filter_map(|probe| probe.file.as_ref())
+        {
+            named.push(here.join(file));
+            named.push(workspace.root.join(file));
+            // Under `cargo test`, a package's folder is the working directory.
+            let package = source.path.ancestors().find(|dir| has_manifest(dir));
+            named.extend(package.map(|dir| dir.join(file)));
+        }
+    }
+    Ok(named
+        .iter()
+        .filter_map(|path| dunce::canonicalize(path).ok())
+        .filter(|path| !path.ancestors().any(archive::is_archive))
+        .collect())
+}
+
+fn has_manifest(dir: &Path) -> bool {
+    dir.join("Cargo.toml").exists()
+}
+
+/// What one repository knows of the files in its work tree.
 struct Tracking {
     repo: Repo,
     head: Snapshot,
@@ -44,6 +130,24 @@ impl Tracking {
         Ok(Some(Self { repo, head, new }))
     }
 
+    /// Where a program may have logged if it was started outside every workspace, for example at
+    /// the top of the repository.
+    fn outside_workspaces(&self, workspace: &Workspace) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.new.iter().cloned().collect();
+        // Git may ignore these, so that they are not among the new files.
+        let above = workspace
+            .root
+            .ancestors()
+            .take_while(|dir| dir.starts_with(&self.repo.root));
+        paths.extend(above.map(|dir| dir.join(USUAL_LOG)));
+        paths.retain(|path| {
+            !path
+                .ancestors()
+                .any(|dir| dir == workspace.root || has_manifest(dir))
+        });
+        paths
+    }
+
     /// Whether a committed data file has gone, and this one has its contents.
     fn was_moved_to(&self, path: &Path) -> Result<bool> {
         let gone: Vec<_> = self
@@ -64,125 +168,29 @@ impl Tracking {
     }
 }
 
-/// Each such file, and whether the next commit would add it.
-pub fn candidates(
-    workspace: &Workspace,
-    walked: &[PathBuf],
-    sources: &[Source],
-) -> Result<BTreeMap<PathBuf, bool>> {
-    let named = named_logs(workspace, sources)?;
-    let mut repositories = Repositories::default();
-    let mut files: BTreeSet<_> = walked
-        .iter()
-        .filter(|path| !super::is_rust(path))
-        .chain(&named)
-        .cloned()
-        .collect();
-    if let Some(tracking) = repositories.of(&workspace.manifest())? {
-        // A program started at the top of the repository logs there, outside any workspace.
-        let in_workspace = |path: &Path| {
-            path.ancestors()
-                .any(|dir| dir == workspace.root || dir.join("Cargo.toml").exists())
-        };
-        files.extend(
-            tracking
-                .new
-                .iter()
-                .filter(|path| !in_workspace(path))
-                .cloned(),
-        );
-        let beside = workspace
-            .root
-            .ancestors()
-            .take_while(|dir| dir.starts_with(&tracking.repo.root));
-        files.extend(
-            beside
-                .map(|dir| dir.join("debug-difficult-bug.jsonl"))
-                .filter(|path| !in_workspace(path)),
-        );
-    }
-    let mut candidates = BTreeMap::new();
-    for path in files {
-        let tracking = repositories.of(&path)?;
-        let in_diff = tracking.is_some_and(|tracking| tracking.new.contains(&path));
-        let likely = || {
-            path.extension().is_none_or(|it| {
-                LOG_EXTENSIONS
-                    .iter()
-                    .any(|known| it.eq_ignore_ascii_case(known))
-            })
-        };
-        let is_new = match tracking {
-            Some(tracking) if tracking.head.files.contains_key(&path) => false,
-            Some(tracking) if is_jsonl(&path) && path.is_file() => !tracking.was_moved_to(&path)?,
-            Some(_) => in_diff || likely() || named.contains(&path),
-            None => true,
-        };
-        if is_new && path.symlink_metadata().is_ok_and(|file| file.is_file()) {
-            candidates.insert(path, in_diff);
-        }
-    }
-    Ok(candidates)
-}
-
-/// A submodule has commits of its own, so each file asks the repository that it is in.
+/// The repositories met so far. A submodule has commits of its own, so there may be several.
 #[derive(Default)]
 struct Repositories {
+    /// For each folder, the top of the repository that it is in.
     tops: HashMap<PathBuf, Option<PathBuf>>,
-    tracking: HashMap<PathBuf, Option<Tracking>>,
+    by_top: HashMap<PathBuf, Option<Tracking>>,
 }
 
 impl Repositories {
+    /// The repository that a file is in.
     fn of(&mut self, file: &Path) -> Result<Option<&Tracking>> {
-        let top = || {
-            file.ancestors()
-                .skip(1)
+        let top = self.tops.entry(file.with_file_name("")).or_insert_with(|| {
+            let mut above = file.ancestors().skip(1);
+            above
                 .find(|dir| dir.join(".git").exists())
                 .map(Path::to_path_buf)
-        };
-        let Some(top) = self.tops.entry(file.with_file_name("")).or_insert_with(top) else {
+        });
+        let Some(top) = top else {
             return Ok(None);
         };
-        if !self.tracking.contains_key(top) {
-            self.tracking.insert(top.clone(), Tracking::of(top)?);
+        if !self.by_top.contains_key(top) {
+            self.by_top.insert(top.clone(), Tracking::of(top)?);
         }
-        Ok(self.tracking.get(top).and_then(Option::as_ref))
+        Ok(self.by_top.get(top).and_then(Option::as_ref))
     }
-}
-
-/// The files that probes, runs and the environment name, which can be anywhere.
-fn named_logs(workspace: &Workspace, sources: &[Source]) -> Result<BTreeSet<PathBuf>> {
-    let runs = Runs::of(&workspace.state_dir()).list().unwrap_or_default();
-    let mut named: Vec<_> = runs
-        .into_iter()
-        .filter_map(|stored| stored.run.log)
-        .collect();
-    named.extend(std::env::var_os("DEBUG_PROBE_LOG").map(PathBuf::from));
-    let here = here()?;
-    for source in sources {
-        for file in source
-            .found
-            .probes
-            .iter()
-            .filter_map(|probe| probe.file.as_ref())
-        {
-            // Under `cargo test`, a package's folder is the working directory.
-            let package = source
-                .path
-                .ancestors()
-                .find(|dir| dir.join("Cargo.toml").exists());
-            named.extend(
-                [&*here, &workspace.root]
-                    .into_iter()
-                    .chain(package)
-                    .map(|dir| dir.join(file)),
-            );
-        }
-    }
-    let real = named
-        .iter()
-        .filter_map(|path| dunce::canonicalize(path).ok());
-    Ok(real
-        .filter(|path| !path.ancestors().any(archive::is_archive))
-        .collect())
 }

@@ -6,22 +6,22 @@ use anyhow::Result;
 
 use crate::host::files;
 use crate::host::git::Snapshot;
-use crate::leftovers::survey::near_text;
+use crate::leftovers::survey::searchable_text;
 
 #[derive(Clone, Copy)]
-pub enum Tree<'a> {
+pub enum FileTree<'a> {
     /// With the files that a walk found.
     Disk(&'a [PathBuf]),
     Git(&'a Snapshot),
 }
 
-/// A file's text, and whether it was UTF-8.
-pub struct Text {
+pub struct FileText {
     pub text: String,
+    /// If not, `text` can be searched but must not be written back.
     pub is_utf8: bool,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> FileTree<'a> {
     pub fn files_under(self, dir: &Path) -> Vec<&'a PathBuf> {
         match self {
             Self::Disk(files) => files.iter().filter(|path| path.starts_with(dir)).collect(),
@@ -41,19 +41,15 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// A file in another encoding still has to be searched.
-    pub fn text(self, path: &Path) -> Result<Option<Text>> {
-        Ok(self
-            .read(path, u64::MAX)?
-            .map(|bytes| match String::from_utf8(bytes) {
-                Ok(text) => Text {
-                    text,
-                    is_utf8: true,
-                },
-                Err(error) => Text {
-                    text: near_text(error.as_bytes()),
-                    is_utf8: false,
-                },
-            }))
+    /// A file in any encoding, or `None` if there is no such file.
+    pub fn text(self, path: &Path) -> Result<Option<FileText>> {
+        let Some(bytes) = self.read(path, u64::MAX)? else {
+            return Ok(None);
+        };
+        let decoded = String::from_utf8(bytes);
+        Ok(Some(FileText {
+            is_utf8: decoded.is_ok(),
+            text: decoded.unwrap_or_else(|error| searchable_text(error.as_bytes())),
+        }))
     }
 }

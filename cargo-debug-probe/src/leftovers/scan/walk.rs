@@ -8,7 +8,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use toml_edit::Document;
 
-use super::is_rust;
+use super::{is_manifest, is_rust};
 use crate::archive;
 use crate::host::workspace::{STATE_DIR, Workspace};
 use crate::source::manifest::VENDORED;
@@ -25,7 +25,7 @@ const NEVER_ENTERED: [&str; 9] = [
     "node_modules",
 ];
 /// A folder with one of these is build output, a vendored crate or a Python environment.
-const MARKERS: [&str; 4] = [
+const FOREIGN_MARKERS: [&str; 4] = [
     "CACHEDIR.TAG",
     ".rustc_info.json",
     ".cargo-checksum.json",
@@ -35,8 +35,8 @@ const MARKERS: [&str; 4] = [
 pub struct Walk {
     root: PathBuf,
     pub files: Vec<PathBuf>,
-    /// The other workspaces below this one, in the same repository.
-    pub nested: Vec<Workspace>,
+    /// The roots of the other workspaces below this one, in the same repository.
+    pub nested: Vec<PathBuf>,
     /// The real paths of the places outside the root that were taken in.
     outside: HashSet<PathBuf>,
 }
@@ -44,9 +44,8 @@ pub struct Walk {
 impl Walk {
     /// Everything below the root.
     pub fn below(workspace: &Workspace) -> Result<Self> {
-        let root = workspace.root.clone();
         let mut walk = Self {
-            root,
+            root: workspace.root.clone(),
             files: Vec::new(),
             nested: Vec::new(),
             outside: HashSet::new(),
@@ -58,23 +57,16 @@ impl Walk {
     /// Also the members, targets and `#[path]` modules that lie outside the root.
     pub fn whole(workspace: &Workspace) -> Result<Self> {
         let mut walk = Self::below(workspace)?;
-        let (mut named, mut searched) = (members(workspace), 0);
+        let mut named = members(workspace);
+        let mut searched = 0;
+        // What is taken in may name further files.
         while searched < walk.files.len() || !named.is_empty() {
-            let fresh = walk.files[searched..]
-                .par_iter()
-                .filter(|file| is_rust(file) || file.ends_with("Cargo.toml"));
-            named.par_extend(fresh.flat_map_iter(|file| named_sources(file)));
+            let unsearched = walk.files[searched..].par_iter();
+            let found: Vec<_> = unsearched.map(|file| named_sources(file)).collect();
+            named.extend(found.into_iter().flatten());
             searched = walk.files.len();
             for path in named.drain(..) {
-                // A module's own modules lie beside it.
-                let folder = path
-                    .parent()
-                    .filter(|_| is_rust(&path))
-                    .and_then(|dir| dunce::canonicalize(dir).ok());
-                let place = folder
-                    .filter(|folder| !walk.root.starts_with(folder))
-                    .or(dunce::canonicalize(&path).ok());
-                place.map_or(Ok(()), |place| walk.take_in(&place))?;
+                walk.take_in_named(&path)?;
             }
         }
         walk.files.sort();
@@ -84,8 +76,8 @@ impl Walk {
 
     fn enter(&mut self, dir: &Path, in_other_repository: bool) -> Result<()> {
         let entries = match fs_err::read_dir(dir) {
-            // Such as a database's volume. Nobody can have put a probe there, and git cannot add
-            // it.
+            // Nobody can have put a probe in a folder that is closed to us, such as a database's
+            // volume, and git cannot add it.
             Err(error)
                 if matches!(
                     error.kind(),
@@ -99,27 +91,31 @@ impl Walk {
         let has = |name: &str| entries.iter().any(|entry| entry.file_name() == name);
         let below_root = dir != self.root;
         let in_other_repository = in_other_repository || (below_root && has(".git"));
-        if below_root && MARKERS.into_iter().any(has) {
+        if below_root && FOREIGN_MARKERS.into_iter().any(has) {
             return Ok(());
         }
-        if below_root && dir.starts_with(&self.root) && dir.join("Cargo.toml").is_file() {
-            let owner = Workspace::find(Some(&dir.join("Cargo.toml")))?;
+        let manifest = dir.join("Cargo.toml");
+        if below_root && dir.starts_with(&self.root) && manifest.is_file() {
+            let owner = Workspace::find(Some(&manifest))?;
             if owner.root != self.root {
-                self.nested
-                    .extend((!in_other_repository && owner.root == dir).then_some(owner));
+                if owner.root == dir && !in_other_repository {
+                    self.nested.push(owner.root);
+                }
                 return Ok(());
             }
         }
         for entry in &entries {
-            let (path, kind) = (entry.path(), entry.file_type()?);
+            let path = entry.path();
+            let kind = entry.file_type()?;
             let is_target =
                 path.ends_with("target") && has("Cargo.toml") && !path.join("Cargo.toml").exists();
-            if is_target
+            let is_skipped = is_target
                 || archive::is_archive(&path)
-                || NEVER_ENTERED.iter().any(|name| path.ends_with(name))
-            {
+                || NEVER_ENTERED.iter().any(|name| path.ends_with(name));
+            if is_skipped {
                 continue;
-            } else if kind.is_dir() {
+            }
+            if kind.is_dir() {
                 self.enter(&path, in_other_repository)?;
             } else if kind.is_file() {
                 self.files.push(path);
@@ -131,12 +127,24 @@ impl Walk {
     }
 
     fn could_be_source(&self, link: &Path) -> bool {
-        let in_src = link
-            .strip_prefix(&self.root)
-            .unwrap_or(link)
-            .iter()
-            .any(|part| part == "src");
-        is_rust(link) || link.ends_with("Cargo.toml") || (in_src && link.is_dir())
+        let relative = link.strip_prefix(&self.root).unwrap_or(link);
+        let in_src = relative.iter().any(|part| part == "src");
+        is_rust(link) || is_manifest(link) || (in_src && link.is_dir())
+    }
+
+    /// Takes in a member or a source. A source's own modules lie beside it, so its whole folder is
+    /// taken, unless that folder holds the workspace.
+    fn take_in_named(&mut self, path: &Path) -> Result<()> {
+        if is_rust(path)
+            && let Some(Ok(folder)) = path.parent().map(dunce::canonicalize)
+            && !self.root.starts_with(&folder)
+        {
+            return self.take_in(&folder);
+        }
+        match dunce::canonicalize(path) {
+            Ok(real) => self.take_in(&real),
+            Err(_) => Ok(()),
+        }
     }
 
     /// Takes in a file or a folder, unless it is within reach already.
@@ -154,8 +162,9 @@ impl Walk {
         if path.is_dir() {
             return self.enter(path, true);
         }
-        self.files
-            .extend(path.is_file().then(|| path.to_path_buf()));
+        if path.is_file() {
+            self.files.push(path.to_path_buf());
+        }
         Ok(())
     }
 }
@@ -166,35 +175,37 @@ fn members(workspace: &Workspace) -> Vec<PathBuf> {
     let Ok(manifest) = Document::parse(text) else {
         return Vec::new();
     };
-    let listed = manifest
+    let Some(members) = manifest
         .get("workspace")
         .and_then(|table| table.get("members")?.as_array())
-        .into_iter()
-        .flatten();
-    listed
-        .filter_map(|member| Some(workspace.root.join(member.as_str()?.trim_end_matches("/*"))))
+    else {
+        return Vec::new();
+    };
+    members
+        .iter()
+        .filter_map(|member| member.as_str())
+        .map(|member| workspace.root.join(member.trim_end_matches("/*")))
         .collect()
 }
 
 /// The files that a source or a manifest names with `path = "….rs"`.
 fn named_sources(file: &Path) -> Vec<PathBuf> {
+    if !is_rust(file) && !is_manifest(file) {
+        return Vec::new();
+    }
     let bytes = fs_err::read(file).unwrap_or_default();
-    let named = |end: usize| {
-        let quote = memchr::memrchr(b'"', &bytes[..end])?;
-        let is_path = bytes[..quote]
-            .trim_ascii_end()
-            .strip_suffix(b"=")?
-            .trim_ascii_end()
-            .ends_with(b"path");
-        Some(
-            file.with_file_name("").join(
-                std::str::from_utf8(&bytes[quote + 1..end + 3])
-                    .ok()
-                    .filter(|_| is_path)?,
-            ),
-        )
-    };
     memchr::memmem::find_iter(&bytes, b".rs\"")
-        .filter_map(named)
+        .filter_map(|extension| path_value(&bytes[..extension + ".rs".len()]))
+        .map(|path| file.with_file_name("").join(path))
         .collect()
+}
+
+/// For a text that ends in `path = "VALUE`, the value.
+fn path_value(text: &[u8]) -> Option<&str> {
+    let quote = memchr::memrchr(b'"', text)?;
+    let key = text[..quote].trim_ascii_end().strip_suffix(b"=")?;
+    if !key.trim_ascii_end().ends_with(b"path") {
+        return None;
+    }
+    std::str::from_utf8(&text[quote + 1..]).ok()
 }
