@@ -1,11 +1,32 @@
-//! Puts probes into a workspace: selects functions, wires the runtime in, and compiles.
+//! Puts the probes of a [`ProbePlan`] into a [`BuildTree`].
+//!
+//! The first steps write nothing, and know nothing of manifests:
+//!
+//! 1. `select` turns the plan into a set of functions.
+//! 2. `draft` gives each of them an attribute in several forms, and the source text for any choice
+//!    of forms.
+//! 3. `settle` finds the strongest forms that compile, given a way to build. `blame` tells it which
+//!    probes an error points at.
+//! 4. [`Outcome`] says what became of each function.
+//!
+//! `in_place` runs these steps on a tree's own files, with `wire` to give it the runtime.
 
-pub mod compile;
-pub mod draft;
-pub mod insert;
+mod attribute;
+mod blame;
+mod draft;
+mod in_place;
 pub mod inventory;
-pub mod packages;
-pub mod runtime;
-pub mod select;
-pub mod settle;
-pub mod wire;
+mod outcome;
+mod plan;
+mod runtime;
+mod select;
+mod settle;
+mod skip;
+mod slot;
+mod tree;
+mod wire;
+
+pub use self::in_place::{Mode, add, init};
+pub use self::outcome::Outcome;
+pub use self::plan::{Detail, Include, ProbePlan, Since};
+pub use self::tree::BuildTree;

@@ -1,25 +1,12 @@
 //! `add`: insert probes.
 
-mod choose;
-
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use cargo_metadata::{Edition, Metadata};
 
 use super::Context;
-use crate::edits::Editor;
-use crate::exit::{Exit, problem};
-use crate::host::cargo::{Cargo, modules};
-use crate::instrument::compile::Compiler;
-use crate::instrument::draft::{Draft, Link};
-use crate::instrument::insert::Detail;
-use crate::instrument::select::Include;
-use crate::instrument::settle::Settled;
-use crate::instrument::wire::Wire;
-use crate::instrument::wire::crate_name;
-use crate::instrument::{compile, packages};
+use crate::exit::Exit;
+use crate::instrument::{self, BuildTree, Detail, Include, Mode, ProbePlan, Since};
 use crate::render::add::Added;
 use crate::render::plan::preview;
 use crate::text::limit::Limit;
@@ -73,83 +60,39 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (workspace, console) = (context.workspace()?, &context.console);
-    let editor = (!args.dry_run)
-        .then(|| Editor::open(&workspace, console))
-        .transpose()?;
-    let cargo = Cargo::new(&workspace, &context.project);
-    let metadata = cargo.metadata()?;
-    let files = modules::walk(&metadata)?;
-
-    let packages = packages::select(&args.packages, &metadata)?;
-    let (chosen, left_out) = choose::functions(&args, &files, &packages, &workspace, console)?;
-    let draft = Draft::new(
-        &files,
-        &chosen,
-        &links(&metadata),
-        Detail {
+    let console = &context.console;
+    let workspace = context.workspace()?;
+    let tree = BuildTree::work_tree(&workspace, &context.project)?;
+    let plan = ProbePlan {
+        selectors: args.selectors,
+        changed: args
+            .changed
+            .map(|revision| revision.map_or(Since::LastCommit, Since::Revision)),
+        backtrace: args.from_backtrace,
+        skips: args.skip,
+        include: args.include,
+        packages: args.packages,
+        detail: Detail {
             branches: args.branches,
             state: args.state,
         },
-    );
-    if let Some(file) = draft.unsafe_file() {
-        let file = workspace.relative(&file.path);
-        return Err(problem(
-            format!(
-                "`strip` could not take probes out of `{file}` again exactly, so none was added"
-            ),
-            format!("pass `--skip {file}`, and please report this as a bug"),
-        ));
-    }
-    let wire = Wire::plan(&workspace, &cargo, &metadata, &draft.packages())?;
-
-    let mut settled = Settled {
-        forms: draft.strongest(),
-        ..Settled::default()
     };
-    let sources = draft.changes(None, Some(&settled.forms));
-    match &editor {
-        None => preview(
-            &workspace,
-            console,
-            &[wire.manifests.clone(), sources].concat(),
-        ),
-        Some(_) if chosen.is_empty() => {}
-        Some(editor) => {
-            wire.apply(editor, sources)?;
-            let compiler = Compiler {
-                cargo: &cargo,
-                metadata: &metadata,
-                features: &args.features,
-                console,
-            };
-            settled = compile::settle_or_undo(
-                &draft,
-                &wire,
-                editor,
-                (!args.no_check).then_some(compiler),
-            )?;
-        }
-    }
+    let mode = if args.dry_run {
+        Mode::DryRun
+    } else if args.no_check {
+        Mode::Unchecked
+    } else {
+        Mode::Checked(&args.features)
+    };
 
-    let added = Added::new(&draft, &settled, left_out, args.dry_run, args.limit);
+    let outcome = instrument::add(&plan, &tree, mode, console)?;
+
+    preview(&workspace, console, &outcome.preview);
+    let added = Added::new(&outcome, args.dry_run, args.limit);
     console.emit(&added);
-    added.warnings().for_each(|warning| console.warn(warning));
+    for warning in added.warnings() {
+        console.warn(warning);
+    }
     console.hint(added.next_step());
     Ok(Exit::Yes)
-}
-
-fn links(metadata: &Metadata) -> BTreeMap<String, Link> {
-    let links = metadata.packages.iter().map(|package| {
-        let link = Link {
-            krate: crate_name(package),
-            is_2015: package.edition == Edition::E2015,
-            has_probe_dependency: package
-                .dependencies
-                .iter()
-                .any(|dependency| dependency.name == "probe"),
-        };
-        (package.name.to_string(), link)
-    });
-    links.collect()
 }

@@ -3,11 +3,8 @@
 use anyhow::Result;
 
 use super::Context;
-use crate::edits::Editor;
 use crate::exit::Exit;
-use crate::host::cargo::Cargo;
-use crate::instrument::packages;
-use crate::instrument::wire::Wire;
+use crate::instrument::{self, BuildTree};
 use crate::render::add::Wired;
 use crate::render::plan::preview;
 
@@ -24,30 +21,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (workspace, console) = (context.workspace()?, &context.console);
-    let editor = (!args.dry_run)
-        .then(|| Editor::open(&workspace, console))
-        .transpose()?;
-    let cargo = Cargo::new(&workspace, &context.project);
-    let metadata = cargo.metadata()?;
-    let packages = packages::select(&args.packages, &metadata)?.default;
-    let wire = Wire::plan(&workspace, &cargo, &metadata, &packages)?;
-    match &editor {
-        None => preview(&workspace, console, &wire.manifests),
-        Some(editor) => {
-            wire.apply(editor, Vec::new())?;
-            wire.lock(editor)
-                .or_else(|error| wire.undo(editor, Vec::new()).and(Err(error)))?;
-        }
+    let console = &context.console;
+    let workspace = context.workspace()?;
+    let tree = BuildTree::work_tree(&workspace, &context.project)?;
+
+    let done = instrument::init(&args.packages, &tree, args.dry_run, console)?;
+
+    if args.dry_run {
+        preview(&workspace, console, &done.manifests);
     }
-    let manifests = wire
-        .manifests
-        .iter()
-        .map(|change| workspace.relative(&change.path))
-        .collect();
+    let changes = done.manifests.iter();
     let wired = Wired {
-        packages,
-        manifests,
+        packages: done.packages,
+        manifests: changes.map(|change| workspace.relative(&change.path)).collect(),
         dry_run: args.dry_run,
     };
     console.emit(&wired);

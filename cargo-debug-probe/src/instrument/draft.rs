@@ -1,127 +1,98 @@
-//! The probes that one `add` places: which functions get one, the files that result, and whose
-//! fault an error is.
+//! The probes for a selection, and the source text that results. It reads and writes no file.
+//!
+//! A probe is known by its index in [`Draft::probes`]. A list of `forms` gives, for each probe, the
+//! index of one of its slot's forms, where 0 is the strongest.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::Path;
 
+use cargo_metadata::{Edition, Metadata};
 use rayon::prelude::*;
 
-use super::insert::{self, Detail, Slot, Spelling};
-use super::select::Id;
-use crate::source::edit::Change;
+use super::Detail;
+use super::runtime::crate_name;
+use super::select::{FunctionId, Selected};
+use super::skip::SkipReason;
+use super::slot::{Slot, Spelling};
+use crate::source::edit::{Change, Splice, splice};
 use crate::source::find::{self, Names};
 use crate::source::outline::SourceFile;
-
-/// A selected function that gets no probe, and why.
-pub type LeftOut = (Id, &'static str);
-
-/// How a package reaches the runtime.
-pub struct Link {
-    /// The runtime's name in its source.
-    pub krate: String,
-    pub is_2015: bool,
-    /// It depends on another crate named `probe`.
-    pub has_probe_dependency: bool,
-}
+use crate::source::remove::{self, Staying};
 
 pub struct Draft<'a> {
     pub files: &'a [SourceFile],
-    /// In the order of their ids. Elsewhere a probe is an index into this, and `forms` gives a form
-    /// for each.
-    pub probes: Vec<(Id, Slot)>,
-    /// The functions that turned out to need no probe, and why.
-    pub passed_over: Vec<LeftOut>,
+    /// In source order.
+    pub probes: Vec<DraftProbe>,
+    /// The functions that were to get a probe, and turned out to need none.
+    pub passed_over: Vec<(FunctionId, SkipReason)>,
+    /// The names by which probes are recognised in this workspace.
     names: Names,
 }
 
+pub struct DraftProbe {
+    pub id: FunctionId,
+    pub slot: Slot,
+}
+
 impl<'a> Draft<'a> {
-    /// `links` has every member.
     pub fn new(
         files: &'a [SourceFile],
-        chosen: &BTreeSet<Id>,
-        links: &BTreeMap<String, Link>,
+        metadata: &Metadata,
+        selected: &[Selected],
         detail: Detail,
     ) -> Self {
-        let packages_where = |holds: fn(&SourceFile) -> bool| -> HashSet<&String> {
-            files
-                .iter()
-                .filter(|file| holds(file))
-                .flat_map(|file| &file.mounts)
-                .map(|mount| &mount.package)
-                .collect()
-        };
-        let own_probe = packages_where(|file| file.outline.has_own_probe);
-        let blind_imports = packages_where(|file| file.outline.imports_blindly);
-        let hidden_name = packages_where(|file| file.outline.hides_crate_name);
-        let renames: BTreeSet<_> = links.values().map(|link| link.krate.clone()).collect();
+        let spellings = spellings(files, metadata);
+        let renames: BTreeSet<_> = metadata.packages.iter().map(crate_name).collect();
         let names = Names {
             renames: renames.into_iter().collect(),
             ..Names::default()
         };
-        let chosen: Vec<_> = chosen.iter().copied().collect();
-        let slots = chosen
-            .par_chunk_by(|a, b| a.file == b.file)
-            .flat_map_iter(|ids| {
-                let file = &files[ids[0].file];
-                let package = &file.mounts[0].package;
-                let link = &links[package];
-                let spelling = Spelling {
-                    krate: link.krate.clone(),
-                    absolute: hidden_name.contains(package) && !link.is_2015,
-                    own_probe: own_probe.contains(package) || link.has_probe_dependency,
-                    blind_imports: blind_imports.contains(package),
-                };
-                let probes = find::find(&file.text, &names).probes;
-                let slot = |id: &Id| {
-                    (
-                        *id,
-                        Slot::of(file, id.in_files(files).1, &probes, &spelling, detail),
-                    )
-                };
-                ids.iter().map(slot).collect::<Vec<_>>()
-            });
-        let slots: Vec<_> = slots.collect();
+        let wanted: Vec<_> = selected
+            .iter()
+            .filter(|function| function.skip.is_none())
+            .map(|function| function.id)
+            .collect();
+        let slots_in_one_file = |ids: &[FunctionId]| -> Vec<Result<Slot, SkipReason>> {
+            let file = ids[0].file(files);
+            let spelling = &spellings[file.package()];
+            let probes = find::find(&file.text, &names).probes;
+            ids.iter()
+                .map(|id| Slot::of(&file.text, id.function(files), &probes, spelling, detail))
+                .collect()
+        };
+        let by_file: Vec<_> = wanted.chunk_by(|a, b| a.file == b.file).collect();
+        let slots: Vec<_> = by_file.into_par_iter().map(slots_in_one_file).collect();
+
         let mut draft = Self {
             files,
             probes: Vec::new(),
             passed_over: Vec::new(),
             names,
         };
-        for (id, slot) in slots {
+        for (id, slot) in wanted.into_iter().zip(slots.into_iter().flatten()) {
             match slot {
-                Ok(slot) => draft.probes.push((id, slot)),
-                Err(why) => draft.passed_over.push((id, why)),
+                Ok(slot) => draft.probes.push(DraftProbe { id, slot }),
+                Err(reason) => draft.passed_over.push((id, reason)),
             }
         }
         draft
     }
 
-    /// A file from which `strip` could not take these probes exactly.
-    pub fn unsafe_file(&self) -> Option<&'a SourceFile> {
-        let by_file = self
-            .probes
-            .par_chunk_by(|a, b| a.0.file == b.0.file)
-            .map(|probes| (&self.files[probes[0].0.file], probes));
-        let is_unsafe = |(file, probes): &(&SourceFile, &[(Id, Slot)])| {
-            !insert::strips_cleanly(&file.text, &self.names, probes.iter().map(|(_, slot)| slot))
-        };
-        by_file.find_first(is_unsafe).map(|(file, _)| file)
+    /// Whether every selected function was left out beforehand.
+    pub fn is_empty(&self) -> bool {
+        self.probes.is_empty() && self.passed_over.is_empty()
     }
 
     /// The packages that compile a probed file, and so need the runtime.
     pub fn packages(&self) -> Vec<String> {
-        let ids = self
-            .probes
-            .iter()
-            .map(|(id, _)| id)
-            .chain(self.passed_over.iter().map(|(id, _)| id));
-        let mounts = ids.flat_map(|id| &self.files[id.file].mounts);
-        mounts
-            .map(|mount| &mount.package)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .cloned()
-            .collect()
+        let probed = self.probes.iter().map(|probe| probe.id);
+        let passed_over = self.passed_over.iter().map(|(id, _)| *id);
+        let mut packages = BTreeSet::new();
+        for id in probed.chain(passed_over) {
+            packages.extend(id.file(self.files).mounts.iter().map(|mount| &mount.package));
+        }
+        packages.into_iter().cloned().collect()
     }
 
     pub fn strongest(&self) -> Vec<usize> {
@@ -129,74 +100,115 @@ impl<'a> Draft<'a> {
     }
 
     pub fn weakest(&self) -> Vec<usize> {
-        self.probes
-            .iter()
-            .map(|(_, slot)| slot.forms.len() - 1)
-            .collect()
+        let probes = self.probes.iter();
+        probes.map(|probe| probe.slot.forms.len() - 1).collect()
     }
 
-    /// Whether these forms withdraw every probe, and no other was found.
-    pub fn is_empty_in(&self, forms: &[usize]) -> bool {
-        self.passed_over.is_empty()
-            && !self
-                .probes
-                .iter()
-                .zip(forms)
-                .any(|((_, slot), &form)| slot.forms[form].is_probe())
+    /// Whether any selected function still needs the runtime, with the probes in these forms.
+    pub fn needs_runtime(&self, forms: &[usize]) -> bool {
+        let mut probes = self.probes.iter().zip(forms);
+        !self.passed_over.is_empty() || probes.any(|(probe, &form)| probe.slot.forms[form].is_probe())
     }
 
-    /// The changes from one set of forms to another. `None` is the source as we found it.
+    /// The changes from one list of forms to another. `None` is the source as it was read.
     pub fn changes(&self, from: Option<&[usize]>, to: Option<&[usize]>) -> Vec<Change> {
-        let by_file = self
-            .probes
-            .par_chunk_by(|a, b| a.0.file == b.0.file)
-            .filter_map(|probes| {
-                let (file, first) = (
-                    &self.files[probes[0].0.file],
-                    self.probes.partition_point(|(id, _)| *id < probes[0].0),
-                );
-                let text = |forms: Option<&[usize]>| {
-                    let forms = forms.map_or(&[][..], |forms| &forms[first..]);
-                    insert::render(
-                        &file.text,
-                        probes
-                            .iter()
-                            .map(|(_, slot)| slot)
-                            .zip(forms.iter().copied()),
-                    )
-                };
-                Change::rewrite(&file.path, &text(from), text(to))
-            });
-        by_file.collect()
+        let mut changes = Vec::new();
+        for file in self.probed_files() {
+            let text = |forms: Option<&[usize]>| match forms {
+                Some(forms) => self.text(file, forms),
+                None => self.files[file].text.clone(),
+            };
+            changes.extend(Change::rewrite(&self.files[file].path, &text(from), text(to)));
+        }
+        changes
+    }
+
+    /// The text of the file at this index, with its probes in these forms.
+    pub fn text(&self, file: usize, forms: &[usize]) -> String {
+        let splices = self
+            .probes_in(file)
+            .map(|probe| self.probes[probe].slot.splice(forms[probe]));
+        splice(&self.files[file].text, splices.collect())
+    }
+
+    /// The first file from which `strip` could not take these probes out exactly.
+    pub fn unstrippable_file(&self) -> Option<&'a SourceFile> {
+        let files = self.probed_files().into_par_iter();
+        let file = files.find_first(|&file| !self.strips_cleanly(file))?;
+        Some(&self.files[file])
     }
 
     /// The probe of the innermost function that holds this offset of a file, as written with these
     /// forms.
-    pub fn probe_at(&self, (path, offset): &(PathBuf, usize), forms: &[usize]) -> Option<usize> {
-        let file = self.files.iter().position(|file| file.path == *path)?;
-        let probes = self.probes.partition_point(|(id, _)| id.file < file)
-            ..self.probes.partition_point(|(id, _)| id.file <= file);
-        let mut original = *offset;
-        for probe in probes.clone() {
-            let (start, growth) = self.probes[probe].1.growth(forms[probe]);
-            if original > start {
-                original = original.saturating_add_signed(-growth).max(start);
-            }
+    pub fn probe_at(&self, path: &Path, mut offset: usize, forms: &[usize]) -> Option<usize> {
+        let file = self.files.iter().position(|file| file.path == path)?;
+        for probe in self.probes_in(file) {
+            offset = self.probes[probe].slot.offset_without(forms[probe], offset);
         }
-        probes.rev().find(|&probe| {
-            self.probes[probe]
-                .0
-                .in_files(self.files)
-                .1
-                .range
-                .contains(&original)
+        self.probes_in(file).rfind(|&probe| {
+            let function = self.probes[probe].id.function(self.files);
+            function.range.contains(&offset)
         })
     }
 
     /// The probes on `async fn`s.
     pub fn async_probes(&self) -> Vec<usize> {
         (0..self.probes.len())
-            .filter(|&probe| self.probes[probe].0.in_files(self.files).1.is_async)
+            .filter(|&probe| self.probes[probe].id.function(self.files).is_async)
             .collect()
     }
+
+    fn probed_files(&self) -> Vec<usize> {
+        let mut files: Vec<_> = self.probes.iter().map(|probe| probe.id.file).collect();
+        files.dedup();
+        files
+    }
+
+    fn probes_in(&self, file: usize) -> Range<usize> {
+        let start = self.probes.partition_point(|probe| probe.id.file < file);
+        let end = self.probes.partition_point(|probe| probe.id.file <= file);
+        start..end
+    }
+
+    /// Whether `strip` would leave the same text with this file's probes as without them.
+    fn strips_cleanly(&self, file: usize) -> bool {
+        let strip = |text: &str| {
+            let staying = Staying {
+                force: true,
+                ..Staying::default()
+            };
+            remove::remove(text, &find::find(text, &self.names), staying)
+        };
+        let splices: Vec<Splice> = self.probes[self.probes_in(file)]
+            .iter()
+            .filter(|probe| !probe.slot.adopts_macro)
+            .map(|probe| probe.slot.splice(0))
+            .collect();
+        let original = &self.files[file].text;
+        strip(&splice(original, splices)) == strip(original)
+    }
+}
+
+/// How each member has to write the attribute, by the member's name.
+fn spellings(files: &[SourceFile], metadata: &Metadata) -> BTreeMap<String, Spelling> {
+    let mut spellings = BTreeMap::new();
+    for package in &metadata.packages {
+        let mut spelling = Spelling {
+            krate: crate_name(package),
+            is_2015: package.edition == Edition::E2015,
+            ..Spelling::default()
+        };
+        // Another crate named `probe` has a macro of that name.
+        let mut dependencies = package.dependencies.iter();
+        spelling.clashes.has_own_probe = dependencies.any(|other| other.name == "probe");
+        spellings.insert(package.name.to_string(), spelling);
+    }
+    for file in files {
+        for mount in &file.mounts {
+            if let Some(spelling) = spellings.get_mut(&mount.package) {
+                spelling.clashes.merge(file.outline.clashes);
+            }
+        }
+    }
+    spellings
 }

@@ -1,12 +1,13 @@
 //! Lists the probes in a workspace's source.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use crate::host::cargo::{Cargo, ProjectFlags, modules};
+use crate::host::files;
 use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
 use crate::source::find::Kind;
@@ -18,11 +19,11 @@ pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site
         return Ok(Vec::new());
     }
     let sources = scan::work_tree(workspace, false)?.sources;
-    // Only a function's name takes cargo and the module tree to work out.
+    // Cargo and the module tree are slow, and are needed only for the names of probed functions.
     let has_attributes = sources
         .iter()
         .flat_map(|source| &source.found.probes)
-        .any(|p| p.kind == Kind::Attribute);
+        .any(|probe| probe.kind == Kind::Attribute);
     let files = if has_attributes {
         modules::walk(&Cargo::new(workspace, flags).metadata()?)?
     } else {
@@ -44,27 +45,26 @@ pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site
     Ok(all)
 }
 
-/// A file with probes that changed after a log was last written: after its last record, or after
-/// its files.
+/// The first file with probes that changed after a log was written.
+///
+/// A log counts as written at its last record or when its files last changed, whichever is earlier.
 pub fn newer_than(
     workspace: &Workspace,
     sites: &[Site],
     last_record: DateTime<Utc>,
     logs: &[PathBuf],
 ) -> Option<String> {
-    let modified = |path: &PathBuf| {
-        Some(DateTime::<Utc>::from(
-            path.metadata().ok()?.modified().ok()?,
-        ))
+    let written = match logs.iter().filter_map(|log| modified(log)).max() {
+        Some(last_change) => last_change.min(last_record),
+        None => last_record,
     };
-    let written = logs
-        .iter()
-        .filter_map(modified)
-        .max()
-        .map_or(last_record, |file| file.min(last_record));
     let paths: BTreeSet<_> = sites.iter().map(|site| &site.path).collect();
     paths
         .into_iter()
         .find(|path| modified(&workspace.root.join(path)).is_some_and(|time| time > written))
         .cloned()
+}
+
+fn modified(path: &Path) -> Option<DateTime<Utc>> {
+    files::modified(path).map(DateTime::from)
 }

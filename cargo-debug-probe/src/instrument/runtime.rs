@@ -1,10 +1,11 @@
-//! The runtime's source, which this binary carries and unpacks outside the workspace for cargo to
-//! build.
+//! The runtime: its source, which this binary carries and unpacks outside the workspace for cargo
+//! to build, and how a package depends on it.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cargo_metadata::semver::Version;
+use cargo_metadata::{Dependency, DependencyKind, Package};
 use debug_probe::__cli::sources;
 
 use crate::exit::problem;
@@ -25,26 +26,18 @@ impl Runtime {
             home::cargo_home().ok(),
             home::home_dir().map(|home| home.join(".cache")),
         ];
-        let is_outside = |home: &Path| {
-            !dunce::canonicalize(home)
-                .unwrap_or_else(|_| home.into())
-                .starts_with(&workspace.root)
-        };
-        let folders = homes
-            .into_iter()
-            .flatten()
-            .filter(|home| is_outside(home))
-            .map(|home| home.join(PACKAGE).join(edition()));
-        let folder = folders
-            .into_iter()
-            .find(|folder| folder.exists() || can_create(folder))
-            .ok_or_else(|| {
-                problem(
-                    "there is no writable folder outside the workspace to unpack the runtime into",
-                    "set `CARGO_HOME` or `HOME` to a writable folder outside the workspace",
-                )
-            })?;
-        Ok(Self { folder })
+        for home in homes.into_iter().flatten() {
+            let real_home = dunce::canonicalize(&home).unwrap_or_else(|_| home.clone());
+            let folder = home.join(PACKAGE).join(folder_name());
+            let is_usable = files::exists(&folder) || can_create(&folder);
+            if is_usable && !real_home.starts_with(&workspace.root) {
+                return Ok(Self { folder });
+            }
+        }
+        Err(problem(
+            "there is no writable folder outside the workspace to unpack the runtime into",
+            "set `CARGO_HOME` or `HOME` to a writable folder outside the workspace",
+        ))
     }
 
     /// The path to depend on.
@@ -65,6 +58,21 @@ impl Runtime {
     }
 }
 
+/// A package's dependencies on the runtime, of every kind.
+pub fn dependencies_of(package: &Package) -> impl Iterator<Item = &Dependency> {
+    let dependencies = package.dependencies.iter();
+    dependencies.filter(|dependency| dependency.name == PACKAGE)
+}
+
+/// The name by which a package's source reaches the runtime, or will.
+pub fn crate_name(package: &Package) -> String {
+    dependencies_of(package)
+        .find(|dependency| dependency.kind == DependencyKind::Normal)
+        .and_then(|dependency| dependency.rename.as_deref())
+        .unwrap_or(PACKAGE)
+        .replace('-', "_")
+}
+
 /// The oldest compiler that builds the runtime.
 pub fn rust_version() -> Option<Version> {
     let (_, manifest) = sources()
@@ -78,7 +86,7 @@ pub fn rust_version() -> Option<Version> {
 }
 
 /// A name that differs for each source, so that two installed versions never write over each other.
-fn edition() -> String {
+fn folder_name() -> String {
     let mut hash = sha1_smol::Sha1::new();
     for (path, text) in sources() {
         hash.update(path.as_bytes());
@@ -92,7 +100,7 @@ fn edition() -> String {
 }
 
 fn can_create(folder: &Path) -> bool {
-    let Some(parent) = folder.ancestors().find(|parent| parent.exists()) else {
+    let Some(parent) = folder.ancestors().find(|parent| files::exists(parent)) else {
         return false;
     };
     #[cfg(unix)]

@@ -1,7 +1,7 @@
 //! Finds the strongest form of each probe that the compiler accepts, in few builds.
 //!
 //! Each round weakens every probe that an error points at, all at once. An error that points at
-//! none, or that outlives the probe it pointed at, is traced by bisection.
+//! none, or that is still there when its suspects are at their weakest, is traced by bisection.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -11,7 +11,6 @@ use anyhow::{Result, bail};
 const MAX_BUILDS: usize = 64;
 
 /// An error from one build.
-#[derive(Clone, Debug)]
 pub struct Fault {
     /// The same for the same error in another build.
     pub key: String,
@@ -22,7 +21,7 @@ pub struct Fault {
     pub is_shared: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Settled {
     /// The form that each probe ended in.
     pub forms: Vec<usize>,
@@ -32,25 +31,31 @@ pub struct Settled {
     pub earlier: Vec<Fault>,
 }
 
+impl Settled {
+    /// This many probes, each in its strongest form.
+    pub fn unchecked(probes: usize) -> Self {
+        Self {
+            forms: vec![0; probes],
+            ..Self::default()
+        }
+    }
+}
+
+/// Builds with each probe in the given form, and returns the errors.
+pub type Build<'a> = &'a mut dyn FnMut(&[usize]) -> Result<Vec<Fault>>;
+
 /// `weakest[n]` is the last form of probe `n`; form 0 is the strongest. The final forms may not be
 /// those built last.
-pub fn settle(
-    weakest: &[usize],
-    build: impl FnMut(&[usize]) -> Result<Vec<Fault>>,
-) -> Result<Settled> {
-    let settled = Settled {
-        forms: vec![0; weakest.len()],
-        ..Settled::default()
-    };
+pub fn settle<'a>(weakest: &'a [usize], build: Build<'a>) -> Result<Settled> {
     let mut search = Search {
         weakest,
         build,
         builds: 0,
-        settled,
+        settled: Settled::unchecked(weakest.len()),
         blamed: HashMap::new(),
         cleared: HashSet::new(),
     };
-    let mut faults = search.build(&search.settled.forms.clone())?;
+    let mut faults = search.build_current()?;
     if !faults.is_empty() {
         search.settled.earlier = search.build(weakest)?;
     }
@@ -63,15 +68,16 @@ pub fn settle(
             search.bisect(&faults[0])?;
             search.weaken_suspects(&faults);
         }
-        faults = search.build(&search.settled.forms.clone())?;
+        faults = search.build_current()?;
     }
 }
 
-struct Search<'a, B> {
+struct Search<'a> {
     weakest: &'a [usize],
-    build: B,
+    build: Build<'a>,
     builds: usize,
     settled: Settled,
+    /// The probe that is being weakened for each error, by the error's key.
     blamed: HashMap<String, Blame>,
     /// Errors, with a probe that turned out not to cause them.
     cleared: HashSet<(String, usize)>,
@@ -84,15 +90,29 @@ struct Blame {
     form_before: Option<usize>,
 }
 
-impl<B: FnMut(&[usize]) -> Result<Vec<Fault>>> Search<'_, B> {
+/// Ordered so that, of two for one probe, the one to the weaker form is made last.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Weakening<'a> {
+    probe: usize,
+    form: usize,
+    cause: &'a str,
+}
+
+impl Search<'_> {
     fn build(&mut self, forms: &[usize]) -> Result<Vec<Fault>> {
         self.builds += 1;
         if self.builds > MAX_BUILDS {
             bail!(
-                "the build still failed after {MAX_BUILDS} attempts to find the probes that break it"
+                "the build still failed after {MAX_BUILDS} attempts to find the probes that break \
+                 it"
             );
         }
         (self.build)(forms)
+    }
+
+    fn build_current(&mut self) -> Result<Vec<Fault>> {
+        let forms = self.settled.forms.clone();
+        self.build(&forms)
     }
 
     /// A probe can reword an error that its function already had, so any error there counts as old.
@@ -100,11 +120,8 @@ impl<B: FnMut(&[usize]) -> Result<Vec<Fault>>> Search<'_, B> {
         let same_function = |old: &Fault| {
             !old.suspects.is_empty() && old.suspects.first() == fault.suspects.first()
         };
-        !self
-            .settled
-            .earlier
-            .iter()
-            .any(|old| old.key == fault.key || same_function(old))
+        let mut earlier = self.settled.earlier.iter();
+        !earlier.any(|old| old.key == fault.key || same_function(old))
     }
 
     fn can_weaken(&self, probe: usize) -> bool {
@@ -113,39 +130,31 @@ impl<B: FnMut(&[usize]) -> Result<Vec<Fault>>> Search<'_, B> {
 
     /// Whether any probe was weakened.
     fn weaken_suspects(&mut self, faults: &[Fault]) -> bool {
-        let mut weaker = BTreeSet::new();
+        let mut weakenings = BTreeSet::new();
         for fault in faults {
-            if fault.is_shared {
-                let left: Vec<_> = fault
-                    .suspects
-                    .iter()
-                    .copied()
-                    .filter(|&probe| self.can_weaken(probe))
-                    .collect();
-                weaker.extend(
-                    left.iter()
-                        .step_by(2)
-                        .map(|&probe| (probe, self.weakest[probe], &fault.message)),
-                );
-                if !left.is_empty() {
-                    continue;
+            let cause = fault.message.as_str();
+            let mut remaining = fault.suspects.clone();
+            remaining.retain(|&probe| self.can_weaken(probe));
+            if fault.is_shared && !remaining.is_empty() {
+                // Take out every other one.
+                for probe in remaining.into_iter().step_by(2) {
+                    let form = self.weakest[probe];
+                    weakenings.insert(Weakening { probe, form, cause });
                 }
+            } else if let Some(probe) = self.suspect(fault) {
+                let form = self.settled.forms[probe] + 1;
+                weakenings.insert(Weakening { probe, form, cause });
             }
-            weaker.extend(
-                self.suspect(fault)
-                    .map(|probe| (probe, self.settled.forms[probe] + 1, &fault.message)),
-            );
         }
-        for &(probe, form, message) in &weaker {
+        for &Weakening { probe, form, cause } in &weakenings {
             self.settled.forms[probe] = form;
-            self.settled
-                .causes
-                .entry(probe)
-                .or_insert_with(|| message.clone());
+            self.settled.causes.entry(probe).or_insert_with(|| cause.to_owned());
         }
-        !weaker.is_empty()
+        !weakenings.is_empty()
     }
 
+    /// The probe to weaken for this error. It is the same one until that can get no weaker. That
+    /// one is then cleared and restored, and the error's next suspect takes its place.
     fn suspect(&mut self, fault: &Fault) -> Option<usize> {
         if let Some(&Blame { probe, form_before }) = self.blamed.get(&fault.key) {
             if self.can_weaken(probe) {
@@ -157,55 +166,42 @@ impl<B: FnMut(&[usize]) -> Result<Vec<Fault>>> Search<'_, B> {
                 self.settled.forms[probe] = form;
             }
         }
-        let is_open = |probe: &usize| {
-            self.can_weaken(*probe) && !self.cleared.contains(&(fault.key.clone(), *probe))
-        };
-        let probe = fault.suspects.iter().copied().find(is_open)?;
-        self.blamed.insert(
-            fault.key.clone(),
-            Blame {
-                probe,
-                form_before: Some(self.settled.forms[probe]),
-            },
-        );
+        let probe = fault.suspects.iter().copied().find(|&probe| {
+            self.can_weaken(probe) && !self.cleared.contains(&(fault.key.clone(), probe))
+        })?;
+        self.blame(fault, probe, Some(self.settled.forms[probe]));
         Some(probe)
     }
 
-    /// Blames the last probe of the shortest run of probes that brings the error about.
+    fn blame(&mut self, fault: &Fault, probe: usize, form_before: Option<usize>) {
+        let blame = Blame { probe, form_before };
+        self.blamed.insert(fault.key.clone(), blame);
+    }
+
+    /// Finds the least `n` for which the first `n` probes cause the error, and blames the last of
+    /// them.
     fn bisect(&mut self, fault: &Fault) -> Result<()> {
         let active: Vec<_> = (0..self.weakest.len())
             .filter(|&probe| self.can_weaken(probe))
             .collect();
-        let (mut passes, mut fails) = (0, active.len());
-        while fails - passes > 1 {
-            let middle = passes.midpoint(fails);
+        let mut passes_with = 0;
+        let mut fails_with = active.len();
+        while fails_with - passes_with > 1 {
+            let middle = passes_with.midpoint(fails_with);
             let mut forms = self.settled.forms.clone();
-            active[middle..]
-                .iter()
-                .for_each(|&probe| forms[probe] = self.weakest[probe]);
-            if self
-                .build(&forms)?
-                .iter()
-                .any(|found| found.key == fault.key)
-            {
-                fails = middle;
+            for &probe in &active[middle..] {
+                forms[probe] = self.weakest[probe];
+            }
+            if self.build(&forms)?.iter().any(|found| found.key == fault.key) {
+                fails_with = middle;
             } else {
-                passes = middle;
+                passes_with = middle;
             }
         }
-        match active.get(passes) {
-            Some(&probe) => drop(self.blamed.insert(
-                fault.key.clone(),
-                Blame {
-                    probe,
-                    form_before: None,
-                },
-            )),
-            None => bail!(
-                "the build fails in a different way each time: {}",
-                fault.message
-            ),
-        }
+        let Some(&probe) = active.get(passes_with) else {
+            bail!("the build fails in a different way each time: {}", fault.message);
+        };
+        self.blame(fault, probe, None);
         Ok(())
     }
 }
@@ -222,9 +218,10 @@ mod tests {
         suspects: &'static [usize],
     }
 
+    /// The weakened probes with their forms, the number of builds, and the number of old errors.
     fn run(flaws: &[Flaw]) -> (Vec<(usize, usize)>, usize, usize) {
         let mut builds = 0;
-        let settled = settle(&[3; 100], |forms| {
+        let settled = settle(&[3; 100], &mut |forms| {
             builds += 1;
             let live = flaws
                 .iter()

@@ -7,115 +7,128 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
 
-use super::runtime::{self, Runtime};
+use super::BuildTree;
+use super::runtime::{self, Runtime, dependencies_of};
 use crate::edits::journal::Journal;
 use crate::edits::locked::{lockfile_path, read_lockfile};
 use crate::edits::{Editor, refuse_read_only};
 use crate::exit::problem;
-use crate::host::cargo::{Cargo, rustc_version};
+use crate::host::cargo::Cargo;
 use crate::host::files;
 use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
 use crate::source::lockfile::{self, Wiring};
 use crate::source::manifest::{self, PACKAGE};
 
+/// The changes that let some packages use the runtime.
 pub struct Wire<'a> {
     workspace: &'a Workspace,
     cargo: &'a Cargo<'a>,
-    /// `None` where the workspace has its own copy of the runtime.
-    runtime: Option<Runtime>,
-    path: PathBuf,
+    source: RuntimeSource,
     /// Empty if every package has the dependency.
     pub manifests: Vec<Change>,
+    /// The lockfile and the journal as they were before any change.
     lockfile: Option<String>,
     journal: Journal,
 }
 
+/// The copy of the runtime that the packages depend on.
+enum RuntimeSource {
+    /// The one that this binary carries.
+    Ours(Runtime),
+    /// Another, which a member depends on already. This is its package's folder.
+    InUse(PathBuf),
+}
+
+impl RuntimeSource {
+    /// One lockfile cannot hold the runtime from two folders, so a copy that is in use serves every
+    /// member.
+    fn choose(workspace: &Workspace, metadata: &Metadata) -> Result<Self> {
+        let ours = Runtime::locate(workspace);
+        let mut paths = metadata.packages.iter().flat_map(runtime_paths);
+        match (paths.find(|path| is_package(path)), ours) {
+            (Some(in_use), Ok(ours)) if ours.package() == in_use => Ok(Self::Ours(ours)),
+            (Some(in_use), _) => Ok(Self::InUse(in_use.into())),
+            (None, ours) => ours.map(Self::Ours),
+        }
+    }
+
+    fn package(&self) -> PathBuf {
+        match self {
+            Self::Ours(runtime) => runtime.package(),
+            Self::InUse(folder) => folder.clone(),
+        }
+    }
+}
+
 impl<'a> Wire<'a> {
-    pub fn plan(
-        workspace: &'a Workspace,
-        cargo: &'a Cargo,
-        metadata: &Metadata,
-        packages: &[String],
-    ) -> Result<Self> {
-        // One lockfile cannot hold the runtime from two folders, so a copy that is in use serves
-        // every member.
-        let paths = metadata
-            .packages
-            .iter()
-            .flat_map(ours)
-            .filter_map(|dependency| dependency.path.clone());
-        let in_use = paths.map(PathBuf::from).find(|path| is_package(path));
-        let runtime = match (Runtime::locate(workspace), &in_use) {
-            (runtime, Some(path)) => runtime.ok().filter(|runtime| runtime.package() == *path),
-            (runtime, None) => Some(runtime?),
-        };
-        let path = in_use
-            .or(runtime.as_ref().map(Runtime::package))
-            .unwrap_or_default();
+    /// Also mends any other member whose dependency leads to a folder that is gone.
+    pub fn plan(tree: &'a BuildTree, metadata: &Metadata, packages: &[String]) -> Result<Self> {
+        let workspace = tree.workspace;
+        let source = RuntimeSource::choose(workspace, metadata)?;
+        let path = source.package();
         let lockfile = read_lockfile(workspace)?;
 
-        let mut texts = Texts::default();
+        let mut manifests = Manifests::default();
         for package in &metadata.packages {
-            let is_stale = ours(package)
-                .filter_map(|ours| ours.path.as_ref())
-                .any(|old| *old != path && !is_package(old.as_ref()));
-            if !is_stale && (!packages.contains(&package.name) || has_runtime(package)?) {
+            let is_stale = runtime_paths(package).any(|old| old != path && !is_package(old));
+            let needs_entry =
+                is_stale || (packages.contains(&package.name) && !has_runtime(package)?);
+            if !needs_entry {
                 continue;
             }
-            let spelled = path
+            let path = path
                 .to_str()
                 .context("the path of the runtime is not UTF-8; set `CARGO_HOME` to one that is")?;
-            texts.edit(workspace, package.manifest_path.as_ref(), |text| {
+            manifests.edit(workspace, package.manifest_path.as_ref(), &|text| {
+                let had_no_lockfile = lockfile.is_none() || manifest::notes_no_lockfile(text);
                 let rest = if is_stale {
                     manifest::unwire(text, &[])?
                 } else {
                     text.to_owned()
                 };
-                manifest::add_dependency(
-                    &rest,
-                    spelled,
-                    lockfile.is_none() || manifest::notes_no_lockfile(text),
-                )
+                manifest::add_dependency(&rest, path, had_no_lockfile)
             })?;
         }
-        if !texts.0.is_empty() {
-            texts.edit(workspace, &workspace.manifest(), manifest::add_profile)?;
+        if !manifests.is_empty() {
+            manifests.edit(workspace, &workspace.manifest(), &manifest::add_profile)?;
         }
-        let manifests = texts
-            .0
-            .into_iter()
-            .filter_map(|(path, (before, after))| Change::rewrite(path, &before, after))
-            .collect();
         Ok(Self {
             workspace,
-            cargo,
-            runtime,
-            path,
-            manifests,
+            cargo: &tree.cargo,
+            source,
+            manifests: manifests.into_changes(),
             lockfile,
             journal: Journal::load(workspace),
         })
     }
 
+    pub fn adds_dependency(&self) -> bool {
+        !self.manifests.is_empty()
+    }
+
     /// Writes the manifests, and then `sources`, so that the tree builds at every step.
     pub fn apply(&self, editor: &Editor, sources: Vec<Change>) -> Result<()> {
-        if !self.manifests.is_empty() {
+        if self.adds_dependency() {
             self.cargo.refuse_locked()?;
-            refuse_old_toolchain()?;
+            refuse_old_toolchain(self.cargo)?;
             refuse_read_only(self.workspace, &lockfile_path(self.workspace))?;
         }
-        self.runtime.iter().try_for_each(Runtime::unpack)?;
-        if !self.manifests.is_empty() {
+        if let RuntimeSource::Ours(runtime) = &self.source {
+            runtime.unpack()?;
+        }
+        if self.adds_dependency() {
             self.record(None)?;
         }
-        let plan: Vec<_> = self.manifests.iter().cloned().chain(sources).collect();
-        editor.apply(&plan).inspect_err(|_| {
-            let is_wired = |change: &Change| files::read_text(&change.path).ok() == change.after;
-            if !self.manifests.iter().any(is_wired) {
-                let _ = self.journal.save(self.workspace);
-            }
-        })
+        let mut plan = self.manifests.clone();
+        plan.extend(sources);
+        let applied = editor.apply(&plan);
+        // The journal must not tell of a wiring that reached no manifest.
+        let is_written = |change: &Change| files::read_text(&change.path).ok() == change.after;
+        if applied.is_err() && !self.manifests.iter().any(is_written) {
+            let _ = self.journal.save(self.workspace);
+        }
+        applied
     }
 
     pub fn has_lockfile(&self) -> bool {
@@ -124,10 +137,10 @@ impl<'a> Wire<'a> {
 
     /// Brings `Cargo.lock` up to date, so that builds with `--locked` go on working.
     pub fn lock(&self, editor: &Editor) -> Result<()> {
-        if self.manifests.is_empty() && self.is_locked() {
+        if !self.adds_dependency() && self.was_locked() {
             return Ok(());
         }
-        self.cargo.lock(&self.path)?;
+        self.cargo.lock(&self.source.package())?;
         if let (Some(before), Some(now)) = (&self.lockfile, read_lockfile(self.workspace)?) {
             let kept = lockfile::in_format_of(before, &now);
             editor.apply(Change::rewrite(lockfile_path(self.workspace), &now, kept).as_slice())?;
@@ -138,26 +151,32 @@ impl<'a> Wire<'a> {
     /// Takes back what `apply` and `lock` did, after the changes to `sources`.
     pub fn undo(&self, editor: &Editor, sources: Vec<Change>) -> Result<()> {
         let mut plan = sources;
-        if !self.manifests.is_empty() {
+        if self.adds_dependency() {
             plan.extend(self.manifests.iter().rev().cloned().map(Change::reversed));
-            let (before, after) = (read_lockfile(self.workspace)?, self.lockfile.clone());
-            plan.extend((before != after).then(|| Change {
-                path: lockfile_path(self.workspace),
-                before,
-                after,
-            }));
+            let locked = read_lockfile(self.workspace)?;
+            if locked != self.lockfile {
+                plan.push(Change {
+                    path: lockfile_path(self.workspace),
+                    before: locked,
+                    after: self.lockfile.clone(),
+                });
+            }
         }
         editor.apply(&plan)?;
         self.journal.save(self.workspace)
     }
 
-    fn is_locked(&self) -> bool {
+    /// Whether the lockfile held the runtime to begin with.
+    fn was_locked(&self) -> bool {
         self.lockfile.as_deref().and_then(lockfile::find).is_some()
     }
 
+    /// Notes the lockfile's old text in the journal, for `strip`. `after` is `None` until cargo has
+    /// locked the runtime.
+    ///
     /// Only the first wiring is recorded: the lockfile before a later one is not the user's own.
     fn record(&self, after: Option<String>) -> Result<()> {
-        if self.is_locked() {
+        if self.was_locked() {
             return Ok(());
         }
         let mut journal = self.journal.clone();
@@ -172,20 +191,9 @@ impl<'a> Wire<'a> {
     }
 }
 
-/// The name by which a package's source reaches the runtime, or will.
-pub fn crate_name(package: &Package) -> String {
-    let normal = ours(package).find(|dependency| dependency.kind == DependencyKind::Normal);
-    normal
-        .and_then(|dependency| dependency.rename.as_deref())
-        .unwrap_or(PACKAGE)
-        .replace('-', "_")
-}
-
-fn ours(package: &Package) -> impl Iterator<Item = &Dependency> {
-    package
-        .dependencies
-        .iter()
-        .filter(|dependency| dependency.name == PACKAGE)
+/// The folders from which a package takes the runtime.
+fn runtime_paths(package: &Package) -> impl Iterator<Item = &Path> {
+    dependencies_of(package).filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()))
 }
 
 fn is_package(folder: &Path) -> bool {
@@ -195,24 +203,21 @@ fn is_package(folder: &Path) -> bool {
 /// Whether all of a package's code can use the runtime. It is an error if our entry could not stand
 /// beside the user's.
 fn has_runtime(package: &Package) -> Result<bool> {
-    let is_general = |dependency: &Dependency| {
-        dependency.kind == DependencyKind::Normal && dependency.target.is_none()
-    };
     let name = &package.name;
-    if package
-        .dependencies
-        .iter()
-        .any(|other| other.rename.as_deref() == Some(PACKAGE) && other.name != PACKAGE)
-    {
+    let takes_our_name =
+        |other: &Dependency| other.rename.as_deref() == Some(PACKAGE) && other.name != PACKAGE;
+    if package.dependencies.iter().any(takes_our_name) {
         return Err(problem(
             format!("`{name}` already calls another crate `{PACKAGE}`"),
             "give that dependency another name",
         ));
     }
-    if ours(package).any(|dependency| is_general(dependency) && !dependency.optional) {
+    let is_general = |ours: &Dependency| ours.kind == DependencyKind::Normal && ours.target.is_none();
+    if dependencies_of(package).any(|ours| is_general(ours) && !ours.optional) {
         return Ok(true);
     }
-    if ours(package).any(|dependency| is_general(dependency) || dependency.rename.is_some()) {
+    // Cargo allows neither a second entry in `[dependencies]`, nor one crate under two names.
+    if dependencies_of(package).any(|ours| is_general(ours) || ours.rename.is_some()) {
         return Err(problem(
             format!(
                 "`{name}` depends on `{PACKAGE}` only in some builds, and probes need it in all"
@@ -223,41 +228,61 @@ fn has_runtime(package: &Package) -> Result<bool> {
     Ok(false)
 }
 
-fn refuse_old_toolchain() -> Result<()> {
-    match (rustc_version(), runtime::rust_version()) {
+fn refuse_old_toolchain(cargo: &Cargo) -> Result<()> {
+    match (cargo.rustc_version(), runtime::rust_version()) {
         (Some(found), Some(needed)) if found < needed => Err(problem(
             format!(
                 "probes need Rust {needed} or newer, and this project builds with Rust {found}"
             ),
-            "use a newer toolchain while you debug: set `RUSTUP_TOOLCHAIN=stable`, which overrides `rust-toolchain.toml`",
+            "use a newer toolchain while you debug: set `RUSTUP_TOOLCHAIN=stable`, which \
+             overrides `rust-toolchain.toml`",
         )),
         _ => Ok(()),
     }
 }
 
-/// Manifests, each as it was read and as it is to be.
+/// The manifests being edited, by path. One may be edited twice: as a member and as the root.
 #[derive(Default)]
-struct Texts(BTreeMap<PathBuf, (String, String)>);
+struct Manifests(BTreeMap<PathBuf, Edited>);
 
-impl Texts {
+struct Edited {
+    original: String,
+    text: String,
+}
+
+impl Manifests {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn edit(
         &mut self,
         workspace: &Workspace,
         path: &Path,
-        edit: impl Fn(&str) -> Result<String>,
+        edit: &dyn Fn(&str) -> Result<String>,
     ) -> Result<()> {
         let path = dunce::canonicalize(path.with_file_name(""))?.join("Cargo.toml");
-        let (before, now) = match self.0.remove(&path) {
-            Some(texts) => texts,
-            None => files::read_text(&path).map(|text| (text.clone(), text))?,
+        let mut manifest = match self.0.remove(&path) {
+            Some(manifest) => manifest,
+            None => {
+                let text = files::read_text(&path)?;
+                Edited {
+                    original: text.clone(),
+                    text,
+                }
+            }
         };
-        let after = edit(&now).with_context(|| {
-            format!(
-                "cannot add the dependency to `{}`",
-                workspace.relative(&path)
-            )
-        })?;
-        self.0.insert(path, (before, after));
+        let shown = workspace.relative(&path);
+        manifest.text = edit(&manifest.text)
+            .with_context(|| format!("cannot add the dependency to `{shown}`"))?;
+        self.0.insert(path, manifest);
         Ok(())
+    }
+
+    fn into_changes(self) -> Vec<Change> {
+        self.0
+            .into_iter()
+            .filter_map(|(path, manifest)| Change::rewrite(path, &manifest.original, manifest.text))
+            .collect()
     }
 }

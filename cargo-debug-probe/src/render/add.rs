@@ -1,14 +1,12 @@
 //! What `add` and `init` did.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use serde::Serialize;
 
 use crate::host::console::Message;
-use crate::instrument::draft::{Draft, LeftOut};
-use crate::instrument::insert::ALREADY_PROBED;
-use crate::instrument::settle::Settled;
+use crate::instrument::Outcome;
 use crate::text::limit::Limit;
 use crate::text::style::{BOLD, DIM, GOOD, WARN};
 use crate::text::{count, inert};
@@ -16,174 +14,131 @@ use crate::text::{count, inert};
 const APPLY: &str = "run it again without `--dry-run` to make the change";
 
 #[derive(Serialize)]
-pub struct Added {
-    /// The functions whose probe is new or records more than it did.
-    probed: Vec<String>,
-    skipped: Vec<Reasoned>,
-    /// Those that record less than was asked.
-    weakened: Vec<Reasoned>,
-    /// The build's errors without our probes.
-    earlier_errors: Vec<String>,
+pub struct Added<'a> {
+    probed: &'a [String],
+    /// The withdrawn probes, then the functions that were left out.
+    skipped: Vec<Explained<'a>>,
+    weakened: Vec<Explained<'a>>,
+    earlier_errors: &'a [String],
     dry_run: bool,
     #[serde(skip)]
-    withdrawn: usize,
-    #[serde(skip)]
-    has_probes: bool,
+    outcome: &'a Outcome,
     #[serde(skip)]
     limit: Limit,
 }
 
 #[derive(Serialize)]
-struct Reasoned {
-    function: String,
+struct Explained<'a> {
+    function: &'a str,
     why: String,
 }
 
-impl Added {
-    pub fn new(
-        draft: &Draft,
-        settled: &Settled,
-        left_out: Vec<LeftOut>,
-        dry_run: bool,
-        limit: Limit,
-    ) -> Self {
-        let (mut probed, mut weakened, mut withdrawn) = (Vec::new(), Vec::new(), Vec::new());
-        let mut left_out = [left_out, draft.passed_over.clone()].concat();
-        for (index, ((id, slot), &form)) in draft.probes.iter().zip(&settled.forms).enumerate() {
-            let (file, function) = id.in_files(draft.files);
-            let function = file.path_of(function);
-            let cause = settled.causes.get(&index).map_or("", String::as_str);
-            if !slot.forms[form].is_probe() {
-                withdrawn.push(Reasoned {
-                    function,
-                    why: format!("withdrawn, because it broke the build: {cause}"),
-                });
-                continue;
-            }
-            if form > 0 {
-                let why = format!(
-                    "does not record {}, which broke the build: {cause}",
-                    slot.forms[form].lacks
-                );
-                weakened.push(Reasoned {
-                    function: function.clone(),
-                    why,
-                });
-            }
-            if slot.is_unchanged(&file.text, form) {
-                left_out.push((*id, ALREADY_PROBED));
-            } else {
-                probed.push(function);
-            }
-        }
-        left_out.sort_unstable();
-        let has_probes = !probed.is_empty()
-            || left_out
-                .iter()
-                .any(|(_, why)| why.starts_with(ALREADY_PROBED));
-        let left_out = left_out.into_iter().map(|(id, why)| {
-            let (file, function) = id.in_files(draft.files);
-            Reasoned {
-                function: file.path_of(function),
-                why: why.to_owned(),
-            }
+impl<'a> Added<'a> {
+    pub fn new(outcome: &'a Outcome, dry_run: bool, limit: Limit) -> Self {
+        let withdrawn = outcome.withdrawn.iter().map(|probe| Explained {
+            function: &probe.function,
+            why: format!("withdrawn, because it broke the build: {}", probe.cause),
         });
-        let earlier: BTreeSet<_> = settled
-            .earlier
-            .iter()
-            .map(|fault| fault.message.clone())
-            .collect();
+        let left_out = outcome.left_out.iter().map(|left| Explained {
+            function: &left.function,
+            why: left.reason.to_string(),
+        });
+        let weakened = outcome.weakened.iter().map(|probe| Explained {
+            function: &probe.function,
+            why: format!(
+                "does not record {}, which broke the build: {}",
+                probe.lacks, probe.cause
+            ),
+        });
         Self {
-            probed,
-            withdrawn: withdrawn.len(),
-            skipped: withdrawn.into_iter().chain(left_out).collect(),
-            weakened,
-            earlier_errors: earlier.into_iter().collect(),
+            probed: &outcome.probed,
+            skipped: withdrawn.chain(left_out).collect(),
+            weakened: weakened.collect(),
+            earlier_errors: &outcome.earlier_errors,
             dry_run,
-            has_probes,
+            outcome,
             limit,
         }
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let earlier = self.earlier_errors.first().map(|first| {
-            format!(
-                "the build has {} without the probes too, so they are not fully checked; run `add` again once it builds\n  {}",
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if let Some(first) = self.earlier_errors.first() {
+            warnings.push(format!(
+                "the build has {} without the probes too, so they are not fully checked; run \
+                 `add` again once it builds\n  {}",
                 count(self.earlier_errors.len(), "error"),
                 inert(first)
-            )
-        });
-        earlier
-            .into_iter()
-            .chain((!self.has_probes).then(|| "every selected function was left out".to_owned()))
+            ));
+        }
+        if !self.outcome.has_probes() {
+            warnings.push("every selected function was left out".to_owned());
+        }
+        warnings
     }
 
     pub fn next_step(&self) -> &'static str {
-        match (self.has_probes, self.dry_run) {
-            (false, _) => {
-                "select other functions, or see `--include` in `cargo debug-probe add --help`"
-            }
-            (true, true) => APPLY,
-            (true, false) => {
-                "reproduce the bug with `cargo debug-probe run -- cargo test`, or any other command"
+        if !self.outcome.has_probes() {
+            "select other functions, or see `--include` in `cargo debug-probe add --help`"
+        } else if self.dry_run {
+            APPLY
+        } else {
+            "reproduce the bug with `cargo debug-probe run -- cargo test`, or any other command"
+        }
+    }
+
+    /// The lists that the text shows, in order.
+    fn sections(&self) -> Vec<Section> {
+        let verb = if self.dry_run { "Would probe" } else { "Probed" };
+        let mut sections = vec![Section {
+            heading: format!("{GOOD}{verb}{GOOD:#} {}", count(self.probed.len(), "function")),
+            lines: self.probed.to_vec(),
+        }];
+
+        let (withdrawn, left_out) = self.skipped.split_at(self.outcome.withdrawn.len());
+        for (verb, probes) in [("Weakened", &self.weakened[..]), ("Withdrew", withdrawn)] {
+            if !probes.is_empty() {
+                let line = |probe: &Explained| format!("{}: {}", probe.function, probe.why);
+                sections.push(Section {
+                    heading: format!("{WARN}{verb}{WARN:#} {}", count(probes.len(), "probe")),
+                    lines: probes.iter().map(line).collect(),
+                });
             }
         }
+
+        let mut by_reason = BTreeMap::<&str, Vec<String>>::new();
+        for left in left_out {
+            by_reason.entry(&left.why).or_default().push(left.function.to_owned());
+        }
+        for (why, functions) in by_reason {
+            let how_many = count(functions.len(), "function");
+            sections.push(Section {
+                heading: format!("{BOLD}Left out{BOLD:#} {how_many}: {why}"),
+                lines: functions,
+            });
+        }
+        sections
     }
 }
 
-impl Message for Added {
+struct Section {
+    heading: String,
+    lines: Vec<String>,
+}
+
+impl Message for Added<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let (shown, mut is_cut) = (self.limit.most(), false);
-        let mut list = |out: &mut String, lines: Vec<String>| {
-            lines
-                .iter()
-                .take(shown)
-                .try_for_each(|line| writeln!(out, "  {}", inert(line)))?;
-            is_cut |= lines.len() > shown;
-            if lines.len() > shown {
-                writeln!(out, "  {DIM}and {} more{DIM:#}", lines.len() - shown)
-            } else {
-                Ok(())
+        let most = self.limit.most();
+        let mut is_cut = false;
+        for Section { heading, lines } in self.sections() {
+            writeln!(out, "{heading}")?;
+            for line in lines.iter().take(most) {
+                writeln!(out, "  {}", inert(line))?;
             }
-        };
-        let verb = if self.dry_run {
-            "Would probe"
-        } else {
-            "Probed"
-        };
-        writeln!(
-            out,
-            "{GOOD}{verb}{GOOD:#} {}",
-            count(self.probed.len(), "function")
-        )?;
-        list(out, self.probed.clone())?;
-        let (withdrawn, left_out) = self.skipped.split_at(self.withdrawn);
-        for (verb, probes) in [("Weakened", &self.weakened[..]), ("Withdrew", withdrawn)] {
-            if !probes.is_empty() {
-                writeln!(out, "{WARN}{verb}{WARN:#} {}", count(probes.len(), "probe"))?;
-                list(
-                    out,
-                    probes
-                        .iter()
-                        .map(|probe| format!("{}: {}", probe.function, probe.why))
-                        .collect(),
-                )?;
+            if lines.len() > most {
+                writeln!(out, "  {DIM}and {} more{DIM:#}", lines.len() - most)?;
+                is_cut = true;
             }
-        }
-        let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-        left_out.iter().for_each(|left| {
-            by_reason
-                .entry(&left.why)
-                .or_default()
-                .push(left.function.clone())
-        });
-        for (why, functions) in by_reason {
-            writeln!(
-                out,
-                "{BOLD}Left out{BOLD:#} {}: {why}",
-                count(functions.len(), "function")
-            )?;
-            list(out, functions)?;
         }
         if is_cut {
             writeln!(
@@ -197,9 +152,9 @@ impl Message for Added {
 
 #[derive(Serialize)]
 pub struct Wired {
-    /// Those that can now use the runtime.
+    /// The packages that can use the runtime.
     pub packages: Vec<String>,
-    /// The manifests that this took a change to.
+    /// The manifests that had to change.
     pub manifests: Vec<String>,
     pub dry_run: bool,
 }
@@ -215,10 +170,12 @@ impl Wired {
 
 impl Message for Wired {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let verb = match (self.manifests.is_empty(), self.dry_run) {
-            (true, _) => "Already wired",
-            (false, true) => "Would wire",
-            (false, false) => "Wired",
+        let verb = if self.manifests.is_empty() {
+            "Already wired"
+        } else if self.dry_run {
+            "Would wire"
+        } else {
+            "Wired"
         };
         writeln!(
             out,

@@ -5,11 +5,13 @@ use std::fmt::{self, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::host::console::Console;
-use crate::host::console::Message;
+use crate::host::console::{Console, Message};
 use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
 use crate::text::style::BOLD;
+
+/// The `---` and `+++` lines.
+const HEADER_LINES: usize = 2;
 
 /// The change to one file.
 #[derive(Serialize)]
@@ -32,7 +34,7 @@ impl Message for Patch {
     fn human(&self, out: &mut String) -> fmt::Result {
         for (index, line) in self.diff.split_terminator('\n').enumerate() {
             let style = match line.bytes().next() {
-                _ if index < 2 => BOLD,
+                _ if index < HEADER_LINES => BOLD,
                 Some(b'+') => AnsiColor::Green.on_default(),
                 Some(b'-') => AnsiColor::Red.on_default(),
                 Some(b'@') => AnsiColor::Cyan.on_default(),

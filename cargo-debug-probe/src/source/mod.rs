@@ -5,6 +5,7 @@ pub mod edit;
 pub mod find;
 pub mod lockfile;
 pub mod manifest;
+pub mod name;
 pub mod outline;
 pub mod remove;
 pub mod sites;

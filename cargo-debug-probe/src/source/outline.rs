@@ -2,6 +2,7 @@
 //! modules.
 
 mod attributes;
+mod imports;
 mod legacy;
 mod modules;
 mod visit;
@@ -11,7 +12,13 @@ use std::path::PathBuf;
 
 pub use self::attributes::mark_a_test;
 pub use self::modules::{Declaration, Place};
+use super::find::{Kind, Probe};
+use super::name;
 use super::text::{self, SyntaxError};
+use crate::text::name::last_segment;
+
+/// The runtime's name in source code, unless a manifest renames it.
+pub const RUNTIME: &str = "debug_probe";
 
 /// A file of a package's module tree.
 pub struct SourceFile {
@@ -52,6 +59,12 @@ pub struct Outline {
     pub declarations: Vec<Declaration>,
     /// The file starts with `#![cfg(test)]`.
     pub is_test: bool,
+    pub clashes: Clashes,
+}
+
+/// What in a file could clash with the names that a probe uses.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Clashes {
     /// It defines or imports a `probe` that is not ours.
     pub has_own_probe: bool,
     /// It has a glob import or a `#[macro_use]` from another crate, which could bring in a
@@ -63,7 +76,7 @@ pub struct Outline {
 
 #[derive(Debug)]
 pub struct Function {
-    /// From the file's module down, such as `inner::Type::method`.
+    /// Its [name] from the file's module down, such as `inner::Type::method`.
     pub path: String,
     /// For a method of `impl Trait for Type`, the trait's name.
     pub implements: Option<String>,
@@ -76,7 +89,7 @@ pub struct Function {
     pub start: usize,
     /// Its body, with the braces.
     pub body: Range<usize>,
-    /// Where the attributes stand of each `impl`, trait and module whose probe would cover it.
+    /// The attributes of each `impl`, trait and module whose probe would cover it, outermost first.
     pub covered_by: Vec<Range<usize>>,
     pub is_async: bool,
     pub is_test: bool,
@@ -95,25 +108,84 @@ pub enum Obstacle {
 }
 
 impl SourceFile {
-    /// The function's full path in each crate that compiles it. These are its events' default
-    /// names.
-    pub fn paths<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = String> + 'a {
+    /// The function's full [name] in each crate that compiles it.
+    pub fn names_of(&self, function: &Function) -> Vec<String> {
         self.mounts
             .iter()
-            .map(|mount| format!("{}::{}", mount.module, function.path))
+            .map(|mount| name::join(&mount.module, &function.path))
+            .collect()
     }
 
-    /// The first of [`Self::paths`].
-    pub fn path_of(&self, function: &Function) -> String {
-        self.paths(function).next().unwrap_or_default()
+    /// The function's full name in the first crate that compiles it.
+    pub fn name_of(&self, function: &Function) -> String {
+        name::join(&self.mounts[0].module, &function.path)
+    }
+
+    /// The first package that compiles it.
+    pub fn package(&self) -> &String {
+        &self.mounts[0].package
+    }
+
+    /// Whether one of these packages compiles it.
+    pub fn is_in(&self, packages: &[String]) -> bool {
+        let mut mounts = self.mounts.iter();
+        mounts.any(|mount| packages.contains(&mount.package))
+    }
+
+    pub fn is_only_for_tests(&self) -> bool {
+        self.mounts.iter().all(|mount| mount.role == Role::Test)
+    }
+
+    pub fn is_in_build_script(&self) -> bool {
+        let mut mounts = self.mounts.iter();
+        mounts.any(|mount| mount.role == Role::BuildScript)
     }
 }
 
+impl Clashes {
+    /// Adds those of another file.
+    pub fn merge(&mut self, other: Self) {
+        self.has_own_probe |= other.has_own_probe;
+        self.imports_blindly |= other.imports_blindly;
+        self.hides_crate_name |= other.hides_crate_name;
+    }
+}
+
+/// `probes` are always those of the function's file, in source order.
 impl Function {
+    /// The last part of its name.
+    pub fn own_name(&self) -> &str {
+        last_segment(&self.path)
+    }
+
     /// Where its own attributes stand.
     pub fn attributes(&self) -> Range<usize> {
         self.range.start..self.start
     }
+
+    /// The probe among its own attributes.
+    pub fn own_probe<'a>(&self, probes: &'a [Probe]) -> Option<&'a Probe> {
+        first_within(probes, &self.attributes(), Kind::Attribute)
+    }
+
+    /// The probe on the innermost `impl`, trait or module around it that has one.
+    pub fn inherited_probe<'a>(&self, probes: &'a [Probe]) -> Option<&'a Probe> {
+        let mut outward = self.covered_by.iter().rev();
+        outward.find_map(|attributes| first_within(probes, attributes, Kind::Attribute))
+    }
+
+    /// Whether its body calls a `probe!` that is already known to be ours.
+    pub fn calls_our_macro(&self, probes: &[Probe]) -> bool {
+        first_within(probes, &self.body, Kind::Macro).is_some()
+    }
+}
+
+fn first_within<'a>(probes: &'a [Probe], range: &Range<usize>, kind: Kind) -> Option<&'a Probe> {
+    let first = probes.partition_point(|probe| probe.range.start < range.start);
+    probes[first..]
+        .iter()
+        .take_while(|probe| probe.range.start < range.end)
+        .find(|probe| probe.kind == kind)
 }
 
 pub fn of(source: &str) -> Result<Outline, SyntaxError> {

@@ -3,8 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::find::{self, Found, Kind, Probe};
+use super::name;
 use super::outline::{Function, Obstacle, SourceFile};
 
+// The macros' own code for listing decisions, so that both give a decision the same id.
 debug_probe::__private::__decisions_module!();
 
 /// A probed function, or a `probe!`.
@@ -35,78 +37,61 @@ impl Site {
 
     /// What a stored run keeps of this probe, to tell later whether it was there.
     pub fn inventory(&self) -> impl Iterator<Item = String> + use<> {
-        let branches = (!self.decisions.is_empty()).then(|| format!("{} (branches)", self.name()));
-        [self.name().to_owned()].into_iter().chain(branches)
+        let mut entries = vec![self.name().to_owned()];
+        if !self.decisions.is_empty() {
+            entries.push(format!("{} (branches)", self.name()));
+        }
+        entries.into_iter()
     }
 }
 
-/// The `probe!` and helper calls whose event is written out.
-pub fn events<'a>(
-    path: &'a str,
-    text: &'a str,
-    found: &'a Found,
-) -> impl Iterator<Item = Site> + 'a {
-    found
-        .probes
-        .iter()
-        .filter(|probe| matches!(probe.kind, Kind::Macro | Kind::HelperCall))
-        .filter_map(move |probe| {
-            let lines = probe.line..=probe.line + text[probe.range.clone()].matches('\n').count();
-            Some(Site {
-                names: vec![probe.name.clone()?],
-                path: path.into(),
-                line: probe.line,
-                lines,
-                decisions: vec![],
-            })
-        })
+/// The `probe!` and helper calls whose event has a literal name.
+pub fn events(path: &str, text: &str, found: &Found) -> Vec<Site> {
+    let mut sites = Vec::new();
+    for probe in &found.probes {
+        let (Kind::Macro | Kind::HelperCall, Some(name)) = (probe.kind, &probe.name) else {
+            continue;
+        };
+        let last_line = probe.line + text[probe.range.clone()].matches('\n').count();
+        sites.push(Site {
+            names: vec![name.clone()],
+            path: path.into(),
+            line: probe.line,
+            lines: probe.line..=last_line,
+            decisions: Vec::new(),
+        });
+    }
+    sites
 }
 
 /// The functions that have a probe of their own, or are covered by one on an `impl`, a trait or a
 /// module.
-pub fn functions<'a>(
-    path: &'a str,
-    file: &'a SourceFile,
-    found: &'a Found,
-) -> impl Iterator<Item = Site> + 'a {
-    let attributes: Vec<_> = found
-        .probes
-        .iter()
-        .filter(|probe| probe.kind == Kind::Attribute)
-        .collect();
-    file.outline.functions.iter().filter_map(move |function| {
-        let within = |place: &std::ops::Range<usize>| {
-            let first = attributes.partition_point(|probe| probe.range.start < place.start);
-            attributes
-                .get(first)
-                .copied()
-                .filter(|probe| place.contains(&probe.range.start))
+pub fn functions(path: &str, file: &SourceFile, found: &Found) -> Vec<Site> {
+    let mut sites = Vec::new();
+    for function in &file.outline.functions {
+        let own = function.own_probe(&found.probes);
+        // An attribute on a whole block passes over these functions.
+        let inherited = match function.obstacle {
+            Some(Obstacle::Const | Obstacle::Allocator) => None,
+            _ => function.inherited_probe(&found.probes),
         };
-        let own = within(&function.attributes());
-        let coverable = !matches!(
-            function.obstacle,
-            Some(Obstacle::Const | Obstacle::Allocator)
-        );
-        let innermost = function
-            .covered_by
-            .iter()
-            .filter_map(within)
-            .max_by_key(|probe| probe.range.start);
-        let probe = own.or(innermost.filter(|_| coverable))?;
-        let names = match (&probe.name, function.path.rsplit("::").next()) {
-            (Some(prefix), Some(method)) if own.is_none() => vec![format!("{prefix}::{method}")],
-            (Some(name), _) => vec![name.clone()],
-            (None, _) => file.paths(function).collect(),
+        let Some(probe) = own.or(inherited) else {
+            continue;
         };
-        let decisions = decisions_of(&file.text, function, probe);
-        Some(Site {
+        let names = match &probe.name {
+            None => file.names_of(function),
+            Some(given) if own.is_some() => vec![given.clone()],
+            Some(prefix) => vec![name::join(prefix, function.own_name())],
+        };
+        sites.push(Site {
             names,
             path: path.into(),
             line: function.line,
             lines: function.lines.clone(),
-            decisions,
-        })
-    })
+            decisions: decisions_of(&file.text, function, probe),
+        });
+    }
+    sites
 }
 
 fn decisions_of(text: &str, function: &Function, probe: &Probe) -> Vec<Decision> {
@@ -117,14 +102,15 @@ fn decisions_of(text: &str, function: &Function, probe: &Probe) -> Vec<Decision>
     let Ok(block) = syn::parse_str(body) else {
         return Vec::new();
     };
+    // The body is parsed alone, so its spans count lines from its opening brace.
     let first_line = function.lines.end() - body.matches('\n').count();
-    let listed = decisions::list(&block).into_iter();
-    listed
-        .map(|d| Decision {
-            kind: d.kind,
-            line: first_line + d.span.start().line - 1,
-            cond: d.cond,
-            arms: d.arms,
+    decisions::list(&block)
+        .into_iter()
+        .map(|decision| Decision {
+            kind: decision.kind,
+            line: first_line + decision.span.start().line - 1,
+            cond: decision.cond,
+            arms: decision.arms,
         })
         .collect()
 }

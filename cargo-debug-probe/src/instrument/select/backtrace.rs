@@ -1,124 +1,128 @@
 //! The functions that a pasted panic names. It may come from another machine, a CI log or an older
 //! commit.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Id, all, shown};
+use super::FunctionId;
+use crate::host::workspace::Workspace;
+use crate::source::name::{self, SEPARATOR};
 use crate::source::outline::SourceFile;
 
+/// `3: app::run`, or `3: 0x55d0c0ffee - app::run`.
 static SYMBOL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:^|\s)\d+: +(?:0x[0-9a-f]+ - )?([<\w].*?)\s*$"));
-static LOCATION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:^|\s)(panicked )?at (?:'.*', )?(.+?\.rs):(\d+)"));
+    LazyLock::new(|| pattern(r"(?:^|\s)\d+: +(?:0x[0-9a-f]+ - )?(?<symbol>[<\w].*?)\s*$"));
+/// `at src/db.rs:7` under a symbol, or the panic's own `panicked at 'message', src/db.rs:7`.
+static LOCATION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:^|\s)(?<panic>panicked )?at (?:'.*', )?(?<file>.+?\.rs):(?<line>\d+)")
+});
+/// Colours, the hashes of both manglings, `::{{closure}}` and the like, and `r#`.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\x1b\[[0-9;]*m|::h[0-9a-f]{16}\b|\[[0-9a-f]{8,}\]|::\{\{?[\w.:#$ -]+\}\}?|\br#")
 });
+/// Where the standard library and dependencies are compiled.
+const FOREIGN_FOLDERS: [&str; 3] = ["/rustc/", "/registry/src/", "/git/checkouts/"];
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the patterns above are valid")
 }
 
-#[derive(Debug, Default, PartialEq)]
 struct Frame {
     symbol: Option<String>,
+    /// The file, with a `/` before it and between its parts, and the line.
     location: Option<(String, usize)>,
 }
 
+/// A function that a frame may mean.
+struct Candidate {
+    id: FunctionId,
+    names: Vec<String>,
+    /// From the workspace root, with a `/` before it.
+    file: String,
+    lines: RangeInclusive<usize>,
+}
+
+/// Those among `ids` that the backtrace names.
 pub fn functions(
     text: &str,
+    ids: &[FunctionId],
     files: &[SourceFile],
-    packages: &[String],
-    root: &Path,
-) -> BTreeSet<Id> {
-    let paths: Vec<_> = all(files, packages)
-        .map(|id| {
-            (
-                id,
-                files[id.file]
-                    .paths(id.in_files(files).1)
-                    .collect::<Vec<_>>(),
-            )
-        })
-        .collect();
-    let file_names: Vec<_> = files
+    workspace: &Workspace,
+) -> Vec<FunctionId> {
+    let describe = |&id: &FunctionId| Candidate {
+        id,
+        names: id.file(files).names_of(id.function(files)),
+        file: format!("/{}", workspace.relative(&id.file(files).path)),
+        lines: id.function(files).lines.clone(),
+    };
+    let candidates: Vec<_> = ids.iter().map(describe).collect();
+    frames(text)
         .iter()
-        .map(|file| format!("/{}", shown(&file.path, root)))
-        .collect();
-    let mut found = BTreeSet::new();
-    for Frame { symbol, location } in frames(text) {
-        let is_at = |id: &Id| {
-            let here = |(file, line): &(String, usize)| {
-                file.ends_with(&file_names[id.file]) && id.in_files(files).1.lines.contains(line)
-            };
-            location.as_ref().is_some_and(here)
+        .flat_map(|frame| frame.functions(&candidates))
+        .collect()
+}
+
+impl Frame {
+    fn functions(&self, candidates: &[Candidate]) -> Vec<FunctionId> {
+        let Some(symbol) = &self.symbol else {
+            let innermost = candidates.iter().rfind(|function| self.is_in(function));
+            return innermost.map(|function| function.id).into_iter().collect();
         };
-        let Some(symbol) = symbol else {
-            found.extend(paths.iter().map(|(id, _)| *id).rfind(is_at));
-            continue;
-        };
-        let path = without_generics(&symbol);
+        let wanted = name::of_symbol(symbol);
         let words: Vec<_> = symbol
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .collect();
-        // An impl need not stand in its type's module, so only the crate and the last parts have to
-        // agree.
-        let ending_alike = |parts: usize| -> Vec<Id> {
-            let agrees = |ours: &String| {
-                ours.rsplit("::")
-                    .take(parts)
-                    .eq(path.rsplit("::").take(parts))
-                    && ours
-                        .split("::")
-                        .next()
-                        .is_some_and(|name| words.contains(&name))
-            };
-            paths
-                .iter()
-                .filter(|(_, ours)| ours.iter().any(agrees))
-                .map(|(id, _)| *id)
-                .collect()
+        // An `impl` need not stand in its type's module, so a name may agree with the symbol only
+        // in its last parts. Its crate must still appear somewhere in the symbol.
+        let ends_alike = |function: &Candidate, parts: usize| {
+            function.names.iter().any(|name| {
+                let ending = name.rsplit(SEPARATOR).take(parts);
+                ending.eq(wanted.rsplit(SEPARATOR).take(parts))
+                    && words.contains(&name::crate_of(name))
+            })
         };
-        let located = ending_alike(1).into_iter().filter(is_at).collect();
-        found.extend(
-            [located, ending_alike(usize::MAX), ending_alike(2)]
-                .into_iter()
-                .find(|ids| !ids.is_empty())
-                .unwrap_or_default(),
-        );
+        // The surest sign first: the location, then the whole name, then `Type::method`.
+        let signs: [&dyn Fn(&Candidate) -> bool; 3] = [
+            &|function| ends_alike(function, 1) && self.is_in(function),
+            &|function| ends_alike(function, usize::MAX),
+            &|function| ends_alike(function, 2),
+        ];
+        for sign in signs {
+            let found = candidates.iter().filter(|function| sign(function));
+            let found: Vec<_> = found.map(|function| function.id).collect();
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        Vec::new()
     }
-    found
+
+    fn is_in(&self, function: &Candidate) -> bool {
+        self.location.as_ref().is_some_and(|(file, line)| {
+            file.ends_with(&function.file) && function.lines.contains(line)
+        })
+    }
 }
 
 fn frames(text: &str) -> Vec<Frame> {
     let mut frames: Vec<Frame> = Vec::new();
-    for line in text.lines().map(|line| NOISE.replace_all(line, "")) {
+    for line in text.lines() {
+        let line = NOISE.replace_all(line, "");
         if let Some(found) = LOCATION.captures(&line) {
-            let file = format!("/{}", found[2].replace('\\', "/"));
-            let is_foreign = ["/rustc/", "/registry/src/", "/git/checkouts/"]
-                .iter()
-                .any(|part| file.contains(part));
-            let location = found[3]
-                .parse()
-                .ok()
-                .filter(|_| !is_foreign)
-                .map(|line| (file, line));
-            match frames
-                .last_mut()
-                .filter(|frame| frame.location.is_none() && found.get(1).is_none())
-            {
-                Some(frame) => frame.location = location,
-                None => frames.push(Frame {
+            let location = own_location(&found["file"], &found["line"]);
+            let is_panic = found.name("panic").is_some();
+            match frames.last_mut() {
+                Some(frame) if frame.location.is_none() && !is_panic => frame.location = location,
+                _ => frames.push(Frame {
                     symbol: None,
                     location,
                 }),
             }
         } else if let Some(found) = SYMBOL.captures(&line) {
             frames.push(Frame {
-                symbol: Some(found[1].to_owned()),
+                symbol: Some(found["symbol"].to_owned()),
                 location: None,
             });
         }
@@ -126,43 +130,13 @@ fn frames(text: &str) -> Vec<Frame> {
     frames
 }
 
-/// A path as rustc prints it, spelled as an event's name: `<a::B<T> as C>::f` is `a::B::f`.
-pub(super) fn without_generics(symbol: &str) -> String {
-    let symbol = symbol.replace("->", "");
-    let Some(open) = symbol.find('<') else {
-        return symbol;
-    };
-    let mut depth = 0;
-    let close = symbol[open..].find(|c| {
-        depth += i32::from(c == '<') - i32::from(c == '>');
-        depth == 0
-    });
-    let Some(close) = close.map(|close| open + close) else {
-        return symbol;
-    };
-    let (before, inside, after) = (
-        &symbol[..open],
-        &symbol[open + 1..close],
-        without_generics(&symbol[close + 1..]),
-    );
-    let of_type = |text: &str| {
-        let text = without_generics(text);
-        let text = text.split(" as ").next().unwrap_or_default();
-        text.rsplit([' ', '&'])
-            .next()
-            .unwrap_or_default()
-            .to_owned()
-    };
-    if before.is_empty() {
-        of_type(inside) + &after
-    } else if inside.starts_with("impl ") {
-        format!(
-            "{before}{}{after}",
-            of_type(inside).rsplit("::").next().unwrap_or_default()
-        )
-    } else {
-        format!("{}{after}", before.trim_end_matches(':'))
+/// `None` for a location that cannot be in the user's code.
+fn own_location(file: &str, line: &str) -> Option<(String, usize)> {
+    let file = format!("/{}", file.replace('\\', "/"));
+    if FOREIGN_FOLDERS.iter().any(|folder| file.contains(folder)) {
+        return None;
     }
+    Some((file, line.parse().ok()?))
 }
 
 #[cfg(test)]
@@ -195,7 +169,7 @@ mod tests {
             ),
         ] {
             assert_eq!(
-                without_generics(frames(line)[0].symbol.as_ref().unwrap()),
+                name::of_symbol(frames(line)[0].symbol.as_ref().unwrap()),
                 path
             );
         }
@@ -203,7 +177,8 @@ mod tests {
 
     #[test]
     fn a_location_joins_its_frame_and_a_dependency_has_none() {
-        let text = "thread 'main' panicked at src\\db.rs:7:9:\n 0: core::f\n    at /rustc/abc/src/lib.rs:1:1\n 1: app::g\n    at ./a b/src/lib.rs:3:5";
+        let text = "thread 'main' panicked at src\\db.rs:7:9:\n 0: core::f\n    \
+                    at /rustc/abc/src/lib.rs:1:1\n 1: app::g\n    at ./a b/src/lib.rs:3:5";
         let locations: Vec<_> = frames(text)
             .into_iter()
             .map(|frame| frame.location)

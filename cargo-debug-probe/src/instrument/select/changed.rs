@@ -1,44 +1,50 @@
 //! The functions of a file that differ from an earlier version of it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use crate::source::outline::{self, Function, SourceFile};
+use crate::source::name::Numbering;
+use crate::source::outline::{self, SourceFile};
 use crate::source::remove;
+
+/// A function's name and its text, without probes and carriage returns.
+#[derive(PartialEq, Eq, Hash)]
+struct Version {
+    path: String,
+    text: String,
+}
 
 /// Their places in the file's outline. Probes do not count as a difference, and neither do line
 /// ends.
 pub fn functions(file: &SourceFile, earlier: &str) -> Vec<usize> {
-    let (earlier, now) = (remove::stripped(earlier), remove::stripped(&file.text));
-    let functions_of = |text| outline::of(text).unwrap_or_default().functions;
-    let identity = |function: &Function, text: &str| {
-        (
-            function.path.clone(),
-            text[function.range.clone()].replace('\r', ""),
-        )
-    };
-    let unchanged: HashSet<_> = functions_of(&earlier)
-        .iter()
-        .map(|function| identity(function, &earlier))
-        .collect();
-    let stripped = functions_of(&now);
-    let changed =
-        numbered(&stripped).filter(|(_, function)| !unchanged.contains(&identity(function, &now)));
-    let changed: HashSet<_> = changed.map(|(key, _)| key).collect();
-    numbered(&file.outline.functions)
-        .enumerate()
-        .filter(|(_, (key, _))| changed.contains(key))
-        .map(|(index, _)| index)
-        .collect()
+    let unchanged: HashSet<_> = versions(earlier).into_iter().collect();
+    let mut changed = HashSet::new();
+    let mut numbering = Numbering::default();
+    for version in versions(&file.text) {
+        let identity = numbering.number(&version.path);
+        if !unchanged.contains(&version) {
+            changed.insert(identity);
+        }
+    }
+
+    // Stripping removes logging helpers, so a place in the stripped text may not be the place here.
+    let mut places = Vec::new();
+    let mut numbering = Numbering::default();
+    for (place, function) in file.outline.functions.iter().enumerate() {
+        if changed.contains(&numbering.number(&function.path)) {
+            places.push(place);
+        }
+    }
+    places
 }
 
-/// A path alone is no key: every `impl From<…> for T` has a `T::from`.
-fn numbered(functions: &[Function]) -> impl Iterator<Item = ((&str, usize), &Function)> {
-    let mut seen = HashMap::new();
-    functions.iter().map(move |function| {
-        let nth = *seen
-            .entry(&function.path)
-            .and_modify(|count| *count += 1)
-            .or_insert(0);
-        ((function.path.as_str(), nth), function)
-    })
+fn versions(source: &str) -> Vec<Version> {
+    let stripped = remove::stripped(source);
+    let functions = outline::of(&stripped).unwrap_or_default().functions;
+    functions
+        .into_iter()
+        .map(|function| Version {
+            path: function.path,
+            text: stripped[function.range].replace('\r', ""),
+        })
+        .collect()
 }

@@ -1,4 +1,4 @@
-//! One selector from the command line, and the functions that it fits.
+//! One selector from the command line, and the functions that it matches.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -6,130 +6,149 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::backtrace::without_generics;
 use crate::exit::problem;
+use crate::host::cargo::modules::real_path;
+use crate::source::name;
 use crate::source::outline::{Function, SourceFile};
 use crate::text::glob::Glob;
 
 pub struct Selector {
     text: String,
-    kind: Kind,
+    pattern: Pattern,
 }
 
-enum Kind {
+enum Pattern {
+    Everything,
     /// A file or a folder, and perhaps a line in the file.
-    Place(PathBuf, Option<usize>),
+    Place { path: PathBuf, line: Option<usize> },
     /// A glob over files, relative to any of some folders.
-    Files(GlobMatcher, Vec<PathBuf>),
-    /// Neighbouring parts of a path, as `::server::Handler::`.
-    Name(String),
-    /// A glob over a path, or over its last parts.
+    Files { glob: GlobMatcher, bases: Vec<PathBuf> },
+    /// Neighbouring parts of a name, as `::server::Handler::`.
+    Parts(String),
+    /// A glob over a name, or over its last parts.
     Names(Glob),
 }
 
 impl Selector {
-    /// A file name is tried under each of `bases`, through `locate`, which gives the real path of
-    /// one that exists.
-    pub fn parse(
-        text: &str,
-        bases: &[PathBuf],
-        files: &[SourceFile],
-        locate: impl Fn(&Path) -> Option<PathBuf>,
-    ) -> Result<Self> {
-        let (file, line) = match text.split_once(".rs:") {
-            Some((stem, rest)) => (
-                &text[..stem.len() + 3],
-                rest.split(':').next().and_then(|line| line.parse().ok()),
-            ),
-            None => (text, None),
-        };
-        let found = bases
-            .iter()
-            .filter(|_| !text.is_empty())
-            .find_map(|base| locate(&base.join(file)));
-        let holds_source = |place: &PathBuf| files.iter().any(|file| file.path.starts_with(place));
-        let is_file_name =
-            file.contains(['/', '\\']) || file.ends_with(".rs") || file.starts_with('.');
-        let is_glob = text.contains(['*', '?', '{']) || text.contains('[') && !text.contains("]::");
-        let not_a_glob = |error: globset::Error| {
+    pub fn everything() -> Self {
+        Self {
+            text: "*".to_owned(),
+            pattern: Pattern::Everything,
+        }
+    }
+
+    /// A relative path is tried under each of `bases`.
+    pub fn parse(text: &str, bases: &[PathBuf], files: &[SourceFile]) -> Result<Self> {
+        let pattern = Pattern::parse(text, bases, files).map_err(|error| {
             problem(
                 format!("`{text}` is not a glob: {}", error.kind()),
                 "write one such as '*::Db::*'",
             )
-        };
-        let name = text.replace("r#", "");
-        let kind = match found {
-            Some(place) if is_file_name || holds_source(&place) => Kind::Place(place, line),
-            _ if is_file_name => {
-                let glob = GlobBuilder::new(text.trim_start_matches("./"))
-                    .literal_separator(true)
-                    .build();
-                Kind::Files(glob.map_err(not_a_glob)?.compile_matcher(), bases.to_vec())
-            }
-            _ if is_glob => Kind::Names(Glob::strict(&name).map_err(not_a_glob)?),
-            _ => Kind::Name(format!(
-                "::{}::",
-                without_generics(name.trim_end_matches("()"))
-                    .trim_matches(':')
-                    .replace('-', "_")
-            )),
-        };
+        })?;
         Ok(Self {
             text: text.to_owned(),
-            kind,
+            pattern,
         })
     }
 
     pub fn names_files(&self) -> bool {
-        matches!(self.kind, Kind::Place(..) | Kind::Files(..))
+        matches!(self.pattern, Pattern::Place { .. } | Pattern::Files { .. })
     }
 
-    /// Whether it takes in the whole file.
+    /// Whether it names this file or its module, or something that holds them.
     pub fn covers(&self, file: &SourceFile) -> bool {
-        match &self.kind {
-            Kind::Place(place, _) => file.path.starts_with(place),
-            Kind::Files(glob, bases) => {
-                let mut names = bases
-                    .iter()
-                    .filter_map(|base| file.path.strip_prefix(base).ok())
-                    .chain([&*file.path]);
-                names.any(|name| name.ancestors().any(|place| glob.is_match(place)))
+        match &self.pattern {
+            Pattern::Everything => true,
+            Pattern::Place { path, .. } => file.path.starts_with(path),
+            Pattern::Files { glob, bases } => {
+                let is_within = |path: &Path| path.ancestors().any(|place| glob.is_match(place));
+                let is_within_from = |base| file.path.strip_prefix(base).is_ok_and(is_within);
+                bases.iter().any(is_within_from) || is_within(&file.path)
             }
-            Kind::Name(_) | Kind::Names(_) => file
-                .mounts
-                .iter()
-                .any(|mount| self.fits(&format!("{}::", mount.module))),
-        }
-    }
-
-    pub fn matches(&self, (file, function): (&SourceFile, &Function)) -> bool {
-        match &self.kind {
-            Kind::Place(_, Some(line)) => self.covers(file) && function.lines.contains(line),
-            Kind::Place(..) | Kind::Files(..) => self.covers(file),
-            Kind::Names(_) if self.text == "*" => true,
-            Kind::Name(_) | Kind::Names(_) => {
-                let name = function.path.rsplit("::").next().unwrap_or_default();
-                let by_trait = function
-                    .implements
-                    .iter()
-                    .map(|of| format!("_::{of}::{name}"));
-                file.paths(function)
-                    .chain(by_trait)
-                    .any(|path| self.fits(&path))
+            Pattern::Parts(_) | Pattern::Names(_) => {
+                let mut mounts = file.mounts.iter();
+                mounts.any(|mount| self.matches_name(&name::join(&mount.module, "")))
             }
         }
     }
 
-    fn fits(&self, path: &str) -> bool {
-        let from_root = format!("crate{}", &path[path.find("::").unwrap_or(path.len())..]);
-        match &self.kind {
-            Kind::Name(name) => [path, &from_root]
-                .iter()
-                .any(|path| format!("::{path}::").contains(name)),
-            Kind::Names(glob) => glob.matches(path) || glob.matches(&from_root),
-            Kind::Place(..) | Kind::Files(..) => false,
+    pub fn matches(&self, file: &SourceFile, function: &Function) -> bool {
+        match &self.pattern {
+            Pattern::Place { line: Some(line), .. } => {
+                self.covers(file) && function.lines.contains(line)
+            }
+            Pattern::Everything | Pattern::Place { .. } | Pattern::Files { .. } => {
+                self.covers(file)
+            }
+            Pattern::Parts(_) | Pattern::Names(_) => {
+                let mut names = file.names_of(function);
+                // A method also answers to `Trait::method`. The `_` stands for the trait's crate.
+                if let Some(implemented) = &function.implements {
+                    names.push(format!("_::{implemented}::{}", function.own_name()));
+                }
+                names.iter().any(|name| self.matches_name(name))
+            }
         }
     }
+
+    /// The user may write `crate` for the first part of a name.
+    fn matches_name(&self, full_name: &str) -> bool {
+        let from_root = format!("crate{}", &full_name[name::crate_of(full_name).len()..]);
+        let mut spellings = [full_name, &from_root].into_iter();
+        match &self.pattern {
+            Pattern::Everything => true,
+            Pattern::Parts(parts) => spellings.any(|name| format!("::{name}::").contains(parts)),
+            Pattern::Names(glob) => spellings.any(|name| glob.matches(name)),
+            Pattern::Place { .. } | Pattern::Files { .. } => false,
+        }
+    }
+}
+
+impl Pattern {
+    fn parse(text: &str, bases: &[PathBuf], files: &[SourceFile]) -> Result<Self, globset::Error> {
+        if text == "*" {
+            return Ok(Self::Everything);
+        }
+        let (file, line) = split_line(text);
+        let looks_like_path =
+            file.contains(['/', '\\']) || file.ends_with(".rs") || file.starts_with('.');
+        if !text.is_empty()
+            && let Some(path) = bases.iter().find_map(|base| real_path(&base.join(file)))
+        {
+            // A bare word such as `db` means the folder of that name only if it holds source.
+            if looks_like_path || files.iter().any(|file| file.path.starts_with(&path)) {
+                return Ok(Self::Place { path, line });
+            }
+        }
+        if looks_like_path {
+            let glob = GlobBuilder::new(text.trim_start_matches("./"))
+                .literal_separator(true)
+                .build()?;
+            return Ok(Self::Files {
+                glob: glob.compile_matcher(),
+                bases: bases.to_vec(),
+            });
+        }
+
+        let written = text.replace("r#", "");
+        // The brackets of `[T]::len` are part of a name.
+        let has_class = text.contains('[') && !text.contains("]::");
+        if has_class || text.contains(['*', '?', '{']) {
+            return Glob::strict(&written).map(Self::Names);
+        }
+        // A package's name stands for its crate's.
+        let parts = name::of_symbol(written.trim_end_matches("()")).replace('-', "_");
+        Ok(Self::Parts(format!("::{}::", parts.trim_matches(':'))))
+    }
+}
+
+/// The file and the line of `src/db.rs:12` or `src/db.rs:12:5`.
+fn split_line(text: &str) -> (&str, Option<usize>) {
+    let Some((stem, position)) = text.split_once(".rs:") else {
+        return (text, None);
+    };
+    let line = position.split(':').next().unwrap_or_default();
+    (&text[..stem.len() + ".rs".len()], line.parse().ok())
 }
 
 impl fmt::Display for Selector {

@@ -18,16 +18,17 @@ const TESTS: [&str; 9] = [
 
 /// Whether the item exists only in a test build.
 pub fn mark_a_test(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(|attribute| match &attribute.meta {
-        meta if meta.path().is_ident("cfg") => arguments(meta).iter().any(needs_test),
-        meta => meta
-            .path()
-            .segments
-            .last()
-            .is_some_and(|last| TESTS.iter().any(|name| last.ident == name)),
+    attributes.iter().any(|attribute| {
+        let path = attribute.path();
+        if path.is_ident("cfg") {
+            return arguments(&attribute.meta).iter().any(needs_test);
+        }
+        let last = path.segments.last();
+        last.is_some_and(|last| TESTS.iter().any(|name| last.ident == name))
     })
 }
 
+/// Whether a `cfg` condition is false outside a test build.
 fn needs_test(condition: &Meta) -> bool {
     let path = condition.path();
     if path.is_ident("all") {
@@ -42,13 +43,13 @@ fn needs_test(condition: &Meta) -> bool {
 
 /// Whether one of them is `#[name]` or `#[unsafe(name)]`.
 pub fn include(attributes: &[Attribute], name: &str) -> bool {
+    let is_named = |meta: &Meta| meta.path().is_ident(name);
     attributes.iter().any(|attribute| {
-        let path = attribute.path();
-        path.is_ident(name)
-            || path.is_ident("unsafe")
-                && arguments(&attribute.meta)
-                    .iter()
-                    .any(|inner| inner.path().is_ident(name))
+        if attribute.path().is_ident("unsafe") {
+            arguments(&attribute.meta).iter().any(is_named)
+        } else {
+            is_named(&attribute.meta)
+        }
     })
 }
 
@@ -61,10 +62,9 @@ pub fn path(attributes: &[Attribute]) -> Option<String> {
 
 /// The files of every `#[cfg_attr(…, path = …)]`.
 pub fn conditional_paths(attributes: &[Attribute]) -> Vec<String> {
-    let conditional = attributes
+    attributes
         .iter()
-        .filter(|attribute| attribute.path().is_ident("cfg_attr"));
-    conditional
+        .filter(|attribute| attribute.path().is_ident("cfg_attr"))
         .flat_map(|attribute| arguments(&attribute.meta))
         .filter_map(|meta| path_in(&meta))
         .collect()

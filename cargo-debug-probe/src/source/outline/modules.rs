@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::source::name;
+
 /// A `mod name;` or an `include!("file")`.
 #[derive(Clone, Debug)]
 pub struct Declaration {
@@ -11,7 +13,7 @@ pub struct Declaration {
     pub(super) name: Option<String>,
     /// The files that it names, each perhaps under a `cfg_attr`.
     pub(super) paths: Vec<String>,
-    /// No `#[path]` holds for certain, so the module's name may decide.
+    /// It has no unconditional `#[path]`, so its file may be the one with the module's name.
     pub(super) by_name: bool,
     pub is_test: bool,
 }
@@ -42,16 +44,12 @@ impl Place {
 impl Declaration {
     /// The path of the module, given that of the file which declares it.
     pub fn module(&self, parent: &str) -> String {
-        let names = self
-            .inside
-            .iter()
-            .map(|inline| inline.name.as_str())
-            .chain(self.name.as_deref());
-        [parent]
-            .into_iter()
-            .chain(names)
-            .collect::<Vec<_>>()
-            .join("::")
+        let mut module = parent.to_owned();
+        let inline_names = self.inside.iter().map(|inline| &inline.name);
+        for inner in inline_names.chain(&self.name) {
+            module = name::join(&module, inner);
+        }
+        module
     }
 
     /// The files that it can mean, given the one that holds it. Some will not exist.
@@ -65,12 +63,15 @@ impl Declaration {
         } else {
             parent.file.with_extension("")
         };
-        for inline in self.inside.iter().filter(|_| self.name.is_some()) {
-            folder = inline
-                .path
-                .as_ref()
-                .map_or_else(|| folder.join(&inline.name), |path| base.join(path));
-            base.clone_from(&folder);
+        // An `include!` counts from the file, whatever inline modules are around it.
+        if self.name.is_some() {
+            for inline in &self.inside {
+                folder = match &inline.path {
+                    Some(path) => base.join(path),
+                    None => folder.join(&inline.name),
+                };
+                base.clone_from(&folder);
+            }
         }
         let mut places: Vec<_> = self
             .paths
@@ -80,7 +81,7 @@ impl Declaration {
                 owns_folder: true,
             })
             .collect();
-        if let Some(name) = self.name.as_ref().filter(|_| self.by_name) {
+        if self.by_name && let Some(name) = &self.name {
             places.push(Place {
                 file: folder.join(format!("{name}.rs")),
                 owns_folder: false,

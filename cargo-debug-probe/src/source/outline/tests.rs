@@ -13,7 +13,9 @@ fn paths(text: &str) -> Vec<String> {
 
 #[test]
 fn a_path_names_everything_around_the_function() {
-    let text = "mod r#type { impl<'a, T> Read for &'a mut deep::Pipe<T> { fn r#read() { fn inner() {} } } }
+    let text = "mod r#type {
+                    impl<'a, T> Read for &'a mut deep::Pipe<T> { fn r#read() { fn inner() {} } }
+                }
                 trait Shape { fn sides(); fn twice() {} }
                 impl dyn Shape {  fn of() { || { impl Local { fn new() {} } }; } }
                 impl<T> Shape for [Vec<T>] { fn sides() {} }";
@@ -62,9 +64,11 @@ fn test_code_is_what_only_a_test_build_has() {
 
 #[test]
 fn the_syntax_of_older_editions_is_read() {
-    let bare_objects = "async fn a<F: Fn(u8)>(f: &mut FnMut(u8) -> u8, g: Box<::std::ops::Fn() + Send>) { f.await }";
+    let bare_objects = "async fn a<F: Fn(u8)>(f: &mut FnMut(u8) -> u8, \
+                        g: Box<::std::ops::Fn() + Send>) { f.await }";
     assert_eq!(paths(bare_objects), ["a"]);
-    let in_2015 = "trait T { fn a(&self, u8, Map<a::B, C>) -> u8; } fn async(dyn: u8) { let try = try!(await(dyn)); }";
+    let in_2015 = "trait T { fn a(&self, u8, Map<a::B, C>) -> u8; } \
+                   fn async(dyn: u8) { let try = try!(await(dyn)); }";
     assert_eq!(paths(in_2015), ["async"]);
 }
 

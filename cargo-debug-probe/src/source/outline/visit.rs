@@ -3,31 +3,27 @@
 use std::ops::Range;
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
-use quote::ToTokens;
-use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
-use syn::{
-    AttrStyle, Attribute, Block, Ident, Signature, Type, TypeParamBound, UseTree, Visibility,
-};
+use syn::{AttrStyle, Attribute, Block, Signature, Visibility};
 
 use super::modules::{Declaration, Inline};
-use super::{Function, Obstacle, Outline, attributes};
+use super::{Function, Obstacle, Outline, RUNTIME, attributes, imports};
+use crate::source::name;
 
-const CRATE: &str = "debug_probe";
+/// Attributes of functions that must not call into the runtime.
+const BARE: [&str; 3] = ["naked", "panic_handler", "alloc_error_handler"];
+const ALLOCATOR_TRAITS: [&str; 2] = ["GlobalAlloc", "Allocator"];
 
 pub fn outline(file: &syn::File) -> Outline {
     let mut walk = Walk::default();
     walk.outline.is_test = attributes::mark_a_test(&file.attrs);
-    walk.outline.hides_crate_name = attributes::include(&file.attrs, "no_implicit_prelude");
+    walk.outline.clashes.hides_crate_name = attributes::include(&file.attrs, "no_implicit_prelude");
     walk.scope.is_test = walk.outline.is_test;
     walk.visit_file(file);
-    // An allocator's own methods run inside it.
+    // Any method of an allocator's type may run during an allocation, whichever `impl` holds it.
     for function in &mut walk.outline.functions {
-        if walk
-            .allocators
-            .iter()
-            .any(|allocator| function.path.starts_with(allocator))
-        {
+        let mut allocators = walk.allocators.iter();
+        if allocators.any(|allocator| name::is_inside(&function.path, allocator)) {
             function.obstacle = Some(Obstacle::Allocator);
         }
     }
@@ -38,14 +34,15 @@ pub fn outline(file: &syn::File) -> Outline {
 struct Walk {
     outline: Outline,
     scope: Scope,
+    /// The names of the types that implement an allocator's trait.
     allocators: Vec<String>,
 }
 
 /// What surrounds the item being visited.
 #[derive(Clone, Default)]
 struct Scope {
-    /// Empty, or ends in `::`.
-    prefix: String,
+    /// The name of the item around it. `None` at the top of the file.
+    path: Option<String>,
     modules: Vec<Inline>,
     covered_by: Vec<Range<usize>>,
     implements: Option<String>,
@@ -53,233 +50,216 @@ struct Scope {
     in_macro_call: bool,
 }
 
-impl Walk {
-    /// Visits the inside of an item, which gives its name to the paths there.
-    fn within(&mut self, name: &str, attrs: &[Attribute], visit: impl FnOnce(&mut Self)) {
-        let outer = self.scope.clone();
-        self.scope.prefix = format!("{}{name}::", outer.prefix);
-        self.scope.is_test |= attributes::mark_a_test(attrs);
-        self.scope.implements = None;
-        let mut spans = attrs
-            .iter()
-            .filter(|attribute| matches!(attribute.style, AttrStyle::Outer))
-            .map(extent);
-        self.scope.covered_by.extend(
-            spans
-                .next()
-                .map(|first| first.start..spans.next_back().unwrap_or(first).end),
-        );
-        visit(self);
-        self.scope = outer;
+impl Scope {
+    fn path_of(&self, item: &str) -> String {
+        match &self.path {
+            Some(outer) => name::join(outer, item),
+            None => item.to_owned(),
+        }
     }
 
+    fn obstacle(&self, attrs: &[Attribute], signature: &Signature) -> Option<Obstacle> {
+        if signature.constness.is_some() {
+            Some(Obstacle::Const)
+        } else if BARE.iter().any(|name| attributes::include(attrs, name)) {
+            Some(Obstacle::Bare)
+        } else if self.in_macro_call {
+            Some(Obstacle::InMacroCall)
+        } else if self.implements.is_some() && name::of_ident(&signature.ident) == "fmt" {
+            Some(Obstacle::Formatter)
+        } else {
+            None
+        }
+    }
+}
+
+impl Walk {
+    /// Moves the scope into an item, and returns the scope to put back afterwards.
+    fn enter(&mut self, item: &str, attrs: &[Attribute]) -> Scope {
+        let outer = self.scope.clone();
+        self.scope.path = Some(outer.path_of(item));
+        self.scope.is_test |= attributes::mark_a_test(attrs);
+        self.scope.implements = None;
+        self.scope.covered_by.extend(outer_attributes(attrs));
+        outer
+    }
+
+    /// `prefix` is a word such as `pub` that stands before the signature.
     fn function(
         &mut self,
         attrs: &[Attribute],
-        first: Option<Span>,
+        prefix: Option<Span>,
         signature: &Signature,
         body: &Block,
     ) {
-        let name = plain(&signature.ident);
-        let first = first.unwrap_or_else(|| first_span(signature));
-        let outer = attrs
-            .first()
-            .filter(|attribute| matches!(attribute.style, AttrStyle::Outer));
-        let opening = outer.map_or(first, |attribute| attribute.pound_token.span);
-        let (start, braces) = (opening.byte_range().start, body.brace_token.span.join());
-        let obstacle = if signature.constness.is_some() {
-            Some(Obstacle::Const)
-        } else if ["naked", "panic_handler", "alloc_error_handler"]
-            .iter()
-            .any(|name| attributes::include(attrs, name))
-        {
-            Some(Obstacle::Bare)
-        } else if self.scope.in_macro_call {
-            Some(Obstacle::InMacroCall)
-        } else {
-            (name == "fmt" && self.scope.implements.is_some()).then_some(Obstacle::Formatter)
+        let own_name = name::of_ident(&signature.ident);
+        let first_word = prefix.unwrap_or_else(|| first_span(signature));
+        let opening = match attrs.first() {
+            Some(attribute) if is_outer(attribute) => attribute.pound_token.span,
+            _ => first_word,
         };
+        let braces = body.brace_token.span.join();
         self.outline.functions.push(Function {
-            path: format!("{}{name}", self.scope.prefix),
+            path: self.scope.path_of(&own_name),
             implements: self.scope.implements.clone(),
             line: signature.ident.span().start().line,
             lines: opening.start().line..=braces.end().line,
-            start: first.byte_range().start,
+            start: first_word.byte_range().start,
             body: braces.byte_range(),
-            range: start..braces.byte_range().end,
+            range: opening.byte_range().start..braces.byte_range().end,
             covered_by: self.scope.covered_by.clone(),
             is_async: signature.asyncness.is_some(),
             is_test: self.scope.is_test || attributes::mark_a_test(attrs),
-            obstacle,
+            obstacle: self.scope.obstacle(attrs, signature),
         });
-        self.within(&name, attrs, |walk| {
-            walk.scope.covered_by.clear();
-            walk.visit_block(body);
-        });
+        let outer = self.enter(&own_name, attrs);
+        // No probe reaches the items in a function's body.
+        self.scope.covered_by.clear();
+        self.visit_block(body);
+        self.scope = outer;
     }
 
-    /// Items in a macro's arguments, as `cfg_if!` and its kin take them.
+    /// Visits the items in a macro's arguments: all of them, or each block of a `cfg_if!`.
     fn items_in(&mut self, tokens: TokenStream) {
-        if let Ok(file) = syn::parse2::<syn::File>(tokens.clone()) {
-            return self.visit_file(&file);
+        if let Ok(file) = syn::parse2(tokens.clone()) {
+            self.visit_file(&file);
+            return;
         }
-        let mut is_test = false;
+        let was_test = self.scope.is_test;
         for token in tokens {
-            match token {
-                TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
-                    let outer = self.scope.is_test;
-                    self.scope.is_test |= std::mem::take(&mut is_test);
-                    syn::parse2::<syn::File>(group.stream())
-                        .iter()
-                        .for_each(|file| self.visit_file(file));
-                    self.scope.is_test = outer;
+            let TokenTree::Group(group) = token else {
+                continue;
+            };
+            if group.delimiter() == Delimiter::Brace {
+                if let Ok(file) = syn::parse2(group.stream()) {
+                    self.visit_file(&file);
                 }
-                TokenTree::Group(group) => is_test = group.stream().to_string() == "cfg (test)",
-                _ => {}
+                self.scope.is_test = was_test;
+            } else {
+                // This is the condition of the next block.
+                self.scope.is_test = was_test || group.stream().to_string() == "cfg (test)";
             }
         }
-    }
-
-    fn import(&mut self, tree: &UseTree, root: Option<&Ident>) {
-        let is_foreign = root.is_some_and(|root| root != CRATE);
-        match tree {
-            UseTree::Path(path) => self.import(&path.tree, root.or(Some(&path.ident))),
-            UseTree::Group(group) => group.items.iter().for_each(|tree| self.import(tree, root)),
-            UseTree::Name(syn::UseName { ident: name })
-            | UseTree::Rename(syn::UseRename { rename: name, .. }) => {
-                self.outline.has_own_probe |= is_foreign && name == "probe";
-                self.outline.hides_crate_name |= is_foreign && name == CRATE;
-            }
-            UseTree::Glob(_) => {
-                let is_known = |root: &Ident| {
-                    ["crate", "self", "super", "std", "core", "alloc"]
-                        .iter()
-                        .any(|name| root == name)
-                };
-                let is_type = |root: &Ident| root.to_string().starts_with(char::is_uppercase);
-                self.outline.imports_blindly |=
-                    is_foreign && !root.is_some_and(|root| is_known(root) || is_type(root));
-            }
-        }
+        self.scope.is_test = was_test;
     }
 }
 
 impl Visit<'_> for Walk {
     fn visit_item_fn(&mut self, item: &syn::ItemFn) {
-        self.function(
-            &item.attrs,
-            visibility_span(&item.vis),
-            &item.sig,
-            &item.block,
-        );
+        let prefix = visibility_span(&item.vis);
+        self.function(&item.attrs, prefix, &item.sig, &item.block);
     }
 
     fn visit_impl_item_fn(&mut self, item: &syn::ImplItemFn) {
-        let first = visibility_span(&item.vis).or(item
-            .modifiers
-            .defaultness
-            .as_ref()
-            .map(|word| word.span));
-        self.function(&item.attrs, first, &item.sig, &item.block);
+        let default = item.modifiers.defaultness.as_ref().map(|word| word.span);
+        let prefix = visibility_span(&item.vis).or(default);
+        self.function(&item.attrs, prefix, &item.sig, &item.block);
     }
 
     fn visit_trait_item_fn(&mut self, item: &syn::TraitItemFn) {
-        item.default
-            .iter()
-            .for_each(|body| self.function(&item.attrs, None, &item.sig, body));
+        if let Some(body) = &item.default {
+            self.function(&item.attrs, None, &item.sig, body);
+        }
     }
 
     fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
-        self.within(&type_name(&item.self_ty), &item.attrs, |walk| {
-            walk.scope.implements = item.trait_.as_ref().map(|(path, _)| last_name(path));
-            if matches!(
-                walk.scope.implements.as_deref(),
-                Some("GlobalAlloc" | "Allocator")
-            ) {
-                walk.allocators.push(walk.scope.prefix.clone());
+        let outer = self.enter(&name::of_type(&item.self_ty), &item.attrs);
+        if let Some((path, _)) = &item.trait_ {
+            let implemented = name::of_path(path);
+            if ALLOCATOR_TRAITS.contains(&implemented.as_str()) {
+                self.allocators.extend(self.scope.path.clone());
             }
-            item.items
-                .iter()
-                .for_each(|member| walk.visit_impl_item(member));
-        });
+            self.scope.implements = Some(implemented);
+        }
+        for member in &item.items {
+            self.visit_impl_item(member);
+        }
+        self.scope = outer;
     }
 
     fn visit_item_trait(&mut self, item: &syn::ItemTrait) {
-        self.within(&plain(&item.ident), &item.attrs, |walk| {
-            visit::visit_item_trait(walk, item)
-        });
+        let outer = self.enter(&name::of_ident(&item.ident), &item.attrs);
+        visit::visit_item_trait(self, item);
+        self.scope = outer;
     }
 
     fn visit_item_mod(&mut self, item: &syn::ItemMod) {
-        let (name, path) = (plain(&item.ident), attributes::path(&item.attrs));
-        self.outline.hides_crate_name |=
-            name == CRATE || attributes::include(&item.attrs, "no_implicit_prelude");
+        let name = name::of_ident(&item.ident);
+        let path = attributes::path(&item.attrs);
+        self.outline.clashes.hides_crate_name |=
+            name == RUNTIME || attributes::include(&item.attrs, "no_implicit_prelude");
         if let Some((_, items)) = &item.content {
-            return self.within(&name, &item.attrs, |walk| {
-                walk.scope.modules.push(Inline {
-                    name: name.clone(),
-                    path,
-                });
-                items.iter().for_each(|item| walk.visit_item(item));
+            let outer = self.enter(&name, &item.attrs);
+            self.scope.modules.push(Inline { name, path });
+            for item in items {
+                self.visit_item(item);
+            }
+            self.scope = outer;
+        } else {
+            let by_name = path.is_none();
+            let mut paths = attributes::conditional_paths(&item.attrs);
+            paths.extend(path);
+            self.outline.declarations.push(Declaration {
+                inside: self.scope.modules.clone(),
+                name: Some(name),
+                by_name,
+                paths,
+                is_test: self.scope.is_test || attributes::mark_a_test(&item.attrs),
             });
         }
-        self.outline.declarations.push(Declaration {
-            inside: self.scope.modules.clone(),
-            name: Some(name),
-            by_name: path.is_none(),
-            paths: attributes::conditional_paths(&item.attrs)
-                .into_iter()
-                .chain(path)
-                .collect(),
-            is_test: self.scope.is_test || attributes::mark_a_test(&item.attrs),
-        });
     }
 
     fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
         if let Some(defined) = &item.ident {
-            return self.outline.has_own_probe |= defined == "probe";
+            self.outline.clashes.has_own_probe |= defined == "probe";
+            return;
         }
-        let name = last_name(&item.mac.path);
+        let called = name::of_path(&item.mac.path);
         let outer = self.scope.clone();
         self.scope.is_test |= attributes::mark_a_test(&item.attrs);
-        if let Some(file) = item
-            .mac
-            .parse_body::<syn::LitStr>()
-            .ok()
-            .filter(|_| name == "include")
+        if called == "include"
+            && let Ok(file) = item.mac.parse_body::<syn::LitStr>()
         {
-            let (inside, is_test) = (self.scope.modules.clone(), self.scope.is_test);
-            let paths = vec![file.value()];
             self.outline.declarations.push(Declaration {
-                inside,
+                inside: self.scope.modules.clone(),
                 name: None,
-                paths,
+                paths: vec![file.value()],
                 by_name: false,
-                is_test,
+                is_test: self.scope.is_test,
             });
         }
-        // By custom these pass their items through. Any other macro may make something else of a
-        // `fn`.
-        self.scope.in_macro_call |=
-            !(name.starts_with("cfg_") || name.starts_with("if_") || name == "feature");
+        self.scope.in_macro_call |= !passes_items_through(&called);
         self.scope.covered_by.clear();
         self.items_in(item.mac.tokens.clone());
         self.scope = outer;
     }
 
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
-        self.import(&item.tree, None);
+        imports::note(&mut self.outline.clashes, &item.tree, None);
     }
 
     fn visit_item_extern_crate(&mut self, item: &syn::ItemExternCrate) {
-        self.outline.imports_blindly |=
-            item.ident != CRATE && attributes::include(&item.attrs, "macro_use");
+        self.outline.clashes.imports_blindly |=
+            item.ident != RUNTIME && attributes::include(&item.attrs, "macro_use");
     }
 }
 
-fn extent(attribute: &Attribute) -> Range<usize> {
-    attribute.pound_token.span.byte_range().start
-        ..attribute.bracket_token.span.join().byte_range().end
+/// By convention, macros with these names only put a `cfg` on their items. Any other macro may
+/// make something else of a `fn`.
+fn passes_items_through(macro_name: &str) -> bool {
+    macro_name.starts_with("cfg_") || macro_name.starts_with("if_") || macro_name == "feature"
+}
+
+fn is_outer(attribute: &Attribute) -> bool {
+    matches!(attribute.style, AttrStyle::Outer)
+}
+
+/// From the start of the first attribute before an item to the end of the last.
+fn outer_attributes(attrs: &[Attribute]) -> Option<Range<usize>> {
+    let first = attrs.iter().find(|attribute| is_outer(attribute))?;
+    let last = attrs.iter().rfind(|attribute| is_outer(attribute))?;
+    let start = first.pound_token.span.byte_range().start;
+    Some(start..last.bracket_token.span.join().byte_range().end)
 }
 
 fn visibility_span(visibility: &Visibility) -> Option<Span> {
@@ -296,53 +276,9 @@ fn first_span(signature: &Signature) -> Span {
         syn::Safety::Unsafe(word) => Some(word.span),
         syn::Safety::Default => None,
     };
-    let (constness, asyncness) = (signature.constness.as_ref(), signature.asyncness.as_ref());
-    let qualifier = constness
-        .map(|word| word.span)
-        .or(asyncness.map(|word| word.span))
-        .or(safety);
-    qualifier
-        .or(signature.abi.as_ref().map(|abi| abi.extern_token.span))
-        .unwrap_or(signature.fn_token.span)
-}
-
-/// A type as it stands in an event's name.
-fn type_name(of: &Type) -> String {
-    match of {
-        Type::Path(path) => last_name(&path.path),
-        Type::Reference(syn::TypeReference { elem, .. })
-        | Type::Ptr(syn::TypePtr { elem, .. })
-        | Type::Paren(syn::TypeParen { elem, .. }) => type_name(elem),
-        Type::Slice(slice) => format!("[{}]", type_name(&slice.elem)),
-        Type::Array(array) => format!(
-            "[{}; {}]",
-            type_name(&array.elem),
-            array.len.to_token_stream()
-        ),
-        Type::Tuple(tuple) => format!(
-            "({})",
-            tuple
-                .elems
-                .iter()
-                .map(type_name)
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
-        Type::TraitObject(object) => match object.bounds.first() {
-            Some(TypeParamBound::Trait(bound)) => last_name(&bound.path),
-            _ => "dyn".to_owned(),
-        },
-        other => other.to_token_stream().to_string(),
-    }
-}
-
-fn last_name(path: &syn::Path) -> String {
-    path.segments
-        .last()
-        .map(|segment| plain(&segment.ident))
-        .unwrap_or_default()
-}
-
-fn plain(name: &Ident) -> String {
-    name.unraw().to_string()
+    let constness = signature.constness.as_ref().map(|word| word.span);
+    let asyncness = signature.asyncness.as_ref().map(|word| word.span);
+    let abi = signature.abi.as_ref().map(|abi| abi.extern_token.span);
+    let qualifier = constness.or(asyncness).or(safety).or(abi);
+    qualifier.unwrap_or(signature.fn_token.span)
 }

@@ -1,0 +1,222 @@
+//! A probe attribute, and the weaker forms to fall back on where it does not compile.
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use super::Detail;
+use crate::source::outline::RUNTIME;
+
+const BRANCHES: &str = "branches";
+const STATE: &str = "state";
+const SKIP_ALL: &str = "skip_all";
+const SKIP_RET: &str = "skip_ret";
+const NO_WRAP: &str = "no_wrap";
+const NO_IMPORT: &str = "no_import";
+/// The start of the argument that gives the runtime's name.
+const CRATE: &str = "crate =";
+
+/// One way to write a function's probe.
+pub struct Form {
+    /// Empty where the probe is withdrawn.
+    pub text: String,
+    /// What it does not record, to follow the words "does not record".
+    pub lacks: &'static str,
+}
+
+impl Form {
+    pub fn is_probe(&self) -> bool {
+        !self.text.is_empty()
+    }
+}
+
+#[derive(Clone)]
+pub struct Attribute {
+    path: String,
+    arguments: Vec<String>,
+}
+
+impl Attribute {
+    /// `krate` is the runtime's name in the package. An `absolute` path starts with `::`.
+    pub fn new(krate: &str, absolute: bool) -> Self {
+        let root = if absolute { "::" } else { "" };
+        let mut arguments = Vec::new();
+        if krate != RUNTIME {
+            arguments.push(format!("{CRATE} {krate}"));
+        }
+        Self {
+            path: format!("{root}{krate}::probe"),
+            arguments,
+        }
+    }
+
+    /// `None` for a probe under `cfg_attr`.
+    pub fn parse(written: &str) -> Option<Self> {
+        let inside = written.strip_prefix("#[")?.strip_suffix(']')?;
+        let (path, list) = match inside.split_once('(') {
+            Some((path, rest)) => (path, rest.trim_end().strip_suffix(')')?),
+            None => (inside, ""),
+        };
+        if path.trim() == "cfg_attr" {
+            return None;
+        }
+        let tokens: Vec<_> = list.parse::<TokenStream>().ok()?.into_iter().collect();
+        let arguments = tokens
+            .split(|token| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ','))
+            .filter(|tokens| !tokens.is_empty())
+            .map(|tokens| TokenStream::from_iter(tokens.to_vec()).to_string());
+        Some(Self {
+            path: path.to_owned(),
+            arguments: arguments.collect(),
+        })
+    }
+
+    pub fn text(&self) -> String {
+        match self.arguments.as_slice() {
+            [] => format!("#[{}]", self.path),
+            arguments => format!("#[{}({})]", self.path, arguments.join(", ")),
+        }
+    }
+
+    /// Whether `add` could have written all of its arguments.
+    pub fn has_only_our_arguments(&self) -> bool {
+        let ours = [BRANCHES, STATE, SKIP_ALL, SKIP_RET, NO_WRAP, NO_IMPORT];
+        self.arguments
+            .iter()
+            .all(|argument| ours.contains(&argument.as_str()) || argument.starts_with(CRATE))
+    }
+
+    pub fn records_no_values(&self) -> bool {
+        self.has(SKIP_ALL) && self.has(SKIP_RET)
+    }
+
+    /// The same attribute, but it does not bring our `probe!` into the function.
+    pub fn without_import(&self) -> Self {
+        self.with(NO_IMPORT)
+    }
+
+    /// The same attribute, recording this detail too.
+    pub fn asking(&self, detail: Detail) -> Self {
+        let mut attribute = self.clone();
+        attribute.arguments.extend(self.missing(detail));
+        attribute
+    }
+
+    /// `written` is this attribute as its author laid it out. The result keeps that layout and
+    /// records this detail too, or is `None` if nothing is missing.
+    pub fn extend_written(&self, written: &str, detail: Detail) -> Option<String> {
+        let missing = self.missing(detail).join(", ");
+        if missing.is_empty() {
+            return None;
+        }
+        Some(match written.split_once('(') {
+            Some((path, rest)) if self.arguments.is_empty() => format!("{path}({missing}{rest}"),
+            Some((path, rest)) => format!("{path}({missing}, {rest}"),
+            None => format!("{}({missing})]", written.strip_suffix(']')?),
+        })
+    }
+
+    /// Its forms from the strongest to the weakest, each with a space to part it from the function.
+    ///
+    /// An attribute that brings in the `probe!` that its function calls is never withdrawn.
+    pub fn forms(&self, is_async: bool, calls_macro: bool) -> Vec<Form> {
+        let form = |attribute: &Self, lacks| Form {
+            text: attribute.text() + " ",
+            lacks,
+        };
+        let stateless = self.without(STATE);
+        let plain = stateless.without(BRANCHES);
+        let plain_lacks = if self.has(STATE) {
+            "state or branches"
+        } else {
+            "branches"
+        };
+        let valueless = plain.with(SKIP_ALL).with(SKIP_RET);
+        let mut forms = vec![
+            form(self, ""),
+            form(&stateless, "state"),
+            form(&plain, plain_lacks),
+            form(&valueless, "values"),
+        ];
+        if !is_async {
+            forms.push(form(&valueless.with(NO_WRAP), "values, or `ok` and `err`"));
+        }
+        if !calls_macro || self.has(NO_IMPORT) {
+            forms.push(Form {
+                text: String::new(),
+                lacks: "anything",
+            });
+        }
+        forms.dedup_by(|later, earlier| later.text == earlier.text);
+        forms
+    }
+
+    fn has(&self, argument: &str) -> bool {
+        self.arguments.iter().any(|found| found == argument)
+    }
+
+    /// The arguments that it needs in order to record this detail.
+    fn missing(&self, detail: Detail) -> Vec<String> {
+        let mut missing = Vec::new();
+        for (argument, is_asked) in [(BRANCHES, detail.branches), (STATE, detail.state)] {
+            if is_asked && !self.has(argument) {
+                missing.push(argument.to_owned());
+            }
+        }
+        missing
+    }
+
+    fn with(&self, argument: &str) -> Self {
+        let mut attribute = self.clone();
+        if !self.has(argument) {
+            attribute.arguments.push(argument.to_owned());
+        }
+        attribute
+    }
+
+    fn without(&self, argument: &str) -> Self {
+        let mut attribute = self.clone();
+        attribute.arguments.retain(|found| found != argument);
+        attribute
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ALL: Detail = Detail {
+        branches: true,
+        state: true,
+    };
+
+    fn texts(forms: Vec<Form>) -> Vec<String> {
+        forms.into_iter().map(|form| form.text).collect()
+    }
+
+    #[test]
+    fn each_form_records_less_than_the_one_before() {
+        let attribute = Attribute::new(RUNTIME, false).asking(ALL);
+        let expected = [
+            "#[debug_probe::probe(branches, state)] ",
+            "#[debug_probe::probe(branches)] ",
+            "#[debug_probe::probe] ",
+            "#[debug_probe::probe(skip_all, skip_ret)] ",
+            "#[debug_probe::probe(skip_all, skip_ret, no_wrap)] ",
+            "",
+        ];
+        assert_eq!(texts(attribute.forms(false, false)), expected);
+        assert_eq!(texts(attribute.forms(true, true)), expected[..4]);
+    }
+
+    #[test]
+    fn a_hand_written_attribute_keeps_its_layout_when_it_is_extended() {
+        for (written, extended) in [
+            ("#[probe]", Some("#[probe(branches, state)]")),
+            ("#[probe( )]", Some("#[probe(branches, state )]")),
+            ("#[probe(state,skip(a))]", Some("#[probe(branches, state,skip(a))]")),
+            ("#[probe(state, branches)]", None),
+        ] {
+            let attribute = Attribute::parse(written).unwrap();
+            assert_eq!(attribute.extend_written(written, ALL).as_deref(), extended);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Reads a compiler error: which probes it points at, or whether no weaker probe could mend it.
+
+use anyhow::Result;
+
+use super::draft::Draft;
+use super::settle::Fault;
+use crate::exit::problem;
+use crate::host::cargo::BuildError;
+
+/// What rustc says of a chain of futures that our wrappers have made too deep. Not all of these
+/// errors have a code.
+const TOO_DEEP: [&str; 3] = ["recursion limit", "overflow evaluating", "depth limit"];
+/// A lang item, such as the panic handler, is defined twice.
+const DUPLICATE_LANG_ITEM: &str = "E0152";
+
+/// `forms` are those that the failed build had.
+pub fn fault(error: &BuildError, draft: &Draft, forms: &[usize]) -> Fault {
+    let is_shared = TOO_DEEP.iter().any(|words| error.message.contains(words));
+    let suspects = if is_shared {
+        draft.async_probes()
+    } else {
+        let places = error.places.iter();
+        places
+            .filter_map(|(path, offset)| draft.probe_at(path, *offset, forms))
+            .collect()
+    };
+    let at = match &error.at {
+        Some(at) => format!("{at}: "),
+        None => String::new(),
+    };
+    Fault {
+        // A message may spell out a type that a probe changes, so a code is the steadier name.
+        key: format!("{at}{}", error.code.as_ref().unwrap_or(&error.message)),
+        message: format!("{at}{}", error.message),
+        suspects,
+        is_shared,
+    }
+}
+
+/// Fails for an error that comes from linking the runtime at all.
+pub fn refuse_if_caused_by_runtime(error: &BuildError) -> Result<()> {
+    let message = &error.message;
+    match error.code.as_deref() {
+        Some("unused_crate_dependencies") if message.contains("debug_probe") => Err(problem(
+            format!(
+                "this package denies `unused_crate_dependencies`, and a target has no probe: \
+                 {message}"
+            ),
+            "select a function in that target too, or allow the lint while you debug",
+        )),
+        Some(DUPLICATE_LANG_ITEM) => Err(problem(
+            format!("probes link `std`, and this crate replaces a part of it: {message}"),
+            "probe a library that it uses instead, and reproduce the bug in that library's tests \
+             on the host",
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,144 @@
+//! The place of one function's probe in its file, and the forms that may stand there.
+
+use std::ops::Range;
+
+use super::Detail;
+use super::attribute::{Attribute, Form};
+use super::skip::SkipReason;
+use crate::source::edit::Splice;
+use crate::source::find::{Kind, Probe};
+use crate::source::outline::{Clashes, Function};
+
+/// How the attribute has to be written in one package.
+#[derive(Default)]
+pub struct Spelling {
+    /// The runtime's name in this package.
+    pub krate: String,
+    /// In the 2015 edition, a path that starts with `::` does not name a dependency.
+    pub is_2015: bool,
+    /// Those of all of the package's files, since one file's macro can be in scope in another.
+    pub clashes: Clashes,
+}
+
+pub struct Slot {
+    /// What a form replaces in the original text. It is empty for a new probe.
+    range: Range<usize>,
+    /// From the strongest to the weakest. The function is sure to compile with the last.
+    pub forms: Vec<Form>,
+    /// The attribute will make a bare `probe!` in the body ours, so `strip` will remove that too.
+    pub adopts_macro: bool,
+}
+
+impl Slot {
+    /// The slot for a function, given the text and the probes of its file, or why it has none.
+    pub fn of(
+        text: &str,
+        function: &Function,
+        probes: &[Probe],
+        spelling: &Spelling,
+        detail: Detail,
+    ) -> Result<Self, SkipReason> {
+        let calls_macro = calls_bare_probe(&text[function.body.clone()]);
+        if let Some(probe) = function.own_probe(probes) {
+            return Self::of_existing(text, probe.range.clone(), function, detail, calls_macro)
+                .ok_or(SkipReason::AlreadyProbed);
+        }
+        if function.inherited_probe(probes).is_some() {
+            return Err(SkipReason::InheritsProbe);
+        }
+        let is_this_helper =
+            |probe: &Probe| probe.kind == Kind::Helper && probe.range.contains(&function.start);
+        if probes.iter().any(is_this_helper) {
+            return Err(SkipReason::LoggingHelper);
+        }
+
+        let clashes = spelling.clashes;
+        let absolute = clashes.hides_crate_name && !spelling.is_2015;
+        let mut attribute = Attribute::new(&spelling.krate, absolute);
+        // The attribute imports our `probe!`, which must not replace one that is in scope already.
+        let may_be_in_scope = clashes.imports_blindly || function.calls_our_macro(probes);
+        let would_shadow = clashes.has_own_probe || (calls_macro && may_be_in_scope);
+        if would_shadow {
+            attribute = attribute.without_import();
+        }
+        Ok(Self {
+            range: function.start..function.start,
+            forms: attribute.asking(detail).forms(function.is_async, calls_macro),
+            adopts_macro: calls_macro && !would_shadow,
+        })
+    }
+
+    /// The slot of the attribute at `range`, or `None` if there is nothing to do to it.
+    fn of_existing(
+        text: &str,
+        range: Range<usize>,
+        function: &Function,
+        mut detail: Detail,
+        calls_macro: bool,
+    ) -> Option<Self> {
+        let written = &text[range.clone()];
+        let attribute = Attribute::parse(written)?;
+        // A probe that was weakened this far stays so. Otherwise, running `add` twice would give
+        // another result than running it once.
+        if attribute.records_no_values() {
+            detail = Detail::default();
+        }
+
+        // A probe that `add` could have written may be weakened like a new one. That is how a
+        // second `add` finishes the check of one that was interrupted.
+        let looks_added = attribute.has_only_our_arguments()
+            && attribute.text() == written
+            && &text[range.end..function.start] == " ";
+        if looks_added {
+            return Some(Self {
+                range: range.start..function.start,
+                forms: attribute.asking(detail).forms(function.is_async, calls_macro),
+                adopts_macro: false,
+            });
+        }
+
+        let extended = Form {
+            text: attribute.extend_written(written, detail)?,
+            lacks: "",
+        };
+        let original = Form {
+            text: written.to_owned(),
+            lacks: "more than it did",
+        };
+        Some(Self {
+            range,
+            forms: vec![extended, original],
+            adopts_macro: false,
+        })
+    }
+
+    /// The edit of the original text that puts this form in place.
+    pub fn splice(&self, form: usize) -> Splice {
+        Splice::replace(self.range.clone(), &self.forms[form].text)
+    }
+
+    /// Whether this form is what the original text holds.
+    pub fn is_unchanged(&self, text: &str, form: usize) -> bool {
+        self.forms[form].text == text[self.range.clone()]
+    }
+
+    /// Where an offset would be if this form had not been put in. One inside the form moves to the
+    /// slot.
+    pub fn offset_without(&self, form: usize, offset: usize) -> usize {
+        if offset <= self.range.start {
+            return offset;
+        }
+        let original = (offset + self.range.len()).saturating_sub(self.forms[form].text.len());
+        original.max(self.range.start)
+    }
+}
+
+/// Whether this code has a `probe!` with no path before it.
+fn calls_bare_probe(body: &str) -> bool {
+    body.match_indices("probe").any(|(at, word)| {
+        let before = &body[..at];
+        let after = &body[at + word.len()..];
+        let ends_longer_name = before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        !ends_longer_name && !before.ends_with("::") && after.trim_start().starts_with('!')
+    })
+}
