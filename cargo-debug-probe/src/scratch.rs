@@ -4,44 +4,50 @@
 mod changes;
 pub mod copy;
 pub mod entry;
+mod launch;
+mod left_out;
+mod relocate;
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
 pub use self::changes::changed_paths;
-pub use self::copy::moved;
-use self::entry::Entry;
+use self::entry::Changed;
+pub use self::relocate::moved;
 use crate::fingerprint::digest::digest;
 use crate::host::cargo::{Cargo, ProjectFlags, modules};
 use crate::host::console::Console;
-use crate::host::files;
+use crate::host::files::lock::Turn;
+use crate::host::files::{self, platform};
 use crate::host::git::Repo;
-use crate::host::process::{Launch, Mode};
-use crate::host::workspace::{STATE_DIR, Workspace, create_private_dir, here};
+use crate::host::workspace::{Workspace, create_private_dir};
 use crate::leftovers::scan;
 use crate::source::outline::SourceFile;
+
+/// Together these outlast the two seconds in which the coarsest file systems count.
+const CLOCK_POLLS: usize = 500;
+const CLOCK_POLL_PAUSE: Duration = Duration::from_millis(5);
 
 /// It lies outside the repository, where neither git nor cargo can find the original by looking
 /// upward.
 pub struct Scratch {
-    /// The original.
-    repo: Repo,
-    /// The copy of its top folder.
+    original: Repo,
+    /// The copy of the repository's top folder.
     pub root: PathBuf,
     /// The workspace in the copy.
     pub workspace: Workspace,
+    /// The user's flags, for the copy's manifest and without `--locked`, which would forbid probes.
     flags: ProjectFlags,
     /// Where the original is built, and where cargo would build it by default.
-    pub target_dirs: [PathBuf; 2],
-    /// Holds all the rest.
+    target_dirs: [PathBuf; 2],
+    /// The temporary folder that holds the copy. It is deleted on drop.
     pub home: PathBuf,
     /// Shared with no other copy, since cargo would take one's artifacts for the other's.
     build_dir: PathBuf,
-    _lock: std::fs::File,
+    _turn: Turn,
 }
 
 impl Scratch {
@@ -56,57 +62,40 @@ impl Scratch {
         let target_dir = Cargo::new(workspace, flags).target_dir();
         let ours = target_dir.join("debug-probe");
         create_private_dir(&ours)?;
-        let lock = lock(&ours.join("prove.lock"), console)?;
-        // The same path each time keeps cargo's cache useful, and clears what a killed `prove`
-        // left.
-        let name = format!(
-            "debug-probe-prove-{}",
-            digest(ours.as_os_str().as_encoded_bytes())
-        );
-        let home = dunce::canonicalize(std::env::temp_dir())
-            .context("cannot find the temporary folder")?
-            .join(name);
-        copy::create_afresh(&home)?;
+        let turn = Turn::wait(&ours.join("prove.lock"), &|| {
+            console.status(
+                "Blocking",
+                "waiting for another `prove` with this target directory",
+            );
+        })?;
+        let home = fresh_home(&ours)?;
         let root = copy::mirror_surroundings(&repo.root, &home.join("tree"))?;
         let workspace_copy = Workspace {
             root: root.join(workspace.root.strip_prefix(&repo.root)?),
         };
-        let flags = ProjectFlags {
-            manifest_path: Some(workspace_copy.manifest()),
-            ..flags.clone()
-        };
-        let build_dir = ours.join("prove");
-        let target_dirs = [target_dir, workspace.root.join("target")];
         let scratch = Self {
-            repo: repo.clone(),
-            target_dirs,
+            original: repo.clone(),
             root,
+            flags: ProjectFlags {
+                manifest_path: flags
+                    .manifest_path
+                    .as_ref()
+                    .map(|_| workspace_copy.manifest()),
+                offline: flags.offline,
+                locked: false,
+            },
             workspace: workspace_copy,
-            flags,
+            target_dirs: [target_dir, workspace.root.join("target")],
             home,
-            build_dir,
-            _lock: lock,
+            build_dir: ours.join("prove"),
+            _turn: turn,
         };
+        scratch.fill(workspace, also, console)?;
+        Ok(scratch)
+    }
 
-        let mut left_out: BTreeSet<_> = scan::logs(workspace)?.into_iter().collect();
-        left_out.extend(scratch.target_dirs.clone());
-        left_out.extend([workspace.root.join(STATE_DIR), scratch.home.clone()]);
-        let also = also
-            .iter()
-            .map(fs_err::canonicalize)
-            .collect::<Result<Vec<_>, _>>()?;
-        for path in copy::bulky_ignored(repo, &left_out)? {
-            if !also.iter().any(|wanted| {
-                dunce::simplified(wanted).starts_with(&path)
-                    || path.starts_with(dunce::simplified(wanted))
-            }) {
-                let shown = workspace.relative(&path);
-                console.warn(format_args!(
-                    "`{shown}` is large and ignored by git, so the copy lacks it; `--copy` takes it"
-                ));
-                left_out.insert(path);
-            }
-        }
+    fn fill(&self, workspace: &Workspace, also: &[PathBuf], console: &Console) -> Result<()> {
+        let left_out = self.left_out(workspace, also, console)?;
         // With a history of its own, a build script that asks git for the commit still works.
         let clone = [
             "clone",
@@ -114,138 +103,82 @@ impl Scratch {
             "--shared",
             "--no-checkout",
             "--template=",
-        ]
-        .map(OsString::from);
-        let _ = repo.run(
-            clone
-                .into_iter()
-                .chain([repo.root.clone().into(), scratch.root.clone().into()]),
-        );
+        ];
+        let mut clone = clone.map(OsStr::new).to_vec();
+        clone.extend([self.original.root.as_os_str(), self.root.as_os_str()]);
+        let _ = self.original.run(clone);
+
+        let from = &self.original.root;
         copy::tree(
-            &repo.root,
-            &scratch.root,
-            &|path| left_out.contains(path) || copy::is_cache_or_git(path),
-            true,
+            from,
+            &self.root,
+            &|path| left_out.holds(path),
+            &|entry, path| relocate::entry(entry, path, from, &self.root),
         )?;
         // Scripts look for what cargo built where it usually is.
-        for usual in scratch
-            .target_dirs
-            .iter()
-            .filter_map(|dir| scratch.inside(dir))
-        {
-            fs_err::create_dir_all(&scratch.build_dir)?;
-            let _ = copy::link(&scratch.build_dir, &usual);
+        for usual in self.target_dirs.iter().filter_map(|dir| self.copy_of(dir)) {
+            files::create_folder(&self.build_dir)?;
+            let _ = platform::link(&self.build_dir, &usual);
         }
-        scan::strip_copy(&scratch.workspace.root)?;
-        Ok(scratch)
+        scan::strip_copy(&self.workspace.root)
     }
 
-    /// Makes the copy as it first was, but for these paths. Nothing that an earlier command wrote
-    /// there is left.
-    pub fn check_out<'a>(
-        &self,
-        entries: impl IntoIterator<Item = (&'a Path, Option<&'a Entry>)>,
-    ) -> Result<()> {
+    /// Makes the copy as it first was, but with the `old` side of each of these changes. Nothing
+    /// that an earlier command wrote there is left.
+    pub fn check_out(&self, undone: &[Changed]) -> Result<()> {
         let pristine = self.home.join("pristine");
-        if pristine.exists() {
+        if files::exists(&pristine) {
             files::delete(&self.root)?;
         } else {
-            fs_err::rename(&self.root, &pristine)?;
+            files::rename(&self.root, &pristine)?;
         }
-        self.outlast_last_build()?;
-        copy::tree(&pristine, &self.root, &|_| false, false)?;
-        let entries: Vec<_> = entries.into_iter().collect();
-        // All go before any comes, since a file may take the place of a folder.
-        for (path, _) in &entries {
-            copy::remove_within(&self.root, path)?;
+        self.wait_until_newer_than_last_build()?;
+        copy::tree(&pristine, &self.root, &|_| false, &|entry, _| entry)?;
+        // Every path is removed before any is written, since a file may take the place of a folder.
+        for change in undone {
+            copy::remove_within(&self.root, &change.path)?;
         }
-        for (path, entry) in entries {
-            entry.map_or(Ok(()), |entry| copy::write(entry, &self.root.join(path)))?;
+        for change in undone {
+            if let Some(old) = &change.old {
+                copy::write(old, &self.root.join(&change.path))?;
+            }
         }
         scan::strip_copy(&self.workspace.root)
     }
 
     /// The copy's module tree, as it is checked out.
     pub fn modules(&self) -> Result<Vec<SourceFile>> {
-        modules::walk(&Cargo::new(&self.workspace, &self.flags).metadata()?)
+        let flags = ProjectFlags {
+            manifest_path: Some(self.workspace.manifest()),
+            ..self.flags.clone()
+        };
+        modules::walk(&Cargo::new(&self.workspace, &flags).metadata()?)
     }
 
-    /// The user's command, moved into the copy.
-    pub fn launch(&self, command: &[String], timeout: Option<Duration>) -> Result<Launch> {
-        let words = command
-            .iter()
-            .map(|word| copy::moved(word, &self.repo.root, &self.root));
-        let mut launch = Launch::new(words, Mode::Background { timeout });
-        let cwd = self
-            .inside(&here()?)
-            .filter(|dir| dir.is_dir())
-            .unwrap_or_else(|| self.workspace.root.clone());
-        // A relative program is looked for from our directory on some systems.
-        if let Some(program) = launch
-            .command
-            .first_mut()
-            .filter(|program| Path::new(program).components().count() > 1)
-        {
-            *program = cwd.join(&program).into();
-        }
-        let paths = [
-            ("CARGO_TARGET_DIR", &self.build_dir),
-            ("CARGO_BUILD_BUILD_DIR", &self.build_dir),
-            ("PWD", &cwd),
-        ];
-        launch
-            .env
-            .extend(paths.map(|(name, path)| (name.into(), path.into())));
-        // Under a git hook these name the user's repository.
-        let git = self.root.join(".git");
-        for (name, path) in [
-            ("GIT_DIR", git.clone()),
-            ("GIT_WORK_TREE", self.root.clone()),
-            ("GIT_INDEX_FILE", git.join("index")),
-        ] {
-            launch
-                .env
-                .extend(std::env::var_os(name).map(|_| (name.into(), path.into())));
-        }
-        launch.env.extend(
-            self.flags
-                .offline
-                .then(|| ("CARGO_NET_OFFLINE".into(), "true".into())),
-        );
-        launch.cwd = Some(cwd);
-        Ok(launch)
+    /// Whether this path is among what cargo has built from the original.
+    pub fn is_in_target_dir(&self, path: &Path) -> bool {
+        self.target_dirs.iter().any(|dir| path.starts_with(dir))
     }
 
-    /// Output from the copy, with its paths as they are in the original, from its top.
-    pub fn localised(&self, output: &str) -> String {
-        let output = copy::moved(output, &self.build_dir, "target".as_ref());
-        copy::moved(&output, &self.root, ".".as_ref())
-    }
-
-    /// The copy of a path in the repository.
-    fn inside(&self, path: &Path) -> Option<PathBuf> {
-        Some(self.root.join(path.strip_prefix(&self.repo.root).ok()?))
+    /// `None` for a path outside the repository.
+    fn copy_of(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.root.join(path.strip_prefix(&self.original.root).ok()?))
     }
 
     /// Cargo rebuilds what is newer than its last build, and some file systems count in whole
     /// seconds.
-    fn outlast_last_build(&self) -> Result<()> {
-        let stamp = |dir: &Path| -> Result<SystemTime> {
-            let path = dir.join("stamp");
-            fs_err::write(&path, "now")?;
-            Ok(fs_err::metadata(path)?.modified()?)
-        };
-        fs_err::create_dir_all(&self.build_dir)?;
-        let built = stamp(&self.build_dir)?;
-        for _ in 0..500 {
-            if stamp(&self.home)? > built {
+    fn wait_until_newer_than_last_build(&self) -> Result<()> {
+        files::create_folder(&self.build_dir)?;
+        let built = time_in(&self.build_dir)?;
+        for _ in 0..CLOCK_POLLS {
+            if time_in(&self.home)? > built {
                 return Ok(());
             }
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(CLOCK_POLL_PAUSE);
         }
         // The two clocks disagree, so only an empty cache is safe.
         files::delete(&self.build_dir)?;
-        Ok(fs_err::create_dir_all(&self.build_dir)?)
+        files::create_folder(&self.build_dir)
     }
 }
 
@@ -255,15 +188,22 @@ impl Drop for Scratch {
     }
 }
 
-fn lock(path: &Path, console: &Console) -> Result<std::fs::File> {
-    let file = fs_err::File::create(path)?.into_file();
-    if matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
-        console.status(
-            "Blocking",
-            "waiting for another `prove` with this target directory",
-        );
-        file.lock()
-            .with_context(|| format!("cannot lock `{}`", path.display()))?;
-    }
-    Ok(file)
+/// An empty temporary folder, always the same one for this build directory. That keeps cargo's
+/// cache useful, and clears what a killed `prove` left.
+fn fresh_home(build_dir: &Path) -> Result<PathBuf> {
+    let temp =
+        dunce::canonicalize(std::env::temp_dir()).context("cannot find the temporary folder")?;
+    let id = digest(build_dir.as_os_str().as_encoded_bytes());
+    let home = temp.join(format!("debug-probe-prove-{id}"));
+    files::delete(&home)?;
+    platform::create_own_folder(&home)?;
+    Ok(home)
+}
+
+/// The time that a file gets if it is written to this folder now.
+fn time_in(dir: &Path) -> Result<SystemTime> {
+    let stamp = dir.join("stamp");
+    files::write(&stamp, b"now")?;
+    files::modified(&stamp)
+        .with_context(|| format!("cannot read the time of `{}`", stamp.display()))
 }

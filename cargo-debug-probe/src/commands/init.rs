@@ -33,7 +33,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let changes = done.manifests.iter();
     let wired = Wired {
         packages: done.packages,
-        manifests: changes.map(|change| workspace.relative(&change.path)).collect(),
+        manifests: changes
+            .map(|change| workspace.relative(&change.path))
+            .collect(),
         dry_run: args.dry_run,
     };
     console.emit(&wired);

@@ -1,30 +1,19 @@
 //! `prove`: show that a regression test fails without the fix and passes with it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use globset::{Glob, GlobSet};
 
 use super::Context;
-use crate::exit::{Exit, problem};
-use crate::host::git::Repo;
-use crate::host::workspace::{Workspace, here};
+use crate::exit::Exit;
 use crate::hunt::Hunt;
 use crate::hunt::claim::{Cited, Claim, Evidence, Finding};
-use crate::prove::proof::{Proof, Verdict};
-use crate::prove::reach::Probes;
-use crate::prove::split::{self, Rules, Split};
-use crate::prove::tester::Tester;
-use crate::render::plan::Patch;
-use crate::render::prove::{Outcome, Plan, next_step};
-use crate::runs::recorder;
-use crate::runs::run::command_line;
-use crate::runs::test_output::Obstacle;
-use crate::scratch::Scratch;
-use crate::scratch::entry::{Changed, Entry};
-use crate::source::edit::Change;
-use crate::source::outline::Role;
+use crate::prove::{Prover, Request};
+use crate::render::prove::{Outcome, Plan, patch_of};
+use crate::text::time::time_limit;
+
+const MOST_REPEATS: u64 = 1_000_000;
 
 /// Show that a regression test fails without the fix and passes with it
 ///
@@ -51,10 +40,11 @@ pub struct Args {
     #[arg(long, value_name = "PATH_GLOB")]
     fix: Vec<String>,
     /// Run each side this many times, for a test that fails only sometimes
-    #[arg(short = 'n', long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    #[arg(short = 'n', long, default_value_t = 1, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=MOST_REPEATS))]
     repeat: u64,
     /// End a run after this long, and count it as a failure
-    #[arg(long, default_value = "10m", value_name = "TIME", value_parser = crate::text::time::time_limit)]
+    #[arg(long, default_value = "10m", value_name = "TIME", value_parser = time_limit)]
     timeout: Duration,
     /// Copy this path although it is large and git ignores it
     #[arg(long, value_name = "PATH")]
@@ -68,214 +58,56 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (workspace, console) = (context.workspace()?, &context.console);
-    let repo = Repo::require(&workspace.root, "`prove`")?;
-    let base = match &args.base {
-        Some(revision) => repo.merge_base(revision)?,
-        None => repo.head()?.ok_or_else(|| {
-            problem(
-                "there is no commit yet",
-                "commit the code without the fix first",
-            )
-        })?,
+    let console = &context.console;
+    let workspace = context.workspace()?;
+    let request = Request {
+        command: args.command,
+        base: args.base,
+        reaches: args.reaches,
+        test_paths: args.test,
+        fix_paths: args.fix,
+        copy: args.copy,
+        repeat: args.repeat,
+        timeout: args.timeout,
     };
-    let scratch = Scratch::new(&repo, &workspace, &context.project, &args.copy, console)?;
-    let Split { files, fix } = sort_changes(&args, &repo, &workspace, &scratch, &base)?;
+    let prover = Prover::prepare(&request, &workspace, &context.project, console)?;
     if args.dry_run {
-        fix.iter()
-            .for_each(|change| console.emit(&patch_of(change)));
+        for change in &prover.split.fix {
+            console.emit(&patch_of(change));
+        }
         console.emit(&Plan {
-            base: &base,
-            files: &files,
+            base: &prover.base,
+            files: &prover.split.files,
         });
         return Ok(Exit::Yes);
     }
 
     let hunt = Hunt::current_or_archived(&workspace)?;
+    // The user may edit while the tests run, and the proof is about the code that was copied.
     let sources = hunt.fingerprint();
-    let redactor = recorder::redactor(&workspace)?;
-    let command = command_line(&redactor.command_line(&args.command));
-    let tester = Tester {
-        scratch: &scratch,
-        console,
-        redactor: &redactor,
-        timeout: args.timeout,
-    };
-    let take_fix_out = || {
-        scratch.check_out(
-            fix.iter()
-                .map(|change| (&*change.path, change.old.as_ref())),
-        )
-    };
-
-    take_fix_out()?;
-    let probes = Probes::plan(&scratch, &args.reaches)?;
-    console.status("Testing", format_args!("`{command}` without the fix"));
-    let (without_fix, _) = tester.run(&args.command, args.repeat, |_| ())?;
-    let mut proof = Proof {
-        command: command.clone(),
-        base,
-        files,
-        without_fix,
-        with_fix: None,
-        reaches: Vec::new(),
-    };
-    if proof.without_fix.obstacle != Some(Obstacle::Interrupted) {
-        scratch.check_out([])?;
-        console.status("Testing", format_args!("`{command}` with the fix"));
-        let (mut with_fix, ran) = tester.run(&args.command, args.repeat, |_| ())?;
-        with_fix.confirm_same_tests(&proof.without_fix, &ran);
-        proof.with_fix = Some(with_fix);
-    }
-    if let Some(probes) = probes.filter(|_| proof.verdict().0 == Verdict::Proven) {
-        take_fix_out()?;
-        console.status(
-            "Testing",
-            format_args!("`{command}` with probes, to see what it reaches"),
-        );
-        proof.reaches = probes.trace(
-            &tester,
-            &unlocked(&args.command),
-            &proof.without_fix.failed_tests,
-        )?;
-    }
+    let proof = prover.run()?;
 
     let evidence = Evidence {
-        cited: Cited::Command { command },
+        cited: Cited::Command {
+            command: proof.command.clone(),
+        },
         sources,
     };
-    let recorded = hunt.claims().add(Claim::found(
-        Finding::Proof(Box::new(proof.clone())),
-        vec![evidence],
-    ));
-    let recorded = recorded.inspect_err(|error| {
+    let finding = Finding::Proof(Box::new(proof.clone()));
+    let recorded = hunt.claims().add(Claim::found(finding, vec![evidence]));
+    if let Err(error) = &recorded {
         console.warn(format_args!(
             "this result will not be in `report`: {error:#}"
-        ))
-    });
-    let outcome = Outcome::new(&proof, recorded.ok().map(|claim| claim.id));
+        ));
+    }
+
+    let outcome = Outcome {
+        verdict: proof.verdict(),
+        why: proof.reason(),
+        claim: recorded.ok().map(|claim| claim.id),
+        proof: &proof,
+    };
     console.emit(&outcome);
-    console.hint(next_step(&proof));
-    Ok(match outcome.verdict {
-        Verdict::Inconclusive => Exit::Inconclusive,
-        verdict => Exit::yes_if(verdict == Verdict::Proven),
-    })
-}
-
-fn sort_changes(
-    args: &Args,
-    repo: &Repo,
-    workspace: &Workspace,
-    scratch: &Scratch,
-    base: &str,
-) -> Result<Split> {
-    let here = here()?;
-    let program = here.join(&args.command[0]);
-    if scratch
-        .target_dirs
-        .iter()
-        .any(|dir| program.starts_with(dir))
-    {
-        return Err(problem(
-            format!(
-                "`{}` is already built, so taking the fix out would not change it",
-                args.command[0]
-            ),
-            "give a command that builds what it runs, such as `cargo test NAME` or `cargo run`",
-        ));
-    }
-    let changes = scratch.changes(base)?;
-    let inside = workspace.root.strip_prefix(&repo.root)?;
-    let from = here.strip_prefix(&repo.root).unwrap_or(inside);
-    let mut rules = Rules {
-        workspace: inside.into(),
-        fix: globs("--fix", &args.fix, from, &changes)?,
-        test: globs("--test", &args.test, from, &changes)?,
-        test_files: split::scripts_in(&args.command)
-            .map(|path| from.join(path))
-            .collect(),
-        product_files: Default::default(),
-    };
-    for file in scratch.modules()? {
-        let only_tests = file.mounts.iter().all(|mount| mount.role == Role::Test);
-        let set = if only_tests {
-            &mut rules.test_files
-        } else {
-            &mut rules.product_files
-        };
-        set.extend(file.path.strip_prefix(&scratch.root).map(Path::to_path_buf));
-    }
-    let split = split::split(changes, &rules);
-    if split.fix.is_empty() {
-        let what = if split.files.is_empty() {
-            "nothing but probes and comments has"
-        } else {
-            "only tests and new data files have"
-        };
-        return Err(problem(
-            format!("there is no fix to take out: {what} changed since {base:.12}"),
-            "if the fix is committed, pass `--base REV` a commit before it; if it is in one of those files, pass `--fix PATH`",
-        ));
-    }
-    Ok(split)
-}
-
-/// Each pattern is a file, a folder or a glob, from the working directory, and must match a change.
-fn globs(flag: &str, patterns: &[String], from: &Path, changes: &[Changed]) -> Result<GlobSet> {
-    let mut set = GlobSet::builder();
-    for pattern in patterns {
-        let help = "name a changed file, its folder or a glob; `--dry-run` lists them";
-        let full = split::resolved(&globset::escape(&from.to_string_lossy()), pattern);
-        let both = [
-            Glob::new(&full),
-            Glob::new(format!("{full}/**").trim_start_matches('/')),
-        ];
-        let both = both
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(|error| problem(error.to_string(), help))?;
-        let matcher = GlobSet::new(&both)?;
-        if !changes.iter().any(|change| matcher.is_match(&change.path)) {
-            return Err(problem(
-                format!("`{flag} {pattern}` matches no changed file"),
-                help,
-            ));
-        }
-        both.into_iter().for_each(|glob| _ = set.add(glob));
-    }
-    Ok(set.build()?)
-}
-
-/// Probes add a dependency, which `--locked` would refuse.
-fn unlocked(command: &[String]) -> Vec<String> {
-    let words = command.iter().filter(|word| *word != "--locked");
-    words
-        .map(|word| {
-            if word == "--frozen" {
-                "--offline".into()
-            } else {
-                word.clone()
-            }
-        })
-        .collect()
-}
-
-fn patch_of(change: &Changed) -> Patch {
-    let text = |entry: &Entry| {
-        entry
-            .text()
-            .map_or_else(|| "(not text)\n".into(), str::to_owned)
-    };
-    let texts = Change {
-        path: change.path.clone(),
-        before: change.old.as_ref().map(text),
-        after: change.new.as_ref().map(text),
-    };
-    Patch::of(
-        change
-            .path
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/"),
-        &texts,
-    )
+    console.hint(outcome.next_step());
+    Ok(outcome.verdict.exit())
 }

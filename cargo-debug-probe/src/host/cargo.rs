@@ -11,6 +11,7 @@ use cargo_metadata::semver::Version;
 use cargo_metadata::{Metadata, MetadataCommand};
 
 pub use self::check::BuildError;
+use super::process::Surroundings;
 use super::workspace::{Workspace, here};
 use crate::exit::problem;
 
@@ -32,11 +33,28 @@ pub struct ProjectFlags {
 pub struct Cargo<'a> {
     workspace: &'a Workspace,
     flags: &'a ProjectFlags,
+    surroundings: Option<Surroundings>,
 }
 
 impl<'a> Cargo<'a> {
     pub fn new(workspace: &'a Workspace, flags: &'a ProjectFlags) -> Self {
-        Self { workspace, flags }
+        Self {
+            workspace,
+            flags,
+            surroundings: None,
+        }
+    }
+
+    /// The same cargo, started somewhere else than where the user is.
+    pub fn within(mut self, surroundings: Surroundings) -> Self {
+        self.surroundings = Some(surroundings);
+        self
+    }
+
+    /// The release of the compiler that this cargo uses, with any `-nightly` left off.
+    pub fn rustc_version(&self) -> Option<Version> {
+        let description = describe(self.program("RUSTC", "rustc"))?;
+        Version::parse(description.split([' ', '-']).nth(1)?).ok()
     }
 
     /// The members and their targets. It resolves nothing, so it needs no network and writes no
@@ -112,13 +130,17 @@ impl<'a> Cargo<'a> {
     /// Cargo starts where the user is, since that decides its configuration and its default
     /// packages.
     fn command(&self, subcommand: &str) -> Result<Command> {
-        let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        let mut command = self.program("CARGO", "cargo");
+        let cwd = match &self.surroundings {
+            Some(surroundings) => surroundings.cwd.clone(),
+            None => here()?,
+        };
         command
             .args([subcommand, "--color", "never"])
             .stdin(Stdio::null());
         if let Some(manifest) = &self.flags.manifest_path {
             command.arg("--manifest-path").arg(manifest);
-        } else if !here()?.starts_with(&self.workspace.root) {
+        } else if !cwd.starts_with(&self.workspace.root) {
             command
                 .arg("--manifest-path")
                 .arg(self.workspace.manifest());
@@ -127,6 +149,14 @@ impl<'a> Cargo<'a> {
             .args(self.flags.offline.then_some("--offline"))
             .args(self.flags.locked.then_some("--locked"));
         Ok(command)
+    }
+
+    fn program(&self, variable: &str, default: &str) -> Command {
+        let mut command = program(variable, default);
+        if let Some(Surroundings { cwd, env }) = &self.surroundings {
+            command.current_dir(cwd).envs(env.iter().cloned());
+        }
+        command
     }
 }
 
@@ -137,18 +167,18 @@ pub fn build_dir(target_dir: &Path) -> PathBuf {
 
 /// What `rustc -V` says, for the compiler that cargo would use here.
 pub fn toolchain() -> Option<String> {
-    let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    let output = Command::new(rustc)
-        .arg("-V")
-        .output()
-        .ok()
-        .filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    describe(program("RUSTC", "rustc"))
 }
 
-/// That compiler's release, with any `-nightly` left off.
-pub fn rustc_version() -> Option<Version> {
-    Version::parse(toolchain()?.split([' ', '-']).nth(1)?).ok()
+fn describe(mut rustc: Command) -> Option<String> {
+    let output = rustc.arg("-V").output().ok()?;
+    let description = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+    output.status.success().then_some(description)
+}
+
+/// The program that an environment variable names, or else the default.
+fn program(variable: &str, default: &str) -> Command {
+    Command::new(std::env::var_os(variable).unwrap_or_else(|| default.into()))
 }
 
 fn run(command: &mut Command) -> Result<Output> {

@@ -55,6 +55,7 @@ pub trait Message: Serialize {
 pub struct Console {
     pub format: MessageFormat,
     quiet: bool,
+    warns: bool,
     closed: AtomicBool,
     lost: AtomicBool,
 }
@@ -83,6 +84,18 @@ impl Console {
         Self {
             format: flags.message_format,
             quiet: flags.quiet,
+            warns: true,
+            closed: false.into(),
+            lost: false.into(),
+        }
+    }
+
+    /// A console that shows no status and no warnings, for work that is a detail of another command.
+    pub fn hidden() -> Self {
+        Self {
+            format: MessageFormat::Human,
+            quiet: true,
+            warns: false,
             closed: false.into(),
             lost: false.into(),
         }
@@ -136,7 +149,9 @@ impl Console {
     }
 
     pub fn warn(&self, what: impl Display) {
-        say(format_args!("{WARN}warning{WARN:#}: {what}"));
+        if self.warns {
+            say(format_args!("{WARN}warning{WARN:#}: {what}"));
+        }
     }
 
     /// The next step, after a command has finished.

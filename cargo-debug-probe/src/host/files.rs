@@ -2,6 +2,7 @@
 
 pub mod lock;
 pub mod pasted;
+pub mod platform;
 pub mod replace;
 
 use std::fs::File;

@@ -31,6 +31,13 @@ pub struct Launch {
     pub mode: Mode,
 }
 
+/// Where to start a process, in place of where we are.
+pub struct Surroundings {
+    pub cwd: PathBuf,
+    /// Added to our own environment.
+    pub env: Vec<(OsString, OsString)>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Mode {
     /// The terminal, stdin and signals pass through. Output that does not go to a terminal is also

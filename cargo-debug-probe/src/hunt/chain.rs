@@ -135,7 +135,7 @@ fn missing_from_finding(finding: &Finding) -> Option<&'static str> {
             }
             Verdict::Inconclusive => Some("enough trials to settle it"),
         },
-        Finding::Proof(proof) if proof.verdict().0 != proof::Verdict::Proven => {
+        Finding::Proof(proof) if proof.verdict() != proof::ProofVerdict::Proven => {
             Some("a test that fails without the fix and passes with it")
         }
         Finding::Check(check) if !check.status.success() => Some("a run that passes"),

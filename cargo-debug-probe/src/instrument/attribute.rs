@@ -212,7 +212,10 @@ mod tests {
         for (written, extended) in [
             ("#[probe]", Some("#[probe(branches, state)]")),
             ("#[probe( )]", Some("#[probe(branches, state )]")),
-            ("#[probe(state,skip(a))]", Some("#[probe(branches, state,skip(a))]")),
+            (
+                "#[probe(state,skip(a))]",
+                Some("#[probe(branches, state,skip(a))]"),
+            ),
             ("#[probe(state, branches)]", None),
         ] {
             let attribute = Attribute::parse(written).unwrap();

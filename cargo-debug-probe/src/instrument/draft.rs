@@ -90,7 +90,12 @@ impl<'a> Draft<'a> {
         let passed_over = self.passed_over.iter().map(|(id, _)| *id);
         let mut packages = BTreeSet::new();
         for id in probed.chain(passed_over) {
-            packages.extend(id.file(self.files).mounts.iter().map(|mount| &mount.package));
+            packages.extend(
+                id.file(self.files)
+                    .mounts
+                    .iter()
+                    .map(|mount| &mount.package),
+            );
         }
         packages.into_iter().cloned().collect()
     }
@@ -107,7 +112,8 @@ impl<'a> Draft<'a> {
     /// Whether any selected function still needs the runtime, with the probes in these forms.
     pub fn needs_runtime(&self, forms: &[usize]) -> bool {
         let mut probes = self.probes.iter().zip(forms);
-        !self.passed_over.is_empty() || probes.any(|(probe, &form)| probe.slot.forms[form].is_probe())
+        !self.passed_over.is_empty()
+            || probes.any(|(probe, &form)| probe.slot.forms[form].is_probe())
     }
 
     /// The changes from one list of forms to another. `None` is the source as it was read.
@@ -118,7 +124,11 @@ impl<'a> Draft<'a> {
                 Some(forms) => self.text(file, forms),
                 None => self.files[file].text.clone(),
             };
-            changes.extend(Change::rewrite(&self.files[file].path, &text(from), text(to)));
+            changes.extend(Change::rewrite(
+                &self.files[file].path,
+                &text(from),
+                text(to),
+            ));
         }
         changes
     }

@@ -53,7 +53,9 @@ pub fn add(plan: &ProbePlan, tree: &BuildTree, mode: Mode, console: &Console) ->
     let Some(editor) = &editor else {
         let mut outcome = Outcome::new(&selected, &draft, &unchecked);
         outcome.preview = wire.manifests;
-        outcome.preview.extend(draft.changes(None, Some(&unchecked.forms)));
+        outcome
+            .preview
+            .extend(draft.changes(None, Some(&unchecked.forms)));
         return Ok(outcome);
     };
     if draft.is_empty() {

@@ -61,7 +61,10 @@ impl Outcome {
             if form > 0 {
                 outcome.weakened.push(setback());
             }
-            if probe.slot.is_unchanged(&probe.id.file(draft.files).text, form) {
+            if probe
+                .slot
+                .is_unchanged(&probe.id.file(draft.files).text, form)
+            {
                 left_out.insert(probe.id, SkipReason::AlreadyProbed);
             } else {
                 outcome.probed.push(function);

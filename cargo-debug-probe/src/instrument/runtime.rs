@@ -1,7 +1,7 @@
 //! The runtime: its source, which this binary carries and unpacks outside the workspace for cargo
 //! to build, and how a package depends on it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use cargo_metadata::semver::Version;
@@ -9,7 +9,7 @@ use cargo_metadata::{Dependency, DependencyKind, Package};
 use debug_probe::__cli::sources;
 
 use crate::exit::problem;
-use crate::host::files;
+use crate::host::files::{self, platform};
 use crate::host::workspace::Workspace;
 use crate::source::manifest::PACKAGE;
 
@@ -29,7 +29,7 @@ impl Runtime {
         for home in homes.into_iter().flatten() {
             let real_home = dunce::canonicalize(&home).unwrap_or_else(|_| home.clone());
             let folder = home.join(PACKAGE).join(folder_name());
-            let is_usable = files::exists(&folder) || can_create(&folder);
+            let is_usable = files::exists(&folder) || platform::may_create(&folder);
             if is_usable && !real_home.starts_with(&workspace.root) {
                 return Ok(Self { folder });
             }
@@ -97,14 +97,4 @@ fn folder_name() -> String {
         env!("CARGO_PKG_VERSION"),
         hash.digest().to_string()
     )
-}
-
-fn can_create(folder: &Path) -> bool {
-    let Some(parent) = folder.ancestors().find(|parent| files::exists(parent)) else {
-        return false;
-    };
-    #[cfg(unix)]
-    return parent.is_dir() && rustix::fs::access(parent, rustix::fs::Access::WRITE_OK).is_ok();
-    #[cfg(not(unix))]
-    return parent.is_dir();
 }

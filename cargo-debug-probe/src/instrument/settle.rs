@@ -148,7 +148,10 @@ impl Search<'_> {
         }
         for &Weakening { probe, form, cause } in &weakenings {
             self.settled.forms[probe] = form;
-            self.settled.causes.entry(probe).or_insert_with(|| cause.to_owned());
+            self.settled
+                .causes
+                .entry(probe)
+                .or_insert_with(|| cause.to_owned());
         }
         !weakenings.is_empty()
     }
@@ -192,14 +195,21 @@ impl Search<'_> {
             for &probe in &active[middle..] {
                 forms[probe] = self.weakest[probe];
             }
-            if self.build(&forms)?.iter().any(|found| found.key == fault.key) {
+            if self
+                .build(&forms)?
+                .iter()
+                .any(|found| found.key == fault.key)
+            {
                 fails_with = middle;
             } else {
                 passes_with = middle;
             }
         }
         let Some(&probe) = active.get(passes_with) else {
-            bail!("the build fails in a different way each time: {}", fault.message);
+            bail!(
+                "the build fails in a different way each time: {}",
+                fault.message
+            );
         };
         self.blame(fault, probe, None);
         Ok(())

@@ -63,7 +63,9 @@ impl Slot {
         }
         Ok(Self {
             range: function.start..function.start,
-            forms: attribute.asking(detail).forms(function.is_async, calls_macro),
+            forms: attribute
+                .asking(detail)
+                .forms(function.is_async, calls_macro),
             adopts_macro: calls_macro && !would_shadow,
         })
     }
@@ -92,7 +94,9 @@ impl Slot {
         if looks_added {
             return Some(Self {
                 range: range.start..function.start,
-                forms: attribute.asking(detail).forms(function.is_async, calls_macro),
+                forms: attribute
+                    .asking(detail)
+                    .forms(function.is_async, calls_macro),
                 adopts_macro: false,
             });
         }

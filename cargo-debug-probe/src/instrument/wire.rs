@@ -212,7 +212,8 @@ fn has_runtime(package: &Package) -> Result<bool> {
             "give that dependency another name",
         ));
     }
-    let is_general = |ours: &Dependency| ours.kind == DependencyKind::Normal && ours.target.is_none();
+    let is_general =
+        |ours: &Dependency| ours.kind == DependencyKind::Normal && ours.target.is_none();
     if dependencies_of(package).any(|ours| is_general(ours) && !ours.optional) {
         return Ok(true);
     }

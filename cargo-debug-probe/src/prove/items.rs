@@ -1,214 +1,230 @@
-//! Puts today's tests into yesterday's version of a Rust file.
+//! Puts the new tests into the old version of a Rust file.
 //!
-//! It goes by items, not by the hunks of a diff, which put a closing brace on either side of a
-//! boundary.
+//! It goes by items. The hunks of a diff would not do, since a closing brace can fall on either
+//! side of a hunk's boundary.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{AttrStyle, Attribute, ImplItem, Item, Meta, TraitItem};
+use syn::token::Brace;
+use syn::{AttrStyle, Attribute, Ident, ImplItem, Item, Meta, TraitItem};
 
 use crate::source::edit::{Splice, splice};
+use crate::source::name::{self, Numbered, Numbering};
 use crate::source::outline::mark_a_test;
 use crate::source::text;
 
 /// `old` with the test items and doc comments of `new`, or `None` where either does not parse.
 pub fn with_tests_of(old: &str, new: &str) -> Option<String> {
-    let (old_file, new_file) = (text::parse(old).ok()?, text::parse(new).ok()?);
+    let old_file = text::parse(old).ok()?;
+    let new_file = text::parse(new).ok()?;
     if mark_a_test(&new_file.attrs) {
         return Some(new.into());
     }
-    let body = |file: &syn::File, text: &str| {
-        let start = file
-            .items
-            .first()
-            .map_or(text.len(), |item| range(item).start);
-        Body::new(start, &file.attrs, file.items.iter().map(Part::of_item))
-    };
-    let mut graft = Graft {
+    let mut merge = Merge {
         old,
         new,
         splices: Vec::new(),
     };
-    graft.body(&body(&old_file, old), &body(&new_file, new));
-    Some(splice(old, graft.splices))
+    merge.body(
+        &Body::of_file(&old_file, old),
+        &Body::of_file(&new_file, new),
+    );
+    Some(splice(old, merge.splices))
 }
 
 /// The inside of a file, a module, an `impl` or a trait.
 struct Body {
     /// Where an item may go before all others.
-    start: usize,
+    items_start: usize,
     /// Where an inner attribute may go.
-    top: usize,
-    docs: Vec<Range<usize>>,
-    parts: Vec<Part>,
+    attrs_start: usize,
+    /// Its inner attributes that serve tests.
+    test_attrs: Vec<Range<usize>>,
+    members: Vec<Member>,
 }
 
-struct Part {
+/// An item in a body.
+struct Member {
     /// The same for two versions of one item.
-    key: (String, usize),
+    name: String,
     range: Range<usize>,
     is_test: bool,
-    /// Its doc comments, which may hold doctests, and its `cfg_attr(test, …)`.
+    /// Its outer attributes that serve tests.
     test_attrs: Vec<Range<usize>>,
     body: Option<Body>,
 }
 
 impl Body {
-    fn new(start: usize, attrs: &[Attribute], parts: impl Iterator<Item = Part>) -> Self {
-        let inner: Vec<_> = attrs
-            .iter()
-            .filter(|attr| matches!(attr.style, AttrStyle::Inner(_)))
-            .collect();
-        let mut seen = HashMap::new();
-        let numbered = parts.map(|mut part| {
-            if !part.is_test {
-                part.key.1 = *seen
-                    .entry(part.key.0.clone())
-                    .and_modify(|count| *count += 1)
-                    .or_insert(0);
-            }
-            part
-        });
+    fn of_file(file: &syn::File, text: &str) -> Self {
+        let start = file
+            .items
+            .first()
+            .map_or(text.len(), |item| range(item).start);
+        Self::new(
+            start,
+            &file.attrs,
+            file.items.iter().map(Member::of_item).collect(),
+        )
+    }
+
+    fn in_braces(brace: &Brace, attrs: &[Attribute], members: Vec<Member>) -> Self {
+        Self::new(brace.span.open().byte_range().end, attrs, members)
+    }
+
+    fn new(start: usize, attrs: &[Attribute], members: Vec<Member>) -> Self {
+        let mut inner = attrs.to_vec();
+        inner.retain(|attr| matches!(attr.style, AttrStyle::Inner(_)));
         Self {
-            start: inner.last().map_or(start, |attr| range(attr).end),
-            top: inner.first().map_or(start, |attr| range(attr).start),
-            docs: inner
-                .into_iter()
-                .filter(|attr| serves_tests(attr))
-                .map(range)
-                .collect(),
-            parts: numbered.collect(),
+            items_start: inner.last().map_or(start, |attr| range(attr).end),
+            attrs_start: inner.first().map_or(start, |attr| range(attr).start),
+            test_attrs: serving_tests(&inner),
+            members,
         }
+    }
+
+    /// The members that are not tests, each with what identifies it in another version.
+    fn product(&self) -> Vec<(Numbered, &Member)> {
+        let mut numbering = Numbering::default();
+        self.members
+            .iter()
+            .filter(|member| !member.is_test)
+            .map(|member| (numbering.number(&member.name), member))
+            .collect()
     }
 }
 
-impl Part {
+impl Member {
     fn of_item(item: &Item) -> Self {
-        let inside = |brace: &syn::token::Brace| brace.span.open().byte_range().end;
         match item {
-            Item::Mod(module) => {
-                let body = module.content.as_ref().map(|(brace, items)| {
-                    Body::new(
-                        inside(brace),
-                        &module.attrs,
-                        items.iter().map(Self::of_item),
-                    )
-                });
-                let mut part = Self::new(item, Some(format!("mod {}", module.ident)), body);
-                part.is_test |= module.ident == "tests" || mark_a_test(&module.attrs);
-                part
+            Item::Mod(module) => Self::of_module(module),
+            Item::Impl(block) => Self::of_impl(block),
+            Item::Trait(block) => Self::of_trait(block),
+            Item::Macro(syn::ItemMacro {
+                ident: None, mac, ..
+            }) => {
+                let mut member = Self::unnamed(item);
+                member.is_test |= holds_a_test(mac.tokens.clone());
+                member
             }
-            Item::Impl(block) => {
-                let parts = block.items.iter().map(|item| match item {
-                    ImplItem::Fn(method) => {
-                        Self::new(item, Some(method.sig.ident.to_string()), None)
-                    }
-                    _ => Self::new(item, None, None),
-                });
-                let body = Body::new(inside(&block.brace_token), &block.attrs, parts);
-                let only_tests =
-                    !body.parts.is_empty() && body.parts.iter().all(|part| part.is_test);
-                let implemented = block.trait_.as_ref().map(|(path, _)| path);
-                let name = format!(
-                    "impl {} {}",
-                    implemented.to_token_stream(),
-                    block.self_ty.to_token_stream()
-                );
-                let mut part = Self::new(item, Some(name), Some(body));
-                part.is_test |= only_tests && implemented.is_none();
-                part
-            }
-            Item::Trait(block) => {
-                let parts = block.items.iter().map(|item| match item {
-                    TraitItem::Fn(method) => {
-                        Self::new(item, Some(method.sig.ident.to_string()), None)
-                    }
-                    _ => Self::new(item, None, None),
-                });
-                let body = Body::new(inside(&block.brace_token), &block.attrs, parts);
-                Self::new(item, Some(block.ident.to_string()), Some(body))
-            }
-            Item::Macro(call) if call.ident.is_none() => {
-                let mut part = Self::new(item, None, None);
-                part.is_test |= starts_with_test(call.mac.tokens.clone());
-                part
-            }
-            Item::Macro(definition) => Self::new(
-                item,
-                definition.ident.as_ref().map(ToString::to_string),
-                None,
-            ),
-            Item::Fn(function) => Self::new(item, Some(function.sig.ident.to_string()), None),
-            Item::Struct(syn::ItemStruct { ident, .. })
+            Item::Fn(function) => Self::named(item, &function.sig.ident),
+            Item::Macro(syn::ItemMacro {
+                ident: Some(ident), ..
+            })
+            | Item::Struct(syn::ItemStruct { ident, .. })
             | Item::Enum(syn::ItemEnum { ident, .. })
             | Item::Const(syn::ItemConst { ident, .. })
             | Item::Static(syn::ItemStatic { ident, .. })
-            | Item::Type(syn::ItemType { ident, .. }) => {
-                Self::new(item, Some(ident.to_string()), None)
-            }
-            _ => Self::new(item, None, None),
+            | Item::Type(syn::ItemType { ident, .. }) => Self::named(item, ident),
+            _ => Self::unnamed(item),
+        }
+    }
+
+    fn of_module(module: &syn::ItemMod) -> Self {
+        let mut member = Self::unnamed(module);
+        member.name = format!("mod {}", module.ident);
+        member.is_test |= module.ident == "tests" || mark_a_test(&module.attrs);
+        if let Some((brace, items)) = &module.content {
+            let members = items.iter().map(Self::of_item).collect();
+            member.body = Some(Body::in_braces(brace, &module.attrs, members));
+        }
+        member
+    }
+
+    fn of_impl(block: &syn::ItemImpl) -> Self {
+        let members = block.items.iter().map(|item| match item {
+            ImplItem::Fn(method) => Self::named(item, &method.sig.ident),
+            _ => Self::unnamed(item),
+        });
+        let members: Vec<_> = members.collect();
+        let only_tests = !members.is_empty() && members.iter().all(|member| member.is_test);
+        let implemented = block.trait_.as_ref().map(|(path, _)| path);
+
+        let mut member = Self::unnamed(block);
+        // The type's name in a log would not tell its impls apart, so this takes the whole header.
+        member.name = format!(
+            "impl {} {}",
+            implemented.to_token_stream(),
+            block.self_ty.to_token_stream()
+        );
+        member.is_test |= only_tests && implemented.is_none();
+        member.body = Some(Body::in_braces(&block.brace_token, &block.attrs, members));
+        member
+    }
+
+    fn of_trait(block: &syn::ItemTrait) -> Self {
+        let members = block.items.iter().map(|item| match item {
+            TraitItem::Fn(method) => Self::named(item, &method.sig.ident),
+            _ => Self::unnamed(item),
+        });
+        Self {
+            body: Some(Body::in_braces(
+                &block.brace_token,
+                &block.attrs,
+                members.collect(),
+            )),
+            ..Self::named(block, &block.ident)
+        }
+    }
+
+    fn named(item: &dyn ToTokens, ident: &Ident) -> Self {
+        Self {
+            name: name::of_ident(ident),
+            ..Self::unnamed(item)
         }
     }
 
     /// An item with no name is known by its tokens.
-    fn new(node: &impl ToTokens, name: Option<String>, body: Option<Body>) -> Self {
-        let (attrs, rest) = leading_attrs(node.to_token_stream());
+    fn unnamed(item: &dyn ToTokens) -> Self {
+        let (attrs, rest) = leading_attrs(item.to_token_stream());
         Self {
-            key: (name.unwrap_or_else(|| rest.to_string()), 0),
-            range: range(node),
+            name: rest.to_string(),
+            range: range(item),
             is_test: mark_a_test(&attrs),
-            test_attrs: attrs
-                .iter()
-                .filter(|attr| serves_tests(attr))
-                .map(range)
-                .collect(),
-            body,
+            test_attrs: serving_tests(&attrs),
+            body: None,
         }
     }
 }
 
-struct Graft<'a> {
+/// The edits that bring the tests of the `new` text into the `old` one.
+struct Merge<'a> {
     old: &'a str,
     new: &'a str,
     splices: Vec<Splice>,
 }
 
-impl Graft<'_> {
+impl Merge<'_> {
     fn body(&mut self, old: &Body, new: &Body) {
-        self.attrs(old.top, &old.docs, &new.docs);
+        self.attrs(old.attrs_start, &old.test_attrs, &new.test_attrs);
+        let old_product = old.product();
+        let mut numbering = Numbering::default();
         // A test item keeps its place among the others, since a macro must come before its uses.
-        let mut after = old.start;
-        for part in &new.parts {
-            if part.is_test {
-                self.splices.push(Splice::insert(
-                    after,
-                    format!("\n{}\n", &self.new[part.range.clone()]),
-                ));
-            } else if let Some(twin) = old
-                .parts
-                .iter()
-                .find(|twin| !twin.is_test && twin.key == part.key)
-            {
-                self.attrs(twin.range.start, &twin.test_attrs, &part.test_attrs);
-                if let (Some(old), Some(new)) = (&twin.body, &part.body) {
+        let mut insert_at = old.items_start;
+        for member in &new.members {
+            if member.is_test {
+                let text = format!("\n{}\n", &self.new[member.range.clone()]);
+                self.splices.push(Splice::insert(insert_at, text));
+                continue;
+            }
+            let identity = numbering.number(&member.name);
+            if let Some((_, earlier)) = old_product.iter().find(|(old, _)| *old == identity) {
+                self.attrs(earlier.range.start, &earlier.test_attrs, &member.test_attrs);
+                if let (Some(old), Some(new)) = (&earlier.body, &member.body) {
                     self.body(old, new);
                 }
-                after = twin.range.end;
+                insert_at = earlier.range.end;
             }
         }
-        self.splices.extend(
-            old.parts
-                .iter()
-                .filter(|part| part.is_test)
-                .map(|part| Splice::delete(part.range.clone())),
-        );
+        for member in old.members.iter().filter(|member| member.is_test) {
+            self.splices.push(Splice::delete(member.range.clone()));
+        }
     }
 
+    /// Replaces the `old` attributes with the `new`. Where there were none, they go at `fallback`.
     fn attrs(&mut self, fallback: usize, old: &[Range<usize>], new: &[Range<usize>]) {
         let lines = |text: &str, ranges: &[Range<usize>]| -> String {
             ranges
@@ -220,13 +236,12 @@ impl Graft<'_> {
         if wanted != lines(self.old, old) {
             let at = old.first().map_or(fallback, |range| range.start);
             self.splices.push(Splice::insert(at, wanted));
-            self.splices
-                .extend(old.iter().map(|range| Splice::delete(range.clone())));
+            self.splices.extend(old.iter().cloned().map(Splice::delete));
         }
     }
 }
 
-fn range(node: &impl ToTokens) -> Range<usize> {
+fn range(node: &dyn ToTokens) -> Range<usize> {
     node.span().byte_range()
 }
 
@@ -236,19 +251,26 @@ fn leading_attrs(tokens: TokenStream) -> (Vec<Attribute>, TokenStream) {
 }
 
 /// Whether a macro's input has a test at its top level, as that of `proptest!` does.
-fn starts_with_test(tokens: TokenStream) -> bool {
+fn holds_a_test(tokens: TokenStream) -> bool {
     tokens
         .into_iter()
         .any(|token| matches!(token, TokenTree::Group(group) if group.to_string() == "[test]"))
 }
 
-fn serves_tests(attr: &Attribute) -> bool {
-    match &attr.meta {
-        Meta::List(list) if list.path.is_ident("cfg_attr") => {
-            list.tokens.to_string().starts_with("test ,")
+/// The doc comments, which may hold doctests, and each `cfg_attr(test, …)`.
+fn serving_tests(attrs: &[Attribute]) -> Vec<Range<usize>> {
+    let serves_tests = |attr: &&Attribute| match &attr.meta {
+        Meta::List(list) => {
+            list.path.is_ident("cfg_attr") && list.tokens.to_string().starts_with("test ,")
         }
-        meta => matches!(meta, Meta::NameValue(_)) && meta.path().is_ident("doc"),
-    }
+        Meta::NameValue(pair) => pair.path.is_ident("doc"),
+        Meta::Path(_) => false,
+    };
+    attrs
+        .iter()
+        .filter(serves_tests)
+        .map(|attr| range(attr))
+        .collect()
 }
 
 #[cfg(test)]
@@ -264,8 +286,10 @@ mod tests {
     #[test]
     fn a_test_module_is_kept_and_the_fix_beside_it_is_not() {
         check(
-            "\u{feff}/* größe */ fn f() -> u8 { 1 }\r\n#[cfg(test)] mod t { #[test] fn a() {} } // end",
-            "fn g() {} fn f() -> u8 { 2 } #[cfg(test)] mod t { #[test] fn a() {} #[test] fn b() {} }",
+            "\u{feff}/* größe */ fn f() -> u8 { 1 }\r\n\
+             #[cfg(test)] mod t { #[test] fn a() {} } // end",
+            "fn g() {} fn f() -> u8 { 2 } \
+             #[cfg(test)] mod t { #[test] fn a() {} #[test] fn b() {} }",
             "fn f() -> u8 { 1 } #[cfg(test)] mod t { #[test] fn a() {} #[test] fn b() {} }",
         );
     }
@@ -275,9 +299,11 @@ mod tests {
         check(
             "#![deny(warnings)] mod a { impl S { fn f() { 1; } } }",
             "#![deny(warnings)] #[cfg(test)] #[macro_use] mod util; \
-             mod a { impl S { fn f() { 2; } #[cfg(all(unix, test))] fn peek() {} } #[tokio::test] async fn t() {} }",
+             mod a { impl S { fn f() { 2; } #[cfg(all(unix, test))] fn peek() {} } \
+             #[tokio::test] async fn t() {} }",
             "#![deny(warnings)] #[cfg(test)] #[macro_use] mod util; \
-             mod a { impl S { fn f() { 1; } #[cfg(all(unix, test))] fn peek() {} } #[tokio::test] async fn t() {} }",
+             mod a { impl S { fn f() { 1; } #[cfg(all(unix, test))] fn peek() {} } \
+             #[tokio::test] async fn t() {} }",
         );
     }
 
@@ -293,10 +319,10 @@ mod tests {
     fn doctests_test_derives_and_test_macros_are_kept() {
         check(
             "/// Old.\nfn f() { 1; } struct S;",
-            "//! Top.\n/// ```\n/// f();\n/// ```\nfn f() { 2; } #[cfg_attr(test, derive(Debug))] struct S; \
-             proptest! { #[test] fn p() {} }",
-            "//! Top.\n/// ```\n/// f();\n/// ```\nfn f() { 1; } #[cfg_attr(test, derive(Debug))] struct S; \
-             proptest! { #[test] fn p() {} }",
+            "//! Top.\n/// ```\n/// f();\n/// ```\nfn f() { 2; } \
+             #[cfg_attr(test, derive(Debug))] struct S; proptest! { #[test] fn p() {} }",
+            "//! Top.\n/// ```\n/// f();\n/// ```\nfn f() { 1; } \
+             #[cfg_attr(test, derive(Debug))] struct S; proptest! { #[test] fn p() {} }",
         );
     }
 }

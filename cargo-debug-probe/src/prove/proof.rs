@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::split;
+use crate::exit::Exit;
 use crate::runs::test_output::{Ending, Obstacle};
 use crate::trials::{Tally, fisher};
 
-/// A test that fails only sometimes must do so more often than luck would explain this often.
+/// A test that fails only sometimes proves nothing if luck gives its result more often than this.
 const CHANCE: f64 = 0.05;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,7 +31,7 @@ pub struct Side {
     pub failures: u64,
     /// How many of the failures were hangs.
     pub timeouts: u64,
-    /// Why a run was neither a pass nor a failure. It is the last run.
+    /// Why the last run was neither a pass nor a failure. No run follows such a run.
     pub obstacle: Option<Obstacle>,
     pub failed_tests: BTreeSet<String>,
     /// The end of the output of the first run that did not pass, or else of the last.
@@ -41,13 +42,13 @@ pub struct Side {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reach {
     pub glob: String,
-    /// `None` where the run with probes came to no test.
+    /// `None` where that is not known: the test did not run, or a function got no probe.
     pub entered: Option<BTreeSet<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum ProofVerdict {
     Proven,
     PassesWithoutFix,
     FailsWithFix,
@@ -55,67 +56,71 @@ pub enum Verdict {
     Inconclusive,
 }
 
+impl ProofVerdict {
+    pub fn exit(self) -> Exit {
+        match self {
+            Self::Proven => Exit::Yes,
+            Self::PassesWithoutFix | Self::FailsWithFix | Self::DoesNotReach => Exit::No,
+            Self::Inconclusive => Exit::Inconclusive,
+        }
+    }
+}
+
 impl Proof {
-    /// The verdict, and its reason as a clause.
-    pub fn verdict(&self) -> (Verdict, String) {
-        let without = &self.without_fix;
+    pub fn verdict(&self) -> ProofVerdict {
+        self.judge().0
+    }
+
+    /// The reason for the verdict, as a clause.
+    pub fn reason(&self) -> String {
+        self.judge().1
+    }
+
+    fn judge(&self) -> (ProofVerdict, String) {
+        use ProofVerdict::{DoesNotReach, FailsWithFix, Inconclusive, PassesWithoutFix, Proven};
+
         let stopped = Side {
             obstacle: Some(Obstacle::Interrupted),
             ..Side::default()
         };
         let with = self.with_fix.as_ref().unwrap_or(&stopped);
-        for (side, name) in [(with, "with"), (without, "without")] {
+        let without = &self.without_fix;
+        for (side, word) in [(with, "with"), (without, "without")] {
             if let Some(obstacle) = side.obstacle {
-                return (
-                    Verdict::Inconclusive,
-                    format!("{name} the fix, {}", obstacle.clause()),
-                );
+                let reason = format!("{word} the fix, {}", obstacle.clause());
+                return (Inconclusive, reason);
             }
         }
+
+        let with_tally = with.tally();
+        let tally = without.tally();
         if with.failures > 0 {
             return (
-                Verdict::FailsWithFix,
-                format!("the test fails with the fix{}", with.tally()),
+                FailsWithFix,
+                format!("the test fails with the fix{with_tally}"),
             );
         }
         if without.failures == 0 {
-            return (
-                Verdict::PassesWithoutFix,
-                format!("the test passes without the fix{}", without.tally()),
-            );
+            let reason = format!("the test passes without the fix{tally}");
+            return (PassesWithoutFix, reason);
         }
         if without.failures < without.runs && by_chance(without, with) > CHANCE {
-            let tally = without.tally();
-            return (
-                Verdict::Inconclusive,
-                format!("the test fails too rarely without the fix to rule out chance{tally}"),
-            );
+            let reason =
+                format!("the test fails too rarely without the fix to rule out chance{tally}");
+            return (Inconclusive, reason);
         }
+
         for Reach { glob, entered } in &self.reaches {
-            match entered {
-                None => {
-                    return (
-                        Verdict::Inconclusive,
-                        "the test could not be run with probes".into(),
-                    );
-                }
-                Some(entered) if entered.is_empty() => {
-                    return (
-                        Verdict::DoesNotReach,
-                        format!("the test never enters `{glob}`"),
-                    );
-                }
-                Some(_) => {}
+            let Some(entered) = entered else {
+                return (Inconclusive, "the test could not be run with probes".into());
+            };
+            if entered.is_empty() {
+                return (DoesNotReach, format!("the test never enters `{glob}`"));
             }
         }
-        (
-            Verdict::Proven,
-            format!(
-                "the test fails without the fix{} and passes with it{}",
-                without.tally(),
-                with.tally()
-            ),
-        )
+        let reason =
+            format!("the test fails without the fix{tally} and passes with it{with_tally}");
+        (Proven, reason)
     }
 }
 
@@ -161,33 +166,30 @@ impl Side {
 mod tests {
     use super::*;
 
-    fn verdict(without: [u64; 2], with: [u64; 2]) -> Verdict {
+    fn verdict(without: [u64; 2], with: [u64; 2]) -> ProofVerdict {
         let side = |[failures, runs]: [u64; 2]| Side {
             failures,
             runs,
             ..Side::default()
         };
-        let (command, base) = Default::default();
-        let (without_fix, with_fix) = (side(without), Some(side(with)));
         Proof {
-            command,
-            base,
+            command: String::new(),
+            base: String::new(),
             files: vec![],
-            without_fix,
-            with_fix,
+            without_fix: side(without),
+            with_fix: Some(side(with)),
             reaches: vec![],
         }
         .verdict()
-        .0
     }
 
     #[test]
     fn a_rare_failure_without_the_fix_is_not_proof() {
         // Fisher's one-sided p is 0.053 for 4 of 20 against 0 of 20, and 0.024 for 5 of 20.
-        assert_eq!(verdict([4, 20], [0, 20]), Verdict::Inconclusive);
-        assert_eq!(verdict([5, 20], [0, 20]), Verdict::Proven);
-        assert_eq!(verdict([1, 1], [0, 1]), Verdict::Proven);
-        assert_eq!(verdict([20, 20], [1, 20]), Verdict::FailsWithFix);
-        assert_eq!(verdict([0, 20], [0, 20]), Verdict::PassesWithoutFix);
+        assert_eq!(verdict([4, 20], [0, 20]), ProofVerdict::Inconclusive);
+        assert_eq!(verdict([5, 20], [0, 20]), ProofVerdict::Proven);
+        assert_eq!(verdict([1, 1], [0, 1]), ProofVerdict::Proven);
+        assert_eq!(verdict([20, 20], [1, 20]), ProofVerdict::FailsWithFix);
+        assert_eq!(verdict([0, 20], [0, 20]), ProofVerdict::PassesWithoutFix);
     }
 }

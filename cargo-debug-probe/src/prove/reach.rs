@@ -3,139 +3,168 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use debug_probe::__cli::{DEFAULT_LOG, Kind, env};
-use serde::Deserialize;
+use anyhow::{Result, bail};
+use clap_cargo::Features;
+use debug_probe::__cli::DEFAULT_LOG;
 
 use super::proof::Reach;
 use super::tester::Tester;
-use crate::exit::problem;
+use crate::exit::{Problem, problem};
+use crate::host::console::Console;
+use crate::host::{files, process};
+use crate::instrument::{self, Mode, Outcome, ProbePlan};
 use crate::logs::Log;
 use crate::scratch::Scratch;
 use crate::trace::record::Record;
 
-/// Each `--reaches`, with the functions that it means.
-pub struct Probes(Vec<(String, Vec<String>)>);
+/// What the user's `--reaches` ask for.
+pub struct Targets(Vec<Target>);
 
-/// The summary of `add`.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Added {
-    probed: Vec<String>,
-    skipped: Vec<Skipped>,
-    error: Option<String>,
-    help: Option<String>,
+struct Target {
+    selector: String,
+    /// The functions that it means, and that can take a probe. Never empty.
+    functions: Vec<String>,
 }
 
-#[derive(Deserialize)]
-struct Skipped {
-    function: String,
-    why: String,
-}
-
-impl Probes {
+impl Targets {
     /// Looks the functions up in what is checked out, so that a misspelt name fails before the long
     /// builds.
-    pub fn plan(scratch: &Scratch, globs: &[String]) -> Result<Option<Self>> {
-        let resolve = |glob: &String| {
-            let added = add(scratch, &["--dry-run", "--", glob])?;
-            let skipped = added
-                .skipped
-                .first()
-                .map(|skipped| format!("`{}` takes no probe: {}", skipped.function, skipped.why));
-            match added.error.or(skipped.filter(|_| added.probed.is_empty())) {
-                None => Ok((glob.clone(), added.probed)),
-                Some(why) => Err(problem(
-                    format!("`--reaches {glob}`, in the code without the fix: {why}"),
-                    added.help.unwrap_or_else(|| {
-                        "name a function that it calls, or that calls it".into()
-                    }),
-                )),
-            }
-        };
-        let functions = globs.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        Ok((!functions.is_empty()).then_some(Self(functions)))
+    pub fn find(scratch: &Scratch, selectors: &[String]) -> Result<Self> {
+        let mut targets = Vec::new();
+        for selector in selectors {
+            targets.push(Target::find(scratch, selector)?);
+        }
+        Ok(Self(targets))
     }
 
-    /// A call counts unless it is known to be from another test than the `failing` ones.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Probes what is checked out, and runs the command on it. `failing` are the tests that failed
+    /// without the fix.
     pub fn trace(
         self,
         tester: &Tester<'_>,
         command: &[String],
         failing: &BTreeSet<String>,
     ) -> Result<Vec<Reach>> {
-        let scratch = tester.scratch;
-        let selectors: Vec<_> = ["--"]
-            .into_iter()
-            .chain(self.0.iter().map(|(glob, _)| &**glob))
-            .collect();
-        let added = add(scratch, &selectors)?;
-        added
-            .error
-            .iter()
-            .for_each(|error| tester.console.warn(error));
-        let log = scratch.home.join(DEFAULT_LOG);
-        let (side, _) = tester.run(command, 1, |launch| {
-            launch.env.push((env::LOG.into(), log.clone().into()))
-        })?;
-        let seen = entered(scratch, &log, failing)?;
-        let reach = |(glob, functions): (String, Vec<String>)| {
+        let probed = self.probe(tester)?;
+        let log = tester.scratch.home.join(DEFAULT_LOG);
+        let run = tester.run(&unlocked(command), 1, Some(&log))?;
+        let seen = entered(tester.scratch, &log, failing)?;
+
+        let mut reaches = Vec::new();
+        for Target {
+            selector,
+            functions,
+        } in self.0
+        {
+            // Silence shows that the test stayed out only if every function would have spoken.
+            let all_watched = run.side.obstacle.is_none()
+                && functions.iter().all(|function| probed.contains(function));
             let entered: BTreeSet<_> = functions
-                .iter()
-                .filter(|function| seen.contains(*function))
-                .cloned()
+                .into_iter()
+                .filter(|name| seen.contains(name))
                 .collect();
-            let all_watched = side.obstacle.is_none()
-                && functions
-                    .iter()
-                    .all(|function| added.probed.contains(function));
-            Reach {
-                glob,
-                entered: (all_watched || !entered.is_empty()).then_some(entered),
+            let is_known = all_watched || !entered.is_empty();
+            reaches.push(Reach {
+                glob: selector,
+                entered: is_known.then_some(entered),
+            });
+        }
+        Ok(reaches)
+    }
+
+    /// The functions that got a probe. A failure is only a warning, since it leaves the two earlier
+    /// runs worth reporting.
+    fn probe(&self, tester: &Tester<'_>) -> Result<Vec<String>> {
+        let selectors: Vec<_> = self.0.iter().map(|target| &*target.selector).collect();
+        // Dying at once on Ctrl-C would leave the copy behind.
+        process::defer_interrupts();
+        let outcome = add(
+            tester.scratch,
+            &selectors,
+            Mode::Checked(&Features::default()),
+        );
+        if process::interrupted() {
+            bail!("cannot probe the copy: interrupted");
+        }
+        match outcome {
+            Ok(outcome) => Ok(outcome.probed),
+            Err(error) => {
+                tester.console.warn(format_args!("{error:#}"));
+                Ok(Vec::new())
             }
-        };
-        Ok(self.0.into_iter().map(reach).collect())
+        }
     }
 }
 
+impl Target {
+    fn find(scratch: &Scratch, selector: &str) -> Result<Self> {
+        let refusal = |why: String, help: Option<&str>| {
+            problem(
+                format!("`--reaches {selector}`, in the code without the fix: {why}"),
+                help.unwrap_or("name a function that it calls, or that calls it"),
+            )
+        };
+        let outcome = add(scratch, &[selector], Mode::DryRun).map_err(|error| {
+            let help = error.downcast_ref::<Problem>().map(|known| &*known.help);
+            refusal(format!("{error:#}"), help)
+        })?;
+        if outcome.probed.is_empty()
+            && let Some(left) = outcome.left_out.first()
+        {
+            let why = format!("`{}` takes no probe: {}", left.function, left.reason);
+            return Err(refusal(why, None));
+        }
+        Ok(Self {
+            selector: selector.to_owned(),
+            functions: outcome.probed,
+        })
+    }
+}
+
+/// Its status lines and warnings would be about files that the user never sees, so they are hidden.
+fn add(scratch: &Scratch, selectors: &[&str], mode: Mode) -> Result<Outcome> {
+    let plan = ProbePlan {
+        selectors: selectors
+            .iter()
+            .map(|selector| scratch.word_for_copy(selector))
+            .collect(),
+        ..ProbePlan::default()
+    };
+    instrument::add(&plan, &scratch.build_tree()?, mode, &Console::hidden())
+}
+
+/// Probes add a dependency, which `--locked` would refuse.
+fn unlocked(command: &[String]) -> Vec<String> {
+    let mut words = Vec::new();
+    for word in command {
+        match word.as_str() {
+            "--locked" => {}
+            "--frozen" => words.push("--offline".to_owned()),
+            _ => words.push(word.clone()),
+        }
+    }
+    words
+}
+
+/// The functions that the log has a call of. A call counts unless it is known to be from another
+/// test than the `failing` ones.
 fn entered(scratch: &Scratch, log: &Path, failing: &BTreeSet<String>) -> Result<BTreeSet<String>> {
-    if !log.exists() {
+    if !files::exists(log) {
         return Ok(BTreeSet::new());
     }
     let mut all_runs = log.as_os_str().to_owned();
     all_runs.push("@all");
     let note = |seen: &mut BTreeSet<String>, record: &Record<'_>| {
-        let counts = record
-            .test
-            .is_none_or(|test| failing.is_empty() || failing.contains(test));
-        if record.kind() == Kind::Enter && counts && !seen.contains(record.event) {
+        let counts = failing.is_empty() || record.test.is_none_or(|test| failing.contains(test));
+        if counts && record.payload.as_enter().is_some() && !seen.contains(record.event) {
             seen.insert(record.event.into());
         }
     };
-    Ok(Log::named(&scratch.workspace, all_runs.as_ref())?
-        .fold(None, BTreeSet::new, note)?
-        .0)
-}
-
-/// Our own `add`, as a process of its own, since it must have the copy's working directory and
-/// build directory.
-fn add(scratch: &Scratch, args: &[&str]) -> Result<Added> {
-    let words = ["add", "--quiet", "--message-format", "json"]
-        .iter()
-        .chain(args)
-        .map(|word| word.to_string());
-    let mut launch = scratch.launch(&words.collect::<Vec<_>>(), None)?;
-    launch.command.insert(
-        0,
-        std::env::current_exe()
-            .context("cannot find this program's own file")?
-            .into(),
-    );
-    let output = launch.run()?.output.unwrap_or_default();
-    let summary = output
-        .lines()
-        .rfind(|line| line.starts_with(r#"{"reason":"summary""#));
-    summary
-        .and_then(|line| serde_json::from_str(line).ok())
-        .with_context(|| format!("cannot probe the copy: {output}"))
+    let log = Log::named(&scratch.workspace, all_runs.as_ref())?;
+    let (seen, _) = log.fold(None, BTreeSet::new, note)?;
+    Ok(seen)
 }

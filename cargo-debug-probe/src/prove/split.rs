@@ -1,27 +1,15 @@
 //! Sorts a change into the test and the fix.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use globset::GlobSet;
 use serde::{Deserialize, Serialize};
-use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::items;
+use super::rules::Rules;
+use super::{items, manifest};
 use crate::fingerprint::digest::is_source;
-use crate::scratch::entry::{Changed, Entry, same};
+use crate::scratch::entry::{Changed, TreeEntry, same};
 
-const TEST_FOLDERS: [&str; 7] = [
-    "tests",
-    "benches",
-    "testdata",
-    "test-data",
-    "fixtures",
-    "snapshots",
-    "proptest-regressions",
-];
-const TEST_TABLES: [&str; 4] = ["dev-dependencies", "dev_dependencies", "test", "bench"];
-
+/// A changed file, and what its change belongs to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sorted {
     pub path: String,
@@ -36,19 +24,6 @@ pub enum Part {
     Both,
 }
 
-/// What is known of the files besides their text. Paths and globs start at the top of the
-/// repository.
-pub struct Rules {
-    pub workspace: PathBuf,
-    /// The user's word, which goes before the rest.
-    pub fix: GlobSet,
-    pub test: GlobSet,
-    /// Files that are built only for tests, or that the command names.
-    pub test_files: BTreeSet<PathBuf>,
-    /// Files that are built into a library or a program, whatever their folder is called.
-    pub product_files: BTreeSet<PathBuf>,
-}
-
 #[derive(Default)]
 pub struct Split {
     pub files: Vec<Sorted>,
@@ -57,53 +32,39 @@ pub struct Split {
 }
 
 pub fn split(mut changes: Vec<Changed>, rules: &Rules) -> Split {
-    // Any build writes a lock file where there is none.
-    changes.retain(|change| !(change.path.ends_with("Cargo.lock") && change.old.is_none()));
+    // Any build writes a lockfile where there is none.
+    changes.retain(|change| !(is_lockfile(&change.path) && change.old.is_none()));
     changes.retain(|change| !same(&change.path, &change.old, &change.new));
-    // A lock file follows its manifests: a new dev-dependency must stay locked, and an update alone
-    // is a fix.
-    let tests_need_lock = changes.iter().any(|change| {
-        change.path.ends_with("Cargo.toml")
-            && !same(&change.path, &without_fix(change, rules), &change.old)
-    });
-    let is_new_product =
-        |change: &&Changed| change.old.is_none() && without_fix(change, rules).is_none();
-    let manifests = changes
-        .iter()
-        .filter(|change| change.path.ends_with("Cargo.toml"));
-    let new_packages: Vec<_> = manifests
-        .filter(is_new_product)
-        .map(|change| change.path.with_file_name(""))
-        .collect();
+    let manifests = Manifests::survey(&changes, rules);
+
     let mut split = Split::default();
     for mut change in changes {
-        let without = match &change.path {
-            path if rules.fix.is_match(path) || rules.test.is_match(path) => {
-                without_fix(&change, rules)
-            }
-            path if tests_need_lock && path.ends_with("Cargo.lock") => change.new.clone(),
+        let path = &change.path;
+        let without = if rules.is_named(path) {
+            without_fix(&change, rules)
+        } else if manifests.serve_tests && is_lockfile(path) {
+            // A new dev-dependency must stay locked. Otherwise, an update of the lockfile is a fix.
+            change.new.clone()
+        } else if manifests
+            .added_by_fix
+            .iter()
+            .any(|package| path.starts_with(package))
+        {
             // Cargo takes a member's folder with no manifest for a broken package.
-            path if new_packages.iter().any(|package| path.starts_with(package)) => {
-                change.old.clone()
-            }
-            _ => without_fix(&change, rules),
+            change.old.clone()
+        } else {
+            without_fix(&change, rules)
         };
-        let part = match (
-            same(&change.path, &without, &change.new),
-            same(&change.path, &without, &change.old),
-        ) {
-            (true, _) => Part::Test,
-            (_, true) => Part::Fix,
-            _ => Part::Both,
+        let part = if same(path, &without, &change.new) {
+            Part::Test
+        } else if same(path, &without, &change.old) {
+            Part::Fix
+        } else {
+            Part::Both
         };
-        let shown = change
-            .path
-            .strip_prefix(&rules.workspace)
-            .unwrap_or(&change.path);
+        let shown = path.strip_prefix(&rules.workspace).unwrap_or(path);
         split.files.push(Sorted {
-            path: shown
-                .to_string_lossy()
-                .replace(std::path::MAIN_SEPARATOR, "/"),
+            path: shown.to_string_lossy().replace(MAIN_SEPARATOR, "/"),
             part,
         });
         if part == Part::Both {
@@ -116,37 +77,57 @@ pub fn split(mut changes: Vec<Changed>, rules: &Rules) -> Split {
     split
 }
 
-fn without_fix(change: &Changed, rules: &Rules) -> Option<Entry> {
+/// What the changed manifests mean for other files.
+#[derive(Default)]
+struct Manifests {
+    /// Some of their change belongs to the test.
+    serve_tests: bool,
+    /// The folders of the packages that do not exist without the fix.
+    added_by_fix: Vec<PathBuf>,
+}
+
+impl Manifests {
+    fn survey(changes: &[Changed], rules: &Rules) -> Self {
+        let mut manifests = Self::default();
+        for change in changes.iter().filter(|change| is_manifest(&change.path)) {
+            let without = without_fix(change, rules);
+            manifests.serve_tests |= !same(&change.path, &without, &change.old);
+            if change.old.is_none() && without.is_none() {
+                manifests.added_by_fix.push(change.path.with_file_name(""));
+            }
+        }
+        manifests
+    }
+}
+
+/// The file with its part of the test, and without its part of the fix.
+fn without_fix(change: &Changed, rules: &Rules) -> Option<TreeEntry> {
     let path = &change.path;
     if rules.fix.is_match(path) {
         return change.old.clone();
     }
-    if rules.test.is_match(path)
-        || rules.is_test_file(path)
-        || (change.old.is_none() && may_be_input(path))
-    {
+    let is_new_input = change.old.is_none() && may_be_input(path);
+    if rules.test.is_match(path) || rules.is_test_file(path) || is_new_input {
         return change.new.clone();
     }
-    let mixed = || {
-        let (old, new) = (change.old.as_ref()?.text()?, change.new.as_ref()?.text()?);
-        let text = match path.extension()?.to_str()? {
-            "rs" => items::with_tests_of(old, new)?,
-            _ if path.ends_with("Cargo.toml") => with_test_tables_of(old, new)?,
-            _ => return None,
-        };
-        let executable = matches!(
-            change.old,
-            Some(Entry::File {
-                executable: true,
-                ..
-            })
-        );
-        Some(Entry::File {
-            bytes: text.into_bytes(),
-            executable,
-        })
+    old_with_new_tests(change).or_else(|| change.old.clone())
+}
+
+/// `None` for a file that cannot be taken apart.
+fn old_with_new_tests(change: &Changed) -> Option<TreeEntry> {
+    let old = change.old.as_ref()?;
+    let new = change.new.as_ref()?;
+    let text = if change.path.extension()? == "rs" {
+        items::with_tests_of(old.text()?, new.text()?)?
+    } else if is_manifest(&change.path) {
+        manifest::with_tests_of(old.text()?, new.text()?)?
+    } else {
+        return None;
     };
-    mixed().or_else(|| change.old.clone())
+    Some(TreeEntry::File {
+        bytes: text.into_bytes(),
+        executable: old.is_executable(),
+    })
 }
 
 /// Whether a new file may be what the test reads or runs. Taken out, it would fail the test and so
@@ -160,99 +141,24 @@ fn may_be_input(path: &Path) -> bool {
     }
 }
 
-impl Rules {
-    fn is_test_file(&self, path: &Path) -> bool {
-        let inside = path.strip_prefix(&self.workspace).unwrap_or(path);
-        let in_test_folder = inside
-            .iter()
-            .any(|folder| TEST_FOLDERS.iter().any(|name| folder == *name));
-        !self.product_files.contains(path) && (self.test_files.contains(path) || in_test_folder)
-    }
+fn is_manifest(path: &Path) -> bool {
+    path.ends_with("Cargo.toml")
 }
 
-/// The script that a command starts, directly or through an interpreter. It is the test, however it
-/// has changed.
-pub fn scripts_in(command: &[String]) -> impl Iterator<Item = &str> {
-    let is_cargo = command.first().is_some_and(|program| {
-        Path::new(program)
-            .file_stem()
-            .is_some_and(|name| name == "cargo")
-    });
-    command
-        .iter()
-        .take(if is_cargo { 0 } else { 2 })
-        .map(|word| word.trim_start_matches("./"))
-}
-
-/// A relative pattern as seen from above `folder`.
-pub fn resolved(folder: &str, pattern: &str) -> String {
-    let mut parts = Vec::new();
-    for part in [folder, pattern]
-        .iter()
-        .flat_map(|path| path.split(std::path::is_separator))
-    {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
-}
-
-/// The old manifest with the new one's test targets and dev-dependencies.
-fn with_test_tables_of(old: &str, new: &str) -> Option<String> {
-    let (mut old, new) = (
-        old.parse::<DocumentMut>().ok()?,
-        new.parse::<DocumentMut>().ok()?,
-    );
-    for key in TEST_TABLES {
-        old.remove(key);
-        if let Some(item) = new.get(key) {
-            old.insert(key, item.clone());
-        }
-    }
-    for (target, tables) in entries(new.get("target")) {
-        if let Some(item) = tables.get("dev-dependencies") {
-            table_at(old.as_table_mut(), &["target", target])?
-                .insert("dev-dependencies", item.clone());
-        }
-    }
-    // A new dev-dependency may be inherited, and one that nothing inherits changes no build.
-    for (name, item) in entries(
-        new.get("workspace")
-            .and_then(|workspace| workspace.get("dependencies")),
-    ) {
-        table_at(old.as_table_mut(), &["workspace", "dependencies"])?
-            .entry(name)
-            .or_insert(item.clone());
-    }
-    Some(old.to_string())
-}
-
-fn entries(table: Option<&Item>) -> impl Iterator<Item = (&str, &Item)> {
-    table
-        .and_then(Item::as_table_like)
-        .into_iter()
-        .flat_map(TableLike::iter)
-}
-
-fn table_at<'a>(root: &'a mut dyn TableLike, keys: &[&str]) -> Option<&'a mut dyn TableLike> {
-    keys.iter().try_fold(root, |table, key| {
-        table
-            .entry(key)
-            .or_insert(toml_edit::table())
-            .as_table_like_mut()
-    })
+fn is_lockfile(path: &Path) -> bool {
+    path.ends_with("Cargo.lock")
 }
 
 #[cfg(test)]
 mod tests {
+    use globset::GlobSet;
+
     use super::*;
 
+    /// Each file is its path, its old text and its new text. An empty text is no file.
     fn sorted(files: &[(&str, &str, &str)]) -> Split {
         let entry = |text: &str| {
-            (!text.is_empty()).then(|| Entry::File {
+            (!text.is_empty()).then(|| TreeEntry::File {
                 bytes: text.into(),
                 executable: false,
             })
@@ -324,7 +230,8 @@ mod tests {
 
     #[test]
     fn dev_dependencies_belong_to_the_test_and_an_update_is_a_fix() {
-        let new = "[dependencies]\na = '2'\n[target.'cfg(unix)'.dev-dependencies]\nb = '1'\n[[test]]\nname = 't'\n";
+        let new = "[dependencies]\na = '2'\n[target.'cfg(unix)'.dev-dependencies]\nb = '1'\n\
+                   [[test]]\nname = 't'\n";
         let lock = ("tests/app/Cargo.lock", "version = 3", "version = 4");
         let split = sorted(&[
             ("tests/app/Cargo.toml", "[dependencies]\na = '1'\n", new),
@@ -334,7 +241,7 @@ mod tests {
             parts(&split),
             [("Cargo.toml", Part::Both), ("Cargo.lock", Part::Test)]
         );
-        let expected = Entry::File {
+        let expected = TreeEntry::File {
             bytes: new.replace("'2'", "'1'").into(),
             executable: false,
         };

@@ -89,9 +89,16 @@ impl<'a> Added<'a> {
 
     /// The lists that the text shows, in order.
     fn sections(&self) -> Vec<Section> {
-        let verb = if self.dry_run { "Would probe" } else { "Probed" };
+        let verb = if self.dry_run {
+            "Would probe"
+        } else {
+            "Probed"
+        };
         let mut sections = vec![Section {
-            heading: format!("{GOOD}{verb}{GOOD:#} {}", count(self.probed.len(), "function")),
+            heading: format!(
+                "{GOOD}{verb}{GOOD:#} {}",
+                count(self.probed.len(), "function")
+            ),
             lines: self.probed.to_vec(),
         }];
 
@@ -108,7 +115,10 @@ impl<'a> Added<'a> {
 
         let mut by_reason = BTreeMap::<&str, Vec<String>>::new();
         for left in left_out {
-            by_reason.entry(&left.why).or_default().push(left.function.to_owned());
+            by_reason
+                .entry(&left.why)
+                .or_default()
+                .push(left.function.to_owned());
         }
         for (why, functions) in by_reason {
             let how_many = count(functions.len(), "function");

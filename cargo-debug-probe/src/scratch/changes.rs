@@ -6,11 +6,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::entry::{Changed, Entry};
-use super::{Scratch, copy};
+use super::entry::{Changed, TreeEntry};
+use super::{Scratch, copy, relocate};
+use crate::host::files;
 use crate::host::git::{Repo, fields, path_from};
 
-/// A path as a commit has it. The mode is all zeros where the commit lacks it.
+// Git's modes.
+const ABSENT: &str = "000000";
+const EXECUTABLE: &str = "100755";
+const SYMLINK: &str = "120000";
+const SUBMODULE: &str = "160000";
+
+/// A path as a commit has it, or lacks it.
 pub struct Committed {
     mode: String,
     object: String,
@@ -30,18 +37,16 @@ pub fn changed_paths(repo: &Repo, base: &str) -> Result<BTreeMap<PathBuf, Commit
     ])?;
     let mut fields = fields(&listing);
     let mut paths = BTreeMap::new();
-    while let Some((header, path)) = fields.next().zip(fields.next()) {
-        if let [mode, _, object, ..] = String::from_utf8_lossy(&header[1..])
-            .split(' ')
-            .collect::<Vec<_>>()[..]
-        {
-            paths.insert(
-                path_from(path),
-                Committed {
-                    mode: mode.into(),
-                    object: object.into(),
-                },
-            );
+    while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
+        // `:old-mode new-mode old-object new-object status`
+        let header = String::from_utf8_lossy(header);
+        let words: Vec<_> = header.trim_start_matches(':').split(' ').collect();
+        if let [mode, _, object, ..] = words[..] {
+            let committed = Committed {
+                mode: mode.into(),
+                object: object.into(),
+            };
+            paths.insert(path_from(path), committed);
         }
     }
     Ok(paths)
@@ -49,74 +54,64 @@ pub fn changed_paths(repo: &Repo, base: &str) -> Result<BTreeMap<PathBuf, Commit
 
 impl Committed {
     pub fn is_submodule(&self) -> bool {
-        self.mode == "160000"
+        self.mode == SUBMODULE
     }
 
     /// As a checkout would write it, with its line ends and filters.
-    pub fn read(&self, repo: &Repo, path: &Path) -> Result<Option<Entry>> {
-        Ok(match &*self.mode {
-            "000000" | "160000" => None,
-            "120000" => Some(Entry::Link(path_from(&repo.run([
-                "cat-file",
-                "blob",
-                &self.object,
-            ])?))),
+    pub fn read(&self, repo: &Repo, path: &Path) -> Result<Option<TreeEntry>> {
+        match &*self.mode {
+            ABSENT | SUBMODULE => Ok(None),
+            SYMLINK => {
+                let target = repo.run(["cat-file", "blob", &self.object])?;
+                Ok(Some(TreeEntry::Link(path_from(&target))))
+            }
             mode => {
                 let mut named = OsString::from("--path=");
                 named.push(path);
-                let bytes = repo.run([
-                    "cat-file".into(),
-                    "--filters".into(),
-                    named,
-                    self.object.clone().into(),
-                ])?;
-                Some(Entry::File {
-                    bytes,
-                    executable: cfg!(unix) && mode == "100755",
-                })
+                let object = OsString::from(&self.object);
+                Ok(Some(TreeEntry::File {
+                    bytes: repo.run(["cat-file".into(), "--filters".into(), named, object])?,
+                    executable: cfg!(unix) && mode == EXECUTABLE,
+                }))
             }
-        })
+        }
     }
 }
 
+/// What each path held at a commit, by its path from the top of the outermost repository.
+type OldEntries = BTreeMap<PathBuf, Option<TreeEntry>>;
+
 impl Scratch {
-    /// Each path that may have changed since `base`, in submodules too. Ask before the first
-    /// [`Self::check_out`].
+    /// Each path that may have changed since `base`, in submodules too, in the order of the paths.
+    /// Ask before the first [`Self::check_out`].
     pub fn changes(&self, base: &str) -> Result<Vec<Changed>> {
         let mut changes = Vec::new();
-        let mut repos = vec![(self.repo.clone(), PathBuf::new(), base.to_owned())];
-        while let Some((repo, prefix, base)) = repos.pop() {
-            let untracked = repo.paths(["ls-files", "-z", "--others", "--exclude-standard"])?;
-            let mut old: BTreeMap<_, _> = untracked.into_iter().map(|path| (path, None)).collect();
-            for (path, committed) in changed_paths(&repo, &base)? {
-                let root = repo.root.join(&path);
-                if committed.is_submodule() && root.join(".git").exists() {
-                    repos.push((Repo { root }, prefix.join(path), committed.object));
-                } else {
-                    let entry = committed.read(&repo, &path)?;
-                    let entry = entry
-                        .map(|entry| copy::relocated(entry, &path, &self.repo.root, &self.root));
-                    old.insert(path, entry);
-                }
-            }
-            for (path, old) in old {
-                let path = prefix.join(path);
-                // Where git does not ignore the target directory, the copy has our own in its
-                // place.
-                if !self
-                    .target_dirs
-                    .iter()
-                    .any(|dir| self.repo.root.join(&path).starts_with(dir))
-                {
-                    changes.push(Changed {
-                        new: copy::read(&self.root.join(&path))?,
-                        path,
-                        old,
-                    });
-                }
+        for (path, old) in self.old_entries(&self.original, Path::new(""), base)? {
+            // Where git does not ignore the target directory, the copy has our own in its place.
+            if !self.is_in_target_dir(&self.original.root.join(&path)) {
+                let new = copy::read(&self.root.join(&path))?;
+                changes.push(Changed { path, old, new });
             }
         }
-        changes.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(changes)
+    }
+
+    /// `repo` is the original, or the submodule at `prefix` in it.
+    fn old_entries(&self, repo: &Repo, prefix: &Path, base: &str) -> Result<OldEntries> {
+        let mut entries = OldEntries::new();
+        for untracked in repo.paths(["ls-files", "-z", "--others", "--exclude-standard"])? {
+            entries.insert(prefix.join(untracked), None);
+        }
+        for (path, committed) in changed_paths(repo, base)? {
+            let root = repo.root.join(&path);
+            let from_top = prefix.join(&path);
+            if committed.is_submodule() && files::exists(&root.join(".git")) {
+                entries.extend(self.old_entries(&Repo { root }, &from_top, &committed.object)?);
+            } else {
+                let for_copy = |old| relocate::entry(old, &path, &self.original.root, &self.root);
+                entries.insert(from_top, committed.read(repo, &path)?.map(for_copy));
+            }
+        }
+        Ok(entries)
     }
 }

@@ -4,43 +4,52 @@ use std::path::{Path, PathBuf};
 
 use crate::fingerprint::digest::code_digest;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Entry {
+#[derive(Clone, PartialEq, Eq)]
+pub enum TreeEntry {
     File { bytes: Vec<u8>, executable: bool },
     Link(PathBuf),
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::File { bytes, .. } => str::from_utf8(bytes).ok(),
             Self::Link(_) => None,
         }
     }
+
+    pub fn is_executable(&self) -> bool {
+        matches!(
+            self,
+            Self::File {
+                executable: true,
+                ..
+            }
+        )
+    }
 }
 
 /// One path at the base commit and now, both without probes. `None` where it does not exist.
-#[derive(Clone, Debug)]
 pub struct Changed {
     /// From the top of the repository.
     pub path: PathBuf,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+    pub old: Option<TreeEntry>,
+    pub new: Option<TreeEntry>,
 }
 
 /// Whether two versions differ in nothing that a build would notice.
-pub fn same(path: &Path, a: &Option<Entry>, b: &Option<Entry>) -> bool {
+pub fn same(path: &Path, a: &Option<TreeEntry>, b: &Option<TreeEntry>) -> bool {
+    if a == b {
+        return true;
+    }
+    let (Some(a), Some(b)) = (a, b) else {
+        return false;
+    };
     match (a, b) {
-        (
-            Some(Entry::File {
-                bytes: a,
-                executable: x,
-            }),
-            Some(Entry::File {
-                bytes: b,
-                executable: y,
-            }),
-        ) => x == y && (a == b || code_digest(path, a) == code_digest(path, b)),
-        _ => a == b,
+        (TreeEntry::File { bytes: left, .. }, TreeEntry::File { bytes: right, .. }) => {
+            a.is_executable() == b.is_executable()
+                && code_digest(path, left) == code_digest(path, right)
+        }
+        _ => false,
     }
 }

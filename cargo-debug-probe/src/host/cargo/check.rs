@@ -8,7 +8,7 @@ use cargo_metadata::semver::Version;
 use cargo_metadata::{Message, Metadata};
 use clap_cargo::Features;
 
-use super::{Cargo, build_dir, complaint, run, rustc_version};
+use super::{Cargo, build_dir, complaint, run};
 use crate::exit::problem;
 
 pub struct BuildError {
@@ -34,7 +34,7 @@ impl Cargo<'_> {
             .args(["--all-targets", "--message-format", "json", "--target-dir"])
             .arg(build_dir(metadata.target_directory.as_ref()));
         command.args(
-            rustc_version()
+            self.rustc_version()
                 .is_none_or(|found| found >= Version::new(1, 74, 0))
                 .then_some("--keep-going"),
         );

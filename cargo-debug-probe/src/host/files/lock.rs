@@ -3,7 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 /// Dropping it deletes the file, and then releases the lock.
 pub struct FileLock {
@@ -28,6 +28,24 @@ impl FileLock {
 impl Drop for FileLock {
     fn drop(&mut self) {
         let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+/// A lock that others queue for. Its file stays, since they may be waiting on it.
+pub struct Turn {
+    _file: File,
+}
+
+impl Turn {
+    /// Creates and locks the file. If another process holds it, this calls `announce` and waits.
+    pub fn wait(path: &Path, announce: &dyn Fn()) -> Result<Self> {
+        let file = fs_err::File::create(path)?.into_file();
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            announce();
+            file.lock()
+                .with_context(|| format!("cannot lock `{}`", path.display()))?;
+        }
+        Ok(Self { _file: file })
     }
 }
 

@@ -105,7 +105,7 @@ impl Finding {
     }
 
     pub fn is_inconclusive_proof(&self) -> bool {
-        matches!(self, Self::Proof(proof) if proof.verdict().0 == proof::Verdict::Inconclusive)
+        matches!(self, Self::Proof(proof) if proof.verdict() == proof::ProofVerdict::Inconclusive)
     }
 
     /// The commands that it repeated, with how often each failed.

@@ -109,8 +109,9 @@ fn experiment_sentence(experiment: &Experiment) -> String {
 }
 
 fn proof_sentence(proof: &Proof) -> String {
-    let (verdict, reason) = proof.verdict();
-    let proves = if verdict == proof::Verdict::Proven {
+    let verdict = proof.verdict();
+    let reason = proof.reason();
+    let proves = if verdict == proof::ProofVerdict::Proven {
         "proves"
     } else {
         "does not prove"

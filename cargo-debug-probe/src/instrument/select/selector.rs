@@ -20,9 +20,15 @@ pub struct Selector {
 enum Pattern {
     Everything,
     /// A file or a folder, and perhaps a line in the file.
-    Place { path: PathBuf, line: Option<usize> },
+    Place {
+        path: PathBuf,
+        line: Option<usize>,
+    },
     /// A glob over files, relative to any of some folders.
-    Files { glob: GlobMatcher, bases: Vec<PathBuf> },
+    Files {
+        glob: GlobMatcher,
+        bases: Vec<PathBuf>,
+    },
     /// Neighbouring parts of a name, as `::server::Handler::`.
     Parts(String),
     /// A glob over a name, or over its last parts.
@@ -74,9 +80,9 @@ impl Selector {
 
     pub fn matches(&self, file: &SourceFile, function: &Function) -> bool {
         match &self.pattern {
-            Pattern::Place { line: Some(line), .. } => {
-                self.covers(file) && function.lines.contains(line)
-            }
+            Pattern::Place {
+                line: Some(line), ..
+            } => self.covers(file) && function.lines.contains(line),
             Pattern::Everything | Pattern::Place { .. } | Pattern::Files { .. } => {
                 self.covers(file)
             }

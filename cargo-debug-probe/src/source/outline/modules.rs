@@ -81,7 +81,9 @@ impl Declaration {
                 owns_folder: true,
             })
             .collect();
-        if self.by_name && let Some(name) = &self.name {
+        if self.by_name
+            && let Some(name) = &self.name
+        {
             places.push(Place {
                 file: folder.join(format!("{name}.rs")),
                 owns_folder: false,

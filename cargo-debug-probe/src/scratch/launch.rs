@@ -1,0 +1,81 @@
+//! Runs commands in the copy as they would run in the original.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Scratch, moved};
+use crate::host::cargo::Cargo;
+use crate::host::process::{Launch, Mode, Surroundings};
+use crate::host::workspace::here;
+use crate::instrument::BuildTree;
+
+impl Scratch {
+    /// The user's command, moved into the copy.
+    pub fn launch(&self, command: &[String], timeout: Option<Duration>) -> Result<Launch> {
+        let Surroundings { cwd, env } = self.surroundings()?;
+        let words = command.iter().map(|word| self.word_for_copy(word));
+        let mut launch = Launch::new(words, Mode::Background { timeout });
+        // Some systems look for a relative program from our directory, and not from the child's.
+        if let Some(program) = launch.command.first_mut()
+            && Path::new(program).components().count() > 1
+        {
+            *program = cwd.join(&program).into();
+        }
+        launch.cwd = Some(cwd);
+        launch.env = env;
+        Ok(launch)
+    }
+
+    /// What is checked out, as a place for probes.
+    pub fn build_tree(&self) -> Result<BuildTree<'_>> {
+        let surroundings = self.surroundings()?;
+        Ok(BuildTree {
+            workspace: &self.workspace,
+            cwd: surroundings.cwd.clone(),
+            cargo: Cargo::new(&self.workspace, &self.flags).within(surroundings),
+        })
+    }
+
+    /// A word of the user's, with any absolute path into the original leading into the copy.
+    pub fn word_for_copy(&self, word: &str) -> String {
+        moved(word, &self.original.root, &self.root)
+    }
+
+    /// Output from the copy, with its paths as they would be from the top of the original.
+    pub fn output_for_user(&self, output: &str) -> String {
+        let output = moved(output, &self.build_dir, "target".as_ref());
+        moved(&output, &self.root, ".".as_ref())
+    }
+
+    fn surroundings(&self) -> Result<Surroundings> {
+        let cwd = match self.copy_of(&here()?) {
+            Some(cwd) if cwd.is_dir() => cwd,
+            _ => self.workspace.root.clone(),
+        };
+        let mut env = vec![
+            ("CARGO_TARGET_DIR".into(), self.build_dir.clone().into()),
+            (
+                "CARGO_BUILD_BUILD_DIR".into(),
+                self.build_dir.clone().into(),
+            ),
+            ("PWD".into(), cwd.clone().into()),
+        ];
+        // Under a git hook these name the user's repository.
+        let git = self.root.join(".git");
+        for (name, path) in [
+            ("GIT_DIR", git.clone()),
+            ("GIT_WORK_TREE", self.root.clone()),
+            ("GIT_INDEX_FILE", git.join("index")),
+        ] {
+            if std::env::var_os(name).is_some() {
+                env.push((name.into(), path.into()));
+            }
+        }
+        if self.flags.offline {
+            env.push(("CARGO_NET_OFFLINE".into(), "true".into()));
+        }
+        Ok(Surroundings { cwd, env })
+    }
+}
