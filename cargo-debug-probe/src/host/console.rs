@@ -90,7 +90,7 @@ impl Console {
         }
     }
 
-    /// A console that shows no status and no warnings, for work that is a detail of another command.
+    /// A console that shows no status and no warnings, for one command's use of another.
     pub fn hidden() -> Self {
         Self {
             format: MessageFormat::Human,

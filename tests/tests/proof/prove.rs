@@ -358,3 +358,35 @@ fn nextest_can_run_the_test() {
         .code(3)
         .says("the command runs no test");
 }
+
+#[cfg(unix)]
+#[test]
+fn reaches_is_looked_up_in_the_copy_from_the_user_s_folder_and_without_warnings() {
+    let project = Project::package("proven");
+    project
+        .write(
+            "src/lib.rs",
+            format!("mod broken;\n{BUG}pub const fn one() {{}}\n"),
+        )
+        .write("src/broken.rs", "fn (")
+        .commit_all()
+        .edit("src/lib.rs", "n + 2", "n * 2");
+    let prove =
+        |selector: &str| project.probe_in("src", &["prove", "--reaches", selector, "--", "false"]);
+
+    let absolute = project.path("src/lib.rs");
+    for selector in ["double", "lib.rs", absolute.to_str().unwrap()] {
+        prove(selector)
+            .code(1)
+            .says("fails with the fix")
+            .never_says("warning");
+    }
+    prove("one")
+        .code(2)
+        .says("`proven::one` takes no probe: a `const fn` cannot write a log")
+        .says("name a function that it calls");
+    prove("broken.rs")
+        .code(2)
+        .says("in the code without the fix: `src/broken.rs` does not parse")
+        .says("mend the file");
+}
