@@ -4,34 +4,34 @@
 mod flags;
 mod labelled;
 mod name;
+mod rules;
+mod scan;
+mod secrecy;
 mod shape;
+mod syntax;
+mod url;
+mod value;
+mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::format::marker::REDACTED;
-pub use name::Secrecy;
+use name::Names;
+use scan::{is_word_byte, run_end};
+pub use secrecy::Secrecy;
 
 /// Finds secrets and puts `[redacted]` in their place.
 #[derive(Clone, Debug, Default)]
 pub struct Redactor {
-    redact: Vec<String>,
-    reveal: Vec<String>,
+    names: Names,
 }
 
 impl Redactor {
     /// Takes names to redact besides the usual ones, and names never to redact.
     pub fn new(redact: &[String], reveal: &[String]) -> Self {
-        let tidy = |names: &[String]| {
-            names
-                .iter()
-                .filter(|name| name::has_words(name))
-                .cloned()
-                .collect()
-        };
         Self {
-            redact: tidy(redact),
-            reveal: tidy(reveal),
+            names: Names::new(redact, reveal),
         }
     }
 
@@ -40,7 +40,8 @@ impl Redactor {
         let Some(mut secret) = self.find(text, 0) else {
             return Cow::Borrowed(text);
         };
-        let (mut clean, mut copied) = (String::with_capacity(text.len()), 0);
+        let mut clean = String::with_capacity(text.len());
+        let mut copied = 0;
         loop {
             clean.push_str(text.get(copied..secret.start).unwrap_or(""));
             clean.push_str(REDACTED);
@@ -64,6 +65,8 @@ impl Redactor {
         let mut is_mysql = false;
         for word in words {
             let is_name = |name: &str| name.bytes().all(is_word_byte);
+            let is_value_of_flag =
+                previous.starts_with('-') && is_name(previous) && !word.starts_with("--");
             clean.push(match (word.split_once('='), word.split_once(':')) {
                 (_, Some((user, _))) if flags::takes_user(previous) => format!("{user}:{REDACTED}"),
                 (Some((flag, _)), Some((user, _))) if flags::takes_user(flag) => {
@@ -72,9 +75,7 @@ impl Redactor {
                 _ if is_mysql && word.starts_with("-p") && word.len() > 2 => {
                     format!("-p{REDACTED}")
                 }
-                _ if previous.starts_with('-') && is_name(previous) && !word.starts_with("--") => {
-                    self.named(previous, word).into()
-                }
+                _ if is_value_of_flag => self.named(previous, word).into(),
                 (Some((name, value)), _) if is_name(name) => {
                     format!("{}={}", self.text(name), self.named(name, value))
                 }
@@ -90,21 +91,7 @@ impl Redactor {
     }
 
     pub(crate) fn secrecy(&self, name: &str) -> Secrecy {
-        if self
-            .reveal
-            .iter()
-            .any(|listed| name::ends_with(name, listed))
-        {
-            Secrecy::Revealed
-        } else if self
-            .redact
-            .iter()
-            .any(|listed| name::ends_with(name, listed))
-        {
-            Secrecy::Secret
-        } else {
-            name::secrecy(name)
-        }
+        self.names.secrecy(name)
     }
 
     /// Whether this text, a header's name or a map's key, says that the value beside it is a
@@ -115,14 +102,11 @@ impl Redactor {
 
     #[inline]
     pub(crate) fn value<'a>(&self, secrecy: Secrecy, value: &'a str) -> Cow<'a, str> {
+        let is_short_word = || value.len() < shape::SHORTEST_KEY && value.bytes().all(is_word_byte);
         match secrecy {
             Secrecy::Revealed => Cow::Borrowed(value),
-            Secrecy::Plain
-                if value.len() < shape::SHORTEST_KEY && value.bytes().all(is_word_byte) =>
-            {
-                Cow::Borrowed(value)
-            }
-            _ if secrecy != Secrecy::Plain && labelled::is_secret(secrecy, value) => {
+            Secrecy::Plain if is_short_word() => Cow::Borrowed(value),
+            _ if secrecy != Secrecy::Plain && value::is_secret(secrecy, value) => {
                 Cow::Borrowed(REDACTED)
             }
             _ => self.text(value),
@@ -141,8 +125,8 @@ impl Redactor {
                     next += 1;
                     None
                 }
-                b':' => shape::url_credentials(bytes, at),
-                b'[' => shape::byte_list(bytes, at)
+                b':' => url::credentials(bytes, at),
+                b'[' => scan::byte_list(bytes, at)
                     .and_then(|(spelled, end)| self.find(&spelled, 0).map(|_| at..end)),
                 _ if is_word_byte(byte) => {
                     next = run_end(bytes, at, is_word_byte);
@@ -152,7 +136,7 @@ impl Redactor {
                     };
                     shape::credential(text, at..next)
                         .or_else(|| (byte == b'-').then(after_flag)?)
-                        .or_else(|| labelled::value_after(self, text, at..next))
+                        .or_else(|| labelled::value_after(&self.names, text, at..next))
                 }
                 _ => None,
             };
@@ -163,19 +147,4 @@ impl Redactor {
         }
         None
     }
-}
-
-#[inline]
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
-}
-
-/// Where the bytes from `start` stop passing the test.
-#[inline]
-fn run_end(bytes: &[u8], start: usize, test: fn(u8) -> bool) -> usize {
-    start
-        + bytes[start..]
-            .iter()
-            .take_while(|&&byte| test(byte))
-            .count()
 }

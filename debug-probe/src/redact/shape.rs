@@ -2,74 +2,118 @@
 
 use std::ops::Range;
 
-use super::{is_word_byte, run_end};
+use super::scan::{is_word_byte, run_end};
 
-/// How issuers begin their keys.
-#[rustfmt::skip]
-const PREFIXES: &[&str] = &[
-    "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-",
-    "sk-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "AKIA", "ASIA", "AIza", "GOCSPX-", "npm_", "pypi-",
-    "hf_", "dop_v1_", "shpat_", "dckr_pat_", "AGE-SECRET-KEY-",
+/// Each issuer's name, and how its keys begin.
+const ISSUERS: &[(&str, &[&str])] = &[
+    ("age", &["AGE-SECRET-KEY-"]),
+    ("AWS", &["AKIA", "ASIA"]),
+    ("DigitalOcean", &["dop_v1_"]),
+    ("Docker", &["dckr_pat_"]),
+    (
+        "GitHub",
+        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+    ),
+    ("GitLab", &["glpat-"]),
+    ("Google", &["AIza", "GOCSPX-"]),
+    ("Hugging Face", &["hf_"]),
+    ("npm", &["npm_"]),
+    ("OpenAI and Anthropic", &["sk-"]),
+    ("PyPI", &["pypi-"]),
+    ("Shopify", &["shpat_"]),
+    (
+        "Slack",
+        &["xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-"],
+    ),
+    (
+        "Stripe",
+        &["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"],
+    ),
 ];
 /// The same, for keys that have dots in them.
-const DOTTED_PREFIXES: &[&str] = &["eyJ", "SG.", "ya29.", "hvs."];
-pub const SHORTEST_KEY: usize = 16;
-/// How far a password is followed, which keeps the search linear.
-const LONGEST_PASSWORD: usize = 128;
-/// Addresses whose path is the credential.
-const WEBHOOKS: &[&str] = &[
-    "://hooks.slack.com/services/",
-    "://discord.com/api/webhooks/",
+const DOTTED_ISSUERS: &[(&str, &str)] = &[
+    ("JWT", "eyJ"),
+    ("SendGrid", "SG."),
+    ("Google OAuth", "ya29."),
+    ("Vault", "hvs."),
 ];
+
+const SHORTEST_CREDENTIAL: usize = "Basic dTpw".len();
+pub const SHORTEST_KEY: usize = 16;
 
 /// The credential that begins with this word, or that it introduces.
 #[inline]
 pub fn credential(text: &str, word: Range<usize>) -> Option<Range<usize>> {
-    // None is shorter than `Basic dTpw` or begins otherwise, and most words fail here.
-    let possible = text.len() - word.start >= 10
-        && b"-ABGSbdeghnprswxy".contains(&text.as_bytes()[word.start]);
-    possible.then(|| credential_at(text, word))?
+    // Most words fail this quick test.
+    let is_possible = text.len() - word.start >= SHORTEST_CREDENTIAL
+        && may_begin_credential(text.as_bytes()[word.start]);
+    is_possible.then(|| credential_at(text, word))?
+}
+
+/// Whether it is the first byte of a prefix above, of `Bearer` or `Basic`, or of a PEM block.
+#[inline]
+fn may_begin_credential(byte: u8) -> bool {
+    matches!(byte, b'-' | b'A' | b'B' | b'G' | b'S')
+        || matches!(
+            byte,
+            b'b' | b'd' | b'e' | b'g' | b'h' | b'n' | b'p' | b'r' | b's' | b'w' | b'x' | b'y'
+        )
 }
 
 fn credential_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
-    let (bytes, rest, name) = (text.as_bytes(), &text[word.start..], &text[word.clone()]);
-    if name == "-----BEGIN" {
-        return private_key(rest).map(|length| word.start..word.start + length);
+    let rest = &text[word.start..];
+    let name = &text[word.clone()];
+    let is_scheme = matches!(name, "Bearer" | "bearer" | "BEARER" | "Basic");
+    if is_scheme && text.as_bytes().get(word.end) == Some(&b' ') {
+        return after_scheme(text, name, word.end + 1);
     }
-    if matches!(name, "Bearer" | "bearer" | "BEARER" | "Basic")
-        && bytes.get(word.end) == Some(&b' ')
-    {
-        let token = word.end + 1..run_end(bytes, word.end + 1, |byte| {
-            is_word_byte(byte) || b".~+/=".contains(&byte)
-        });
-        let value = text[token.clone()].trim_end_matches('.');
-        let fits = if name == "Basic" {
-            value.len() % 4 == 0
-        } else {
-            value.len() >= 6
-        };
-        let is_prose = !is_jumbled(value)
-            && (name == "Basic" || value.bytes().all(|byte| byte.is_ascii_alphabetic()));
-        return (fits && !is_prose).then_some(token);
-    }
-    if DOTTED_PREFIXES
+    let length = if name == "-----BEGIN" {
+        private_key(rest)?
+    } else if DOTTED_ISSUERS
         .iter()
-        .any(|prefix| rest.starts_with(prefix))
+        .any(|(_, prefix)| rest.starts_with(prefix))
     {
-        let end = run_end(bytes, word.start, |byte| is_word_byte(byte) || byte == b'.');
-        let key = text[word.start..end].trim_end_matches('.');
-        return (key.len() >= SHORTEST_KEY && key.contains('.'))
-            .then(|| word.start..word.start + key.len());
+        dotted_key(rest)?
+    } else {
+        is_issued_key(name).then_some(name.len())?
+    };
+    Some(word.start..word.start + length)
+}
+
+/// The credential after `Bearer` or `Basic`, unless that is only a word in a sentence.
+fn after_scheme(text: &str, scheme: &str, start: usize) -> Option<Range<usize>> {
+    let end = run_end(text.as_bytes(), start, |byte| {
+        is_word_byte(byte) || b".~+/=".contains(&byte)
+    });
+    let value = text[start..end].trim_end_matches('.');
+    let is_credential = if scheme == "Basic" {
+        value.len() % 4 == 0 && is_jumbled(value)
+    } else {
+        let is_word = !is_jumbled(value) && value.bytes().all(|byte| byte.is_ascii_alphabetic());
+        value.len() >= 6 && !is_word
+    };
+    is_credential.then_some(start..end)
+}
+
+/// The length of the key with dots at the start of `text`.
+fn dotted_key(text: &str) -> Option<usize> {
+    let end = run_end(text.as_bytes(), 0, |byte| {
+        is_word_byte(byte) || byte == b'.'
+    });
+    let key = text[..end].trim_end_matches('.');
+    (key.len() >= SHORTEST_KEY && key.contains('.')).then_some(key.len())
+}
+
+fn is_issued_key(word: &str) -> bool {
+    if word.len() < SHORTEST_KEY {
+        return false;
     }
-    if name.len() < SHORTEST_KEY {
-        return None;
-    }
-    let body = PREFIXES
-        .iter()
-        .find_map(|prefix| name.strip_prefix(prefix))?;
+    let mut prefixes = ISSUERS.iter().flat_map(|(_, prefixes)| *prefixes);
+    let body = prefixes.find_map(|prefix| word.strip_prefix(prefix));
     // `npm_package_version` and `sk-learn-is-a-library` are words; a key has a long unbroken run.
-    (is_jumbled(body) || body.split(['-', '_']).any(|run| run.len() >= SHORTEST_KEY))
-        .then_some(word)
+    body.is_some_and(|body| {
+        is_jumbled(body) || body.split(['-', '_']).any(|run| run.len() >= SHORTEST_KEY)
+    })
 }
 
 /// Whether it has digits, or capitals inside it, as no word of prose does.
@@ -83,102 +127,48 @@ fn is_jumbled(text: &str) -> bool {
 fn private_key(text: &str) -> Option<usize> {
     let dashes = "-----";
     let label = text[dashes.len()..].split(dashes).next()?;
-    label.contains("PRIVATE KEY").then_some(())?;
+    if !label.contains("PRIVATE KEY") {
+        return None;
+    }
     let footer = text.find("-----END").map(|at| at + dashes.len());
-    Some(
-        footer
-            .and_then(|at| Some(at + text[at..].find(dashes)? + dashes.len()))
-            .unwrap_or(text.len()),
-    )
+    let end = footer.and_then(|at| Some(at + text[at..].find(dashes)? + dashes.len()));
+    Some(end.unwrap_or(text.len()))
 }
 
-/// The password in `://user:password@host`, a token in the user's place, or the path of a webhook.
-pub fn url_credentials(bytes: &[u8], colon: usize) -> Option<Range<usize>> {
-    if !bytes[colon..].starts_with(b"://") {
-        return bare_password(bytes, colon);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How much of the text is a credential.
+    fn found(text: &str) -> Option<Range<usize>> {
+        credential(text, 0..run_end(text.as_bytes(), 0, is_word_byte))
     }
-    if let Some(hook) = WEBHOOKS
-        .iter()
-        .find(|hook| bytes[colon..].starts_with(hook.as_bytes()))
-    {
-        let path = colon + hook.len()..run_end(bytes, colon + hook.len(), |byte| {
-            is_word_byte(byte) || byte == b'/'
-        });
-        return (path.len() >= SHORTEST_KEY).then_some(path);
-    }
-    let start = colon + 3;
-    let mut end = run_end(bytes, start, |byte| {
-        !byte.is_ascii_whitespace() && !b"/\"".contains(&byte)
-    });
-    // What follows a colon is a port, or else a password, and people do not escape the slashes in
-    // one.
-    let port = bytes[start..end]
-        .iter()
-        .rposition(|&byte| byte == b':')
-        .map(|colon| &bytes[start + colon + 1..end]);
-    let is_odd = |port: &[u8]| !port.iter().all(u8::is_ascii_digit) && !port.ends_with(b"]");
-    if port.is_some_and(is_odd) && !bytes[start..end].contains(&b'@') {
-        end = run_end(
-            &bytes[..bytes.len().min(end + LONGEST_PASSWORD)],
-            end,
-            |byte| byte > b' ' && byte != b'"',
-        );
-    }
-    let at_sign = start + bytes[start..end].iter().rposition(|&byte| byte == b'@')?;
-    match bytes[start..at_sign].iter().position(|&byte| byte == b':') {
-        Some(user) if user < 2 * SHORTEST_KEY => {
-            Some(start + user + 1..at_sign).filter(|password| !password.is_empty())
+
+    #[test]
+    fn each_issuers_keys_are_found_and_words_with_its_prefix_are_not() {
+        for (issuer, prefixes) in ISSUERS {
+            for prefix in *prefixes {
+                let key = format!("{prefix}0a1B2c3D4e5F6g7H");
+                assert_eq!(found(&key), Some(0..key.len()), "{issuer}: {key}");
+                assert_eq!(
+                    found(&format!("{prefix}just_some_plain_words")),
+                    None,
+                    "{issuer}"
+                );
+            }
         }
-        _ => (at_sign - start >= SHORTEST_KEY).then_some(start..at_sign),
     }
-}
 
-/// The password in `user:password@host:port`, as a proxy is written, or in MySQL's
-/// `user:password@tcp(…)`.
-fn bare_password(bytes: &[u8], colon: usize) -> Option<Range<usize>> {
-    bytes[..colon]
-        .last()
-        .filter(|byte| byte.is_ascii_alphanumeric())?;
-    let near = &bytes[..bytes.len().min(colon + LONGEST_PASSWORD)];
-    let at_sign = run_end(near, colon + 1, |byte| {
-        byte > b' ' && !b"@:\"".contains(&byte)
-    });
-    (at_sign > colon + 1 && near.get(at_sign) == Some(&b'@')).then_some(())?;
-    let host_end = run_end(bytes, at_sign + 1, |byte| {
-        is_word_byte(byte) || byte == b'.'
-    });
-    let is_address = match (&bytes[at_sign + 1..host_end], &bytes[host_end..]) {
-        (b"tcp" | b"unix", [b'(', ..]) => true,
-        // An image is written `name:tag@sha256:digest`.
-        (host, [b':', b'0'..=b'9', ..]) => !host.is_empty() && host != b"sha256",
-        _ => false,
-    };
-    is_address.then_some(colon + 1..at_sign)
-}
-
-/// The text that a list such as `[112, 97, 115, 115]` spells, and where the list ends. Buffers look
-/// like this.
-pub fn byte_list(bytes: &[u8], bracket: usize) -> Option<(String, usize)> {
-    bytes
-        .get(bracket + 1)
-        .filter(|byte| byte.is_ascii_digit())?;
-    let end = run_end(bytes, bracket + 1, |byte| {
-        byte.is_ascii_digit() || byte == b',' || byte == b' '
-    });
-    let list = std::str::from_utf8(&bytes[bracket + 1..end])
-        .ok()
-        .filter(|list| list.len() >= 24)?;
-    let spell = |number: &str| {
-        number
-            .trim()
-            .parse()
-            .ok()
-            .map(|byte: u8| if byte.is_ascii() { byte.into() } else { '?' })
-    };
-    let spelled = list
-        .trim_end_matches([',', ' '])
-        .split(',')
-        .map(spell)
-        .collect::<Option<_>>()?;
-    Some((spelled, end + usize::from(bytes.get(end) == Some(&b']'))))
+    #[test]
+    fn each_dotted_key_is_found_without_the_full_stop_after_it() {
+        for (issuer, prefix) in DOTTED_ISSUERS {
+            let key = format!("{prefix}0a1B2c3D.4e5F6g7H");
+            assert_eq!(
+                found(&format!("{key}. Next")),
+                Some(0..key.len()),
+                "{issuer}"
+            );
+            assert_eq!(found(&format!("{prefix}short and so on")), None, "{issuer}");
+        }
+    }
 }

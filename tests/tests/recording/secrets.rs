@@ -189,9 +189,10 @@ fn exactly_the_labelled_parts_of_each_text_are_redacted() {
 fn no_text_upsets_redaction() {
     #[rustfmt::skip]
     let pieces = [
-        "password", "token", "key", "Secret", "--auth", "Bearer ", "Basic ", "eyJ", "-----BEGIN", " PRIVATE KEY", "-----", "-----END", "://",
-        "@", ":", "=", "=>", " ", ", ", "\"", "\\", "\\\"", "'", "(", ")", "{", "}", "[", "]", "112, 97, 115, ", "é", "大", "x9", ".",
-        "-u", "-p", "mysql", "pass", "<", ">", "</", "/",
+        "password", "token", "key", "Secret", "--auth", "Bearer ", "Basic ", "eyJ", "-----BEGIN",
+        " PRIVATE KEY", "-----", "-----END", "://", "@", ":", "=", "=>", " ", ", ", "\"", "\\",
+        "\\\"", "'", "(", ")", "{", "}", "[", "]", "112, 97, 115, ", "é", "大", "x9", ".", "-u",
+        "-p", "mysql", "pass", "<", ">", "</", "/",
     ];
     let mut random = fastrand::Rng::with_seed(4);
     let mut text = || {

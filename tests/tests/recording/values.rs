@@ -13,19 +13,30 @@ fn values_take_their_json_form() {
         for (event, expected) in [
             (
                 "numbers",
-                json!({ "a": u64::MAX, "b": i64::MIN, "c": 0.1, "d": 1e300, "e": 7, "f": -7, "yes": true, "r": 5 }),
+                json!({
+                    "a": u64::MAX, "b": i64::MIN, "c": 0.1, "d": 1e300, "e": 7, "f": -7,
+                    "yes": true, "r": 5,
+                }),
             ),
             (
                 "not-json",
-                json!({ "nan": "NaN", "inf": "-inf", "big": u128::MAX.to_string(), "small": i128::MIN.to_string() }),
+                json!({
+                    "nan": "NaN", "inf": "-inf", "big": u128::MAX.to_string(),
+                    "small": i128::MIN.to_string(),
+                }),
             ),
             (
                 "text",
-                json!({ "odd": "a\nb\0c\x1b[31m\"\\é大", "char": "\"", "owned": "s", "shared": "r" }),
+                json!({
+                    "odd": "a\nb\0c\x1b[31m\"\\é大", "char": "\"", "owned": "s", "shared": "r",
+                }),
             ),
             (
                 "debug",
-                json!({ "some": "Some(1)", "unit": "()", "shown": "1.5", "quoted": "\"q\"", "opaque": "<recording::values::Opaque>", "type": 1 }),
+                json!({
+                    "some": "Some(1)", "unit": "()", "shown": "1.5", "quoted": "\"q\"",
+                    "opaque": "<recording::values::Opaque>", "type": 1,
+                }),
             ),
             (
                 "arguments",
