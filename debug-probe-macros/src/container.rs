@@ -22,13 +22,15 @@ pub fn expand(parsed: &Args, args: TokenStream, item: TokenStream) -> Result<Tok
             )
         }
     };
-    let (runtime, inherited) = (parsed.runtime(), Ident::new(INHERITED, Span::call_site()));
+    let runtime = parsed.runtime();
+    let inherited = Ident::new(INHERITED, Span::call_site());
     hand_down(&mut item, &quote!(#[#runtime::probe(#inherited, #args)]));
     Ok(item.into_token_stream())
 }
 
 fn hand_down(item: &mut Item, probe: &TokenStream) {
-    // It goes last: a function's own `#[probe]` then runs first, and ours finds the work done.
+    // The attribute goes last. A function's own `#[probe]` then runs first, and this one leaves the
+    // probed function as it is.
     let give = |attrs: &mut Vec<Attribute>, signature: &Signature| {
         if signature.constness.is_none() {
             attrs.push(parse_quote!(#probe));
@@ -62,7 +64,7 @@ fn hand_down(item: &mut Item, probe: &TokenStream) {
     }
 }
 
-/// Writing a record may allocate.
+/// An allocator is left alone, because writing a record may allocate.
 fn is_allocator(block: &ItemImpl) -> bool {
     let name = block
         .trait_

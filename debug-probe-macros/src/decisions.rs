@@ -1,9 +1,13 @@
 //! Numbers the decisions in a function's body, and makes each arm report that it was taken.
 //!
 //! The CLI compiles this same file to list the arms that were never taken, so it uses nothing else
-//! of this crate. An expression must keep the user's spans at both its ends, or a `let` chain
-//! around it is taken for edition 2021. Decisions count from 0 in the order of their keywords.
-//! Macro arguments, nested items and constants have none.
+//! of this crate.
+//!
+//! Decisions count from 0 in the order of their keywords. Macro arguments, nested items and
+//! constants have none.
+//!
+//! A rewritten expression must keep the user's spans at both its ends. Otherwise the compiler takes
+//! a `let` chain around it for edition 2021, and refuses it.
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned, ToTokens};
@@ -39,7 +43,8 @@ struct Walk {
 }
 
 impl Walk {
-    /// Gives the decision its number, unless another attribute such as `#[async_trait]` made it up.
+    /// Gives the decision its number. It gets none if its keyword is not in the source, because
+    /// another attribute such as `#[async_trait]` generated it.
     fn number(
         &mut self,
         kind: &'static str,
@@ -112,7 +117,8 @@ impl Walk {
         let cond = node.expr.to_token_stream();
         self.visit_expr_mut(&mut node.expr);
         if let Some(id) = self.number("try", (node.question_token.span, "?"), cond, &["early"]) {
-            let (operand, id) = (bare(&node.expr), Literal::usize_unsuffixed(id));
+            let operand = bare(&node.expr);
+            let id = Literal::usize_unsuffixed(id);
             let arguments = quote!(#operand, &__DEBUG_PROBE_DECISIONS, #id);
             *node.expr = Expr::Verbatim(
                 quote_spanned!(node.question_token.span=> __probe::tried(#arguments)),
@@ -123,7 +129,9 @@ impl Walk {
     /// Returns the statement that must follow a `let … else`.
     fn visit_let(&mut self, node: &mut Local) -> Option<Stmt> {
         let init = node.init.as_mut()?;
-        let (pattern, equals, value) = (&node.pat, &init.eq_token, &init.expr);
+        let pattern = &node.pat;
+        let equals = &init.eq_token;
+        let value = &init.expr;
         let id = init.diverge.as_ref().and_then(|_| {
             self.number(
                 "let_else",
@@ -136,10 +144,8 @@ impl Walk {
         let (_, otherwise) = init.diverge.as_mut()?;
         self.visit_expr_mut(otherwise);
         prepend(otherwise, report(id?, 1));
-        let (conditions, matched) = (
-            node.attrs.iter().filter(|attr| attr.path().is_ident("cfg")),
-            call(id?, 0),
-        );
+        let conditions = node.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let matched = call(id?, 0);
         Some(statement(quote!(#(#conditions)* #matched)))
     }
 }
@@ -176,10 +182,8 @@ impl VisitMut for Walk {
 }
 
 fn call(id: usize, arm: usize) -> TokenStream {
-    let (id, arm) = (
-        Literal::usize_unsuffixed(id),
-        Literal::usize_unsuffixed(arm),
-    );
+    let id = Literal::usize_unsuffixed(id);
+    let arm = Literal::usize_unsuffixed(arm);
     quote!(__probe::branch(&__DEBUG_PROBE_DECISIONS, #id, #arm))
 }
 
@@ -211,8 +215,7 @@ fn prepend(arm: &mut Expr, first: Stmt) {
             let value = match std::mem::replace(arm, Expr::PLACEHOLDER) {
                 // At the start of a statement, `m! { … }` would be expanded as statements.
                 Expr::Macro(call) => Expr::Verbatim(quote!((#call))),
-                // These would be reported as unnecessary around a block's value, and are not around
-                // an arm's.
+                // The user's parentheses would be reported as unnecessary once they are in a block.
                 value @ Expr::Paren(_) => Expr::Verbatim(bare(&value)),
                 value => value,
             };
@@ -248,10 +251,8 @@ impl Source {
     /// The source under a span.
     pub fn of(span: Span) -> Self {
         let text = span.source_text().unwrap_or_default();
-        let (mut dense, mut offsets) = (
-            Vec::with_capacity(text.len()),
-            Vec::with_capacity(text.len()),
-        );
+        let mut dense = Vec::with_capacity(text.len());
+        let mut offsets = Vec::with_capacity(text.len());
         for (offset, byte) in text.bytes().enumerate() {
             if !byte.is_ascii_whitespace() {
                 dense.push(byte);
@@ -282,8 +283,8 @@ impl Source {
         };
         let mut line = String::new();
         for part in written.lines().map(str::trim) {
-            if !(line.is_empty() || line.ends_with(['(', '[']) || part.starts_with(['.', ')', ']']))
-            {
+            let joins_tightly = line.ends_with(['(', '[']) || part.starts_with(['.', ')', ']']);
+            if !line.is_empty() && !joins_tightly {
                 line.push(' ');
             }
             line.push_str(part);

@@ -5,8 +5,9 @@ use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{LitStr, Result, Token};
 
-use crate::args::{self, Field};
+use crate::field::{self, Field};
 use crate::runtime::{capture, local, optional};
+use crate::syntax;
 
 syn::custom_keyword!(file);
 
@@ -24,16 +25,16 @@ impl Parse for Event {
         if input.peek(file) && input.peek2(Token![:]) {
             input.parse::<file>()?;
             input.parse::<Token![:]>()?;
-            log = Some(args::text(input, "the log's path")?);
-            args::separator(input)?;
+            log = Some(syntax::text(input, "the log's path")?);
+            syntax::separator(input)?;
         }
-        let name = args::text(input, "the event's name")?;
-        args::separator(input)?;
+        let name = syntax::text(input, "the event's name")?;
+        syntax::separator(input)?;
         let fields: Vec<Field> = input
             .parse_terminated(Field::parse, Token![,])?
             .into_iter()
             .collect();
-        args::distinct(&fields)?;
+        field::distinct(&fields)?;
         Ok(Self {
             runtime,
             file: log,
@@ -66,8 +67,9 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
         match (#(#borrows,)*) {
             (#(#names,)*) => {
                 use #runtime::__private::{self as __probe, Capture as _};
-                static __EVENT: __probe::Site =
-                    __probe::Site::event(#name, __probe::file!(), __probe::line!(), #log, &[#(#keys),*], &[]);
+                static __EVENT: __probe::Site = __probe::Site::event(
+                    #name, __probe::file!(), __probe::line!(), #log, &[#(#keys),*], &[]
+                );
                 __probe::event(&__EVENT, &[#(#values),*]);
             }
         };

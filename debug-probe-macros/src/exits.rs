@@ -44,16 +44,22 @@ impl VisitMut for Exits {
                     .map(|value| Box::new(Expr::Verbatim(quote!((#value))))),
             }),
             Expr::Try(exit) => {
-                let (attrs, operand, label, value) =
-                    (&exit.attrs, bare(&exit.expr), label(), local("__value"));
-                let mut choice: ExprMatch = parse_quote!(#(#attrs)* match __probe::Try::branch(#operand) {
-                    #[allow(unreachable_code)]
-                    __probe::Continue(#value) => #value,
-                    __probe::Break(#value) => break #label __probe::FromResidual::from_residual(#value),
-                });
-                // A `let` chain around it takes its edition from these.
+                let attrs = &exit.attrs;
+                let operand = bare(&exit.expr);
+                let label = label();
+                let value = local("__value");
+                let mut choice: ExprMatch = parse_quote! {
+                    #(#attrs)* match __probe::Try::branch(#operand) {
+                        #[allow(unreachable_code)]
+                        __probe::Continue(#value) => #value,
+                        __probe::Break(#value) =>
+                            break #label __probe::FromResidual::from_residual(#value),
+                    }
+                };
+                // These tokens need the user's span: a `let` chain takes its edition from them.
                 let span = exit.question_token.span;
-                (choice.match_token, choice.brace_token) = (token::Match(span), token::Brace(span));
+                choice.match_token = token::Match(span);
+                choice.brace_token = token::Brace(span);
                 Expr::Match(choice)
             }
             _ => return,

@@ -1,5 +1,6 @@
 //! Builds a probed function: chooses how to wrap its body, then puts the records around it.
 
+mod handover;
 mod records;
 mod wrap;
 
@@ -9,14 +10,14 @@ use syn::{Block, Error, Lifetime, Result};
 
 use self::records::Records;
 use crate::args::Args;
-use crate::body::Survey;
 use crate::decisions::{self, Decision};
 use crate::function::Function;
 use crate::future::{self, Tail};
 use crate::output::Output;
+use crate::survey::Survey;
 use crate::tokens::rebrace;
-use crate::watch::{self, Obstacles, Values};
-use crate::{exits, params};
+use crate::watch::{Obstacles, Values};
+use crate::{exits, params, receiver};
 
 /// The ways to run a body and still see how it ends.
 enum Strategy {
@@ -55,16 +56,15 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
         ..
     } = function;
 
-    let (params, parameters) = params::read(
-        parameters,
-        !matches!(strategy, Strategy::Guard | Strategy::Future),
-    );
+    let moves_params = !matches!(strategy, Strategy::Guard | Strategy::Future);
+    let (params, parameters) = params::read(parameters, moves_params);
+    let may_lose_self =
+        || name == "drop" || (!is_async_trait && receiver::may_move(written.stream()));
     let obstacles = Obstacles {
         result_borrows: output.borrows(),
         // A future written by hand need not borrow the arguments, and must not be made to.
         all: matches!(strategy, Strategy::Future) && !is_async_trait,
-        receiver: args.state
-            && (name == "drop" || !is_async_trait && watch::may_move_self(written.stream())),
+        receiver: args.state && may_lose_self(),
     };
     let values = Values::plan(&args, &params, &obstacles)?;
     let redirect = matches!(strategy, Strategy::Block) && survey.has_exits;
@@ -103,16 +103,18 @@ impl Strategy {
             || survey.asks_for_caller
             || name == "index"
             || name == "index_mut";
+        let may_exit_early = survey.has_exits || survey.may_hide_exits;
         Ok(match args.no_wrap {
             Some(span) if function.is_async && !args.inherited => {
-                let message = "`no_wrap` cannot follow an `async fn` across `.await`; use `probe!` inside it instead";
+                let message = "`no_wrap` cannot follow an `async fn` across `.await`; \
+                               use `probe!` inside it instead";
                 return Err(Error::new(span, message));
             }
             _ if function.is_async => Self::Async,
             Some(_) => Self::Guard,
             None if survey.has_async && Tail::find(&function.body).is_some() => Self::Future,
             None if output.annotation().is_none() => Self::Guard,
-            None if tracks_caller || !(survey.has_exits || survey.may_hide_exits) => Self::Block,
+            None if tracks_caller || !may_exit_early => Self::Block,
             None => Self::Closure,
         })
     }

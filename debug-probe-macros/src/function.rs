@@ -51,7 +51,8 @@ impl Function {
             return Ok(None);
         };
         if let Some(keyword) = qualifiers.iter().find(|token| is_word(token, "const")) {
-            let message = "a `const fn` cannot be probed, because it may run at compile time; probe its callers";
+            let message = "a `const fn` cannot be probed, because it may run at compile time; \
+                           probe its callers";
             return Err(Error::new(keyword.span(), message));
         }
         let is_async = qualifiers.iter().any(|token| is_word(token, "async"));
@@ -91,6 +92,7 @@ impl Function {
             .iter()
             .position(|token| is_word(token, "where"))
             .unwrap_or(self.tail.len());
+        // The arrow is two tokens.
         self.tail.get(2..end).unwrap_or_default()
     }
 }

@@ -5,8 +5,9 @@ use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{quote, ToTokens};
 use syn::{GenericArgument, Type, TypeParamBound};
 
-use crate::output::{generic_arguments, peel, type_arguments, Output};
+use crate::output::Output;
 use crate::tokens::{bracketed, is_punct, is_word, rebrace, stream};
+use crate::types::{generic_arguments, peel, type_arguments};
 
 /// A body that ends in `async {…}`, `async {…}.boxed()` or `Box::pin(async {…})`.
 pub struct Tail {
@@ -14,15 +15,19 @@ pub struct Tail {
     /// `async` or `async move`.
     pub keywords: Vec<TokenTree>,
     pub block: Group,
+    /// The path `Box::pin`, and the parentheses of its call.
     before: Vec<TokenTree>,
     parentheses: Option<Group>,
+    /// The call `.boxed()`.
     after: Vec<TokenTree>,
 }
 
 impl Tail {
     pub fn find(body: &Group) -> Option<Self> {
         let mut statements: Vec<TokenTree> = body.stream().into_iter().collect();
-        let (mut before, mut parentheses, mut after) = (Vec::new(), None, Vec::new());
+        let mut before = Vec::new();
+        let mut parentheses = None;
+        let mut after = Vec::new();
         let (keywords, block) = match statements.as_slice() {
             [.., owner, _, _, pin, TokenTree::Group(arguments)]
                 if is_word(owner, "Box") && is_word(pin, "pin") =>
@@ -34,9 +39,8 @@ impl Tail {
                 let in_path = |token: &&TokenTree| {
                     matches!(token, TokenTree::Ident(_)) || is_punct(token, ':')
                 };
-                before = statements.split_off(
-                    statements.len() - statements.iter().rev().take_while(in_path).count(),
-                );
+                let path_length = statements.iter().rev().take_while(in_path).count();
+                before = statements.split_off(statements.len() - path_length);
                 found
             }
             [.., dot, method, _]
@@ -93,8 +97,8 @@ fn pop_async_block(tokens: &mut Vec<TokenTree>) -> Option<(Vec<TokenTree>, Group
     is_word(&keywords[0], "async").then_some((keywords, block))
 }
 
-/// Has the block that `#[async_trait]` wrote take `lent` instead of `self`, which it names once, to
-/// rename it.
+/// Replaces `self` with `lent` in a block that `#[async_trait]` wrote. Such a block names `self`
+/// only once, to give it another name.
 pub fn replace_self(block: &Group, lent: &Ident) -> Group {
     let mut tokens: Vec<TokenTree> = block.stream().into_iter().collect();
     if let Some(token) = tokens.iter_mut().find(|token| is_word(token, "self")) {
@@ -119,8 +123,8 @@ fn output_type(ty: &Type) -> Option<&Type> {
         ty @ Type::Path(path) => {
             let name = &path.path.segments.last()?.ident;
             let inner = type_arguments(ty).next()?;
-            // Only the aliases of the `futures` crate, which take a lifetime, are known to mean
-            // this.
+            // The aliases of the `futures` crate take a lifetime and then the output. Another alias
+            // of the same name may mean something else.
             let is_alias = (name == "BoxFuture" || name == "LocalBoxFuture")
                 && matches!(
                     generic_arguments(path.path.segments.last()?).next(),

@@ -1,20 +1,24 @@
 //! The macros behind `debug-probe`. Use them through that crate.
 
 mod args;
-mod body;
 mod container;
 mod decisions;
 mod event;
 mod exits;
 mod expand;
+mod field;
 mod function;
 mod future;
 mod output;
 mod params;
+mod receiver;
 mod runtime;
 #[cfg(feature = "__cli")]
 mod sources;
+mod survey;
+mod syntax;
 mod tokens;
+mod types;
 mod watch;
 
 use proc_macro::TokenStream;
@@ -63,8 +67,8 @@ fn attribute(
     }
 }
 
-/// Unlike `syn`'s own, this names no path: with the user's span, `::core` would mean something else
-/// in edition 2015.
+/// A `compile_error!` without a path. `syn` writes `::core::compile_error!`, and with the user's
+/// span `::core` means something else in edition 2015.
 fn report(error: syn::Error) -> proc_macro2::TokenStream {
     let message = error.to_string();
     quote::quote_spanned!(error.span()=> compile_error! { #message })

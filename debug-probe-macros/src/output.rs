@@ -3,15 +3,20 @@
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{quote, ToTokens};
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, PathArguments, Type, TypeParamBound};
+use syn::{PathArguments, Type, TypeParamBound};
 
 use crate::tokens::{is_punct, is_word, stream, ungroup};
+use crate::types::{peel, type_arguments};
 
 /// Whether a type is surely no `Result` and hides no lifetime, which spares the compiler a question
 /// for each function.
 fn is_plain(name: &Ident) -> bool {
-    const PLAIN: &str = " bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize Box Option String Vec ";
-    PLAIN.contains(&format!(" {name} "))
+    #[rustfmt::skip]
+    const PLAIN: &[&str] = &[
+        "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16",
+        "u32", "u64", "u128", "usize", "Box", "Option", "String", "Vec",
+    ];
+    PLAIN.contains(&name.to_string().as_str())
 }
 
 pub enum Output {
@@ -20,8 +25,8 @@ pub enum Output {
     /// An `impl Trait` that the body's types depend on: naming the result as `_` would change how
     /// they are inferred.
     Opaque,
-    /// A type with `_` for each `impl Trait` inside. What those hide may not be inferred yet, so is
-    /// not looked at.
+    /// A type with `_` for each `impl Trait` inside. Values of those types are not recorded,
+    /// because the types may not be inferred yet.
     PartlyOpaque {
         ty: TokenStream,
         error_is_named: bool,
@@ -68,18 +73,20 @@ impl Output {
         let error_is_named = !type_arguments(ty)
             .skip(1)
             .any(|ty| has_opaque(ty.to_token_stream()));
-        let (mut erased, mut eraser) = (
-            syn::parse2(ty.to_token_stream()).ok()?,
-            Eraser {
-                hides_closure: false,
-            },
-        );
+        let mut erased = syn::parse2(ty.to_token_stream()).ok()?;
+        let mut eraser = Eraser {
+            hides_closure: false,
+        };
         eraser.visit_type_mut(&mut erased);
-        // No signature reaches a closure through `Ok(…)` in any case, and a `Result`'s outcome is
-        // worth seeing.
-        let is_result = matches!(ty, Type::Path(ty) if ty.path.segments.iter().any(|name| name.ident == "Result"));
+        // A closure inside `Ok(…)` gets no signature from the return type anyway, so nothing is
+        // lost by erasing it, and the outcome of a `Result` is worth recording.
+        let is_result = match ty {
+            Type::Path(ty) => ty.path.segments.iter().any(|name| name.ident == "Result"),
+            _ => false,
+        };
         let ty = erased.into_token_stream();
-        ((is_result || !eraser.hides_closure) && !has_opaque(ty.clone()))
+        let keeps_inference = is_result || !eraser.hides_closure;
+        (keeps_inference && !has_opaque(ty.clone()))
             .then_some(Self::PartlyOpaque { ty, error_is_named })
     }
 
@@ -106,57 +113,23 @@ fn borrows(ty: TokenStream) -> Borrows {
     let mut verdict = Borrows::No;
     for (index, token) in tokens.iter().enumerate() {
         let after_tick = index > 0 && is_punct(&tokens[index - 1], '\'');
+        let before_tick = || {
+            tokens
+                .get(index + 1)
+                .is_some_and(|next| is_punct(next, '\''))
+        };
         let found = match token {
             TokenTree::Group(group) => borrows(group.stream()),
             TokenTree::Ident(name) if after_tick && name == "_" => Borrows::Yes,
             TokenTree::Ident(name) if !after_tick && name != "Self" && !is_plain(name) => {
                 Borrows::Perhaps
             }
-            _ if is_punct(token, '&')
-                && !tokens
-                    .get(index + 1)
-                    .is_some_and(|next| is_punct(next, '\'')) =>
-            {
-                Borrows::Yes
-            }
+            _ if is_punct(token, '&') && !before_tick() => Borrows::Yes,
             _ => Borrows::No,
         };
         verdict = verdict.max(found);
     }
     verdict
-}
-
-/// A type without its parentheses, visible or not.
-pub fn peel(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => peel(&group.elem),
-        Type::Paren(paren) => peel(&paren.elem),
-        _ => ty,
-    }
-}
-
-/// The `A` and `B` of `path::Name<'a, A, B>`.
-pub fn type_arguments(ty: &Type) -> impl Iterator<Item = &Type> {
-    let last = if let Type::Path(path) = ty {
-        path.path.segments.last()
-    } else {
-        None
-    };
-    last.into_iter()
-        .flat_map(generic_arguments)
-        .filter_map(|argument| match argument {
-            GenericArgument::Type(ty) => Some(ty),
-            _ => None,
-        })
-}
-
-pub fn generic_arguments(segment: &syn::PathSegment) -> impl Iterator<Item = &GenericArgument> {
-    let list = if let PathArguments::AngleBracketed(list) = &segment.arguments {
-        Some(&list.args)
-    } else {
-        None
-    };
-    list.into_iter().flatten()
 }
 
 fn has_opaque(tokens: TokenStream) -> bool {
@@ -166,6 +139,7 @@ fn has_opaque(tokens: TokenStream) -> bool {
     })
 }
 
+/// Replaces each `impl Trait` with `_`.
 struct Eraser {
     /// A closure takes its signature from an `Fn` bound, which `_` would lose.
     hides_closure: bool,
@@ -176,10 +150,17 @@ impl VisitMut for Eraser {
         let Type::ImplTrait(opaque) = ty else {
             return visit_mut::visit_type_mut(self, ty);
         };
-        self.hides_closure |= opaque.bounds.iter().any(|bound| {
-            let last = if let TypeParamBound::Trait(bound) = bound { bound.path.segments.last() } else { None };
-            last.is_some_and(|last| matches!(&last.arguments, PathArguments::Parenthesized(f) if !f.inputs.is_empty()))
-        });
+        self.hides_closure |= opaque.bounds.iter().any(is_fn_with_arguments);
         *ty = Type::Verbatim(quote!(_));
+    }
+}
+
+fn is_fn_with_arguments(bound: &TypeParamBound) -> bool {
+    let TypeParamBound::Trait(bound) = bound else {
+        return false;
+    };
+    match bound.path.segments.last().map(|last| &last.arguments) {
+        Some(PathArguments::Parenthesized(signature)) => !signature.inputs.is_empty(),
+        _ => false,
     }
 }

@@ -16,8 +16,8 @@ pub enum Holds {
     Shared,
     /// A `&mut` that only the result can keep borrowed.
     Unique,
-    /// A `&'a mut`, which the body may store in anything that knows `'a`.
-    UniqueForLong,
+    /// A `&'a mut` with a named lifetime. The body may store it in anything that has `'a`.
+    UniqueNamed,
 }
 
 pub struct Param {
@@ -45,11 +45,13 @@ enum Form {
     },
 }
 
-/// Reads the parameters, and gives the list to declare: if they are to move, it has a plain name
-/// for each.
+/// Reads the parameters, and gives the list for the new signature. If they are to move into a
+/// wrapper, each has a plain name in that list, and no pattern.
 pub fn read(list: Group, will_move: bool) -> (Vec<Param>, Group) {
     let tokens: Vec<TokenTree> = list.stream().into_iter().collect();
-    let (mut rest, mut params, mut declared) = (tokens.as_slice(), Vec::new(), Vec::new());
+    let mut rest = tokens.as_slice();
+    let mut params = Vec::new();
+    let mut declared = Vec::new();
     while !rest.is_empty() {
         let length = find_outside_angles(rest, &|token| is_punct(token, ','))
             .map_or(rest.len(), |comma| comma + 1);
@@ -61,14 +63,12 @@ pub fn read(list: Group, will_move: bool) -> (Vec<Param>, Group) {
         ));
         rest = &rest[length..];
     }
-    (
-        params,
-        if will_move {
-            rebrace(&list, declared.into_iter().collect())
-        } else {
-            list
-        },
-    )
+    let list = if will_move {
+        rebrace(&list, declared.into_iter().collect())
+    } else {
+        list
+    };
+    (params, list)
 }
 
 impl Param {
@@ -78,7 +78,8 @@ impl Param {
         will_move: bool,
         declared: &mut Vec<TokenTree>,
     ) -> Self {
-        let (mut conditions, mut lints) = (TokenStream::new(), TokenStream::new());
+        let mut conditions = TokenStream::new();
+        let mut lints = TokenStream::new();
         while let [hash, attribute, rest @ ..] = tokens {
             let Some(inside) =
                 bracketed(attribute, Delimiter::Bracket).filter(|_| is_punct(hash, '#'))
@@ -96,7 +97,7 @@ impl Param {
                 "allow" | "expect" => lints.extend(stream(&tokens[..2])),
                 _ => {}
             }
-            // Only the binding that the body sees can meet an expectation.
+            // An `#[expect]` moves to the binding that the body sees, where the lint will fire.
             declared.extend(tokens[..2].iter().filter(|_| name != "expect").cloned());
             tokens = rest;
         }
@@ -122,7 +123,8 @@ impl Param {
         };
         declared.push(param.name.clone().into());
         declared.extend_from_slice(typed);
-        (param.conditions, param.lints) = (conditions, lints);
+        param.conditions = conditions;
+        param.lints = lints;
         param
     }
 
@@ -149,15 +151,13 @@ impl Param {
     }
 
     fn pattern(pattern: TokenStream, index: usize, will_move: bool) -> Self {
-        let (mut loosen, mut by_reference) = (
-            Loosen {
-                bindings: Vec::new(),
-            },
-            TokenStream::new(),
-        );
+        let mut rewriter = ByReference {
+            bindings: Vec::new(),
+        };
+        let mut by_reference = TokenStream::new();
         if let Ok(mut parsed) = Pat::parse_single.parse2(pattern.clone()) {
-            loosen.visit_pat_mut(&mut parsed);
-            if will_move && !loosen.bindings.is_empty() {
+            rewriter.visit_pat_mut(&mut parsed);
+            if will_move && !rewriter.bindings.is_empty() {
                 by_reference = parsed.into_token_stream();
             }
         }
@@ -165,7 +165,7 @@ impl Param {
         Self::new(
             name,
             Holds::Value,
-            loosen.bindings,
+            rewriter.bindings,
             Form::Pattern {
                 pattern,
                 by_reference,
@@ -191,7 +191,7 @@ impl Param {
     }
 
     /// A statement that binds the names in a pattern to references, so that they can be recorded.
-    pub fn peek(&self) -> Option<TokenStream> {
+    pub fn bind_by_reference(&self) -> Option<TokenStream> {
         let Self {
             name,
             conditions,
@@ -243,7 +243,7 @@ fn holds(ty: &[TokenTree]) -> Holds {
             if was_elided(lifetime.to_string()) {
                 Holds::Unique
             } else {
-                Holds::UniqueForLong
+                Holds::UniqueNamed
             }
         }
         _ => Holds::Shared,
@@ -251,17 +251,18 @@ fn holds(ty: &[TokenTree]) -> Holds {
 }
 
 /// Takes `&`, `ref` and `mut` out of a pattern, and notes its bindings.
-struct Loosen {
+struct ByReference {
     bindings: Vec<Ident>,
 }
 
-impl VisitMut for Loosen {
+impl VisitMut for ByReference {
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
         while let Pat::Reference(reference) = pattern {
             *pattern = std::mem::replace(&mut *reference.pat, Pat::Verbatim(TokenStream::new()));
         }
         if let Pat::Ident(binding) = pattern {
-            (binding.by_ref, binding.mutability) = (None, None);
+            binding.by_ref = None;
+            binding.mutability = None;
             let is_constant = binding.ident.to_string().starts_with(char::is_uppercase);
             if !is_constant && !self.bindings.contains(&binding.ident) {
                 self.bindings.push(binding.ident.clone());

@@ -11,8 +11,8 @@ pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-/// The line that a token is on. `line!()` tells it only if every token of the call claims to be
-/// written there.
+/// The line that a token is on. `line!()` gives that line only if every token of the macro call has
+/// the token's span.
 pub fn line(span: Span) -> TokenStream {
     quote_spanned!(span=> __probe::line!())
 }

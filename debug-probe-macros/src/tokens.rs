@@ -18,8 +18,8 @@ pub fn bracketed(token: &TokenTree, delimiter: Delimiter) -> Option<&Group> {
     }
 }
 
-/// Other tokens in the same brackets. Their span decides the edition's rules for the temporaries of
-/// a tail.
+/// Other tokens in the same brackets. The brackets keep their span, because its edition decides
+/// when the temporaries of a tail expression are dropped.
 pub fn rebrace(brackets: &Group, tokens: TokenStream) -> Group {
     let mut group = Group::new(brackets.delimiter(), tokens);
     group.set_span(brackets.span());
@@ -48,12 +48,12 @@ pub fn find_outside_angles(
     tokens: &[TokenTree],
     is_wanted: &dyn Fn(&TokenTree) -> bool,
 ) -> Option<usize> {
-    let (mut index, mut depth) = (0, 0usize);
+    let mut index = 0;
+    let mut depth = 0usize;
     while let Some(token) = tokens.get(index) {
-        let punct = if let TokenTree::Punct(punct) = token {
-            Some((punct.as_char(), punct.spacing()))
-        } else {
-            None
+        let punct = match token {
+            TokenTree::Punct(punct) => Some((punct.as_char(), punct.spacing())),
+            _ => None,
         };
         let is_before = |c| tokens.get(index + 1).is_some_and(|next| is_punct(next, c));
         match punct {

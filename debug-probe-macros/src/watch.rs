@@ -1,19 +1,21 @@
 //! Decides which values a call records on entry, and which of them can be read again on exit.
 
-use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Error, Result};
 
-use crate::args::{self, Args, Field};
+use crate::args::Args;
+use crate::field::{self, Field};
 use crate::output::Borrows;
 use crate::params::{Holds, Param};
 use crate::runtime::{capture, Format};
-use crate::tokens::{is_punct, is_word, mentions};
+use crate::tokens::mentions;
 
 /// One key of a record's `data`.
 pub struct Entry {
     pub key: String,
+    /// The `#[cfg]` attributes of its parameter.
     pub conditions: TokenStream,
     pub value: TokenStream,
     /// The result might hold on to what this reads, and only the compiler can tell.
@@ -28,7 +30,7 @@ pub struct Values {
     pub kept: Vec<Ident>,
 }
 
-/// What stands between `state` and a parameter at the exit.
+/// What may keep `state` from reading a parameter at the exit.
 pub struct Obstacles {
     pub result_borrows: Borrows,
     /// No parameter can be reached.
@@ -39,7 +41,7 @@ pub struct Obstacles {
 
 impl Values {
     pub fn plan(args: &Args, params: &[Param], obstacles: &Obstacles) -> Result<Self> {
-        args::distinct(args.fields.iter().chain(&args.watch))?;
+        field::distinct(args.fields.iter().chain(&args.watch))?;
         let mut values = Self::default();
         for param in params {
             let has_state = args.state
@@ -56,10 +58,8 @@ impl Values {
                     .iter()
                     .chain(&args.watch)
                     .any(|field| field.key == key);
-                if is_given
-                    || args.skips(&key)
-                    || !has_state && (args.skip_all || param.is_receiver())
-                {
+                let is_wanted = has_state || !(args.skip_all || param.is_receiver());
+                if is_given || args.skips(&key) || !is_wanted {
                     continue;
                 }
                 let entry = |may_be_borrowed| Entry {
@@ -74,7 +74,7 @@ impl Values {
                     Holds::Shared => true,
                     Holds::Unique if param.is_receiver() && obstacles.receiver => false,
                     Holds::Unique => borrowed != Borrows::Yes,
-                    Holds::Value | Holds::UniqueForLong => false,
+                    Holds::Value | Holds::UniqueNamed => false,
                 };
                 if has_state && is_readable && !obstacles.all {
                     values.on_exit.push(entry(borrowed == Borrows::Perhaps));
@@ -186,65 +186,26 @@ fn borrowed_by_result(param: &Param, params: &[Param], obstacles: &Obstacles) ->
 
 /// The keys of some entries, as a `&[&str]`.
 pub fn keys(entries: &[Entry]) -> TokenStream {
-    let keys = entries.iter().map(
-        |Entry {
-             key, conditions, ..
-         }| quote!(#conditions #key),
-    );
+    let keys = entries.iter().map(|entry| {
+        let Entry {
+            key, conditions, ..
+        } = entry;
+        quote!(#conditions #key)
+    });
     quote!(&[#(#keys),*])
 }
 
 /// Their values, as a `&[Value]`, with or without those that the result might hold on to.
 pub fn values(entries: &[Entry], with_borrowed: bool) -> TokenStream {
-    let values = entries.iter().map(
-        |Entry {
-             conditions,
-             value,
-             may_be_borrowed,
-             ..
-         }| match may_be_borrowed {
-            true if !with_borrowed => quote!(#conditions __probe::Value::Absent),
-            _ => quote!(#conditions #value),
-        },
-    );
-    quote!(&[#(#values),*])
-}
-
-/// Whether a body might move its `&mut self` away. Whether `f(self)` moves or reborrows depends on
-/// `f`.
-pub fn may_move_self(body: TokenStream) -> bool {
-    let tokens: Vec<TokenTree> = body.into_iter().collect();
-    tokens.iter().enumerate().any(|(index, token)| match token {
-        TokenTree::Group(group) => may_move_self(group.stream()),
-        TokenTree::Ident(word) if word == "move" => {
-            let closure = tokens[index..]
-                .iter()
-                .take_while(|token| !is_punct(token, ';'));
-            mentions(closure.cloned().collect(), &Ident::new("self", word.span()))
+    let values = entries.iter().map(|entry| {
+        let Entry {
+            conditions, value, ..
+        } = entry;
+        if entry.may_be_borrowed && !with_borrowed {
+            quote!(#conditions __probe::Value::Absent)
+        } else {
+            quote!(#conditions #value)
         }
-        TokenTree::Ident(word) if word == "self" => {
-            !is_place(&tokens[..index], tokens.get(index + 1))
-        }
-        _ => false,
-    })
-}
-
-/// Whether a `self` between these tokens is only looked into.
-fn is_place(before: &[TokenTree], next: Option<&TokenTree>) -> bool {
-    let is_projected = next.is_some_and(|next| match next {
-        TokenTree::Group(index) => index.delimiter() == Delimiter::Bracket,
-        _ => is_punct(next, '.') || is_punct(next, ':'),
     });
-    is_projected
-        || match before {
-            // `let Pattern(…) = self`
-            [.., TokenTree::Group(_), equals] if is_punct(equals, '=') => true,
-            [.., last] => {
-                is_punct(last, '*')
-                    || is_punct(last, '&')
-                    || is_word(last, "mut")
-                    || is_word(last, "match")
-            }
-            [] => false,
-        }
+    quote!(&[#(#values),*])
 }

@@ -41,14 +41,18 @@ impl Records<'_> {
         needs_import: bool,
     ) -> TokenStream {
         let Self { args, values, .. } = self;
-        let (runtime, site) = (args.runtime(), site());
+        let runtime = args.runtime();
+        let site = site();
         let mut items = quote!(use #runtime::__private::{self as __probe, Capture as _};);
         if needs_import && !args.no_import {
             // Ours shadows any import that the module has. Use that one too, or it would be
             // reported as unused.
             items.extend(quote! {
                 use #runtime::prelude::probe;
-                const _: () = { use #runtime::prelude::__PRELUDE; { use self::*; probe!(@nothing); __PRELUDE } };
+                const _: () = {
+                    use #runtime::prelude::__PRELUDE;
+                    { use self::*; probe!(@nothing); __PRELUDE }
+                };
             });
         }
         let name = match &args.name {
@@ -64,30 +68,26 @@ impl Records<'_> {
                 quote!(of(__probe::module_path!(), __probe::type_name::<__Here>))
             }
         };
-        let (at, log) = (line(function.span()), optional(args.file.as_ref()));
-        let (entry_keys, exit_keys) = (watch::keys(&values.on_entry), watch::keys(&values.on_exit));
+        let at = line(function.span());
+        let log = optional(args.file.as_ref());
+        let entry_keys = watch::keys(&values.on_entry);
+        let exit_keys = watch::keys(&values.on_exit);
         let reveal = args.reveal.iter().map(|field| &field.key);
         items.extend(quote! {
             static #site: __probe::Site = __probe::Site::function(
-                __probe::Name::#name, __probe::file!(), #at, #log, #entry_keys, #exit_keys, &[#(#reveal),*]
+                __probe::Name::#name, __probe::file!(), #at, #log,
+                #entry_keys, #exit_keys, &[#(#reveal),*]
             );
         });
         if !decisions.is_empty() {
             let count = decisions.len();
-            let sites = decisions.iter().zip(0u32..).map(
-                |(
-                    Decision {
-                        kind,
-                        span,
-                        cond,
-                        arms,
-                    },
-                    id,
-                )| {
-                    let at = line(*span);
-                    quote!(__probe::Site::branch(&#site, #at, #id, #kind, #cond, &[#(#arms),*]))
-                },
-            );
+            let sites = decisions.iter().zip(0u32..).map(|(decision, id)| {
+                let Decision {
+                    kind, cond, arms, ..
+                } = decision;
+                let at = line(decision.span);
+                quote!(__probe::Site::branch(&#site, #at, #id, #kind, #cond, &[#(#arms),*]))
+            });
             items.extend(
                 quote!(static __DEBUG_PROBE_DECISIONS: [__probe::Site; #count] = [#(#sites),*];),
             );
@@ -97,49 +97,50 @@ impl Records<'_> {
 
     /// An expression that writes the `enter` record and gives the `Call`.
     pub fn enter(&self) -> TokenStream {
-        let (site, values, aside) = (
-            site(),
-            watch::values(&self.values.on_entry, true),
-            local("__aside"),
-        );
+        let site = site();
+        let values = watch::values(&self.values.on_entry, true);
+        let silence = local("__silence");
         let enter = if self.args.fields.is_empty() && self.args.watch.is_empty() {
             quote!(__probe::Call::enter(&#site, #values))
         } else {
             quote!(match __probe::Silence::begin() {
-                __probe::Some(#aside) => __probe::Call::enter(&#site, #aside.end(#values)),
+                __probe::Some(#silence) => __probe::Call::enter(&#site, #silence.end(#values)),
                 __probe::None => __probe::Call::unrecorded(),
             })
         };
-        let peeks: TokenStream = self.params.iter().filter_map(Param::peek).collect();
+        let bindings: TokenStream = self
+            .params
+            .iter()
+            .filter_map(Param::bind_by_reference)
+            .collect();
         let call = call();
-        if peeks.is_empty() {
+        if bindings.is_empty() {
             enter
         } else {
-            quote!({ #peeks let #call = #enter; #call })
+            quote!({ #bindings let #call = #enter; #call })
         }
     }
 
     /// A block that writes the `exit` record and gives the result.
     pub fn exit(&self) -> TokenStream {
         let result = result();
+        let on_exit = &self.values.on_exit;
+        let may_be_borrowed = on_exit.iter().any(|entry| entry.may_be_borrowed);
         let exit = match self.output {
             Output::Never => TokenStream::new(),
-            Output::Named { ty, .. }
-                if self
-                    .values
-                    .on_exit
-                    .iter()
-                    .any(|entry| entry.may_be_borrowed) =>
-            {
-                let (with, without, lifetime) = (
-                    self.exit_watching(true),
-                    self.exit_watching(false),
-                    local("__lifetime"),
-                );
+            Output::Named { ty, .. } if may_be_borrowed => {
+                let with = self.exit_watching(true);
+                let without = self.exit_watching(false);
+                let lifetime = local("__lifetime");
                 quote! {
                     use __probe::{Borrows as _, Independent as _};
                     let #lifetime = &__probe::Lifetime::<fn(&()) -> #ty>::OF;
-                    if #lifetime.__debug_probe_independent() { #lifetime.__debug_probe_proceed(); #with } else { #without }
+                    if #lifetime.__debug_probe_independent() {
+                        #lifetime.__debug_probe_proceed();
+                        #with
+                    } else {
+                        #without
+                    }
                 }
             }
             _ => self.exit_watching(true),
@@ -151,23 +152,22 @@ impl Records<'_> {
         if self.values.on_exit.is_empty() {
             return self.exit_with(&quote!(&[]));
         }
-        let (values, watched, aside) = (
-            watch::values(&self.values.on_exit, with_borrowed),
-            local("__watched"),
-            local("__aside"),
-        );
+        let values = watch::values(&self.values.on_exit, with_borrowed);
+        let watched = local("__watched");
+        let silence = local("__silence");
         let exit = self.exit_with(&quote!(#watched));
         if self.args.watch.is_empty() {
             quote!(match #values { #watched => { #exit } };)
         } else {
-            quote!(if let __probe::Some(#aside) = __probe::Silence::begin() {
-                match #aside.end(#values) { #watched => { #exit } };
+            quote!(if let __probe::Some(#silence) = __probe::Silence::begin() {
+                match #silence.end(#values) { #watched => { #exit } };
             })
         }
     }
 
     fn exit_with(&self, watched: &TokenStream) -> TokenStream {
-        let (call, result) = (call(), result());
+        let call = call();
+        let result = result();
         let value = |is_seen: bool, reference: TokenStream| match is_seen && !self.args.skip_ret {
             true => capture(reference, Format::Automatic),
             false => quote!(__probe::Value::Absent),
@@ -183,16 +183,16 @@ impl Records<'_> {
                 return quote!(#call.exit(__probe::Outcome::Return, #value, #watched););
             }
         };
-        let (outcome, inner) = (local("__outcome"), local("__inner"));
-        let (ok, error) = (
-            value(sees_value, quote!(#inner)),
-            value(sees_error, quote!(#inner)),
-        );
+        let outcome = local("__outcome");
+        let inner = local("__inner");
+        let ok = value(sees_value, quote!(#inner));
+        let error = value(sees_error, quote!(#inner));
         quote! {
             use __probe::{Plain as _, SplitResult as _};
             match (&__probe::Returned(&#result)).__debug_probe_split() {
                 __probe::Split::Value(#outcome, #inner) => #call.exit(#outcome, #ok, #watched),
-                __probe::Split::Error(#inner) => #call.exit(__probe::Outcome::Err, #error, #watched),
+                __probe::Split::Error(#inner) =>
+                    #call.exit(__probe::Outcome::Err, #error, #watched),
             };
         }
     }

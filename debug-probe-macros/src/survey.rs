@@ -1,15 +1,19 @@
 //! What the tokens of a body reveal without being parsed.
 
-// The compiler's own types come optimised, and this walk visits every token of every probed
-// function.
+// This walk visits every token of every probed function, so it uses the compiler's own types. They
+// are optimised, and those of `proc_macro2` are not in a dev build.
 use proc_macro::{TokenStream, TokenTree};
 
 use crate::runtime::SITE;
 
 /// Macros that never return from the function, and keywords that `!(…)` may follow.
-const HARMLESS: &str = " assert assert_eq assert_ne cfg concat debug_assert debug_assert_eq debug_assert_ne eprint \
-                        eprintln format format_args if line matches panic print println probe stringify todo \
-                        unimplemented unreachable vec while write writeln ";
+#[rustfmt::skip]
+const NEVER_RETURN: &[&str] = &[
+    "assert", "assert_eq", "assert_ne", "cfg", "concat", "debug_assert", "debug_assert_eq",
+    "debug_assert_ne", "eprint", "eprintln", "format", "format_args", "if", "line", "matches",
+    "panic", "print", "println", "probe", "stringify", "todo", "unimplemented", "unreachable",
+    "vec", "while", "write", "writeln",
+];
 
 #[derive(Default)]
 pub struct Survey {
@@ -22,6 +26,7 @@ pub struct Survey {
     /// It mentions `Location::caller`, so it may have inherited `#[track_caller]` from a trait.
     pub asks_for_caller: bool,
     pub has_async: bool,
+    /// It has been through `#[probe]` already.
     pub is_probed: bool,
     calls_probe: bool,
     /// It defines or imports a `probe!` itself.
@@ -42,7 +47,12 @@ impl Survey {
     fn read(&mut self, tokens: TokenStream) {
         // The last word, while nothing but a `!` has followed it.
         let mut word = String::new();
-        let (mut has_bang, mut colons, mut in_path) = (false, 0, false);
+        let mut has_bang = false;
+        // The colons since that word.
+        let mut colons = 0;
+        // That word came after a `::`.
+        let mut in_path = false;
+        // The statement began with `use debug_probe`.
         let mut is_import = false;
         for token in tokens {
             match token {
@@ -59,7 +69,10 @@ impl Survey {
                         SITE => self.is_probed = true,
                         _ => {}
                     }
-                    (word, has_bang, in_path, colons) = (next, false, colons == 2, 0);
+                    word = next;
+                    has_bang = false;
+                    in_path = colons == 2;
+                    colons = 0;
                     continue;
                 }
                 TokenTree::Punct(punct) => match punct.as_char() {
@@ -68,24 +81,29 @@ impl Survey {
                         continue;
                     }
                     ':' => {
-                        (has_bang, colons) = (false, colons + 1);
+                        has_bang = false;
+                        colons += 1;
                         word.clear();
                         continue;
                     }
                     ';' => is_import = false,
-                    '?' => (self.has_exits, self.may_decide) = (true, true),
+                    '?' => {
+                        self.has_exits = true;
+                        self.may_decide = true;
+                    }
                     _ => {}
                 },
                 TokenTree::Group(group) => {
                     if has_bang {
                         self.calls_probe |= word == "probe" && !in_path;
-                        self.may_hide_exits |= !HARMLESS.contains(&format!(" {word} "));
+                        self.may_hide_exits |= !NEVER_RETURN.contains(&word.as_str());
                     }
                     self.read(group.stream());
                 }
                 TokenTree::Literal(_) => {}
             }
-            (has_bang, colons) = (false, 0);
+            has_bang = false;
+            colons = 0;
             word.clear();
         }
     }
