@@ -57,7 +57,8 @@ impl Sink {
         }
     }
 
-    /// Notes which value is being formatted, so that the collector can name it if its `Debug` hangs.
+    /// Notes which value is being formatted, so that the collector can name it if its `Debug`
+    /// hangs.
     pub fn set_formatting(&self, formatting: Option<Formatting>) {
         if let Some(writer) = &self.writer {
             writer.set_formatting(formatting);

@@ -91,8 +91,8 @@ pub fn with_high_descriptor(file: File) -> File {
     file
 }
 
-/// One step of a wait for another thread. It yields at first and sleeps only later, because sleeping
-/// would pull apart threads that were racing, and so hide the race.
+/// One step of a wait for another thread. It yields at first and sleeps only later, because
+/// sleeping would pull apart threads that were racing, and so hide the race.
 pub fn wait_a_moment(tries: &mut u32) {
     *tries = tries.saturating_add(1);
     if *tries < 10_000 {

@@ -77,8 +77,8 @@ fn install() {
             listener.note_message(info.payload());
             theirs(info);
         } else if cfg!(panic = "abort") || format!("{info:?}").contains("can_unwind: false") {
-            // This panic will end the program. Any other from a `Debug` under a probe is caught, and
-            // shows only in the record.
+            // This panic will end the program. Any other from a `Debug` under a probe is caught,
+            // and shows only in the record.
             theirs(info);
             let _ = writeln!(io::stderr(), "{FATAL_DEBUG}");
         }

@@ -35,7 +35,8 @@ pub struct Reader {
     dir: PathBuf,
     logs: Logs,
     sources: Vec<Source>,
-    /// The pid and start time of each closed process. Its files are ignored if they are still there.
+    /// The pid and start time of each closed process. Its files are ignored if they are still
+    /// there.
     retired: HashSet<(u32, u64)>,
     body: Vec<u8>,
     /// What an earlier collector wrote last, which the spool may not know to be logged.

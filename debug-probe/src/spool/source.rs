@@ -110,8 +110,8 @@ impl Source {
         self.cursors.iter_mut().for_each(Cursor::refresh);
     }
 
-    /// Moves a cursor to its next record that is not in the log, and gives that record's time. On the
-    /// way it reads shapes, the test's name and the `process` record.
+    /// Moves a cursor to its next record that is not in the log, and gives that record's time. On
+    /// the way it reads shapes, the test's name and the `process` record.
     pub fn next_time(&mut self, cursor: usize, body: &mut Vec<u8>) -> Option<u64> {
         let cursor = &mut self.cursors[cursor];
         loop {

@@ -102,6 +102,7 @@ impl<'a> Writer<'a> {
         self.push(entry::RECORD, time, body)
     }
 
+    #[inline]
     fn push(&mut self, sort: u8, time: u64, body: &[u8]) -> Result<(), Refusal> {
         let length = entry::words(body.len());
         if !matches!(&self.chunk, Some(chunk) if self.end + length <= chunk.length) {
@@ -111,6 +112,12 @@ impl<'a> Writer<'a> {
         if self.spool.state().load(SeqCst) == state::OPEN {
             return Ok(());
         }
+        self.confirm_last_entry()
+    }
+
+    /// Finds out whether an entry counts that was committed while the spool was not open.
+    #[cold]
+    fn confirm_last_entry(&mut self) -> Result<(), Refusal> {
         match self.ask_collector() {
             Answer::Logged | Answer::Kept => Ok(()),
             Answer::Missed => Err(Refusal::Gone),

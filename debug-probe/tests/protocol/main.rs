@@ -1,8 +1,8 @@
 //! The spool's protocol under loom, which tries the ways in which threads can interleave and the
 //! stale values that each ordering lets them read.
 //!
-//! The writer and the reader are the runtime's own files. Only the modules around them are replaced:
-//! `platform` by loom's atomics and a folder in memory, and `log` by a list of lines.
+//! The writer and the reader are the runtime's own files. Only the modules around them are
+//! replaced: `platform` by loom's atomics and a folder in memory, and `log` by a list of lines.
 
 mod log;
 mod platform;

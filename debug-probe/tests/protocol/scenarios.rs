@@ -1,4 +1,5 @@
-//! Each scenario ends with the same promise: every record is in the log once, in its thread's order.
+//! Each scenario ends with the same promise: every record is in the log once, in its thread's
+//! order.
 
 use std::ops::Range;
 use std::path::Path;
