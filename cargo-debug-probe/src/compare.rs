@@ -1,122 +1,140 @@
-//! Lays a bad run beside a good one, call by call, and finds where they part.
+//! Compares a bad run with a good one, call by call, and finds where they part.
 //!
-//! `side` indexes a run, `pair` says which calls correspond, `change` compares two values, `walk`
-//! goes through both trees and weighs each difference, and `rank` orders them.
+//! `index` hashes each call of a run, `scope` and `align` decide which parts of the two runs
+//! correspond, and `change` compares two values. `walk` goes through both call trees and weighs
+//! each difference, `rank` orders the differences, and `outcome` draws the conclusion.
 
+mod align;
+mod baseline;
 mod change;
 mod decisions;
 mod digest;
+mod discrepancy;
 mod field;
-mod finding;
 mod ignore;
+mod index;
+mod matching;
 pub mod noise;
+mod outcome;
 mod pair;
 mod rank;
 mod scope;
-mod side;
+mod shape;
+mod suspect;
+mod value_hash;
 mod walk;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-pub use self::change::Change;
+use self::baseline::{Purpose, Variation};
 use self::decisions::Decisions;
-pub use self::field::{answer, arguments};
-pub use self::finding::{Difference, Finding, Input, Weight};
+pub use self::discrepancy::InputMatch;
 pub use self::ignore::Ignore;
-use self::noise::Noise;
-use self::side::Side;
-use self::walk::{Lessons, Walk};
+use self::index::Index;
+pub use self::outcome::{Comparison, Conclusion};
+pub use self::pair::{Pair, Side};
+pub use self::suspect::{Confidence, Suspect, SuspectKind};
+use self::walk::Walk;
+use crate::host::process::Status;
+use crate::runs::run::Run;
+use crate::text::limit::Limit;
 use crate::trace::read::Reading;
 use crate::trace::tree::Tree;
 
-/// A run that has been read.
-pub type Run = (Tree, Reading);
-
-/// What is known of the two runs besides their logs.
-#[derive(Clone, Copy, Default)]
-pub struct Circumstances {
-    /// Whether they ran the same source, where that is known.
-    pub same_code: Option<bool>,
-    /// Whether both ran on this machine, so that their monotonic clocks can be compared.
-    pub same_machine: bool,
-    /// Whether one failed and the other passed, so that something must differ.
-    pub ended_differently: bool,
+/// A run whose log has been read.
+pub struct LoadedRun<'a> {
+    /// What messages call it.
+    pub label: &'a str,
+    pub tree: Tree,
+    pub reading: Reading,
+    /// Set where `run` or `trials` recorded it.
+    pub recorded: Option<&'a Run>,
 }
 
-pub struct Comparison<'t> {
-    /// Best first. Empty where the runs agree.
-    pub suspects: Vec<Finding<'t>>,
-    /// Differences that scheduling can explain, where there is no other.
-    pub doubts: Vec<Finding<'t>>,
-    /// The fields or functions in which each kind of noise was passed over.
-    pub noise: BTreeMap<Noise, BTreeSet<String>>,
-    pub cuts: Cuts,
-    pub only_in_good: Vec<&'t str>,
-    pub only_in_bad: Vec<&'t str>,
-}
-
-/// The values of the bad run that were compared only in part.
-pub struct Cuts {
-    /// How many calls and events hold one.
-    pub places: usize,
-    /// Whether one is a string or a collection.
-    pub in_bulk: bool,
-}
-
+/// Compares two runs. A baseline is another good run, and `limit` says how many further suspects
+/// and callers to describe.
 pub fn compare<'t>(
-    good: &'t Run,
-    bad: &'t Run,
-    baselines: &'t [Run],
-    ignore: &'t Ignore,
-    circumstances: Circumstances,
+    runs: Pair<&'t LoadedRun<'t>>,
+    baselines: &'t [LoadedRun<'t>],
+    ignore: &Ignore,
+    limit: Limit,
 ) -> Comparison<'t> {
-    let numbering = Decisions::of(&good.0);
-    let side = |run: &'t Run| {
-        Side::new(
-            run,
-            &Decisions::of(&run.0).numbered_like(&numbering),
-            ignore,
-        )
+    let circumstances = Circumstances::of(runs.map(|run| run.recorded));
+    let good_decisions = Decisions::of(&runs.good.tree);
+    let index_like_good = |run: &'t LoadedRun<'t>| {
+        let decisions = Decisions::of(&run.tree).numbered_like(&good_decisions);
+        Index::new(run, &decisions, ignore)
     };
-    let (good, bad) = rayon::join(|| Side::new(good, &numbering, ignore), || side(bad));
+    let (good, bad) = rayon::join(
+        || Index::new(runs.good, &good_decisions, ignore),
+        || index_like_good(runs.bad),
+    );
 
-    let mut lessons = Lessons::learning();
+    let mut variation = Variation::default();
     for baseline in baselines {
-        Walk::new(
-            [&good, &side(baseline)],
-            ignore,
-            circumstances,
-            &mut lessons,
-        )
-        .run();
+        let baseline = index_like_good(baseline);
+        let indexes = Pair::new(&good, &baseline);
+        let purpose = Purpose::Learn(&mut variation);
+        Walk::new(indexes, ignore, circumstances, purpose).run();
     }
-    let mut lessons = lessons.learned();
-    let seen = Walk::new([&good, &bad], ignore, circumstances, &mut lessons).run();
+    let indexes = Pair::new(&good, &bad);
+    let notes = Walk::new(indexes, ignore, circumstances, Purpose::Judge(&variation)).run();
+    Comparison::new(indexes, notes, circumstances, limit)
+}
 
-    let ranked = rank::rank(seen.findings, bad.tree);
-    let parted =
-        circumstances.ended_differently || ranked.iter().any(|finding| finding.weight.is_certain());
-    let (suspects, doubts) = if parted {
-        (ranked, Vec::new())
-    } else {
-        (Vec::new(), ranked)
-    };
-    let (in_good, in_bad) = (good.probes(), bad.probes());
-    Comparison {
-        suspects,
-        doubts,
-        noise: seen.noise,
-        cuts: bad.cuts(),
-        only_in_good: in_good.difference(&in_bad).copied().collect(),
-        only_in_bad: in_bad.difference(&in_good).copied().collect(),
+/// What is known of the two runs besides their logs. Nothing is, unless both were recorded.
+#[derive(Clone, Copy, Default)]
+struct Circumstances {
+    code: Code,
+    /// Only then are their `Instant`s compared. A restart or a sleep moves the monotonic clock,
+    /// and grows likelier with time.
+    started_within_an_hour: bool,
+    /// How the two commands ended.
+    statuses: Option<Pair<Status>>,
+}
+
+/// Whether the two runs were built from the same source.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Code {
+    #[default]
+    Unknown,
+    Same,
+    Changed,
+}
+
+impl Circumstances {
+    fn of(recorded: Pair<Option<&Run>>) -> Self {
+        let Some(runs) = recorded.both() else {
+            return Self::default();
+        };
+        let code = match runs.map(|run| run.setting.sources.as_ref()).both() {
+            None => Code::Unknown,
+            Some(sources) if sources.differ() => Code::Changed,
+            Some(_) => Code::Same,
+        };
+        Self {
+            code,
+            started_within_an_hour: (runs.good.started - runs.bad.started).num_hours() == 0,
+            statuses: runs.map(|run| Some(run.end.as_ref()?.status)).both(),
+        }
+    }
+
+    /// Whether one run passed and the other failed, so that something must differ.
+    fn only_one_passed(self) -> bool {
+        self.statuses
+            .is_some_and(|statuses| statuses.good.success() != statuses.bad.success())
     }
 }
 
-/// One hash for everything here. Sums of these stand for sets, so every bit must be well mixed.
+/// The hash of everything here. A sum of hashes stands for a set, so every bit must be well mixed,
+/// which `FxHasher` alone does not do.
 fn hash(value: impl std::hash::Hash) -> u64 {
+    /// 2^64 divided by the golden ratio: multiplying by it spreads each bit over the higher ones.
+    const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
     let raw = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value);
-    let mixed = (raw ^ (raw >> 32))
-        .wrapping_add(1)
-        .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mixed = (raw ^ (raw >> 32)).wrapping_add(1).wrapping_mul(SPREAD);
     mixed ^ (mixed >> 29)
+}
+
+/// A hash of these hashes that does not depend on their order.
+fn hash_of_set(hashes: impl Iterator<Item = u64>) -> u64 {
+    hashes.fold(0, u64::wrapping_add)
 }

@@ -1,23 +1,24 @@
 //! `diff`: find where a bad run first departs from a good one.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Context;
-use crate::compare::{self, Circumstances, Ignore};
+use crate::compare::{self, Comparison, Ignore, LoadedRun, Pair};
 use crate::exit::{Exit, problem};
-use crate::host::files;
+use crate::host::console::Console;
 use crate::host::workspace::Workspace;
 use crate::hunt::claim::{Divergence, Finding};
 use crate::hunt::claims;
 use crate::logs::Log;
-use crate::render::diff::{Report, Verdict};
-use crate::runs::run::Run;
-use crate::source::remove;
+use crate::render::diff::{DiffReport, next_step};
 use crate::text::inert;
 use crate::text::limit::Limit;
+
+const DEFAULT_LIMIT: Limit = Limit::new(3);
+const DEFAULT_JSON_LIMIT: Limit = Limit::new(20);
 
 /// Find where a bad run first departs from a good one
 #[derive(Debug, clap::Args)]
@@ -46,130 +47,114 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (console, workspace) = (&context.console, context.workspace_or_here()?);
-    let names: Vec<_> = [&args.good, &args.bad]
-        .into_iter()
-        .chain(&args.baseline)
-        .collect();
-    if names.iter().filter(|name| name.as_os_str() == "-").count() > 1 {
-        return Err(problem(
-            "stdin can supply only one of the logs",
-            "save the others to files, and name those",
-        ));
-    }
-    let logs = names
-        .iter()
-        .map(|name| Log::named(&workspace, name))
-        .collect::<Result<Vec<_>>>()?;
-    if args.baseline.contains(&args.bad) {
-        return Err(problem(
-            format!("{} is both the bad run and a baseline", logs[1].label),
-            "a baseline is another good run: with the bad one, every difference would count as noise",
-        ));
-    }
+    let console = &context.console;
+    let workspace = context.workspace_or_here()?;
+    let logs = Logs::find(&args, &workspace)?;
+    let ignore = Ignore::new(&args.ignore);
+    let limit = match args.limit {
+        Some(limit) => limit,
+        None if console.is_json() => DEFAULT_JSON_LIMIT,
+        None => DEFAULT_LIMIT,
+    };
 
-    let progress = console.progress("Comparing", logs.len() as u64 + 1);
-    let read = |log: &Log| log.tree(None).inspect(|_| progress.inc(1));
-    let runs = logs
-        .par_iter()
-        .map(read)
+    // One step for each log, and one for the comparison.
+    let progress = console.progress("Comparing", logs.all().len() as u64 + 1);
+    let runs = (logs.all().into_par_iter())
+        .map(|log| load(log).inspect(|_| progress.inc(1)))
         .collect::<Result<Vec<_>>>()
         .inspect_err(|_| progress.finish_and_clear())?;
-    let ignore = Ignore::new(&args.ignore);
-    let recorded = [0, 1].map(|side| logs[side].stored.as_ref().map(|stored| &stored.run));
-    let comparison = compare::compare(
-        &runs[0],
-        &runs[1],
-        &runs[2..],
-        &ignore,
-        circumstances(recorded),
-    );
+    let [good, bad, baselines @ ..] = &runs[..] else {
+        unreachable!("the good and the bad log are always read");
+    };
+    let mut comparison = compare::compare(Pair { good, bad }, baselines, &ignore, limit);
+    comparison.quote_source(&workspace.root);
     progress.finish_and_clear();
 
-    logs.iter()
-        .zip(&runs)
-        .for_each(|(log, (_, reading))| log.announce(console, reading));
-    ignore.unused().for_each(|pattern| {
-        console.warn(format_args!(
-            "`--ignore {}` matched nothing",
-            inert(pattern)
-        ))
-    });
-    let limit = args
-        .limit
-        .unwrap_or(Limit::new(if console.is_json() { 20 } else { 3 }));
-    let mut report = Report::new(
-        &comparison,
-        [0, 1].map(|side| (&*logs[side].label, &runs[side].1, recorded[side])),
+    for (log, run) in logs.all().into_iter().zip(&runs) {
+        log.announce(console, &run.reading);
+    }
+    for pattern in ignore.unused().map(inert) {
+        console.warn(format_args!("`--ignore {pattern}` matched nothing"));
+    }
+    console.emit(&DiffReport {
+        comparison: &comparison,
         limit,
-    );
-    report.quote_source(|path| source_of(&workspace, path));
-    console.emit(&report);
+    });
+    record_claim(console, &workspace, &comparison, &logs);
+    console.hint(next_step(&comparison, &args.bad.to_string_lossy()));
+    Ok(comparison.exit())
+}
 
-    let paths: Vec<_> = logs[..2]
-        .iter()
-        .filter_map(|log| Some(log.files.first()?.path.clone()))
-        .collect();
-    claims::record(
-        console,
-        &workspace,
-        claim(&report),
-        &paths,
-        report.inconclusive.clone(),
-    );
-    console.hint(report.next_step(&args.bad.to_string_lossy()));
-    Ok(match report.verdict {
-        Verdict::Agreed => Exit::Yes,
-        Verdict::Diverged => Exit::No,
-        Verdict::Inconclusive => Exit::Inconclusive,
+struct Logs {
+    good: Log,
+    bad: Log,
+    baselines: Vec<Log>,
+}
+
+impl Logs {
+    fn find(args: &Args, workspace: &Workspace) -> Result<Self> {
+        let names = [&args.good, &args.bad].into_iter().chain(&args.baseline);
+        if names.filter(|name| name.as_os_str() == "-").count() > 1 {
+            return Err(problem(
+                "stdin can supply only one of the logs",
+                "save the others to files, and name those",
+            ));
+        }
+        let find = |name: &PathBuf| Log::named(workspace, name);
+        let logs = Self {
+            good: find(&args.good)?,
+            bad: find(&args.bad)?,
+            baselines: args.baseline.iter().map(find).collect::<Result<_>>()?,
+        };
+        if args.baseline.contains(&args.bad) {
+            return Err(problem(
+                format!("{} is both the bad run and a baseline", logs.bad.label),
+                "a baseline is another good run: with the bad one, every difference would count \
+                 as noise",
+            ));
+        }
+        Ok(logs)
+    }
+
+    /// The good log, the bad one, then the baselines.
+    fn all(&self) -> Vec<&Log> {
+        let mut all = vec![&self.good, &self.bad];
+        all.extend(&self.baselines);
+        all
+    }
+}
+
+fn load(log: &Log) -> Result<LoadedRun<'_>> {
+    let (tree, reading) = log.tree(None)?;
+    Ok(LoadedRun {
+        label: &log.label,
+        tree,
+        reading,
+        recorded: log.stored.as_ref().map(|stored| &stored.run),
     })
 }
 
-fn circumstances(recorded: [Option<&Run>; 2]) -> Circumstances {
-    let [Some(good), Some(bad)] = recorded else {
-        return Circumstances::default();
-    };
-    let sources = good
-        .setting
-        .sources
-        .as_ref()
-        .zip(bad.setting.sources.as_ref());
-    let ends = good.end.as_ref().zip(bad.end.as_ref());
-    Circumstances {
-        same_code: sources.map(|(good, bad)| good == bad),
-        // A restart or a sleep in between would move the monotonic clock, and grows likelier with
-        // time.
-        same_machine: (good.started - bad.started).num_hours() == 0,
-        ended_differently: ends
-            .is_some_and(|(good, bad)| good.status.success() != bad.status.success()),
-    }
-}
-
-/// A file's text without its probes. The path comes from a log, so it must not lead out of the
-/// workspace.
-fn source_of(workspace: &Workspace, path: &str) -> Option<String> {
-    let inside = Path::new(path)
-        .components()
-        .all(|part| matches!(part, Component::Normal(_)));
-    let text = files::read_text(
-        &inside
-            .then(|| workspace.root.join(path))
-            .filter(|_| path.ends_with(".rs"))?,
-    )
-    .ok()?;
-    // Taking out a probe that has a line of its own would move the lines below it.
-    Some(remove::stripped(&text))
-        .filter(|clean| clean.lines().count() == text.lines().count())
-        .or(Some(text))
-}
-
-fn claim(report: &Report<'_>) -> Finding {
-    let first = report.first_divergence.as_ref().map(|first| Divergence {
+fn record_claim(
+    console: &Console,
+    workspace: &Workspace,
+    comparison: &Comparison<'_>,
+    logs: &Logs,
+) {
+    let first = comparison.first_divergence().map(|first| Divergence {
         function: first.function.into(),
         at: first.at.map(String::from),
         what: first.subject.clone(),
-        good: first.good.clone(),
-        bad: first.bad.clone(),
+        good: first.values.good.clone(),
+        bad: first.values.bad.clone(),
     });
-    Finding::Divergence { first }
+    let files = [logs.good.files.first(), logs.bad.files.first()].into_iter();
+    let paths: Vec<_> = files.flatten().map(|file| file.path.clone()).collect();
+    let gap = comparison.obstacle().map(ToString::to_string);
+    claims::record(
+        console,
+        workspace,
+        Finding::Divergence { first },
+        &paths,
+        gap,
+    );
 }

@@ -1,37 +1,39 @@
-//! Narrows the difference between two values to the fields that differ.
+//! Narrows the difference between two records to the fields that differ.
 
-use super::digest::Digester;
-use super::noise::{self, Noise, Surroundings};
-use super::pair::take_pairs;
-use super::{Ignore, field, hash};
-use crate::trace::record::{Json, Time};
-use crate::trace::value::{Brackets, Group, Item, Value};
+mod map;
 
-/// Beyond this many, more changes in one value tell nothing new.
+use super::noise::{self, Noise, Sample, Surroundings};
+use super::value_hash::ValueHasher;
+use super::{Ignore, Pair, Side, field, hash, hash_of_set, shape};
+use crate::trace::record::{Json, Record, Time};
+use crate::trace::value::{Brackets, Group, Value};
+
+/// Beyond this many, more changes in one record tell nothing new.
 const MAX_CHANGES: usize = 256;
+/// A cut value that starts with a digit and is shorter than this may be part of one number.
+const LONGEST_NUMBER: usize = 32;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Change {
     /// Such as `self.entries["a"].data`.
     pub path: String,
-    /// `None` where there is no such entry.
-    pub good: Option<String>,
-    pub bad: Option<String>,
-    /// The path without its keys and indices, and the manner of the change: what a baseline
-    /// teaches.
-    pub(super) pattern: u64,
-    /// Whether it stands behind a lock.
-    pub(super) shared: bool,
+    /// `None` where a run has no such entry.
+    pub values: Pair<Option<String>>,
+    /// A hash of the path without its keys and indices, and of the manner of the change. A
+    /// baseline excuses every change that has the same pattern.
+    pub pattern: u64,
+    /// Whether a lock guards the value.
+    pub is_shared: bool,
 }
 
 impl Change {
-    /// Whether one of the two paths leads through the other.
-    pub(super) fn touches(&self, other: &Self) -> bool {
-        let leads = |short: &str, long: &str| {
-            long.strip_prefix(short)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    /// Whether the two changes are to the same field, or one is to a part of the other's.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let contains = |outer: &str, inner: &str| {
+            let rest = inner.strip_prefix(outer);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        leads(&self.path, &other.path) || leads(&other.path, &self.path)
+        contains(&self.path, &other.path) || contains(&other.path, &self.path)
     }
 }
 
@@ -39,361 +41,276 @@ impl Change {
 pub struct Changes {
     pub list: Vec<Change>,
     /// Whether some part could not be compared: it was cut, locked or secret, or has no `Debug`.
-    pub blind: bool,
+    pub is_partial: bool,
     /// The noise that was passed over, with the name of its field.
     pub noise: Vec<(Noise, String)>,
 }
 
-pub struct Comparer<'a> {
-    /// Each value's run, and the time of its record.
-    sides: [(&'a Surroundings, Time); 2],
-    ignore: &'a Ignore,
-    probe: &'a str,
-    path: String,
-    pub found: Changes,
+/// Compares the fields of two records that `wanted` picks by their names.
+pub fn between(
+    records: Pair<Record<'_>>,
+    surroundings: Pair<&Surroundings>,
+    ignore: &Ignore,
+    wanted: &dyn Fn(&str) -> bool,
+) -> Changes {
+    let mut comparer = Comparer {
+        surroundings,
+        times: records.map(|record| record.ts),
+        ignore,
+        probe: records.bad.event,
+        path: String::new(),
+        found: Changes::default(),
+    };
+    // A field that only one event has is a change. One that only one call has was not recorded.
+    let are_events = records.bad.payload.as_event().is_some();
+    for (key, good) in records.good.fields().filter(|(key, _)| wanted(key)) {
+        let bad = records.bad.field(&key);
+        if bad.is_some() || are_events {
+            comparer.field(&key, Pair::new(Some(good), bad));
+        } else {
+            comparer.found.is_partial = true;
+        }
+    }
+    if are_events {
+        for (key, bad) in records.bad.fields() {
+            if records.good.field(&key).is_none() {
+                comparer.field(&key, Pair::new(None, Some(bad)));
+            }
+        }
+    }
+    comparer.found
 }
 
-/// Where in a value we are.
+struct Comparer<'a> {
+    surroundings: Pair<&'a Surroundings>,
+    /// When the two records were written.
+    times: Pair<Time>,
+    ignore: &'a Ignore,
+    probe: &'a str,
+    /// The path to the values that are being compared.
+    path: String,
+    found: Changes,
+}
+
+/// Where in a record two values stand.
 #[derive(Clone, Copy)]
-struct Place<'n> {
+struct Position<'n> {
+    /// The name of the innermost field.
     name: &'n str,
+    /// A hash of the path without its keys and indices.
     pattern: u64,
-    shared: bool,
+    is_shared: bool,
+}
+
+/// The way in which two values differ.
+#[derive(Clone, Copy, Hash)]
+enum Manner {
+    Value,
+    /// They agree up to a cut, but their recorded lengths differ.
+    FullLength,
+    ItemCount,
+    FieldNames,
+    ItemOrder,
+    /// A map has the same value under another key.
+    Key,
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(sides: [(&'a Surroundings, Time); 2], ignore: &'a Ignore, probe: &'a str) -> Self {
-        Self {
-            sides,
-            ignore,
-            probe,
-            path: String::new(),
-            found: Changes::default(),
-        }
-    }
-
-    pub fn field(&mut self, key: &str, good: Option<Json<'_>>, bad: Option<Json<'_>>) {
+    fn field(&mut self, key: &str, fields: Pair<Option<Json<'_>>>) {
         key.clone_into(&mut self.path);
-        let place = Place {
+        let at = Position {
             name: field::name(key, self.probe),
             pattern: hash(key),
-            shared: false,
+            is_shared: false,
         };
-        match (good, bad) {
-            (Some(good), Some(bad)) => {
-                let before = self.found.list.len();
-                field::with_value(good, |good| {
-                    field::with_value(bad, |bad| self.values(place, good, bad))
-                });
-                if self.found.list.len() == before
-                    && field::full_length(good)
-                        .zip(field::full_length(bad))
-                        .is_some_and(|(a, b)| a != b)
-                {
-                    self.differ(
-                        place,
-                        "len",
-                        Some(&Value::Atom(good.text())),
-                        Some(&Value::Atom(bad.text())),
-                    );
-                }
-            }
-            (Some(good), None) => {
-                field::with_value(good, |good| self.differ(place, "", Some(good), None))
-            }
-            (None, Some(bad)) => {
-                field::with_value(bad, |bad| self.differ(place, "", None, Some(bad)))
-            }
+        match (fields.good, fields.bad) {
+            (Some(good), Some(bad)) => self.fields(at, Pair { good, bad }),
+            (Some(good), None) => field::with_value(good, |good| self.only(at, Side::Good, good)),
+            (None, Some(bad)) => field::with_value(bad, |bad| self.only(at, Side::Bad, bad)),
             (None, None) => {}
         }
     }
 
-    fn values(&mut self, place: Place<'_>, good: &Value<'_>, bad: &Value<'_>) {
-        if self.ignore.covers(self.probe, &self.path) {
-            return if good != bad {
-                self.pass_over(Noise::Ignored, place)
-            };
-        }
-        if let (Some((good_len, good)), Some((bad_len, bad))) =
-            (field::collection(good), field::collection(bad))
+    fn fields(&mut self, at: Position<'_>, fields: Pair<Json<'_>>) {
+        let changes_before = self.found.list.len();
+        field::with_value(fields.good, |good| {
+            field::with_value(fields.bad, |bad| self.values(at, Pair { good, bad }));
+        });
+        if self.found.list.len() == changes_before
+            && let Some(lengths) = fields.map(field::length_before_cut).both()
+            && lengths.differ()
         {
-            let before = self.found.list.len();
-            self.values(place, good, bad);
-            if self.found.list.len() == before && good_len != bad_len {
-                self.below(
-                    |path| path.push_str(".len"),
-                    |this| this.differ(place, "len", Some(good_len), Some(bad_len)),
-                );
+            let texts = fields.map(|json| Value::Atom(json.text()));
+            self.differ(at, Manner::FullLength, texts.as_ref());
+        }
+    }
+
+    fn values(&mut self, at: Position<'_>, values: Pair<&Value<'_>>) {
+        if self.ignore.matches_path(self.probe, &self.path) {
+            if values.differ() {
+                self.pass_over(Noise::Ignored, at);
             }
-            return;
-        }
-        let unseen =
-            |value: &Value<'_>| matches!(value, Value::Atom(text) if noise::is_unseen(text));
-        match (good, bad) {
-            _ if unseen(good) || unseen(bad) => self.found.blind = true,
-            (Value::Cut(start), other) | (other, Value::Cut(start))
-                if self.may_continue(place, start, other) =>
-            {
-                self.found.blind = true;
+        } else if let Some(collections) = values.map(shape::collection).both() {
+            self.collections(at, collections);
+        } else if self.cannot_tell(at, values) {
+            self.found.is_partial = true;
+        } else if let Value::Atom(text) = values.good
+            && !values.differ()
+        {
+            self.found.is_partial |= shape::is_placeholder(text);
+        } else if let Some(noise) = self.noise_between(at, values) {
+            if values.differ() {
+                self.pass_over(noise, at);
             }
-            (Value::Atom(a), Value::Atom(b)) if a == b => self.found.blind |= noise::is_opaque(a),
-            _ => match (self.noise_between(place, good, bad), good, bad) {
-                (Some(noise), ..) if good != bad => self.pass_over(noise, place),
-                (Some(_), ..) => {}
-                (None, Value::Group(a), Value::Group(b))
-                    if a.name == b.name && a.brackets == b.brackets =>
-                {
-                    let place = Place {
-                        shared: place.shared || field::is_lock(a),
-                        ..place
-                    };
-                    if field::is_map(a) {
-                        self.maps(place, a, b);
-                    } else if let Some(manner) = self.mismatch(place, a, b) {
-                        self.differ(place, manner, Some(good), Some(bad));
-                    } else {
-                        self.in_order(place, a, b);
-                    }
-                }
-                _ => self.differ(place, "", Some(good), Some(bad)),
-            },
-        }
-    }
-
-    /// Whether a value that was cut after `start` may have gone on as `other` does.
-    fn may_continue(&self, place: Place<'_>, start: &str, other: &Value<'_>) -> bool {
-        let (text, also_cut) = match other {
-            Value::Cut(text) => ((*text).to_owned(), true),
-            _ => (other.to_string(), false),
-        };
-        // Noise moves the cut, and cannot be recognised once the cut has split it.
-        let noisy = |text: &str| {
-            self.sides
-                .iter()
-                .any(|(run, _)| run.mask(place.name, text).is_some())
-        };
-        let split_number = start.len() < 32 && start.starts_with(|c: char| c.is_ascii_digit());
-        text.starts_with(start)
-            || also_cut && start.starts_with(&text)
-            || split_number
-            || noisy(start)
-    }
-
-    fn noise_between(&self, place: Place<'_>, good: &Value<'_>, bad: &Value<'_>) -> Option<Noise> {
-        let [(good_run, good_ts), (bad_run, bad_ts)] = self.sides;
-        let mask = |run: &Surroundings, value: &Value<'_>| match value {
-            Value::Atom(text) => run.mask(place.name, text),
-            Value::Group(group) => run.mask_group(group).map(|noise| (noise, "".into())),
-            Value::Cut(_) => None,
-        };
-        match (mask(good_run, good), mask(bad_run, bad)) {
-            (Some(a), Some(b)) if a == b => Some(a.0),
-            _ => (good != bad
-                && Surroundings::differ_by_the_clock([
-                    (good_run, good_ts, good),
-                    (bad_run, bad_ts, bad),
-                ]))
-            .then_some(Noise::Clock),
-        }
-    }
-
-    /// Why two groups cannot be compared item by item.
-    fn mismatch(
-        &self,
-        place: Place<'_>,
-        good: &Group<'_>,
-        bad: &Group<'_>,
-    ) -> Option<&'static str> {
-        let (a, b) = (whole_items(good), whole_items(bad));
-        if a.len() < b.len() && !is_cut(good) || b.len() < a.len() && !is_cut(bad) {
-            return Some("length");
-        }
-        if a.iter().zip(b).any(|(a, b)| a.key != b.key) {
-            return Some("fields");
-        }
-        if good.brackets != Brackets::Square || a == b {
-            return None;
-        }
-        let digests = |side: usize, items: &[Item<'_>]| -> Vec<_> {
-            items
-                .iter()
-                .map(|item| self.digester(side).value(place.name, &item.value).whole)
-                .collect()
-        };
-        let (a, b) = (digests(0, a), digests(1, b));
-        let sum = |digests: &[u64]| {
-            digests
-                .iter()
-                .fold(0u64, |sum, digest| sum.wrapping_add(hash(digest)))
-        };
-        (a != b && sum(&a) == sum(&b)).then_some("order")
-    }
-
-    fn in_order(&mut self, place: Place<'_>, good: &Group<'_>, bad: &Group<'_>) {
-        self.found.blind |= is_cut(good)
-            || is_cut(bad)
-            || !field::is_lock(good)
-                && good
-                    .items
-                    .last()
-                    .is_some_and(|item| item.value == Value::Atom("..".into()));
-        for (index, (a, b)) in whole_items(good).iter().zip(whole_items(bad)).enumerate() {
-            let position = if good.brackets == Brackets::Square {
-                0
+        } else if let (Value::Group(good), Value::Group(bad)) = (values.good, values.bad)
+            && good.name == bad.name
+            && good.brackets == bad.brackets
+        {
+            let groups = Pair { good, bad };
+            let at = Position {
+                is_shared: at.is_shared || shape::is_lock(good),
+                ..at
+            };
+            if shape::is_map(good) {
+                self.maps(at, groups);
+            } else if let Some(manner) = self.mismatch(at, groups) {
+                self.differ(at, manner, values);
             } else {
-                index
-            };
-            let place = Place {
-                name: a.key.unwrap_or(place.name),
-                pattern: hash((place.pattern, position)),
-                ..place
-            };
-            // What a lock guards is reached as if the lock were not there.
-            let step = |path: &mut String| {
-                if !(field::is_lock(good) && a.key == Some("data")) {
-                    good.extend_path(path, index);
-                }
-            };
-            self.below(step, |this| this.values(place, &a.value, &b.value));
+                self.item_by_item(at, groups);
+            }
+        } else {
+            self.differ(at, Manner::Value, values);
         }
     }
 
-    /// Maps by key, and sets by member.
-    fn maps(&mut self, place: Place<'_>, good: &Group<'_>, bad: &Group<'_>) {
-        let (a, b) = (whole_items(good), whole_items(bad));
-        let identity = |side: usize, item: &Item<'_>| match item.key {
-            Some(key) => self.digester(side).key(key),
-            None => self.digester(side).value(place.name, &item.value).whole,
-        };
-        let content =
-            |side: usize, item: &Item<'_>| self.digester(side).value(place.name, &item.value).whole;
-        let mut left = [(0..a.len()).collect::<Vec<_>>(), (0..b.len()).collect()];
-        let item = |side: usize, index: usize| &[a, b][side][index];
-        // Keys that hold noise can look alike, so those whose values agree too go first.
-        let mut pairs = take_pairs(&mut left, |side, i| {
-            Some(hash((
-                identity(side, item(side, i)),
-                content(side, item(side, i)),
-            )))
-        });
-        pairs.extend(take_pairs(&mut left, |side, i| {
-            Some(identity(side, item(side, i)))
-        }));
-        pairs.sort_unstable();
-        let compound = |item: &Item<'_>| item.key.is_some_and(|key| key.starts_with('('));
-        let rekeyed = take_pairs(&mut left, |side, i| {
-            compound(item(side, i)).then(|| content(side, item(side, i)))
-        });
+    fn collections(&mut self, at: Position<'_>, collections: Pair<shape::Collection<'_, '_>>) {
+        let changes_before = self.found.list.len();
+        self.values(at, collections.map(|collection| collection.items));
+        let lengths = collections.map(|collection| collection.len);
+        if self.found.list.len() == changes_before && lengths.differ() {
+            let outer_path = self.path.len();
+            self.path.push_str(".len");
+            self.differ(at, Manner::FullLength, lengths);
+            self.path.truncate(outer_path);
+        }
+    }
 
-        if !pairs.is_sorted_by_key(|pair| pair[1]) {
-            self.pass_over(Noise::HashOrder, place);
+    /// Whether the log holds too little of the two values to tell if they are equal.
+    fn cannot_tell(&self, at: Position<'_>, values: Pair<&Value<'_>>) -> bool {
+        values.any(|value| shape::is_unreadable(value))
+            || self.may_continue_as(at, values.good, values.bad)
+            || self.may_continue_as(at, values.bad, values.good)
+    }
+
+    /// Whether a value was cut, and may have gone on as the other does.
+    fn may_continue_as(&self, at: Position<'_>, value: &Value<'_>, other: &Value<'_>) -> bool {
+        let Value::Cut(start) = *value else {
+            return false;
+        };
+        let agree_so_far = match *other {
+            Value::Cut(other) => other.starts_with(start) || start.starts_with(other),
+            _ => other.to_string().starts_with(start),
+        };
+        // Noise of another length moves the cut, and a number that the cut splits may be noise.
+        let is_split_number =
+            start.len() < LONGEST_NUMBER && start.starts_with(|c: char| c.is_ascii_digit());
+        let holds_noise = |run: &&Surroundings| run.mask_text(at.name, start).is_some();
+        agree_so_far || is_split_number || self.surroundings.any(holds_noise)
+    }
+
+    fn noise_between(&self, at: Position<'_>, values: Pair<&Value<'_>>) -> Option<Noise> {
+        let samples = Pair::from_fn(|side| Sample {
+            value: values[side],
+            time: self.times[side],
+            run: self.surroundings[side],
+        });
+        noise::between(at.name, samples)
+    }
+
+    /// Why two groups of one type cannot be compared item by item.
+    fn mismatch(&self, at: Position<'_>, groups: Pair<&Group<'_>>) -> Option<Manner> {
+        let items = groups.map(shape::identifiable_items);
+        let has_fewer = |side: Side| {
+            items[side].len() < items[side.other()].len() && !shape::ends_in_a_cut(groups[side])
+        };
+        if Side::both().any(has_fewer) {
+            return Some(Manner::ItemCount);
         }
-        self.found.blind |= is_cut(good) || is_cut(bad);
-        let inside = |key| place_in_map(place, key);
-        for [i, j] in pairs {
-            self.below(
-                |path| step_into(path, good, i),
-                |this| this.values(inside(a[i].key), &a[i].value, &b[j].value),
-            );
+        let mut item_pairs = items.good.iter().zip(items.bad);
+        if item_pairs.any(|(good, bad)| good.key != bad.key) {
+            return Some(Manner::FieldNames);
         }
-        if !is_cut(good) && !is_cut(bad) {
-            for [i, j] in rekeyed {
-                let [good_key, bad_key] =
-                    [&a[i], &b[j]].map(|item| Value::parse(item.key.unwrap_or_default()));
-                self.differ(place, "key", Some(&good_key), Some(&bad_key));
+        if groups.good.brackets == Brackets::Square && items.differ() {
+            let hashes = Pair::from_fn(|side| -> Vec<_> {
+                let values = items[side].iter().map(|item| &item.value);
+                values.map(|value| self.hash(side, at, value)).collect()
+            });
+            let as_set = |hashes: &[u64]| hash_of_set(hashes.iter().map(hash));
+            if hashes.differ() && as_set(&hashes.good) == as_set(&hashes.bad) {
+                return Some(Manner::ItemOrder);
             }
         }
-        for &i in left[0].iter().filter(|_| !is_cut(bad)) {
-            self.below(
-                |path| step_into(path, good, i),
-                |this| this.differ(inside(a[i].key), "", Some(&a[i].value), None),
-            );
+        None
+    }
+
+    fn item_by_item(&mut self, at: Position<'_>, groups: Pair<&Group<'_>>) {
+        self.found.is_partial |=
+            groups.any(|group| shape::ends_in_a_cut(group)) || shape::hides_fields(groups.good);
+        let items = groups.map(shape::identifiable_items);
+        let is_list = groups.good.brackets == Brackets::Square;
+        let outer_path = self.path.len();
+        for (index, (good, bad)) in items.good.iter().zip(items.bad).enumerate() {
+            // All the items of a list have one pattern.
+            let slot = if is_list { 0 } else { index };
+            let inner = Position {
+                name: good.key.unwrap_or(at.name),
+                pattern: hash((at.pattern, slot)),
+                ..at
+            };
+            // The path to what a lock guards is written as if the lock were not there.
+            let is_guarded = shape::is_lock(groups.good) && good.key == Some("data");
+            if !is_guarded {
+                groups.good.extend_path(&mut self.path, index);
+            }
+            self.values(inner, Pair::new(&good.value, &bad.value));
+            self.path.truncate(outer_path);
         }
-        for &j in left[1].iter().filter(|_| !is_cut(good)) {
-            self.below(
-                |path| step_into(path, bad, j),
-                |this| this.differ(inside(b[j].key), "", None, Some(&b[j].value)),
-            );
-        }
     }
 
-    fn digester(&self, side: usize) -> Digester<'a> {
-        Digester::new(self.sides[side].0, self.ignore)
+    fn hasher(&self, side: Side) -> ValueHasher<'a> {
+        ValueHasher::new(self.surroundings[side], self.ignore)
     }
 
-    fn below(&mut self, step: impl FnOnce(&mut String), compare: impl FnOnce(&mut Self)) {
-        let length = self.path.len();
-        step(&mut self.path);
-        compare(self);
-        self.path.truncate(length);
+    fn hash(&self, side: Side, at: Position<'_>, value: &Value<'_>) -> u64 {
+        self.hasher(side).value(at.name, value).whole
     }
 
-    fn pass_over(&mut self, noise: Noise, place: Place<'_>) {
-        self.found.noise.push((noise, place.name.to_owned()));
+    fn pass_over(&mut self, noise: Noise, at: Position<'_>) {
+        self.found.noise.push((noise, at.name.to_owned()));
     }
 
-    fn differ(
-        &mut self,
-        place: Place<'_>,
-        manner: &str,
-        good: Option<&Value<'_>>,
-        bad: Option<&Value<'_>>,
-    ) {
-        if self.ignore.covers(self.probe, &self.path) {
-            self.pass_over(Noise::Ignored, place);
+    fn differ(&mut self, at: Position<'_>, manner: Manner, values: Pair<&Value<'_>>) {
+        self.add_change(at, manner, values.map(Some));
+    }
+
+    /// Notes a value that only one run has.
+    fn only(&mut self, at: Position<'_>, side: Side, value: &Value<'_>) {
+        let mut values = Pair::same(None);
+        values[side] = Some(value);
+        self.add_change(at, Manner::Value, values);
+    }
+
+    fn add_change(&mut self, at: Position<'_>, manner: Manner, values: Pair<Option<&Value<'_>>>) {
+        if self.ignore.matches_path(self.probe, &self.path) {
+            self.pass_over(Noise::Ignored, at);
         } else if self.found.list.len() < MAX_CHANGES {
-            let pattern = hash((place.pattern, manner, good.is_some(), bad.is_some()));
-            let (good, bad) = (good.map(field::shown), bad.map(field::shown));
+            let is_present = values.map(|value| value.is_some());
             self.found.list.push(Change {
                 path: self.path.clone(),
-                good,
-                bad,
-                pattern,
-                shared: place.shared,
+                values: values.map(|value| value.map(shape::shown)),
+                pattern: hash((at.pattern, manner, is_present)),
+                is_shared: at.is_shared,
             });
         }
-    }
-}
-
-/// A JSON object's keys are fields. A map's keys are data, and no part of a pattern.
-fn place_in_map<'n>(place: Place<'n>, key: Option<&'n str>) -> Place<'n> {
-    let field = key.filter(|key| key.starts_with(char::is_lowercase));
-    Place {
-        name: key.map_or(place.name, |key| key.trim_matches('"')),
-        pattern: hash((place.pattern, field)),
-        ..place
-    }
-}
-
-fn step_into(path: &mut String, map: &Group<'_>, index: usize) {
-    match map.items[index].key {
-        Some(key) if key.starts_with(char::is_lowercase) => map.extend_path(path, index),
-        Some(key) => path.extend(["[", &noise::without_instants(key), "]"]),
-        None => path.extend(["[", &map.items[index].value.to_string(), "]"]),
-    }
-}
-
-/// Whether items may be missing from the group's end.
-fn is_cut(group: &Group<'_>) -> bool {
-    matches!(
-        group.items.last(),
-        Some(Item {
-            value: Value::Cut(_),
-            ..
-        })
-    )
-}
-
-/// The items, without a last one that was cut before it could be told what it is.
-fn whole_items<'g, 'a>(group: &'g Group<'a>) -> &'g [Item<'a>] {
-    match group.items.split_last() {
-        Some((
-            Item {
-                key: None,
-                value: Value::Cut(start),
-            },
-            rest,
-        )) if start.is_empty() || group.brackets == Brackets::Curly => rest,
-        _ => &group.items,
     }
 }

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::text::glob::Glob;
 
-#[derive(Default)]
 pub struct Ignore {
     patterns: Vec<Pattern>,
 }
@@ -12,7 +11,7 @@ pub struct Ignore {
 struct Pattern {
     text: String,
     glob: Glob,
-    used: AtomicBool,
+    has_matched: AtomicBool,
 }
 
 impl Ignore {
@@ -20,40 +19,43 @@ impl Ignore {
         let pattern = |text: &String| Pattern {
             text: text.clone(),
             glob: Glob::new(text),
-            used: false.into(),
+            has_matched: AtomicBool::new(false),
         };
         Self {
             patterns: patterns.iter().map(pattern).collect(),
         }
     }
 
-    /// Whether a pattern names this probe, or this field wherever it stands.
-    pub fn names(&self, name: &str) -> bool {
-        let matching = self
-            .patterns
-            .iter()
-            .filter(|pattern| pattern.glob.matches(name));
-        matching
-            .inspect(|pattern| pattern.used.store(true, Ordering::Relaxed))
-            .count()
-            > 0
+    /// Whether a pattern matches the name of this probe or field.
+    pub(super) fn matches_name(&self, name: &str) -> bool {
+        // Every pattern is tried, so that none is reported as unused because another came first.
+        let mut matches = false;
+        for pattern in &self.patterns {
+            if pattern.glob.matches(name) {
+                pattern.has_matched.store(true, Ordering::Relaxed);
+                matches = true;
+            }
+        }
+        matches
     }
 
-    /// Whether a pattern names the end of this path, or all of it after the probe's name.
-    pub fn covers(&self, probe: &str, path: &str) -> bool {
-        let mut ends = path
-            .match_indices('.')
-            .map(|(at, _)| &path[at + 1..])
-            .chain([path]);
-        !self.patterns.is_empty()
-            && (ends.any(|end| self.names(end)) || self.names(&format!("{probe}.{path}")))
+    /// Whether a pattern matches a field's path, such as `self.stats.hits`: an end of it, all of
+    /// it, or all of it after the probe's name.
+    pub(super) fn matches_path(&self, probe: &str, path: &str) -> bool {
+        if self.patterns.is_empty() {
+            return false;
+        }
+        let mut ends = path.match_indices('.').map(|(dot, _)| &path[dot + 1..]);
+        ends.any(|end| self.matches_name(end))
+            || self.matches_name(path)
+            || self.matches_name(&format!("{probe}.{path}"))
     }
 
     /// The patterns that have matched nothing so far.
     pub fn unused(&self) -> impl Iterator<Item = &str> {
         self.patterns
             .iter()
-            .filter(|pattern| !pattern.used.load(Ordering::Relaxed))
-            .map(|pattern| &*pattern.text)
+            .filter(|pattern| !pattern.has_matched.load(Ordering::Relaxed))
+            .map(|pattern| pattern.text.as_str())
     }
 }

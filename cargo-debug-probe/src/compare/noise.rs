@@ -1,6 +1,9 @@
-//! What differs between two good runs of a program, and how to know it by sight.
+//! Noise is what differs between two good runs of a program. This module applies the table in
+//! `rules`, which recognises noise in a value.
 
 mod clock;
+mod rules;
+mod temporary;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -8,10 +11,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Serialize;
 
-pub use self::clock::{instants, without_instants};
+pub use self::clock::{new_instants, without_instants};
+use self::rules::{Number, RULES, Test};
+pub use self::temporary::is_random_part_of_a_path;
+use super::Pair;
 use crate::trace::read::Reading;
 use crate::trace::record::Time;
-use crate::trace::value::Group;
+use crate::trace::value::{Group, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,253 +32,205 @@ pub enum Noise {
     Synchronisation,
     HashOrder,
     Interleaving,
+    /// What differs between the good run and a baseline.
     Baseline,
+    /// What `--ignore` names.
     Ignored,
 }
 
-/// What a run's values are held against: when it ran, as which processes, and where.
-#[derive(Default)]
-pub struct Surroundings {
-    first: Time,
-    last: Time,
-    pids: Vec<u64>,
-    folders: Vec<String>,
+/// Kinds of noise, one bit each.
+#[derive(Clone, Copy, Default)]
+pub struct NoiseSet(u16);
+
+impl NoiseSet {
+    pub const CAPACITY: usize = u16::BITS as usize;
+
+    pub fn insert(&mut self, noise: Noise) {
+        self.0 |= 1 << noise as u16;
+    }
+
+    pub fn insert_all(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    /// A number below [`Self::CAPACITY`] for each kind in the set.
+    pub fn indices(self) -> impl Iterator<Item = usize> {
+        (0..Self::CAPACITY).filter(move |bit| self.0 & (1 << bit) != 0)
+    }
 }
 
-/// Ports from here up are handed out by the system.
-const EPHEMERAL_PORTS: u64 = 32768;
-/// Where 64-bit systems put heaps and stacks.
-const ADDRESSES: [std::ops::Range<u64>; 3] = [
-    0x5500_0000_0000..0x6600_0000_0000,
-    0x7000_0000_0000..0x8000_0000_0000,
-    0xaaaa_0000_0000..0x1_0000_0000_0000,
-];
+/// When a run took place, as which processes, and where. Noise is recognised against these.
+pub struct Surroundings {
+    start: Time,
+    end: Time,
+    /// Sorted.
+    pids: Vec<u64>,
+    working_directories: Vec<String>,
+}
 
-/// Everything in a text that may be noise. [`Surroundings::token`] decides.
-static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| {
-    let patterns = [
-        r#"(/tmp|/var/folders/[^/]+/[^/]+/T|\\+Temp)[/\\]+[^\s"':]+"#,
-        r"\.tmp[A-Za-z0-9]{6}",
-        r"0x[0-9a-f]+",
-        r"([0-9]+\.[0-9]+\.[0-9]+\.[0-9]+|\[[0-9a-f:]+\]|localhost):[0-9]+",
-        r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?(Z| UTC| ?[+-][0-9]{2}:[0-9]{2})?",
-        r"[0-9]+(\.[0-9]+)?(ns|µs|ms|s)(?-u:\b)",
-        r"[0-9]{3,}(\.[0-9]+)?",
-    ];
+/// A value without its noise.
+#[derive(Debug, PartialEq)]
+pub struct Masked {
+    /// The first kind that was found in it.
+    pub noise: Noise,
+    /// The text that is still data, with a [`BLANK`] where noise stood.
+    pub rest: String,
+}
+
+/// A value, with the time of its record and the surroundings of its run.
+#[derive(Clone, Copy)]
+pub struct Sample<'a> {
+    pub value: &'a Value<'a>,
+    pub time: Time,
+    pub run: &'a Surroundings,
+}
+
+const BLANK: &str = "\0";
+
+/// Finds each fragment of a text that a rule may take for noise.
+static FRAGMENT: LazyLock<Regex> = LazyLock::new(|| {
+    const NUMBER: &str = r"[0-9]{3,}(\.[0-9]+)?";
+    let mut patterns = Vec::new();
+    for rule in RULES {
+        if let Test::Fragment { pattern, .. } = rule.test {
+            patterns.push(pattern);
+        }
+    }
+    // The earliest pattern wins, and a number is the start of several others.
+    patterns.push(NUMBER);
     Regex::new(&patterns.join("|")).expect("the patterns are valid")
 });
 
+/// The noise that accounts for every difference between two values of the field `name`, if any
+/// does.
+pub fn between(name: &str, samples: Pair<Sample<'_>>) -> Option<Noise> {
+    let masked = samples.map(|sample| sample.run.mask(name, sample.value));
+    if let Some(masked) = masked.both()
+        && !masked.differ()
+    {
+        return Some(masked.good.noise);
+    }
+    if samples.good.value == samples.bad.value {
+        return None;
+    }
+    first_noise(|test| matches!(test, Test::Difference(applies) if applies(samples)))
+}
+
+/// The noise of the first rule whose test passes.
+fn first_noise(passes: impl Fn(&Test) -> bool) -> Option<Noise> {
+    let rule = RULES.iter().find(|rule| passes(&rule.test))?;
+    Some(rule.noise)
+}
+
 impl Surroundings {
     pub fn of(reading: &Reading) -> Self {
-        let (first, last) = reading.span().unwrap_or_default();
-        let mut pids: Vec<_> = reading
-            .processes
-            .iter()
-            .filter_map(|process| process.pid)
-            .collect();
+        let (start, end) = reading.span().unwrap_or_default();
+        let mut pids = Vec::new();
+        let mut working_directories = Vec::new();
+        for process in &reading.processes {
+            pids.extend(process.pid);
+            working_directories.extend(process.cwd.clone());
+        }
         pids.sort_unstable();
-        let mut folders: Vec<_> = reading
-            .processes
-            .iter()
-            .filter_map(|process| process.cwd.clone())
-            .collect();
-        folders.retain(|folder| folder.matches(['/', '\\']).count() > 1);
-        folders.sort_unstable();
-        folders.dedup();
+        // A short one, such as `/` or `/app`, would be found in unrelated text.
+        working_directories.retain(|path| path.matches(['/', '\\']).count() > 1);
+        working_directories.sort_unstable();
+        working_directories.dedup();
         Self {
-            first,
-            last,
+            start,
+            end,
             pids,
-            folders,
+            working_directories,
         }
     }
 
-    /// An atom with its noise blanked out, if it has any. `name` is the field's, or the function's
-    /// for a result.
-    pub fn mask(&self, name: &str, text: &str) -> Option<(Noise, Cow<'static, str>)> {
-        if text
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'.')
-        {
-            return self
-                .named(name, text)
-                .or_else(|| self.number(text))
-                .map(|noise| (noise, "".into()));
+    /// Takes the noise out of a value of the field `name`. A group is masked whole or not at all.
+    pub fn mask(&self, name: &str, value: &Value<'_>) -> Option<Masked> {
+        match value {
+            Value::Atom(text) => self.mask_text(name, text),
+            Value::Group(group) => self.noise_of_group(group).map(Masked::whole),
+            Value::Cut(_) => None,
         }
-        if !text
-            .bytes()
-            .any(|byte| byte.is_ascii_digit() || matches!(byte, b'/' | b'\\' | b'.'))
-        {
+    }
+
+    pub fn mask_text(&self, name: &str, text: &str) -> Option<Masked> {
+        if is_number(text) {
+            return self.noise_of_number(name, text).map(Masked::whole);
+        }
+        // This spares most words the search below. Every rule needs one of these bytes.
+        let may_be_noise = |byte: u8| byte.is_ascii_digit() || b"/\\.".contains(&byte);
+        if !text.bytes().any(may_be_noise) {
             return None;
         }
-        if names_a_measurement(name)
-            && clock::duration(text).is_some_and(|ns| self.could_be_measured(ns))
-        {
-            return Some((Noise::Clock, "".into()));
+        let noise =
+            first_noise(|test| matches!(test, Test::Text(applies) if applies(self, name, text)));
+        match noise {
+            Some(noise) => Some(Masked::whole(noise)),
+            None => self.mask_parts(text),
         }
-        let folder = self
-            .folders
-            .iter()
-            .find(|folder| text.contains(folder.as_str()));
-        let text = folder.map_or(Cow::Borrowed(text), |folder| {
-            text.replace(folder.as_str(), "\0").into()
-        });
-        let (mut found, mut masked, mut copied) =
-            (folder.map(|_| Noise::TemporaryPath), String::new(), 0);
-        for candidate in CANDIDATE.find_iter(&text) {
-            if let Some((noise, kept)) = self.token(candidate.as_str()) {
-                found.get_or_insert(noise);
-                masked.extend([&text[copied..candidate.start()], "\0", &kept]);
-                copied = candidate.end();
+    }
+
+    fn mask_parts(&self, text: &str) -> Option<Masked> {
+        let mut noise = None;
+        let mut text = Cow::Borrowed(text);
+        for rule in RULES {
+            if let Test::Substring(find) = rule.test
+                && let Some(substring) = find(self, &text)
+            {
+                noise.get_or_insert(rule.noise);
+                text = text.replace(substring, BLANK).into();
             }
         }
-        found.map(|noise| (noise, (masked + &text[copied..]).into()))
-    }
-
-    /// Whether a whole group is noise, whatever it holds.
-    pub fn mask_group(&self, group: &Group<'_>) -> Option<Noise> {
-        let first_field = group.items.first().and_then(|item| item.key);
-        match (group.name, first_field) {
-            ("Instant", Some("tv_sec" | "t")) => Some(Noise::Clock),
-            ("SystemTime", _) => clock::system_time(group)
-                .filter(|&time| self.is_now(time))
-                .map(|_| Noise::Clock),
-            ("ThreadId" | "Pid", _) => Some(Noise::Pid),
-            // A socket prints its peer only while that is connected.
-            ("TcpStream" | "UnixStream", _) => Some(Noise::Port),
-            ("OwnedFd" | "BorrowedFd" | "FileDesc", _) => Some(Noise::Descriptor),
-            ("Waker" | "AtomicWaker" | "JoinHandle" | "RandomState", _)
-            | ("Notify", Some("state"))
-            | ("Semaphore", Some("ll_sem" | "permits"))
-            | (
-                "Sender" | "Receiver" | "UnboundedSender" | "UnboundedReceiver",
-                Some("chan" | "inner" | "shared"),
-            ) => Some(Noise::Synchronisation),
-            _ => None,
-        }
-    }
-
-    /// What kind of noise a candidate is, and the part of it that is not.
-    fn token(&self, token: &str) -> Option<(Noise, String)> {
-        let whole = |noise| (noise, String::new());
-        if token.starts_with(['/', '\\', '.']) {
-            return Some((Noise::TemporaryPath, below_temporary_folder(token)));
-        }
-        if let Some(digits) = token.strip_prefix("0x") {
-            // The top bit is where pointers keep a tag.
-            let address = u64::from_str_radix(digits, 16).ok()? & (u64::MAX >> 1);
-            return (1 << 32..1 << 48)
-                .contains(&address)
-                .then(|| whole(Noise::Address));
-        }
-        if token.contains('-') {
-            return Time::parse(token)
-                .filter(|&time| self.is_now(time))
-                .map(|_| whole(Noise::Clock));
-        }
-        if let Some((host, port)) = token.rsplit_once(':') {
-            let local = host.starts_with("127.")
-                || matches!(host, "localhost" | "0.0.0.0" | "[::1]" | "[::]");
-            return (local || port.parse().is_ok_and(|port: u64| port >= EPHEMERAL_PORTS))
-                .then(|| (Noise::Port, host.to_owned()));
-        }
-        match clock::duration(token) {
-            Some(ns) => {
-                (self.looks_measured(ns) || self.is_now(Time(ns))).then(|| whole(Noise::Clock))
+        let mut rest = String::new();
+        let mut copied_up_to = 0;
+        for fragment in FRAGMENT.find_iter(&text) {
+            if let Some(masked) = self.mask_fragment(fragment.as_str()) {
+                noise.get_or_insert(masked.noise);
+                rest.extend([&text[copied_up_to..fragment.start()], BLANK, &masked.rest]);
+                copied_up_to = fragment.end();
             }
-            None => self.number(token).map(whole),
         }
-    }
-
-    fn number(&self, text: &str) -> Option<Noise> {
-        // Small pids, as in a container, are too like any other number.
-        if text.len() < 3 {
-            return None;
-        }
-        let number = text.parse::<u64>().ok();
-        if number.is_some_and(|number| self.pids.binary_search(&number).is_ok()) {
-            Some(Noise::Pid)
-        } else if number.is_some_and(|number| ADDRESSES.iter().any(|range| range.contains(&number)))
-        {
-            Some(Noise::Address)
-        } else {
-            clock::date(text)
-                .filter(|&time| self.is_now(time))
-                .map(|_| Noise::Clock)
-        }
-    }
-
-    fn named(&self, name: &str, number: &str) -> Option<Noise> {
-        match name.rsplit(['_', '.']).next()? {
-            "pid" | "ppid" | "tid" => Some(Noise::Pid),
-            "id" if matches!(name, "thread_id" | "process_id") => Some(Noise::Pid),
-            "fd" | "ino" | "inode" => Some(Noise::Descriptor),
-            "port" => number
-                .parse()
-                .is_ok_and(|port: u64| (EPHEMERAL_PORTS..65536).contains(&port))
-                .then_some(Noise::Port),
-            _ => names_a_measurement(name).then_some(Noise::Clock),
-        }
-    }
-}
-
-fn names_a_measurement(name: &str) -> bool {
-    name.split(['_', '.'])
-        .any(|word| matches!(word, "elapsed" | "took" | "latency" | "uptime" | "rtt"))
-}
-
-/// The parts of a temporary path, each with whether it is random: the first is, and so are later
-/// ones that look it.
-fn temporary_parts(path: &str) -> impl Iterator<Item = (&str, bool)> {
-    let parts = path.split(['/', '\\']).filter(|part| !part.is_empty());
-    parts
-        .skip_while(|part| !matches!(*part, "tmp" | "T" | "Temp"))
-        .skip(1)
-        .enumerate()
-        .map(|(index, part)| {
-            let digits = part.bytes().filter(u8::is_ascii_digit).count();
-            (
-                part,
-                index == 0 || part.starts_with(".tmp") || digits >= part.len().min(4),
-            )
+        Some(Masked {
+            noise: noise?,
+            rest: rest + &text[copied_up_to..],
         })
+    }
+
+    fn mask_fragment(&self, fragment: &str) -> Option<Masked> {
+        if is_number(fragment) {
+            // A number within a text is not the value of a field.
+            return self.noise_of_number("", fragment).map(Masked::whole);
+        }
+        RULES.iter().find_map(|rule| match rule.test {
+            Test::Fragment { mask, .. } => Some(Masked {
+                noise: rule.noise,
+                rest: mask(self, fragment)?,
+            }),
+            _ => None,
+        })
+    }
+
+    fn noise_of_number(&self, name: &str, text: &str) -> Option<Noise> {
+        let number = Number::new(name, text);
+        first_noise(|test| matches!(test, Test::Number(applies) if applies(self, &number)))
+    }
+
+    fn noise_of_group(&self, group: &Group<'_>) -> Option<Noise> {
+        first_noise(|test| matches!(test, Test::Group(applies) if applies(self, group)))
+    }
 }
 
-fn below_temporary_folder(path: &str) -> String {
-    temporary_parts(path)
-        .map(|(part, random)| if random { "*" } else { part })
-        .collect::<Vec<_>>()
-        .join("/")
+impl Masked {
+    /// A value that is all noise.
+    fn whole(noise: Noise) -> Self {
+        Self {
+            noise,
+            rest: String::new(),
+        }
+    }
 }
 
-/// Whether a string is a random part of a temporary path in this text, as a path's `file_name` may
-/// be.
-pub fn names_temporary_folder(name: &str, text: &str) -> bool {
-    let paths = ["/tmp/", "/T/", "Temp\\"]
-        .iter()
-        .any(|root| text.contains(root))
-        .then(|| CANDIDATE.find_iter(text));
-    paths
-        .into_iter()
-        .flatten()
-        .flat_map(|path| temporary_parts(path.as_str()))
-        .any(|part| part == (name.trim_matches('"'), true))
-}
-
-/// Whether the log does not hold the value, so that it is neither equal to another nor different.
-pub fn is_unseen(atom: &str) -> bool {
-    matches!(atom, "<locked>" | "<borrowed>" | "<Debug panicked>")
-}
-
-/// Whether equal text says nothing of the values: it is a secret's place, or the name of a type
-/// without `Debug`.
-pub fn is_opaque(atom: &str) -> bool {
-    atom.contains(debug_probe::__cli::marker::REDACTED) || type_name(atom).is_some()
-}
-
-/// The name that stands for a value without `Debug`.
-pub fn type_name(atom: &str) -> Option<&str> {
-    atom.strip_prefix('<')?
-        .strip_suffix('>')
-        .filter(|name| !name.contains("</"))
+fn is_number(text: &str) -> bool {
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.')
 }

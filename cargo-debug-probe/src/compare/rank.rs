@@ -1,172 +1,195 @@
-//! Puts the findings in the order in which to look at them.
+//! Puts the discrepancies in the order in which to look at them.
 
 use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::discrepancy::{Difference, Discrepancy, InputMatch, Moment, Weight};
 use super::field;
-use super::finding::{Difference, Finding, Input, Moment, Weight};
 use crate::trace::tree::{Node, Tree};
 
-/// How far back from a divergence to look for calls whose work is not in the log.
+/// How many nodes before a divergence are searched for calls whose work is not in the log.
 const LOOK_BACK: usize = 2000;
-/// How many of those are named.
-const UNSEEN_SUSPECTS: usize = 3;
+/// How many of those calls become suspects.
+const MAX_UNSEEN_SUSPECTS: usize = 3;
 
-/// Keeps one finding for each function, best first.
+/// Keeps one discrepancy for each function, best first.
 ///
-/// Within a test, earlier is better. Tests are independent, so between them it counts how many
-/// agree.
-pub fn rank<'t>(mut findings: Vec<Finding<'t>>, bad: &'t Tree) -> Vec<Finding<'t>> {
-    findings.sort_by_key(|finding| {
-        (
-            tier(finding),
-            finding.when,
-            Reverse(finding.within.depth()),
-            finding.place.id(),
-        )
+/// Within a test, earlier is better. Tests are independent, so between them what counts is how
+/// many blame the same function. Every sort here is stable, and so refines the one before it.
+pub fn rank<'t>(mut found: Vec<Discrepancy<'t>>, bad: &'t Tree) -> Vec<Discrepancy<'t>> {
+    found.sort_by_key(|one| {
+        let innermost_first = Reverse(one.within.depth());
+        (tier(one), one.when, innermost_first, one.place.id())
     });
-    let diverged: FxHashSet<_> = findings
-        .iter()
-        .filter(|finding| finding.weight == Weight::Firm)
-        .map(|finding| finding.test)
-        .collect();
-    // A lead in a test that went the same way to its end leads nowhere.
-    let matters = |finding: &Finding<'t>| diverged.is_empty() || diverged.contains(&finding.test);
-    let mut tests = FxHashSet::default();
-    let firsts: Vec<_> = findings
-        .iter()
-        .filter(|finding| {
-            tier(finding) == Weight::Firm && matters(finding) && tests.insert(finding.test)
-        })
-        .collect();
-
-    // A function also accounts for the tests in which it did unseen work before another was blamed.
-    let mut votes = FxHashMap::<_, Votes>::default();
-    firsts
-        .iter()
-        .for_each(|first| votes.entry(first.within.event()).or_default().own += 1);
-    for first in firsts {
-        for (call, _) in unseen_before(first, bad) {
-            votes
-                .entry(call.event())
-                .and_modify(|votes| votes.unseen += 1);
-        }
-    }
-    let votes_for = |finding: &Finding<'t>| {
-        votes
-            .get(finding.within.event())
-            .copied()
-            .unwrap_or_default()
-    };
-    findings
-        .iter_mut()
-        .for_each(|finding| finding.tests = votes_for(finding).own);
-    findings.sort_by_key(|finding| {
-        (
-            tier(finding),
-            Reverse(finding.tests + votes_for(finding).unseen),
-            !matters(finding),
-        )
-    });
-
-    if let Some(first) = findings
-        .first()
-        .filter(|first| first.weight == Weight::Firm)
-        .cloned()
+    sort_by_votes(&mut found, bad);
+    if let Some(first) = found.first().cloned()
+        && first.weight == Weight::Unexplained
     {
-        // The input is of interest on its way to the first divergence, and most of all at the end
-        // of that way.
-        findings.retain(|finding| {
-            finding.weight != Weight::Carried
-                || finding.test == first.test && finding.when < first.when
-        });
-        findings.extend(
-            unseen_before(&first, bad)
-                .into_iter()
-                .take(UNSEEN_SUSPECTS)
-                .map(|(call, type_name)| Finding {
-                    within: call,
-                    place: call,
-                    in_call: true,
-                    difference: Difference::Unseen(type_name),
-                    input: Input::Unknown,
-                    given: None,
-                    weight: Weight::Unseen,
-                    ..first.clone()
-                }),
-        );
-        findings.sort_by_key(|finding| match finding.weight {
-            Weight::Carried | Weight::Given => (Weight::Given, Some(Reverse(finding.when))),
-            _ => (tier(finding), None),
-        });
-        // Once state has gone wrong, that explains other input better than scheduling does.
-        let follows = |finding: &&mut Finding<'t>| {
-            let by_chance = matches!(finding.weight, Weight::Lead | Weight::Doubt)
-                && finding.input == Input::Different;
-            by_chance
-                && matches!(first.difference, Difference::State(_))
-                && finding.test == first.test
-                && finding.when > first.when
-        };
-        findings
-            .iter_mut()
-            .filter(follows)
-            .for_each(|finding| finding.weight = Weight::Effect);
+        found.extend(unseen_suspects(&first, bad));
+        trace_the_input_to(&first, &mut found);
+        mark_effects_of_state(&first, &mut found);
     }
-    let mut named = FxHashSet::default();
-    findings.retain(|finding| named.insert(finding.within.event()));
-    findings
+    let mut functions = FxHashSet::default();
+    found.retain(|one| functions.insert(one.within.event()));
+    found
 }
 
+/// The weight by which a discrepancy is sorted. A likely one competes for first place.
+fn tier(discrepancy: &Discrepancy<'_>) -> Weight {
+    match discrepancy.weight {
+        Weight::Likely => Weight::Unexplained,
+        weight => weight,
+    }
+}
+
+/// The tests that point to one function.
 #[derive(Clone, Copy, Default)]
 struct Votes {
-    own: usize,
+    /// Those in which the runs first part in this function.
+    blamed: usize,
+    /// Those in which it did unseen work before another function was blamed.
     unseen: usize,
 }
 
-fn tier(finding: &Finding<'_>) -> Weight {
-    if finding.weight == Weight::Lead {
-        Weight::Firm
-    } else {
-        finding.weight
+fn sort_by_votes<'t>(found: &mut [Discrepancy<'t>], bad: &'t Tree) {
+    let diverged_tests: FxHashSet<_> = found
+        .iter()
+        .filter(|one| one.weight == Weight::Unexplained)
+        .map(|one| one.test)
+        .collect();
+    // Once some test has certainly diverged, what may be chance in the other tests has no vote.
+    let may_vote =
+        |one: &Discrepancy<'t>| diverged_tests.is_empty() || diverged_tests.contains(&one.test);
+    let mut tests = FxHashSet::default();
+    let first_of_each_test: Vec<_> = found
+        .iter()
+        .filter(|one| tier(one) == Weight::Unexplained && may_vote(one))
+        .filter(|one| tests.insert(one.test))
+        .collect();
+
+    let votes = count_votes(&first_of_each_test, bad);
+    let votes_for = |one: &Discrepancy<'t>| {
+        let votes = votes.get(one.within.event());
+        votes.copied().unwrap_or_default()
+    };
+    for one in found.iter_mut() {
+        one.tests = votes_for(one).blamed;
+    }
+    found.sort_by_key(|one| {
+        let Votes { blamed, unseen } = votes_for(one);
+        (tier(one), Reverse(blamed + unseen), !may_vote(one))
+    });
+}
+
+fn count_votes<'t>(firsts: &[&Discrepancy<'t>], bad: &'t Tree) -> FxHashMap<&'t str, Votes> {
+    let mut votes = FxHashMap::<_, Votes>::default();
+    for first in firsts {
+        votes.entry(first.within.event()).or_default().blamed += 1;
+    }
+    // Unseen work adds only to a function that some test blames.
+    for first in firsts {
+        for work in unseen_work_before(first, bad) {
+            if let Some(votes) = votes.get_mut(work.call.event()) {
+                votes.unseen += 1;
+            }
+        }
+    }
+    votes
+}
+
+/// Keeps the results that carried the input only on its way to the first divergence, and puts the
+/// end of that way first.
+fn trace_the_input_to(first: &Discrepancy<'_>, found: &mut Vec<Discrepancy<'_>>) {
+    found.retain(|one| {
+        let is_on_the_way = one.test == first.test && one.when < first.when;
+        one.weight != Weight::FromInput || is_on_the_way
+    });
+    found.sort_by_key(|one| match one.weight {
+        Weight::Input | Weight::FromInput => (Weight::Input, Some(Reverse(one.when))),
+        _ => (tier(one), None),
+    });
+}
+
+/// Once state has gone wrong, that explains a later call's different input better than scheduling
+/// does.
+fn mark_effects_of_state(first: &Discrepancy<'_>, found: &mut [Discrepancy<'_>]) {
+    if !matches!(first.difference, Difference::State(_)) {
+        return;
+    }
+    for one in found {
+        let may_be_chance = matches!(one.weight, Weight::Likely | Weight::Chance);
+        let comes_after = one.test == first.test && one.when > first.when;
+        if may_be_chance && comes_after && one.input == Some(InputMatch::Different) {
+            one.weight = Weight::Effect;
+        }
     }
 }
 
-/// The other functions that could have caused a finding without showing in the log, latest first,
-/// each with the type that hides its work.
-fn unseen_before<'t>(finding: &Finding<'t>, bad: &'t Tree) -> Vec<(Node<'t>, String)> {
-    let (mut start, mut end) = (0, bad.nodes().len());
-    while start < end {
-        let middle = start.midpoint(end);
-        if Moment::of(&bad.node(middle).record()) < finding.when {
-            start = middle + 1
-        } else {
-            end = middle
-        }
-    }
-    // Nothing from before a call can reach into it if all its input is in plain sight.
-    let floor = if finding.in_call && finding.input == Input::Same {
-        finding.within.id() + 1
+fn unseen_suspects<'t>(first: &Discrepancy<'t>, bad: &'t Tree) -> Vec<Discrepancy<'t>> {
+    let suspect = |work: UnseenWork<'t>| Discrepancy {
+        within: work.call,
+        place: work.call,
+        difference: Difference::Unseen(work.type_name),
+        input: Some(InputMatch::Unknown),
+        input_change: None,
+        weight: Weight::Unseen,
+        ..*first
+    };
+    let latest = unseen_work_before(first, bad).into_iter();
+    latest.take(MAX_UNSEEN_SUSPECTS).map(suspect).collect()
+}
+
+/// A call that returned or changed a value of a type without `Debug`.
+struct UnseenWork<'t> {
+    call: Node<'t>,
+    type_name: String,
+}
+
+/// The calls that could have caused a discrepancy without showing in the log: the last one of each
+/// other function, latest first.
+fn unseen_work_before<'t>(discrepancy: &Discrepancy<'t>, bad: &'t Tree) -> Vec<UnseenWork<'t>> {
+    let Discrepancy { within, when, .. } = *discrepancy;
+    // If a call's input is known to be the same, nothing from before the call is the cause.
+    let first_id = if discrepancy.input == Some(InputMatch::Same) {
+        within.id() + 1
     } else {
         0
     };
-    let has_ended = |call: &Node<'t>| {
-        call.exit().is_some_and(|exit| {
-            Moment::of(&exit) < finding.when && exit.test == finding.within.record().test
-        })
-    };
-    let mut functions = FxHashSet::from_iter([finding.within.event()]);
-    let mut calls: Vec<_> = (floor..end)
-        .rev()
-        .take(LOOK_BACK)
-        .map(|id| bad.node(id))
-        .filter(has_ended)
-        .collect();
-    calls.sort_by_cached_key(|call| Reverse(call.exit().map(|exit| Moment::of(&exit))));
-    calls
-        .into_iter()
-        .filter_map(|call| Some((call, field::unseen_type(call)?)))
-        .filter(|(call, _)| functions.insert(call.event()))
-        .collect()
+    let test = within.record().test;
+    let mut ended = Vec::new();
+    for id in (first_id..nodes_before(when, bad)).rev().take(LOOK_BACK) {
+        if let Some(exit) = bad.node(id).exit()
+            && Moment::of(&exit) < when
+            && exit.test == test
+        {
+            ended.push((Moment::of(&exit), bad.node(id)));
+        }
+    }
+    ended.sort_by_key(|&(end, _)| Reverse(end));
+
+    let mut functions = FxHashSet::from_iter([within.event()]);
+    let mut work = Vec::new();
+    for (_, call) in ended {
+        if let Some(type_name) = field::unseen_type(call)
+            && functions.insert(call.event())
+        {
+            work.push(UnseenWork { call, type_name });
+        }
+    }
+    work
+}
+
+/// How many nodes began before this moment, by a binary search.
+fn nodes_before(moment: Moment, tree: &Tree) -> usize {
+    let mut range = 0..tree.nodes().len();
+    while !range.is_empty() {
+        let middle = range.start.midpoint(range.end);
+        if Moment::of(&tree.node(middle).record()) < moment {
+            range.start = middle + 1;
+        } else {
+            range.end = middle;
+        }
+    }
+    range.end
 }

@@ -1,37 +1,41 @@
-//! Splits a run into the parts that are compared apart, a process or a test, and pairs them with
-//! another run's.
+//! Splits a run into scopes, and matches them with another run's. A scope is one test, or what a
+//! process did outside its tests, and each is compared on its own.
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::hash;
-use super::pair::{Pairer, take_most_alike, take_pairs};
-use super::side::{Side, descendants};
-use crate::trace::record::{Outcome, Time};
+use super::index::{Index, descendants, records};
+use super::{Pair, Side, align, hash, hash_of_set, matching};
+use crate::trace::record::Time;
+use crate::trace::tasks;
 use crate::trace::tree::Node;
 
 #[derive(Default)]
 pub struct Scope<'t> {
+    /// Empty where only the other run has this scope.
     pub roots: Vec<Node<'t>>,
     pub test: Option<&'t str>,
-    /// The command line, after the program.
-    pub arguments: &'t [String],
-    /// Whether calls overlap on a thread, or are cancelled.
+    /// The words of the command line, after the program.
+    pub command_line: &'t [String],
     pub has_tasks: bool,
-    /// Whether another thread or process worked alongside the first thread.
-    pub has_company: bool,
+    /// Whether more than one thread wrote its records.
     pub has_threads: bool,
-    /// When the last thread but one fell silent.
-    pub alone_from: Time,
-    pub last: Time,
+    /// After this time, only one of its threads wrote records.
+    pub single_threaded_after: Time,
+    /// Whether it may have worked with another scope that ran at the same time.
+    has_collaborator: bool,
+    /// The time of its last record.
+    end: Time,
+    /// A hash of the program's name.
     program: u64,
-    census: OnceCell<Census>,
+    /// Counted on first use, since a comparison without concurrency seldom needs it.
+    tally: OnceCell<Tally>,
 }
 
 #[derive(Default)]
-pub struct Census {
-    /// How often each key, entry and answer occurs.
+struct Tally {
+    /// How many nodes have each request, entry and answer.
     counts: FxHashMap<u64, u32>,
     /// The time of every record, in order.
     times: Vec<Time>,
@@ -40,186 +44,145 @@ pub struct Census {
 impl<'t> Scope<'t> {
     /// Whether a scheduler had a say in what happened here.
     pub fn is_concurrent(&self) -> bool {
-        self.has_tasks || self.has_company
+        self.has_tasks || self.has_threads || self.has_collaborator
     }
 
-    pub fn count(&self, side: &Side<'t>, hash: u64) -> u32 {
-        self.census(side).counts.get(&hash).copied().unwrap_or(0)
+    /// How many of its nodes have this hash as their request, their entry or their answer.
+    pub fn count(&self, index: &Index<'t>, hash: u64) -> usize {
+        let count = self.tally(index).counts.get(&hash);
+        count.map_or(0, |&count| count as usize)
     }
 
     /// Whether nothing else was recorded here while the call ran.
-    pub fn ran_undisturbed(&self, side: &Side<'t>, call: Node<'t>) -> bool {
-        let times = &self.census(side).times;
-        let (start, end) = (
-            call.record().ts,
-            call.exit().map_or(self.last, |exit| exit.ts),
-        );
-        let during = times
-            .partition_point(|&time| time <= end)
-            .saturating_sub(times.partition_point(|&time| time < start));
-        during <= side.print(call).records as usize
+    pub fn ran_undisturbed(&self, index: &Index<'t>, call: Node<'t>) -> bool {
+        let times = &self.tally(index).times;
+        let start = call.record().ts;
+        let end = call.exit().map_or(self.end, |exit| exit.ts);
+        let before_start = times.partition_point(|&time| time < start);
+        let up_to_end = times.partition_point(|&time| time <= end);
+        up_to_end.saturating_sub(before_start) <= index.digest(call).records as usize
     }
 
-    fn census(&self, side: &Side<'t>) -> &Census {
-        self.census.get_or_init(|| {
-            let mut census = Census::default();
+    fn tally(&self, index: &Index<'t>) -> &Tally {
+        self.tally.get_or_init(|| {
+            let mut tally = Tally::default();
             for node in descendants(&self.roots) {
-                let print = side.print(node);
-                *census.counts.entry(print.key).or_default() += 1;
-                *census.counts.entry(print.entry).or_default() +=
-                    u32::from(print.entry != print.key);
-                *census.counts.entry(print.answer).or_default() +=
-                    u32::from(print.answer != print.key);
-                census.times.extend(
-                    node.exit()
-                        .iter()
-                        .chain([&node.record()])
-                        .map(|record| record.ts),
-                );
+                let digest = index.digest(node);
+                *tally.counts.entry(digest.request).or_default() += 1;
+                for hash in [digest.entry, digest.answer] {
+                    // The three hashes of a branch are one, which must count once.
+                    if hash != digest.request {
+                        *tally.counts.entry(hash).or_default() += 1;
+                    }
+                }
+                tally.times.extend(records(node).map(|record| record.ts));
             }
-            census.times.sort_unstable();
-            census
+            tally.times.sort_unstable();
+            tally
         })
     }
 
-    fn survey(&mut self) {
-        let mut last_of_thread = FxHashMap::<u64, Time>::default();
-        self.has_tasks = overlap(self.roots.iter().copied(), true);
+    fn find_threads_and_tasks(&mut self) {
+        let mut end_of_thread = FxHashMap::<u64, Time>::default();
+        self.has_tasks = tasks::overlap_on_one_thread(self.roots.iter().copied());
         for node in descendants(&self.roots) {
-            for record in node.exit().iter().chain([&node.record()]) {
-                let last = last_of_thread.entry(record.thread).or_default();
-                *last = record.ts.max(*last);
-                self.has_tasks |= record.outcome() == Some(Outcome::Cancelled);
+            self.has_tasks = self.has_tasks || tasks::proves_tasks(node);
+            for record in records(node) {
+                let end = end_of_thread.entry(record.thread).or_default();
+                *end = record.ts.max(*end);
             }
-            self.has_tasks =
-                self.has_tasks || node.children().len() > 1 && overlap(node.children(), true);
         }
-        let mut lasts: Vec<_> = last_of_thread.into_values().collect();
-        lasts.sort_unstable();
-        self.last = lasts.pop().unwrap_or_default();
-        self.has_threads = !lasts.is_empty();
-        self.has_company = self.has_threads;
-        self.alone_from = lasts.pop().unwrap_or_default();
+        let mut ends: Vec<_> = end_of_thread.into_values().collect();
+        ends.sort_unstable();
+        self.has_threads = ends.len() > 1;
+        self.end = ends.pop().unwrap_or_default();
+        self.single_threaded_after = ends.pop().unwrap_or_default();
     }
 
-    fn first(&self) -> Time {
-        self.roots
-            .first()
-            .map(|root| root.record().ts)
-            .unwrap_or_default()
+    fn start(&self) -> Time {
+        let first = self.roots.first();
+        first.map(|root| root.record().ts).unwrap_or_default()
     }
 }
 
-/// Whether one of these siblings began before an earlier one had ended, or, unless `on_one_thread`,
-/// ran elsewhere.
-pub fn overlap<'t>(siblings: impl Iterator<Item = Node<'t>>, on_one_thread: bool) -> bool {
-    let mut busy_until = FxHashMap::<u64, Time>::default();
-    siblings.into_iter().any(|node| {
-        let record = node.record();
-        let end = if node.is_call() {
-            node.exit().map_or(Time(i64::MAX), |exit| exit.ts)
-        } else {
-            record.ts
-        };
-        let earlier = busy_until.insert(if on_one_thread { record.thread } else { 0 }, end);
-        earlier.is_some_and(|earlier| record.ts < earlier)
-    })
-}
-
-/// The scopes of both runs, in pairs. One that has no counterpart stands beside an empty one.
-pub fn paired<'t>(sides: [&Side<'t>; 2]) -> Vec<[Scope<'t>; 2]> {
-    // Tests that run on the main thread have no names, and neither has a program that is no test.
-    let by_test = sides
-        .iter()
-        .all(|side| side.tree.roots().any(|root| root.record().test.is_some()));
-    let mut scopes = sides.map(|side| split(side, by_test));
-    let scope = |side: usize, index: usize| &scopes[side][index];
-    let name = |side, index| hash((scope(side, index).program, scope(side, index).test));
-    let content = |side: usize, index| {
-        scope(side, index).roots.iter().fold(0u64, |sum, &root| {
-            sum.wrapping_add(sides[side].print(root).whole)
-        })
-    };
-    let traits = |side, index| Pairer(sides).traits(side, &scope(side, index).roots);
-
-    let mut left = [0, 1].map(|side| (0..scopes[side].len()).collect::<Vec<_>>());
-    let mut pairs = take_pairs(&mut left, |side, index| {
-        Some(hash((name(side, index), content(side, index))))
+/// The scopes of both runs, in pairs. One that has no counterpart is paired with an empty one.
+pub fn paired<'t>(indexes: Pair<&Index<'t>>) -> Vec<Pair<Scope<'t>>> {
+    // A run has no test names if it is not a test, or if its tests ran on the main thread. The
+    // other run's names are then of no use.
+    let by_test = indexes.all(|index| {
+        let mut roots = index.run.tree.roots();
+        roots.any(|root| root.record().test.is_some())
     });
-    let mut namesakes = FxHashMap::<u64, [Vec<usize>; 2]>::default();
-    for (side, list) in left.iter_mut().enumerate() {
-        list.drain(..)
-            .for_each(|index| namesakes.entry(name(side, index)).or_default()[side].push(index));
-    }
-    for mut group in namesakes.into_values() {
-        pairs.extend(take_most_alike(&mut group, traits));
-        left.iter_mut()
-            .zip(group)
-            .for_each(|(list, rest)| list.extend(rest));
-    }
-    // A passing test is held against a failing one, or a test against the real program.
-    left.iter_mut().for_each(|list| list.sort_unstable());
-    pairs.extend(take_most_alike(&mut left, traits));
+    let mut scopes = indexes.map(|index| split(index, by_test));
 
-    let mut take = |side: usize, index: usize| std::mem::take(&mut scopes[side][index]);
-    let mut paired: Vec<_> = pairs
-        .into_iter()
-        .map(|[good, bad]| [take(0, good), take(1, bad)])
-        .collect();
-    paired.extend(
-        left[0]
-            .iter()
-            .map(|&index| [take(0, index), Scope::default()]),
-    );
-    paired.extend(
-        left[1]
-            .iter()
-            .map(|&index| [Scope::default(), take(1, index)]),
-    );
+    let name = |side: Side, at: usize| hash((scopes[side][at].program, scopes[side][at].test));
+    let name_and_content = |side: Side, at: usize| {
+        let roots = scopes[side][at].roots.iter();
+        let content = hash_of_set(roots.map(|&root| indexes[side].digest(root).whole));
+        Some(hash((name(side, at), content)))
+    };
+    let features = |side: Side, at: usize| align::features(indexes[side], &scopes[side][at].roots);
+
+    let mut unmatched = matching::indices(scopes.as_ref().map(Vec::len));
+    let mut matched = matching::take_equal(&mut unmatched, &name_and_content);
+    let namesakes = matching::take_equal_by_likeness(&mut unmatched, &name, &features);
+    matched.extend(namesakes);
+    // Scopes with different names are matched too, so that a passing test can be compared with a
+    // failing one, or a test with the real program.
+    unmatched.good.sort_unstable();
+    unmatched.bad.sort_unstable();
+    matched.extend(matching::take_most_alike(&mut unmatched, &features));
+
+    let mut take = |side: Side, at: usize| std::mem::take(&mut scopes[side][at]);
+    let mut paired = Vec::new();
+    for at in matched {
+        paired.push(Pair::from_fn(|side| take(side, at[side])));
+    }
+    for side in Side::both() {
+        for &at in &unmatched[side] {
+            let mut lone = Pair::<Scope<'t>>::default();
+            lone[side] = take(side, at);
+            paired.push(lone);
+        }
+    }
     paired
 }
 
-fn split<'t>(side: &Side<'t>, by_test: bool) -> Vec<Scope<'t>> {
-    let (mut scopes, mut places) = (Vec::<Scope<'t>>::new(), FxHashMap::default());
-    for root in side.tree.roots() {
+/// A run's scopes, in the order in which they began.
+fn split<'t>(index: &Index<'t>, by_test: bool) -> Vec<Scope<'t>> {
+    let mut scopes = Vec::new();
+    let mut positions = FxHashMap::default();
+    for root in index.run.tree.roots() {
         let record = root.record();
-        let test = record.test.filter(|_| by_test);
-        let place = *places.entry((record.process, test)).or_insert_with(|| {
-            let process = &side.reading.processes[record.process];
-            let arguments = process.args.get(1..).unwrap_or_default();
+        let test = if by_test { record.test } else { None };
+        let position = *positions.entry((record.process, test)).or_insert_with(|| {
+            let process = &index.run.reading.processes[record.process];
             scopes.push(Scope {
                 test,
-                arguments,
+                command_line: process.args.get(1..).unwrap_or_default(),
                 program: hash(process.name()),
                 ..Scope::default()
             });
             scopes.len() - 1
         });
-        scopes[place].roots.push(root);
+        scopes[position].roots.push(root);
     }
-    scopes.iter_mut().for_each(Scope::survey);
-
-    // Tests keep to themselves. What is in no test, a server or a spawned thread, may be working
-    // with any of them.
-    let spans: Vec<_> = scopes
-        .iter()
-        .map(|scope| (scope.first(), scope.last, scope.test.is_some()))
-        .collect();
-    let mut accompanied = FxHashSet::default();
-    for (i, &(_, last, is_test)) in spans.iter().enumerate() {
-        let during = spans
-            .iter()
-            .enumerate()
-            .skip(i + 1)
-            .take_while(|(_, later)| later.0 < last);
-        accompanied.extend(
-            during
-                .filter(|(_, later)| !(is_test && later.2))
-                .flat_map(|(j, _)| [i, j]),
-        );
-    }
-    accompanied
-        .into_iter()
-        .for_each(|index| scopes[index].has_company = true);
+    scopes.iter_mut().for_each(Scope::find_threads_and_tasks);
+    find_collaborators(&mut scopes);
     scopes
+}
+
+/// Two tests are taken to be independent. What is in no test, such as a server or a spawned
+/// thread, may be working with whatever runs at the same time.
+fn find_collaborators(scopes: &mut [Scope<'_>]) {
+    let starts: Vec<_> = scopes.iter().map(Scope::start).collect();
+    for earlier in 0..scopes.len() {
+        let end = scopes[earlier].end;
+        for later in (earlier + 1..scopes.len()).take_while(|&later| starts[later] < end) {
+            if scopes[earlier].test.is_none() || scopes[later].test.is_none() {
+                scopes[earlier].has_collaborator = true;
+                scopes[later].has_collaborator = true;
+            }
+        }
+    }
 }

@@ -1,342 +1,225 @@
 //! Goes through two call trees side by side, keeping track of what could explain a difference.
 //!
-//! The stack is a vector, since a traced program may recurse deeper than we can.
+//! `entry` compares what two calls were given, `body` what they did, and `ending` how they ended.
+//! `weigh` says what a difference is worth, and `notes` keeps it.
 
 mod body;
 mod ending;
 mod entry;
-mod lessons;
-mod report;
-
-use std::collections::{BTreeMap, BTreeSet};
+mod frame;
+mod notes;
+mod weigh;
 
 use rustc_hash::FxHashMap;
 
-pub use self::lessons::Lessons;
-use super::change::{Changes, Comparer};
-use super::finding::{Difference, Finding, Input, Moment, Weight};
-use super::noise::Noise;
-use super::pair::{Pairer, Step};
+use self::frame::Frame;
+pub use self::notes::Notes;
+use self::weigh::Cause;
+use super::align::{Aligner, Pairing};
+use super::baseline::Purpose;
+use super::change::{self, Changes};
+use super::digest::Digest;
+use super::index::{Index, is_branch};
+use super::noise::{Noise, NoiseSet};
 use super::scope::{self, Scope};
-use super::side::Side;
-use super::{Change, Circumstances, Ignore};
-use crate::trace::record::{Kind, Record};
+use super::{Circumstances, Ignore, Pair, Side};
+use crate::trace::record::Record;
+use crate::trace::tasks;
 use crate::trace::tree::Node;
 
-/// How many calls that differ only by one kind of noise are opened, to learn which fields hold it.
+/// Calls that differ only by noise need no comparing. This many are compared all the same for each
+/// kind of noise, to name the fields that hold it.
 const NOISE_SAMPLES: u32 = 2000;
 
-/// What could explain a difference from here on in a body. A later cause outweighs an earlier one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Cause {
-    Nothing,
-    /// Values are expected to differ. Decisions and outcomes are not.
-    Input,
-    Scheduling,
-    /// A difference that has been reported.
-    Earlier,
-}
-
-/// Two calls that are being compared, or the top level of two scopes.
-struct Frame<'t> {
-    calls: Option<[Node<'t>; 2]>,
-    cause: Cause,
-    input: Input,
-    /// How the two entries differ.
-    given: Vec<Change>,
-    steps: Vec<Step<'t>>,
-    next: usize,
-    /// Whether the steps' order means nothing, so that none explains another.
-    unordered: bool,
-    /// On each side, the index after the last step that it takes part in.
-    ends: [usize; 2],
-    /// Whether some site occurs more than once on a side.
-    loops: Option<bool>,
-    /// Whether turns of a loop have changed places, so that each finds other state.
-    shuffled: bool,
-}
-
-#[derive(Default)]
-pub struct Seen<'t> {
-    pub findings: Vec<Finding<'t>>,
-    pub noise: BTreeMap<Noise, BTreeSet<String>>,
-}
-
 pub struct Walk<'w, 't> {
-    sides: [&'w Side<'t>; 2],
+    indexes: Pair<&'w Index<'t>>,
     ignore: &'w Ignore,
     circumstances: Circumstances,
-    lessons: &'w mut Lessons,
-    scopes: [Scope<'t>; 2],
-    /// Calls that the other run made too, but from another thread or task.
-    strays: [Vec<Node<'t>>; 2],
-    seen: Seen<'t>,
-    /// Where each kind of finding of this scope stands in `seen`.
-    reported: FxHashMap<u64, usize>,
-    noise_samples: [u32; u16::BITS as usize],
-}
-
-/// A difference, before it is known whether a baseline excuses it.
-struct Suspicion<'t> {
-    place: Node<'t>,
-    when: Moment,
-    weight: Weight,
-    /// What it has in common with others of its kind.
-    pattern: u64,
-    difference: Difference<'t>,
+    purpose: Purpose<'w>,
+    notes: Notes<'t>,
+    /// How many calls have been compared for the sake of each kind of noise.
+    noise_samples: [u32; NoiseSet::CAPACITY],
+    /// The scopes that are being compared.
+    scopes: Pair<Scope<'t>>,
+    /// Their calls that the other run made too, but from another thread or task.
+    displaced: Pair<Vec<Node<'t>>>,
+    /// For each kind and weight of discrepancy in these scopes, its index in the notes.
+    noted: FxHashMap<u64, usize>,
 }
 
 impl<'w, 't> Walk<'w, 't> {
     pub fn new(
-        sides: [&'w Side<'t>; 2],
+        indexes: Pair<&'w Index<'t>>,
         ignore: &'w Ignore,
         circumstances: Circumstances,
-        lessons: &'w mut Lessons,
+        purpose: Purpose<'w>,
     ) -> Self {
-        let (scopes, strays, seen, reported, noise_samples) = Default::default();
         Self {
-            sides,
+            indexes,
             ignore,
             circumstances,
-            lessons,
-            scopes,
-            strays,
-            seen,
-            reported,
-            noise_samples,
+            purpose,
+            notes: Notes::default(),
+            noise_samples: Default::default(),
+            scopes: Pair::default(),
+            displaced: Pair::default(),
+            noted: FxHashMap::default(),
         }
     }
 
-    pub fn run(mut self) -> Seen<'t> {
-        for scopes in scope::paired(self.sides) {
+    pub fn run(mut self) -> Notes<'t> {
+        for scopes in scope::paired(self.indexes) {
             self.scopes = scopes;
-            self.reported.clear();
-            let top = self.frame(None, Cause::Nothing, Input::Same, Vec::new());
-            self.descend(top);
-            while self.strays.iter().all(|strays| !strays.is_empty()) {
-                let mut steps = Pairer(self.sides).in_any_order(std::mem::take(&mut self.strays));
-                steps.retain(|step| matches!(*step, Step::Both(pair) if self.keys(pair)[0] == self.keys(pair)[1]));
-                self.descend(Frame::new(None, steps, true));
-            }
-            self.strays = Default::default();
+            self.displaced = Pair::default();
+            self.noted.clear();
+            let top_level = self.open(None);
+            self.descend(top_level);
+            self.compare_displaced_calls();
         }
-        self.seen
+        self.notes
     }
 
-    fn descend(&mut self, top: Frame<'t>) {
-        let mut stack = vec![top];
+    /// Comparing these calls may displace others below them, so it goes on until none are left.
+    fn compare_displaced_calls(&mut self) {
+        while self.displaced.all(|calls| !calls.is_empty()) {
+            let calls = std::mem::take(&mut self.displaced);
+            let mut steps = Aligner(self.indexes).in_any_order(calls);
+            let ask_the_same = |calls| !self.requests(calls).differ();
+            steps.retain(|step| step.as_both().is_some_and(ask_the_same));
+            self.descend(Frame::unordered(None, steps));
+        }
+    }
+
+    /// The stack is a vector, since a traced program may recurse deeper than this one can.
+    fn descend(&mut self, top_level: Frame<'t>) {
+        let mut stack = vec![top_level];
         while let Some(frame) = stack.last_mut() {
-            let Some(&step) = frame.steps.get(frame.next) else {
+            let Some(step) = frame.advance() else {
                 let cause = self.leave(frame);
                 stack.pop();
-                stack
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|caller| caller.blame(cause));
+                if let Some(caller) = stack.last_mut() {
+                    caller.add_cause(cause);
+                }
                 continue;
             };
-            frame.next += 1;
             let cause = match step {
-                Step::Both(pair) if self.agree(pair) => Cause::Nothing,
-                Step::Both([good, bad]) if self.have_changed_places([good, bad]) => {
-                    self.set_aside(0, good).max(self.set_aside(1, bad))
+                Pairing::Both(nodes) if self.can_skip(nodes) => Cause::Nothing,
+                Pairing::Both(nodes) if self.have_changed_places(nodes) => {
+                    self.set_aside(Side::Good, nodes.good);
+                    self.set_aside(Side::Bad, nodes.bad);
+                    Cause::Scheduling
                 }
-                Step::Both(pair) if pair[1].is_call() => {
-                    let inner = self.enter(frame, pair);
-                    stack.push(inner);
+                Pairing::Both(calls) if calls.bad.is_call() => {
+                    let callee = self.enter(frame, calls);
+                    stack.push(callee);
                     continue;
                 }
-                Step::Both(pair) if pair[1].record().kind() == Kind::Branch => {
-                    self.branch(frame, pair)
-                }
-                Step::Both(pair) => self.event(frame, pair),
-                Step::Only(side, node) => self.unmatched(frame, side, node),
-                Step::Reordered(pair) => self.reordered(frame, pair),
+                Pairing::Both(branches) if is_branch(branches.bad) => self.branch(frame, branches),
+                Pairing::Both(events) => self.event(frame, events),
+                Pairing::Only(side, node) => self.unmatched(frame, side, node),
+                Pairing::Reordered(firsts) => self.reordered(frame, firsts),
             };
-            frame.blame(cause);
+            frame.add_cause(cause);
         }
     }
 
-    /// Whether there is nothing to learn from opening these two.
-    fn agree(&mut self, [good, bad]: [Node<'t>; 2]) -> bool {
-        let (good, bad) = (self.sides[0].print(good), self.sides[1].print(bad));
-        if good.whole != bad.whole || bad.timed && self.circumstances.same_machine {
+    /// Whether there is nothing to learn from comparing these two.
+    fn can_skip(&mut self, nodes: Pair<Node<'t>>) -> bool {
+        let Pair { good, bad } = self.digests(nodes);
+        let may_hold_a_deadline = bad.makes_instant && self.circumstances.started_within_an_hour;
+        if good.whole != bad.whole || may_hold_a_deadline {
             return false;
         }
-        let mut worth_a_look = false;
-        for (kind, samples) in self.noise_samples.iter_mut().enumerate() {
-            if good.raw != bad.raw && bad.masked.0 >> kind & 1 == 1 && *samples < NOISE_SAMPLES {
-                (*samples, worth_a_look) = (*samples + 1, true);
+        let mut is_a_sample = false;
+        if good.with_noise != bad.with_noise {
+            for kind in bad.noise.indices() {
+                if self.noise_samples[kind] < NOISE_SAMPLES {
+                    self.noise_samples[kind] += 1;
+                    is_a_sample = true;
+                }
             }
         }
-        !worth_a_look
+        !is_a_sample
     }
 
-    fn frame(
-        &mut self,
-        calls: Option<[Node<'t>; 2]>,
-        cause: Cause,
-        input: Input,
-        given: Vec<Change>,
-    ) -> Frame<'t> {
-        let lists = [0, 1].map(|side| {
-            let mut list = calls.map_or_else(
-                || self.scopes[side].roots.clone(),
-                |calls| calls[side].children().collect(),
-            );
-            list.retain(|&node| {
-                let ignored = self.sides[side].print(node).ignored;
-                if ignored {
-                    self.pass_over(Noise::Ignored, node.event());
+    /// Aligns the bodies of two calls, or with `None` the top levels of the two scopes.
+    fn open(&mut self, calls: Option<Pair<Node<'t>>>) -> Frame<'t> {
+        let bodies = Pair::from_fn(|side| {
+            let mut body = self.body(calls, side);
+            body.retain(|&node| {
+                let is_ignored = self.digest(side, node).is_ignored;
+                if is_ignored {
+                    self.notes.pass_over(Noise::Ignored, node.event());
                 }
-                !ignored
+                !is_ignored
             });
-            list
+            body
         });
-        let interleaved = |list: &Vec<Node<'t>>| scope::overlap(list.iter().copied(), false);
-        let threaded = calls.is_none()
+        let aligner = Aligner(self.indexes);
+        let are_roots_of_threads_or_tasks = calls.is_none()
             && self
                 .scopes
-                .iter()
                 .any(|scope| scope.has_threads || scope.has_tasks);
-        let unordered = threaded || self.is_concurrent() && lists.iter().any(interleaved);
-        let pairer = Pairer(self.sides);
-        let steps = if unordered {
-            pairer.in_any_order(lists)
-        } else {
-            pairer.in_order([&lists[0], &lists[1]])
-        };
-        let in_good = steps.iter().filter_map(|step| {
-            if let Step::Both([good, _]) = step {
-                Some(good.id())
-            } else {
-                None
-            }
-        });
-        if unordered && !in_good.is_sorted() {
-            self.seen.noise.entry(Noise::Interleaving).or_default();
+        let scheduler_chose_the_order = are_roots_of_threads_or_tasks
+            || (self.is_concurrent() && bodies.any(|body| tasks::overlap(body.iter().copied())));
+        if !scheduler_chose_the_order {
+            let steps = aligner.in_order(bodies.as_ref().map(Vec::as_slice));
+            return Frame::ordered(calls, steps);
         }
-        Frame {
-            cause,
-            input,
-            given,
-            ..Frame::new(calls, steps, unordered)
+        let steps = aligner.in_any_order(bodies);
+        let matched = steps.iter().filter_map(|step| step.as_both());
+        if !matched.is_sorted_by_key(|nodes| nodes.good.id()) {
+            self.notes.mention(Noise::Interleaving);
         }
+        Frame::unordered(calls, steps)
     }
 
-    fn keys(&self, pair: [Node<'t>; 2]) -> [u64; 2] {
-        [0, 1].map(|side| self.sides[side].print(pair[side]).key)
+    /// What one side's call did directly, or without calls the roots of its scope.
+    fn body(&self, calls: Option<Pair<Node<'t>>>, side: Side) -> Vec<Node<'t>> {
+        match calls {
+            Some(calls) => calls[side].children().collect(),
+            None => self.scopes[side].roots.clone(),
+        }
     }
 
     /// Whether each of these has its true counterpart somewhere else.
-    fn have_changed_places(&self, pair: [Node<'t>; 2]) -> bool {
-        let keys = self.keys(pair);
-        keys[0] != keys[1] && self.is_shuffled(&keys) && pair[1].record().kind() != Kind::Branch
+    fn have_changed_places(&self, nodes: Pair<Node<'t>>) -> bool {
+        let requests = self.requests(nodes);
+        requests.differ() && self.are_only_shuffled(requests) && !is_branch(nodes.bad)
     }
 
-    fn set_aside(&mut self, side: usize, node: Node<'t>) -> Cause {
-        self.pass_over(Noise::Interleaving, node.event());
-        // Only its arguments can tell which call is its counterpart.
-        self.strays[side].extend(
-            Some(node).filter(|&node| node.is_call() && self.sides[side].print(node).has_arguments),
-        );
-        Cause::Scheduling
-    }
-
-    fn is_concurrent(&self) -> bool {
-        self.scopes.iter().any(Scope::is_concurrent)
-    }
-
-    /// How often a key or an answer occurs in each scope.
-    fn counts(&self, hash: u64) -> [u32; 2] {
-        [0, 1].map(|side| self.scopes[side].count(self.sides[side], hash))
-    }
-
-    /// Whether one of these never occurs in the other run.
-    fn is_novel(&self, hashes: &[u64]) -> bool {
-        hashes.iter().any(|&hash| self.counts(hash).contains(&0))
-    }
-
-    /// Whether the two runs do each of these equally often, so that they have only changed places.
-    fn is_shuffled(&self, hashes: &[u64]) -> bool {
-        self.is_concurrent()
-            && hashes
-                .iter()
-                .map(|&hash| self.counts(hash))
-                .all(|[good, bad]| good == bad && good > 0)
-    }
-
-    /// `hashes` are the keys or answers that differ. `by_chance` says that scheduling alone could
-    /// cause this.
-    fn weigh(&self, cause: Cause, by_chance: bool, hashes: &[u64]) -> Weight {
-        match cause {
-            Cause::Earlier => Weight::Effect,
-            Cause::Nothing | Cause::Input if !(by_chance && self.is_concurrent()) => Weight::Firm,
-            _ if self.is_novel(hashes) => Weight::Lead,
-            _ => Weight::Doubt,
+    /// Passes over a node whose counterpart is somewhere else. A call is compared later, if it has
+    /// arguments by which to find that counterpart.
+    fn set_aside(&mut self, side: Side, node: Node<'t>) {
+        self.notes.pass_over(Noise::Interleaving, node.event());
+        if node.is_call() && self.digest(side, node).has_arguments {
+            self.displaced[side].push(node);
         }
     }
 
-    /// Compares the fields that `wanted` picks. A call's field that one side lacks was not recorded
-    /// there.
-    fn changes(
-        &mut self,
-        sides: [usize; 2],
-        records: [Record<'t>; 2],
-        wanted: impl Fn(&str) -> bool,
-    ) -> Changes {
-        let [good, bad] = records;
-        let runs = [0, 1].map(|index| (&self.sides[sides[index]].surroundings, records[index].ts));
-        let mut comparer = Comparer::new(runs, self.ignore, bad.event);
-        let is_event = bad.kind() == Kind::Event;
-        for (key, json) in good.fields().filter(|(key, _)| wanted(key)) {
-            match bad.field(&key) {
-                None if !is_event => comparer.found.blind = true,
-                other => comparer.field(&key, Some(json), other),
-            }
+    /// Compares the fields that `wanted` picks, and notes the noise in them.
+    fn changes(&mut self, records: Pair<Record<'t>>, wanted: &dyn Fn(&str) -> bool) -> Changes {
+        let surroundings = self.indexes.map(|index| &index.surroundings);
+        let changes = change::between(records, surroundings, self.ignore, wanted);
+        for (noise, name) in &changes.noise {
+            self.notes.pass_over(*noise, name);
         }
-        for (key, json) in bad
-            .fields()
-            .filter(|(key, _)| is_event && good.field(key).is_none())
-        {
-            comparer.field(&key, None, Some(json));
-        }
-        let mut found = comparer.found;
-        for (noise, name) in found.noise.drain(..).filter(|_| sides[0] != sides[1]) {
-            self.pass_over(noise, &name);
-        }
-        found
-    }
-}
-
-impl<'t> Frame<'t> {
-    fn new(calls: Option<[Node<'t>; 2]>, steps: Vec<Step<'t>>, unordered: bool) -> Self {
-        let takes_part =
-            |step: &Step<'t>, side| !matches!(step, Step::Only(only, _) if *only != side);
-        let ends = [0, 1].map(|side| {
-            steps
-                .iter()
-                .rposition(|step| takes_part(step, side))
-                .map_or(0, |last| last + 1)
-        });
-        let (cause, input, given) = (Cause::Nothing, Input::Same, Vec::new());
-        Self {
-            calls,
-            cause,
-            input,
-            given,
-            steps,
-            next: 0,
-            unordered,
-            ends,
-            loops: None,
-            shuffled: false,
-        }
+        changes
     }
 
-    fn blame(&mut self, cause: Cause) {
-        if !(self.unordered && self.calls.is_none()) {
-            self.cause = self.cause.max(cause);
-        }
+    fn digest(&self, side: Side, node: Node<'t>) -> &'w Digest {
+        self.indexes[side].digest(node)
+    }
+
+    fn digests(&self, nodes: Pair<Node<'t>>) -> Pair<&'w Digest> {
+        Pair::from_fn(|side| self.digest(side, nodes[side]))
+    }
+
+    fn requests(&self, nodes: Pair<Node<'t>>) -> Pair<u64> {
+        self.digests(nodes).map(|digest| digest.request)
+    }
+
+    fn answers(&self, calls: Pair<Node<'t>>) -> Pair<u64> {
+        self.digests(calls).map(|digest| digest.answer)
     }
 }

@@ -15,6 +15,14 @@ pub fn last_segment(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name)
 }
 
+/// `Db::set` of `app::db::Db::set`.
+pub fn last_two_segments(name: &str) -> &str {
+    match name.rmatch_indices("::").nth(1) {
+        Some((at, _)) => &name[at + 2..],
+        None => name,
+    }
+}
+
 /// The few names or file paths that are spelled most like the wanted one, best first.
 pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
     let wanted = parts_from_the_end(wanted);

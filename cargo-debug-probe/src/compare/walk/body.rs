@@ -1,243 +1,196 @@
 //! Weighs differences in the course of two bodies: a branch, and what is missing, extra, repeated
-//! or reordered.
+//! or reordered. Each gives what it explains in the steps after it.
 
 use rustc_hash::FxHashSet;
 
-use super::{Cause, Frame, Suspicion, Walk};
-use crate::compare::finding::{Difference, Input, Moment, Weight};
+use super::notes::Sighting;
+use super::{Cause, Frame, Walk};
+use crate::compare::align::Pairing;
+use crate::compare::discrepancy::{Difference, Moment, Weight};
+use crate::compare::index::is_branch;
 use crate::compare::noise::Noise;
-use crate::compare::pair::Step;
-use crate::trace::record::{Kind, Outcome};
+use crate::compare::{Code, InputMatch, Pair, Side};
+use crate::trace::record::Outcome;
 use crate::trace::tree::Node;
 
+/// How many steps ahead to look for what the bad run did in place of a missing step.
+const LOOK_AHEAD: usize = 64;
+
 impl<'t> Walk<'_, 't> {
-    pub(super) fn branch(&mut self, frame: &mut Frame<'t>, pair: [Node<'t>; 2]) -> Cause {
-        // An arm that was put in above moves the numbers of those below.
-        let [good, bad] = pair.map(|node| node.record().field("arm"));
-        if good == bad
-            && pair[0].record().field("cond") == pair[1].record().field("cond")
-            && self.circumstances.same_code == Some(false)
-        {
+    pub(super) fn branch(&mut self, frame: &Frame<'t>, branches: Pair<Node<'t>>) -> Cause {
+        // An edit that adds an arm changes the numbers of the arms below it.
+        let texts = branches.map(|node| {
+            let branch = node.record().payload.as_branch()?;
+            Some((branch.condition(), branch.arm()))
+        });
+        if self.circumstances.code == Code::Changed && !texts.differ() {
             return Cause::Nothing;
         }
-        let keys = self.keys(pair);
-        let weight = self.weigh(frame.cause, self.depends_on_timing(frame, &keys), &keys);
-        let (when, pattern) = (
-            Moment::of(&pair[1].record()),
-            self.sides[1].print(pair[1]).site,
-        );
-        self.report_turn(
-            frame,
-            Suspicion {
-                place: pair[1],
-                when,
-                weight,
-                pattern,
-                difference: Difference::Branch(pair),
-            },
-        )
+        let arms = self.requests(branches);
+        let weight = self.weigh(frame.cause, self.may_hang_on_timing(frame, arms), arms);
+        let seen = Sighting::at_start_of(branches.bad, weight);
+        let site = self.digest(Side::Bad, branches.bad).site;
+        self.note_course(frame, seen, Difference::Branch(branches), site)
     }
 
-    pub(super) fn unmatched(
-        &mut self,
-        frame: &mut Frame<'t>,
-        side: usize,
-        node: Node<'t>,
-    ) -> Cause {
-        let print = *self.sides[side].print(node);
-        let other = 1 - side;
-        let is_beyond_the_other = frame.unordered || frame.next > frame.ends[other];
-        if is_beyond_the_other && self.stops_short(frame, other) {
+    /// A step that only this side has.
+    pub(super) fn unmatched(&mut self, frame: &mut Frame<'t>, side: Side, node: Node<'t>) -> Cause {
+        let digest = self.digest(side, node);
+        let request = Pair::same(digest.request);
+        let other = side.other();
+        let may_be_past_the_other = frame.is_unordered || frame.has_ended(other);
+        if may_be_past_the_other && self.broke_off(frame, other) {
             return Cause::Nothing;
         }
-        if self.is_shuffled(&[print.key]) {
-            return self.set_aside(side, node);
+        if self.are_only_shuffled(request) {
+            self.set_aside(side, node);
+            return Cause::Scheduling;
         }
+
         // The loser of a `select!`, or a task that had hardly begun when the program ended.
         let is_abandoned = node.outcome() == Some(Outcome::Cancelled)
-            || node.never_returned() && self.scopes[side].has_tasks;
+            || (node.never_returned() && self.scopes[side].has_tasks);
         // One more turn of a loop that polls or retries.
-        let is_retry = !print.has_arguments
-            && self.is_concurrent()
-            && (frame.calls.is_none() || self.loops(frame));
-        let is_decision = node.record().kind() == Kind::Branch;
-        let weight = if self.scopes[other].roots.is_empty() {
-            if is_abandoned || is_retry {
-                Weight::Doubt
-            } else {
-                Weight::Unpaired
-            }
+        let is_retry = !digest.has_arguments && self.is_concurrent() && self.may_repeat(frame);
+        let is_harmless = is_abandoned || is_retry;
+        let scope_is_unpaired = self.scopes[other].roots.is_empty();
+        let weight = if scope_is_unpaired && is_harmless {
+            Weight::Chance
+        } else if scope_is_unpaired {
+            Weight::Unpaired
         } else if is_abandoned && frame.cause != Cause::Earlier {
-            Weight::Doubt
+            Weight::Chance
         } else {
-            let by_chance = is_retry && (frame.calls.is_none() || !self.is_novel(&[print.key]))
-                || is_decision && self.depends_on_timing(frame, &[print.key]);
-            self.weigh(frame.cause, by_chance, &[print.key])
+            let is_usual_retry =
+                is_retry && (frame.is_top_level() || self.occur_in_both_runs(request));
+            let may_be_timing =
+                is_usual_retry || (is_branch(node) && self.may_hang_on_timing(frame, request));
+            self.weigh(frame.cause, may_be_timing, request)
         };
-        // Only the first difference in a body is worth counting its repeats for.
-        let counts = (weight == Weight::Firm && !frame.unordered
-            || weight == Weight::Firm && self.is_concurrent() && frame.calls.is_none())
-        .then(|| {
-            if frame.unordered {
-                self.counts(print.key).map(|count| count as usize)
-            } else {
-                self.occurrences(frame, print.key)
-            }
-        });
-        let difference = match counts {
-            Some([good, bad]) if good > 0 && bad > good => Difference::Repeated([good, bad]),
-            _ if side == 0 => Difference::Missing,
-            _ => Difference::Extra,
+
+        let (when, difference) = match side {
+            Side::Good => (self.next_moment(frame), Difference::Missing),
+            Side::Bad => (Moment::of(&node.record()), Difference::Extra),
         };
-        let when = if side == 1 {
-            Moment::of(&node.record())
-        } else {
-            self.next_moment(frame)
+        // Counting is slow, so it is done only for the first difference in a body.
+        let difference = match weight {
+            Weight::Unexplained => self.repetition(frame, digest.request).unwrap_or(difference),
+            _ => difference,
         };
-        let cause = self.report_turn(
-            frame,
-            Suspicion {
-                place: node,
-                when,
-                weight,
-                pattern: print.site,
-                difference,
-            },
-        );
-        if weight == Weight::Doubt && (is_abandoned || is_retry) {
+        let seen = Sighting {
+            place: node,
+            when,
+            weight,
+        };
+        let cause = self.note_course(frame, seen, difference, digest.site);
+        if weight == Weight::Chance && is_harmless {
             Cause::Nothing
         } else {
             cause
         }
     }
 
-    pub(super) fn reordered(&mut self, frame: &mut Frame<'t>, pair: [Node<'t>; 2]) -> Cause {
-        let sites = [0, 1].map(|side| self.sides[side].print(pair[side]).site);
-        // Whole turns of a loop have changed places, as they do over a hash map or a channel.
-        let turn_begun =
-            frame
-                .next
-                .checked_sub(2)
-                .is_some_and(|previous| match frame.steps[previous] {
-                    Step::Both([_, begun]) => {
-                        pair.iter().all(|node| node.record().kind() != Kind::Event)
-                            && begun.record().kind() == Kind::Branch
-                            && self.recurs(frame, begun)
-                    }
-                    _ => false,
-                });
-        let in_loop = sites[0] == sites[1] || turn_begun;
-        let weight = if in_loop && frame.cause != Cause::Earlier {
-            Weight::Doubt
+    pub(super) fn reordered(&mut self, frame: &mut Frame<'t>, firsts: Pair<Node<'t>>) -> Cause {
+        let are_turns = self.are_turns_of_a_loop(frame, firsts);
+        let weight = if are_turns && frame.cause != Cause::Earlier {
+            Weight::Chance
         } else {
-            self.weigh(frame.cause, false, &[])
+            frame.cause.weight()
         };
-        let when = Moment::of(&pair[1].record());
-        let cause = self.report_turn(
-            frame,
-            Suspicion {
-                place: pair[1],
-                when,
-                weight,
-                pattern: 0,
-                difference: Difference::Reordered(pair),
-            },
-        );
-        if in_loop {
-            self.pass_over(
-                if self.is_concurrent() {
-                    Noise::Interleaving
-                } else {
-                    Noise::HashOrder
-                },
-                pair[1].event(),
-            );
-            frame.shuffled = true;
+        let seen = Sighting::at_start_of(firsts.bad, weight);
+        let cause = self.note_course(frame, seen, Difference::Reordered(firsts), 0);
+        if !are_turns {
+            return cause;
         }
-        if in_loop { Cause::Nothing } else { cause }
+        let noise = if self.is_concurrent() {
+            Noise::Interleaving
+        } else {
+            Noise::HashOrder
+        };
+        self.notes.pass_over(noise, firsts.bad.event());
+        frame.has_shuffled_turns = true;
+        Cause::Nothing
     }
 
-    /// Where good runs take different turns too, what follows is as much a matter of chance.
-    fn report_turn(&mut self, frame: &Frame<'t>, suspicion: Suspicion<'t>) -> Cause {
-        self.report(frame, suspicion).unwrap_or(Cause::Scheduling)
-    }
-
-    /// Whether a decision may have hung on what another thread, task or process had done by then.
-    fn depends_on_timing(&self, frame: &Frame<'t>, keys: &[u64]) -> bool {
-        let Some(calls) = frame.calls.filter(|_| self.is_concurrent()) else {
+    /// Whether what changed places are whole turns of a loop, as over a hash map or a channel.
+    ///
+    /// They are if both start at one site, or follow a decision that the body makes again later.
+    fn are_turns_of_a_loop(&self, frame: &Frame<'t>, firsts: Pair<Node<'t>>) -> bool {
+        if !self.digests(firsts).map(|digest| digest.site).differ() {
+            return true;
+        }
+        let Some(previous) = frame.previous_step().and_then(Pairing::as_both) else {
             return false;
         };
-        let answers = [0, 1].map(|side| self.sides[side].print(calls[side]).answer);
-        !self.is_novel(keys)
-            && (answers[0] == answers[1] || frame.input != Input::Same || !self.is_novel(&answers))
+        let site = |nodes: Pair<Node<'t>>| self.digest(Side::Bad, nodes.bad).site;
+        let mut later = frame.later_steps().iter().filter_map(|step| step.as_both());
+        firsts.all(|node| node.record().payload.as_event().is_none())
+            && is_branch(previous.bad)
+            && later.any(|nodes| site(nodes) == site(previous))
     }
 
-    /// Whether a side's body broke off, so that its ending tells why the rest is not there.
-    fn stops_short(&self, frame: &Frame<'t>, side: usize) -> bool {
+    /// Whether a decision may have depended on what another thread, task or process had done by
+    /// then. Both runs must take these arms somewhere, and the call's answer must be no surprise.
+    fn may_hang_on_timing(&self, frame: &Frame<'t>, arms: Pair<u64>) -> bool {
+        let Some(calls) = frame.calls else {
+            return false;
+        };
+        if !self.is_concurrent() || !self.occur_in_both_runs(arms) {
+            return false;
+        }
+        let answers = self.answers(calls);
+        !answers.differ() || frame.input != InputMatch::Same || self.occur_in_both_runs(answers)
+    }
+
+    /// Whether a side's body ended early. Its ending is then the difference, not the missing steps.
+    fn broke_off(&self, frame: &Frame<'t>, side: Side) -> bool {
         match frame.calls {
             Some(calls) => matches!(
                 calls[side].outcome(),
                 None | Some(Outcome::Cancelled | Outcome::Panic)
             ),
-            None => self.sides[side].reading.truncated.is_some(),
+            None => self.indexes[side].is_truncated(),
         }
     }
 
-    fn loops(&self, frame: &mut Frame<'t>) -> bool {
-        let repeats = |calls: [Node<'t>; 2], side: usize| {
-            let mut sites = FxHashSet::default();
-            !calls[side]
-                .children()
-                .all(|child| sites.insert(self.sides[side].print(child).site))
+    /// Whether the steps may come from a loop. At the top level, an unprobed one may make them.
+    fn may_repeat(&self, frame: &mut Frame<'t>) -> bool {
+        let Some(calls) = frame.calls else {
+            return true;
         };
-        *frame.loops.get_or_insert_with(|| {
-            frame
-                .calls
-                .is_some_and(|calls| repeats(calls, 0) || repeats(calls, 1))
-        })
+        let repeats_a_site = |side: Side| {
+            let mut sites = FxHashSet::default();
+            let mut children = calls[side].children();
+            children.any(|child| !sites.insert(self.digest(side, child).site))
+        };
+        *frame
+            .has_loop
+            .get_or_insert_with(|| Side::both().any(repeats_a_site))
     }
 
-    /// Whether the bad side comes back to this site later in the body.
-    fn recurs(&self, frame: &Frame<'t>, node: Node<'t>) -> bool {
-        let site = |node| self.sides[1].print(node).site;
-        frame.steps[frame.next..]
-            .iter()
-            .any(|step| matches!(step, Step::Both([_, later]) if site(*later) == site(node)))
+    /// The difference, if both runs made this request and the bad run made it more often.
+    fn repetition(&self, frame: &Frame<'t>, request: u64) -> Option<Difference<'t>> {
+        let counts = if !frame.is_unordered {
+            Pair::from_fn(|side| {
+                let body = self.body(frame.calls, side).into_iter();
+                body.filter(|&node| self.digest(side, node).request == request)
+                    .count()
+            })
+        } else if frame.is_top_level() && self.is_concurrent() {
+            self.counts(request)
+        } else {
+            return None;
+        };
+        let is_repeated = counts.good > 0 && counts.bad > counts.good;
+        is_repeated.then_some(Difference::Repeated(counts))
     }
 
-    fn occurrences(&self, frame: &Frame<'t>, key: u64) -> [usize; 2] {
-        [0, 1].map(|side| {
-            let has_key = |node: &Node<'t>| self.sides[side].print(*node).key == key;
-            match frame.calls {
-                Some(calls) => calls[side].children().filter(has_key).count(),
-                None => self.scopes[side]
-                    .roots
-                    .iter()
-                    .copied()
-                    .filter(has_key)
-                    .count(),
-            }
-        })
-    }
-
-    /// When the bad run did something else in place of what it lacks.
+    /// When the bad run did something else in place of the step that it lacks.
     fn next_moment(&self, frame: &Frame<'t>) -> Moment {
-        let later = frame
-            .steps
-            .get(frame.next..frame.ends[1])
-            .unwrap_or_default();
-        let next = later.iter().take(64).find_map(|step| match step {
-            Step::Both([_, node]) | Step::Only(1, node) | Step::Reordered([_, node]) => {
-                Some(node.record())
-            }
-            Step::Only(..) => None,
-        });
-        let end = frame.calls.and_then(|[_, bad]| bad.exit());
-        next.or(end)
-            .map_or_else(|| self.end(), |record| Moment::of(&record))
-    }
-
-    pub(super) fn end(&self) -> Moment {
-        Moment::after(self.sides[1].reading.span().unwrap_or_default().1)
+        let mut later = frame.later_steps().iter().take(LOOK_AHEAD);
+        match later.find_map(|step| step.node(Side::Bad)) {
+            Some(next) => Moment::of(&next.record()),
+            None => self.end_of(frame.calls.map(|calls| calls.bad)),
+        }
     }
 }

@@ -1,278 +1,299 @@
 //! Compares how two calls ended: the outcome, the result, and what they changed.
 
-use super::{Cause, Frame, Suspicion, Walk};
-use crate::compare::finding::{Difference, Moment, Weight};
+use super::notes::Sighting;
+use super::{Cause, Frame, Walk};
+use crate::compare::change::{self, Change};
+use crate::compare::discrepancy::{Difference, Weight};
 use crate::compare::noise::{self, Noise};
-use crate::compare::side::new_instants;
-use crate::compare::{Change, field, hash};
-use crate::trace::record::{Outcome, Record};
+use crate::compare::{Code, Pair, Side, field, hash};
+use crate::trace::record::{Json, Outcome, RESULT, Record};
 use crate::trace::tree::Node;
 
 /// Two deadlines closer than this may differ by the load on the machine.
 const DEADLINE_SLACK_NS: u64 = 250_000_000;
+/// A function with one of these words in its name may fetch the program's input.
+const WORDS_FOR_INPUT: [&str; 7] = ["read", "load", "fetch", "input", "stdin", "args", "env"];
+
+/// Two calls that ended with the same outcome.
+struct Ended<'t> {
+    calls: Pair<Node<'t>>,
+    exits: Pair<Record<'t>>,
+}
 
 impl<'t> Walk<'_, 't> {
-    /// Gives what the call's ending explains in its caller.
+    /// Compares the endings of a frame's calls, and gives what they explain in the caller.
     pub(super) fn leave(&mut self, frame: &Frame<'t>) -> Cause {
         let Some(calls) = frame.calls else {
             return Cause::Nothing;
         };
-        if calls[0].outcome() != calls[1].outcome() {
-            return self.outcomes(frame, calls);
+        if calls.map(Node::outcome).differ() {
+            return self.different_outcomes(frame, calls);
         }
-        let (Some(good), Some(bad)) = (calls[0].exit(), calls[1].exit()) else {
+        let Some(exits) = calls.map(Node::exit).both() else {
             return Cause::Nothing;
         };
-        if bad.outcome() == Some(Outcome::Cancelled) {
+        if calls.bad.outcome() == Some(Outcome::Cancelled) {
             return Cause::Nothing;
         }
-        let result = self.results(frame, calls, [good, bad]);
-        let state = if result == Cause::Earlier {
-            result
-        } else {
-            self.states(frame, calls, [good, bad])
-        };
-        if result.max(state) == Cause::Nothing {
-            self.deadlines(frame, calls, [good, bad]);
+        let ended = Ended { calls, exits };
+        let mut cause = self.results(frame, &ended);
+        if cause != Cause::Earlier {
+            cause = cause.max(self.states(frame, &ended));
         }
-        result.max(state)
+        if cause == Cause::Nothing {
+            self.deadlines(frame, &ended);
+        }
+        cause
     }
 
-    fn outcomes(&mut self, frame: &Frame<'t>, calls: [Node<'t>; 2]) -> Cause {
-        if (0..2).any(|side| {
-            calls[side].never_returned() && self.sides[side].reading.truncated.is_some()
-        }) {
+    fn different_outcomes(&mut self, frame: &Frame<'t>, calls: Pair<Node<'t>>) -> Cause {
+        let exit_may_be_lost =
+            |side: Side| calls[side].never_returned() && self.indexes[side].is_truncated();
+        if Side::both().any(exit_may_be_lost) {
             return Cause::Nothing;
         }
-        let answers = self.answers(calls);
+        let seen = self.at_end_of(calls.bad, self.weigh_outcomes(frame.cause, calls));
+        let pattern = hash(calls.map(Node::outcome));
+        self.note_course(frame, seen, Difference::Outcome(calls), pattern)
+    }
+
+    fn weigh_outcomes(&self, cause: Cause, calls: Pair<Node<'t>>) -> Weight {
         let outcomes = calls.map(Node::outcome);
-        let has_arguments = self.sides[1].print(calls[1]).has_arguments;
-        let weight = match outcomes {
-            _ if frame.cause == Cause::Earlier => Weight::Effect,
-            _ if outcomes.contains(&Some(Outcome::Panic)) => Weight::Firm,
-            // Which tasks are still at work when a program ends is a matter of chance.
-            [Some(Outcome::Cancelled), _] | [_, Some(Outcome::Cancelled)] => Weight::Doubt,
-            [None, _] if self.is_concurrent() => Weight::Doubt,
-            [_, None] if has_arguments || !self.is_concurrent() => Weight::Firm,
-            [_, None] if self.scopes[1].has_tasks => Weight::Doubt,
-            [_, None] => self.weigh(
-                Cause::Nothing,
-                self.counts(self.sides[1].print(calls[1]).key)[0] > 1,
-                &[],
-            ),
-            _ if calls[1].parent().is_none() && has_arguments && !self.is_shuffled(&answers) => {
-                Weight::Firm
-            }
-            _ => self.weigh(
-                frame.cause,
-                self.is_concurrent() && !self.is_novel(&answers),
-                &answers,
-            ),
-        };
-        // A call may be waiting for something that went wrong elsewhere, at any time up to the end.
-        let when = calls[1]
-            .exit()
-            .map_or_else(|| self.end(), |exit| Moment::of(&exit));
-        let suspicion = Suspicion {
-            place: calls[1],
-            when,
-            weight,
-            pattern: hash(outcomes),
-            difference: Difference::Outcome(calls),
-        };
-        self.report(frame, suspicion).unwrap_or(Cause::Scheduling)
-    }
-
-    fn results(
-        &mut self,
-        frame: &Frame<'t>,
-        calls: [Node<'t>; 2],
-        exits: [Record<'t>; 2],
-    ) -> Cause {
-        let mut changes = self.changes([0, 1], exits, field::is_answer).list;
-        let is_temporary = |side: usize, value: &Option<String>| {
-            value.as_ref().is_some_and(|name| {
-                noise::names_temporary_folder(name, calls[side].record().data().raw())
-            })
-        };
-        if changes
-            .extract_if(.., |change| {
-                is_temporary(0, &change.good) && is_temporary(1, &change.bad)
-            })
-            .count()
-            > 0
-        {
-            self.pass_over(Noise::TemporaryPath, calls[1].event());
+        let either_is = |outcome| outcomes.any(|&ended| ended == Some(outcome));
+        if cause == Cause::Earlier {
+            return Weight::Effect;
+        }
+        if either_is(Outcome::Panic) {
+            return Weight::Unexplained;
+        }
+        // Which tasks are still at work when a program ends is a matter of chance.
+        if either_is(Outcome::Cancelled) || (outcomes.good.is_none() && self.is_concurrent()) {
+            return Weight::Chance;
+        }
+        if outcomes.bad.is_none() {
+            return self.weigh_hang(calls.bad);
         }
         let answers = self.answers(calls);
-        let at = |weight| (calls[1], Moment::of(&exits[1]), weight);
-        if changes.is_empty() {
+        let is_outermost_request =
+            calls.bad.parent().is_none() && self.digest(Side::Bad, calls.bad).has_arguments;
+        if is_outermost_request && !self.are_only_shuffled(answers) {
+            return Weight::Unexplained;
+        }
+        let may_be_timing = self.is_concurrent() && self.occur_in_both_runs(answers);
+        self.weigh(cause, may_be_timing, answers)
+    }
+
+    /// Weighs a call that returned in the good run and never did in the bad.
+    fn weigh_hang(&self, call: Node<'t>) -> Weight {
+        let digest = self.digest(Side::Bad, call);
+        // A worker's last call for its next job is still open when the program ends.
+        let may_be_waiting_for_work = !digest.has_arguments
+            && self.is_concurrent()
+            && (self.scopes.bad.has_tasks || self.counts(digest.request).good > 1);
+        if may_be_waiting_for_work {
+            Weight::Chance
+        } else {
+            Weight::Unexplained
+        }
+    }
+
+    fn results(&mut self, frame: &Frame<'t>, ended: &Ended<'t>) -> Cause {
+        let changes = self.result_changes(ended);
+        let Some(first) = changes.first() else {
             return Cause::Nothing;
-        } else if frame.cause == Cause::Input {
-            self.report_change(frame, at(Weight::Carried), &changes, Difference::Result);
+        };
+        let call = ended.calls.bad;
+        if frame.cause == Cause::Input {
+            let seen = self.at_end_of(call, Weight::FromInput);
+            self.note_change(frame, seen, Difference::Result, &changes);
             return Cause::Input;
-        } else if answers[0] != answers[1]
-            && frame.cause != Cause::Earlier
-            && self.is_shuffled(&answers)
-        {
-            self.pass_over(Noise::Interleaving, calls[1].event());
+        }
+        let answers = self.answers(ended.calls);
+        if frame.cause != Cause::Earlier && answers.differ() && self.are_only_shuffled(answers) {
+            self.notes.pass_over(Noise::Interleaving, call.event());
             return Cause::Scheduling;
         }
-        if frame.cause == Cause::Nothing && self.reads_input(calls[1], &exits[1]) {
-            return self
-                .report_change(frame, at(Weight::Given), &changes, Difference::Result)
-                .unwrap_or(Cause::Nothing);
-        }
-        // Once the other threads are done, what a call finds is what they achieved, in whatever
-        // order.
-        let is_final = (0..2).all(|side| {
-            let scope = &self.scopes[side];
-            scope.has_threads
-                && !scope.has_tasks
-                && calls[side].record().ts > scope.alone_from
-                && self.counts(self.sides[side].print(calls[side]).key)[side] == 1
-        });
-        let cause = if is_final && frame.cause == Cause::Scheduling {
-            Cause::Nothing
+        let weight = if frame.cause == Cause::Nothing && self.reads_input(call) {
+            Weight::Input
+        } else if frame.cause != Cause::Earlier && self.run_after_all_threads(ended.calls) {
+            // What such a call finds is what the threads achieved, in whatever order they ran.
+            Weight::Unexplained
         } else {
-            frame.cause
+            let may_be_timing =
+                self.is_concurrent() && (first.is_shared || self.occur_in_both_runs(answers));
+            self.weigh(frame.cause, may_be_timing, answers)
         };
-        let by_chance =
-            self.is_concurrent() && !is_final && (changes[0].shared || !self.is_novel(&answers));
-        let weight = self.weigh(cause, by_chance, &answers);
-        self.report_change(frame, at(weight), &changes, Difference::Result)
+        let seen = self.at_end_of(call, weight);
+        self.note_change(frame, seen, Difference::Result, &changes)
             .unwrap_or(frame.cause)
     }
 
-    /// The same code read other text: the program was given other input.
-    fn reads_input(&self, call: Node<'t>, exit: &Record<'t>) -> bool {
-        let mut words = field::name(field::RESULT, call.event()).split('_');
-        self.circumstances.same_code == Some(true)
-            && exit
-                .field(field::RESULT)
-                .is_some_and(|result| result.raw().starts_with(['"', '{']))
-            && words.any(|word| {
-                matches!(
-                    word,
-                    "read" | "load" | "fetch" | "input" | "stdin" | "args" | "env"
-                )
-            })
+    /// How the results differ, apart from random names that come from temporary paths in the input.
+    fn result_changes(&mut self, ended: &Ended<'t>) -> Vec<Change> {
+        let mut changes = self.changes(ended.exits, &field::is_answer).list;
+        let is_random_name = |change: &Change, side: Side| {
+            let input = ended.calls[side].record().data().raw();
+            let value = change.values[side].as_deref();
+            value.is_some_and(|value| noise::is_random_part_of_a_path(value, input))
+        };
+        let before = changes.len();
+        changes.retain(|change| !Side::both().all(|side| is_random_name(change, side)));
+        if changes.len() < before {
+            let function = ended.calls.bad.event();
+            self.notes.pass_over(Noise::TemporaryPath, function);
+        }
+        changes
     }
 
-    fn states(&mut self, frame: &Frame<'t>, calls: [Node<'t>; 2], exits: [Record<'t>; 2]) -> Cause {
-        let is_state = |key: &str| !field::is_answer(key);
-        let mut changes = self.changes([0, 1], exits, is_state).list;
+    /// Whether a different result means that the program was given other input: the code is the
+    /// same, and a function that is named like a reader returned text or a collection.
+    fn reads_input(&self, call: Node<'t>) -> bool {
+        let result = call.ending().and_then(|exit| exit.result());
+        let mut words = field::name(RESULT, call.event()).split('_');
+        self.circumstances.code == Code::Same
+            && result.is_some_and(|result| result.raw().starts_with(['"', '{']))
+            && words.any(|word| WORDS_FOR_INPUT.contains(&word))
+    }
+
+    /// Whether each of these is a one-off call, made once the other threads were done.
+    fn run_after_all_threads(&self, calls: Pair<Node<'t>>) -> bool {
+        let requests = self.requests(calls);
+        Side::both().all(|side| {
+            let scope = &self.scopes[side];
+            scope.has_threads
+                && !scope.has_tasks
+                && calls[side].record().ts > scope.single_threaded_after
+                && self.counts(requests[side])[side] == 1
+        })
+    }
+
+    fn states(&mut self, frame: &Frame<'t>, ended: &Ended<'t>) -> Cause {
+        let mut changes = self.changes(ended.exits, &is_watched).list;
         // What differed before the call is not its doing, unless it moved by another amount.
         changes.retain(|after| {
-            frame
-                .given
-                .iter()
-                .filter(|before| before.touches(after))
-                .all(|before| steps_differ(before, after))
+            let explains =
+                |before: &Change| before.overlaps(after) && !moved_differently(before, after);
+            !frame.input_changes.iter().any(explains)
         });
-        if changes.is_empty() || frame.cause == Cause::Input {
-            return if changes.is_empty() {
-                Cause::Nothing
-            } else {
-                Cause::Input
-            };
+        if changes.is_empty() {
+            return Cause::Nothing;
         }
-        let mut weight = self.weigh(frame.cause, false, &[]);
-        if self.is_concurrent() || frame.cause == Cause::Scheduling {
-            let made = [0, 1].map(|side| {
-                self.changes([side; 2], [calls[side].record(), exits[side]], is_state)
-                    .list
-            });
-            changes.retain(|change| made.iter().flatten().any(|made| made.touches(change)));
-            let undisturbed =
-                (0..2).all(|side| self.scopes[side].ran_undisturbed(self.sides[side], calls[side]));
-            // A `&mut` argument is the call's alone. `self` may be a shared reference, with atomics
-            // inside.
-            let is_borrowed = changes
-                .iter()
-                .all(|change| !change.shared && !change.path.starts_with("self"));
-            weight = match frame.cause {
-                Cause::Earlier => Weight::Effect,
-                Cause::Nothing if undisturbed => Weight::Firm,
-                Cause::Nothing if is_borrowed => Weight::Lead,
-                _ if !undisturbed => Weight::Doubt,
-                _ => Weight::Lead,
-            };
+        if frame.cause == Cause::Input {
+            return Cause::Input;
         }
-        let cause = self.report_change(
-            frame,
-            (calls[1], Moment::of(&exits[1]), weight),
-            &changes,
-            Difference::State,
-        );
-        cause
-            .filter(|&cause| cause == Cause::Earlier || !changes.iter().all(|change| change.shared))
-            .unwrap_or(Cause::Nothing)
+        let weight = if self.is_concurrent() || frame.cause == Cause::Scheduling {
+            // Others may have changed the state too, so keep only what changed during these calls.
+            let during = self.changes_during(ended);
+            changes.retain(|change| during.iter().any(|made| made.overlaps(change)));
+            self.weigh_contested_state(frame.cause, ended.calls, &changes)
+        } else {
+            frame.cause.weight()
+        };
+        let seen = self.at_end_of(ended.calls.bad, weight);
+        let all_are_shared = changes.iter().all(|change| change.is_shared);
+        match self.note_change(frame, seen, Difference::State, &changes) {
+            Some(Cause::Earlier) => Cause::Earlier,
+            // A chance difference behind a lock does not excuse what the caller does next.
+            Some(cause) if !all_are_shared => cause,
+            _ => Cause::Nothing,
+        }
+    }
+
+    /// How the watched state changed from the entry to the exit of either call.
+    fn changes_during(&self, ended: &Ended<'t>) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for side in Side::both() {
+            let entry_and_exit = Pair::new(ended.calls[side].record(), ended.exits[side]);
+            let surroundings = Pair::same(&self.indexes[side].surroundings);
+            let made = change::between(entry_and_exit, surroundings, self.ignore, &is_watched);
+            changes.extend(made.list);
+        }
+        changes
+    }
+
+    /// Weighs changes to state that another thread or task could have made.
+    fn weigh_contested_state(
+        &self,
+        cause: Cause,
+        calls: Pair<Node<'t>>,
+        changes: &[Change],
+    ) -> Weight {
+        let undisturbed = self.ran_undisturbed(calls);
+        // A `&mut` argument is the call's alone. `self` may be a shared reference with atomics.
+        let is_exclusive = |change: &Change| !change.is_shared && !change.path.starts_with("self");
+        match cause {
+            Cause::Earlier => Weight::Effect,
+            Cause::Nothing if undisturbed => Weight::Unexplained,
+            Cause::Nothing if changes.iter().all(is_exclusive) => Weight::Likely,
+            _ if undisturbed => Weight::Likely,
+            _ => Weight::Chance,
+        }
     }
 
     /// An `Instant` is noise, but how far ahead of the call it lies is not.
-    fn deadlines(&mut self, frame: &Frame<'t>, calls: [Node<'t>; 2], exits: [Record<'t>; 2]) {
-        if !self.circumstances.same_machine
-            || !self.sides[1].print(calls[1]).timed
-            || matches!(frame.cause, Cause::Input | Cause::Earlier)
-        {
+    fn deadlines(&mut self, frame: &Frame<'t>, ended: &Ended<'t>) {
+        let Ended { calls, exits } = *ended;
+        let are_comparable = self.circumstances.started_within_an_hour
+            && self.digest(Side::Bad, calls.bad).makes_instant
+            && !matches!(frame.cause, Cause::Input | Cause::Earlier);
+        if !are_comparable {
             return;
         }
-        let slack = exits
-            .iter()
-            .filter_map(|exit| exit.ns())
+        // Each call may have read the clock at any time while it ran.
+        let slack = Side::both()
+            .filter_map(|side| calls[side].ending()?.ns)
             .fold(DEADLINE_SLACK_NS, u64::saturating_add);
-        for (key, bad) in exits[1].fields() {
-            let Some(good) = exits[0]
-                .field(&key)
-                .filter(|_| !self.ignore.covers(exits[1].event, &key))
-            else {
-                continue;
-            };
-            let made = [
-                new_instants(&calls[0].record(), good),
-                new_instants(&calls[1].record(), bad),
-            ];
-            let [&[good], &[bad]] = [&made[0][..], &made[1][..]] else {
-                continue;
-            };
-            let later = bad
-                .saturating_sub(exits[1].ts.0)
-                .saturating_sub(good.saturating_sub(exits[0].ts.0));
-            if later.unsigned_abs() > slack
-                && (0..2)
-                    .all(|side| self.scopes[side].ran_undisturbed(self.sides[side], calls[side]))
+        for (key, bad) in exits.bad.fields() {
+            if let Some(good) = exits.good.field(&key)
+                && !self.ignore.matches_path(exits.bad.event, &key)
+                && let Some(later_ns) = shift_of_deadline(ended, Pair { good, bad })
+                && later_ns.unsigned_abs() > slack
+                && self.ran_undisturbed(calls)
             {
-                let (when, pattern) = (Moment::of(&exits[1]), hash(&key));
-                let difference = Difference::Deadline {
-                    field: key.into_owned(),
-                    later,
-                };
-                self.report(
+                let seen = self.at_end_of(calls.bad, Weight::Likely);
+                let pattern = hash(&key);
+                let field = key.into_owned();
+                self.note(
                     frame,
-                    Suspicion {
-                        place: calls[1],
-                        when,
-                        weight: Weight::Lead,
-                        pattern,
-                        difference,
-                    },
+                    seen,
+                    Difference::Deadline { field, later_ns },
+                    pattern,
                 );
             }
         }
     }
 
-    fn answers(&self, calls: [Node<'t>; 2]) -> [u64; 2] {
-        [0, 1].map(|side| self.sides[side].print(calls[side]).answer)
+    /// A call that never returned counts as late as possible, since it may be waiting for
+    /// something that went wrong elsewhere.
+    fn at_end_of(&self, call: Node<'t>, weight: Weight) -> Sighting<'t> {
+        Sighting {
+            place: call,
+            when: self.end_of(Some(call)),
+            weight,
+        }
     }
 }
 
-/// Whether a number that differed on entry has moved by different amounts.
-fn steps_differ(before: &Change, after: &Change) -> bool {
-    let number = |text: &Option<String>| text.as_deref()?.parse::<i128>().ok();
-    let step = |from, to| number(to)?.checked_sub(number(from)?);
-    before.path == after.path
-        && step(&before.good, &after.good)
-            .zip(step(&before.bad, &after.bad))
-            .is_some_and(|(good, bad)| good != bad)
+fn is_watched(key: &str) -> bool {
+    !field::is_answer(key)
+}
+
+/// Whether a number that differed on entry has moved by different amounts in the two runs.
+fn moved_differently(before: &Change, after: &Change) -> bool {
+    let number = |change: &Change, side: Side| change.values[side].as_ref()?.parse::<i128>().ok();
+    let amounts = Pair::from_fn(|side| number(after, side)?.checked_sub(number(before, side)?));
+    before.path == after.path && amounts.both().is_some_and(|amounts| amounts.differ())
+}
+
+/// How many nanoseconds further from the exit a field's new `Instant` lies in the bad run than in
+/// the good. Each call must have put exactly one there.
+fn shift_of_deadline(ended: &Ended<'_>, fields: Pair<Json<'_>>) -> Option<i64> {
+    let distance = |side: Side| {
+        let made = noise::new_instants(ended.calls[side].record().data(), fields[side]);
+        match made.first() {
+            Some(only) if made.len() == 1 => Some(only.saturating_sub(ended.exits[side].ts.0)),
+            _ => None,
+        }
+    };
+    Some(distance(Side::Bad)?.saturating_sub(distance(Side::Good)?))
 }

@@ -1,123 +1,147 @@
 //! Compares what two calls were given, and the fields of two events.
 
+use super::notes::Sighting;
 use super::{Cause, Frame, Walk};
-use crate::compare::finding::{Difference, Input, Moment, Weight};
+use crate::compare::change::Change;
+use crate::compare::discrepancy::{Difference, Weight};
 use crate::compare::noise::Noise;
-use crate::compare::{Change, field};
-use crate::trace::record::Kind;
+use crate::compare::{Code, InputMatch, Pair, Side, field};
 use crate::trace::tree::Node;
 
-impl<'t> Walk<'_, 't> {
-    pub(super) fn enter(&mut self, caller: &mut Frame<'t>, calls: [Node<'t>; 2]) -> Frame<'t> {
-        let records = calls.map(Node::record);
-        let has_entries = records.iter().all(|record| record.kind() == Kind::Enter);
-        let exit = calls[1].exit().or(calls[0].exit());
-        let mut arguments = self.changes([0, 1], records, |key| {
-            has_entries && !field::is_state(key, exit.as_ref())
-        });
-        let mut state = self.changes([0, 1], records, |key| {
-            has_entries && field::is_state(key, exit.as_ref())
-        });
-        let blind = arguments.blind || state.blind || !has_entries;
-        // With a scheduler at work, the state that a call finds is no fault of its caller.
-        let found = if self.is_concurrent() || caller.shuffled || caller.cause == Cause::Scheduling
-        {
-            let by_chance = |change: &mut Change| {
-                change.shared
-                    || caller.shuffled
-                    || caller.unordered
-                    || caller.cause != Cause::Nothing
-            };
-            let shared = arguments.list.extract_if(.., |change| change.shared);
-            shared.chain(state.list.extract_if(.., by_chance)).collect()
-        } else {
-            Vec::new()
-        };
-        let passed = [arguments.list, state.list].concat();
+/// How the entries of two calls differ.
+#[derive(Default)]
+struct EntryChanges {
+    /// In what the caller answers for.
+    passed: Vec<Change>,
+    /// In state that other threads, tasks or turns of a loop may have left.
+    found: Vec<Change>,
+    /// Whether some part could not be compared.
+    is_partial: bool,
+}
 
+impl<'t> Walk<'_, 't> {
+    /// Compares the input of two calls, and gives the frame in which to compare their bodies.
+    pub(super) fn enter(&mut self, caller: &mut Frame<'t>, calls: Pair<Node<'t>>) -> Frame<'t> {
+        let mut changes = self.entry_changes(caller, calls);
         let inherited = caller.cause;
-        let cause = self.passed_on(caller, calls, &passed, Difference::Argument);
-        caller.blame(cause.unwrap_or(Cause::Nothing));
-        match cause {
-            Some(cause) => self.frame(
-                Some(calls),
-                cause,
-                Input::Different,
-                [passed, found].concat(),
-            ),
-            None if !found.is_empty() => {
-                if self.is_concurrent() {
-                    self.seen.noise.entry(Noise::Interleaving).or_default();
-                }
-                self.frame(
-                    Some(calls),
-                    inherited.max(Cause::Scheduling),
-                    Input::Different,
-                    found,
-                )
+        let cause = self.weigh_passed_values(caller, calls, Difference::Argument, &changes.passed);
+
+        let mut frame = self.open(Some(calls));
+        if let Some(cause) = cause {
+            caller.add_cause(cause);
+            frame.cause = cause;
+            frame.input = InputMatch::Different;
+            changes.passed.extend(changes.found);
+            frame.input_changes = changes.passed;
+        } else if !changes.found.is_empty() {
+            if self.is_concurrent() {
+                self.notes.mention(Noise::Interleaving);
             }
-            None if blind || !passed.is_empty() => {
-                self.frame(Some(calls), inherited, Input::Unknown, passed)
-            }
-            None => self.frame(Some(calls), Cause::Nothing, Input::Same, Vec::new()),
+            frame.cause = inherited.max(Cause::Scheduling);
+            frame.input = InputMatch::Different;
+            frame.input_changes = changes.found;
+        } else if changes.is_partial || !changes.passed.is_empty() {
+            // The input may differ where the log does not show it, or where a baseline excuses it.
+            frame.cause = inherited;
+            frame.input = InputMatch::Unknown;
+            frame.input_changes = changes.passed;
         }
+        frame
     }
 
-    pub(super) fn event(&mut self, frame: &Frame<'t>, events: [Node<'t>; 2]) -> Cause {
-        let changes = self.changes([0, 1], events.map(Node::record), |_| true);
-        self.passed_on(frame, events, &changes.list, Difference::Value)
+    pub(super) fn event(&mut self, frame: &Frame<'t>, events: Pair<Node<'t>>) -> Cause {
+        let changes = self.changes(events.map(Node::record), &|_| true);
+        self.weigh_passed_values(frame, events, Difference::Value, &changes.list)
             .unwrap_or(Cause::Nothing)
     }
 
-    /// Weighs values that a body handed to a call or an event. `None` where they do not differ in
-    /// earnest.
-    fn passed_on(
+    fn entry_changes(&mut self, caller: &Frame<'t>, calls: Pair<Node<'t>>) -> EntryChanges {
+        let records = calls.map(Node::record);
+        let an_entry_was_lost = records.any(|record| record.payload.as_enter().is_none());
+        if an_entry_was_lost {
+            return EntryChanges {
+                is_partial: true,
+                ..EntryChanges::default()
+            };
+        }
+        let exit = calls.bad.exit().or(calls.good.exit());
+        let mut arguments = self.changes(records, &|key| !field::is_state(key, exit.as_ref()));
+        let mut state = self.changes(records, &|key| field::is_state(key, exit.as_ref()));
+
+        // Where the order of the work is left to chance, so is the state that a call finds.
+        let order_is_chance =
+            self.is_concurrent() || caller.has_shuffled_turns || caller.cause == Cause::Scheduling;
+        let mut found = Vec::new();
+        if order_is_chance {
+            let caller_is_in_step = !caller.has_shuffled_turns
+                && !caller.is_unordered
+                && caller.cause == Cause::Nothing;
+            found.extend(arguments.list.extract_if(.., |change| change.is_shared));
+            let is_found = |change: &mut Change| change.is_shared || !caller_is_in_step;
+            found.extend(state.list.extract_if(.., is_found));
+        }
+        arguments.list.extend(state.list);
+        EntryChanges {
+            passed: arguments.list,
+            found,
+            is_partial: arguments.is_partial || state.is_partial,
+        }
+    }
+
+    /// Weighs the values that a body handed to a call or an event, and gives what explains their
+    /// change. Gives `None` if there is no change, or none but what a baseline excuses.
+    fn weigh_passed_values(
         &mut self,
         frame: &Frame<'t>,
-        pair: [Node<'t>; 2],
-        changes: &[Change],
+        receivers: Pair<Node<'t>>,
         difference: fn(Change) -> Difference<'t>,
+        changes: &[Change],
     ) -> Option<Cause> {
         let first = changes.first()?;
-        let keys = self.keys(pair);
-        let at = |weight| (pair[1], Moment::of(&pair[1].record()), weight);
         match frame.cause {
             Cause::Input | Cause::Earlier => Some(frame.cause),
-            Cause::Nothing if self.comes_from_outside(frame, pair[1], first) => {
-                self.report_change(frame, at(Weight::Given), changes, Difference::Input)
+            Cause::Nothing if self.is_program_input(frame, receivers.bad, first) => {
+                let seen = Sighting::at_start_of(receivers.bad, Weight::Input);
+                self.note_change(frame, seen, Difference::Input, changes)
             }
-            cause => {
-                let entries = [0, 1].map(|side| self.sides[side].print(pair[side]).entry);
-                // What a task finds in its own state, such as a read buffer, still depends on when
-                // it looks.
-                let weight = self.weigh(cause, keys[0] == keys[1] || first.shared, &entries);
-                let reported = self.report_change(frame, at(weight), changes, difference);
-                reported.or(Some(cause).filter(|&cause| cause != Cause::Nothing))
+            Cause::Nothing | Cause::Scheduling => {
+                // Even a task's own state, such as a read buffer, depends on when the task runs.
+                let only_state_differs = !self.requests(receivers).differ();
+                let entries = self.digests(receivers).map(|digest| digest.entry);
+                let weight =
+                    self.weigh(frame.cause, only_state_differs || first.is_shared, entries);
+                let seen = Sighting::at_start_of(receivers.bad, weight);
+                match self.note_change(frame, seen, difference, changes) {
+                    None if frame.cause == Cause::Scheduling => Some(Cause::Scheduling),
+                    cause => cause,
+                }
             }
         }
     }
 
     /// Whether a value is the program's input, and not the work of the body that passes it on.
-    fn comes_from_outside(&self, frame: &Frame<'t>, receiver: Node<'t>, change: &Change) -> bool {
-        let on_command_line = |side: usize, value: &Option<String>| {
-            let has = |side: usize, value: &str| {
-                self.scopes[side]
-                    .arguments
-                    .iter()
-                    .any(|word| word == value || word.ends_with(&format!("={value}")))
+    fn is_program_input(&self, frame: &Frame<'t>, receiver: Node<'t>, change: &Change) -> bool {
+        if self.comes_from_the_command_line(change) {
+            return true;
+        }
+        let Some(callers) = frame.calls else {
+            return receiver.is_call();
+        };
+        let is_main = callers.bad.parent().is_none() && callers.bad.event().ends_with("::main");
+        is_main && receiver.is_call() && self.circumstances.code != Code::Changed
+    }
+
+    fn comes_from_the_command_line(&self, change: &Change) -> bool {
+        let command_lines = self.scopes.as_ref().map(|scope| scope.command_line);
+        let was_typed = |side: Side| {
+            let Some(value) = &change.values[side] else {
+                return false;
             };
-            value
-                .as_deref()
-                .map(|value| value.trim_matches('"'))
-                .is_some_and(|value| has(side, value))
+            let value = value.trim_matches('"');
+            let sets_a_flag = |word: &str| word.ends_with(&format!("={value}"));
+            let mut words = command_lines[side].iter();
+            words.any(|word| word == value || sets_a_flag(word))
         };
-        let typed = on_command_line(0, &change.good)
-            && on_command_line(1, &change.bad)
-            && self.scopes[0].arguments != self.scopes[1].arguments;
-        let Some([_, body]) = frame.calls else {
-            return receiver.is_call() || typed;
-        };
-        let is_main = body.parent().is_none() && body.event().ends_with("::main");
-        typed || is_main && receiver.is_call() && self.circumstances.same_code != Some(false)
+        command_lines.differ() && Side::both().all(was_typed)
     }
 }

@@ -1,353 +1,312 @@
-//! The text of `diff`: the first divergence in full, then a line for everything else.
+//! The text of `diff`: the first divergence in full, then a line or two for everything else.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use super::Report;
-use super::suspect::{Confidence, Suspect, What, last_segments};
-use crate::compare::Input;
-use crate::compare::noise::{Noise, without_instants};
+use debug_probe::__cli::env::VALUE_LIMIT;
+
+use super::excerpt::Excerpts;
+use crate::compare::noise::Noise;
+use crate::compare::{Comparison, Confidence, InputMatch, Pair, Suspect, SuspectKind};
+use crate::text::limit::Limit;
+use crate::text::name::last_two_segments;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, NOTE, WARN};
 use crate::text::{count, inert};
 
-/// The characters that a value may take on a line of its own, and within a line.
+/// The width of a line of source, and of the subject of the first divergence.
+const FULL_LINE: usize = 110;
+/// The width of a value on a line of its own.
 const WIDE: usize = 90;
+/// The width of a value within a line.
 const NARROW: usize = 32;
 
-pub fn write(report: &Report<'_>, out: &mut String) -> fmt::Result {
+pub fn write(comparison: &Comparison<'_>, limit: Limit, out: &mut String) -> fmt::Result {
     let mut page = Page {
         out,
-        all: report.limit.is_all(),
-        few: report.limit.most(),
+        comparison,
+        limit,
+        excerpts: Excerpts {
+            whole: limit.is_all(),
+        },
     };
-    match (&report.first_divergence, &report.inconclusive) {
-        (Some(first), _) => {
-            page.divergence(first, &report.suspects, report.read.bad.processes.len() > 1)?;
-            page.list("further suspects", &report.suspects[1..], report.omitted)?;
-        }
-        (None, Some(why)) => {
-            writeln!(
-                page.out,
-                "{WARN}inconclusive{WARN:#}{BOLD}: {}{BOLD:#}",
-                inert(why)
-            )?;
-            page.list(
-                "differences that this may explain",
-                &report.suspects,
-                report.omitted,
-            )?;
-        }
-        (None, None) => {
-            let records = count(report.read.bad.records as usize, "record");
-            writeln!(
-                page.out,
-                "{GOOD}no divergence{GOOD:#}{BOLD}: the runs agree over {records}{BOLD:#}"
-            )?;
-            if let Some([good, bad]) = report.endings {
-                writeln!(
-                    page.out,
-                    "{WARN}yet they ended differently{WARN:#} ({good}, {bad}), where no probe saw it"
-                )?;
-            }
-            if page.all {
-                page.list(
-                    "differences that scheduling or hash order can explain",
-                    &report.doubts,
-                    0,
-                )?;
-            }
-        }
+    if let Some(first) = comparison.first_divergence() {
+        page.divergence(first)?;
+        page.list("further suspects", &comparison.suspects[1..])?;
+    } else if let Some(obstacle) = comparison.obstacle() {
+        let why = obstacle.to_string();
+        let why = inert(&why);
+        writeln!(page.out, "{WARN}inconclusive{WARN:#}{BOLD}: {why}{BOLD:#}")?;
+        page.list("differences that this may explain", &comparison.suspects)?;
+    } else {
+        page.agreement()?;
     }
-    page.notes(report)
+    page.footnotes()
 }
 
-struct Page<'o> {
-    out: &'o mut String,
-    all: bool,
-    /// How many items of a list are shown.
-    few: usize,
+struct Page<'a> {
+    out: &'a mut String,
+    comparison: &'a Comparison<'a>,
+    limit: Limit,
+    excerpts: Excerpts,
+}
+
+/// A line below the first divergence. One without a label continues the line above.
+struct Detail {
+    label: &'static str,
+    text: String,
 }
 
 impl Page<'_> {
-    fn divergence(
-        &mut self,
-        first: &Suspect<'_>,
-        suspects: &[Suspect<'_>],
-        several_processes: bool,
-    ) -> fmt::Result {
+    fn agreement(&mut self) -> fmt::Result {
+        let records = count(self.comparison.readings.bad.records as usize, "record");
+        writeln!(
+            self.out,
+            "{GOOD}no divergence{GOOD:#}{BOLD}: the runs agree over {records}{BOLD:#}"
+        )?;
+        if let Some(Pair { good, bad }) = self.comparison.different_statuses {
+            writeln!(
+                self.out,
+                "{WARN}yet they ended differently{WARN:#} ({good}, {bad}), where no probe saw it"
+            )?;
+        }
+        if self.limit.is_all() {
+            let title = "differences that scheduling or hash order can explain";
+            self.list(title, &self.comparison.doubts)?;
+        }
+        Ok(())
+    }
+
+    /// Laid out like an error of rustc.
+    fn divergence(&mut self, first: &Suspect<'_>) -> fmt::Result {
         let title = if first.confidence == Confidence::Possible {
             "likely divergence"
         } else {
             "first divergence"
         };
+        let function = inert(first.function);
+        let headline = headline(first);
         writeln!(
             self.out,
-            "{BAD}{title}{BAD:#}{BOLD} in {}: {}{BOLD:#}",
-            inert(first.function),
-            headline(first)
-        )?;
-        let number = first
-            .location()
-            .filter(|_| first.line.is_some())
-            .map(|(_, line)| line.to_string())
-            .unwrap_or_default();
-        let pad = " ".repeat(number.len().max(1));
-        let bar = format!("{pad} {NOTE}|{NOTE:#}");
-        if let Some(at) = first.at {
-            writeln!(self.out, "{pad}{NOTE}-->{NOTE:#} {}", inert(at))?;
-        }
-        if let Some(line) = &first.line {
-            writeln!(
-                self.out,
-                "{NOTE}{number} |{NOTE:#} {}",
-                self.clip(line, 110)
-            )?;
-        }
-        let [good, bad] = self.contrast([&first.good, &first.bad], WIDE);
-        writeln!(self.out, "{bar}\n{bar} {}", self.clip(&first.subject, 110))?;
-        writeln!(
-            self.out,
-            "{bar}   {GOOD}good{GOOD:#}  {good}\n{bar}   {BAD}bad{BAD:#}   {bad}\n{bar}"
+            "{BAD}{title}{BAD:#}{BOLD} in {function}: {headline}{BOLD:#}"
         )?;
 
-        let mut notes = Vec::new();
-        if let Some(given) = &first.given {
-            let [good, bad] = self.contrast([&given.good, &given.bad], NARROW);
-            notes.push((
-                "input",
-                format!(
-                    "`{}` was {good} in the good run, {bad} in the bad",
-                    self.clip(&given.field, WIDE)
-                ),
-            ));
-            let is_source = |call: &&Suspect<'_>| {
-                call.confidence == Confidence::Input
-                    && (&call.good, &call.bad) == (&given.good, &given.bad)
-            };
-            if let Some(source) = suspects.iter().rfind(is_source) {
-                let (name, at) = (
-                    inert(last_segments(source.function, 2)),
-                    inert(source.at.unwrap_or_default()),
-                );
-                notes.push(("made by", format!("{name} {DIM}{at}{DIM:#}")));
-            }
-        } else if !first.arguments.is_empty() {
-            let argument = |(name, value): &(String, String)| {
-                format!("{} = {}", inert(name), self.clip(value, NARROW))
-            };
-            notes.push((
-                "input",
-                self.some(
-                    first.arguments.iter().map(argument),
-                    self.few.saturating_mul(2),
-                    first.arguments.len(),
-                ),
-            ));
+        let margin = match &first.quote {
+            Some(quote) => " ".repeat(quote.line.to_string().len()),
+            None => " ".into(),
+        };
+        if let Some(at) = first.at {
+            writeln!(self.out, "{margin}{NOTE}-->{NOTE:#} {}", inert(at))?;
         }
-        let callers = &first.stack[1..];
-        let shown = callers.len().min(self.few);
-        for (index, caller) in callers[..shown].iter().enumerate() {
-            let (name, at) = (
-                inert(last_segments(caller.function, 2)),
-                inert(caller.at.unwrap_or_default()),
-            );
-            let more = Some(first.depth - shown).filter(|&more| more > 0 && index + 1 == shown);
-            let more = more
-                .map(|more| format!(", and {more} more"))
-                .unwrap_or_default();
-            notes.push((
-                if index == 0 { "called by" } else { "" },
-                format!("{name} {DIM}{at}{DIM:#}{more}"),
-            ));
+        if let Some(quote) = &first.quote {
+            let text = self.excerpts.start(&quote.text, FULL_LINE);
+            writeln!(self.out, "{NOTE}{} |{NOTE:#} {text}", quote.line)?;
         }
-        match first.test {
-            Some(test) if first.tests > 1 => notes.push((
-                "test",
-                format!("{}, and {} more", inert(test), first.tests - 1),
-            )),
-            Some(test) => notes.push(("test", inert(test).into_owned())),
-            None if several_processes => {
-                notes.push(("process", inert(&first.process).into_owned()))
-            }
-            None => {}
-        }
-        notes.into_iter().try_for_each(|(label, text)| {
+        let bar = format!("{margin} {NOTE}|{NOTE:#}");
+        let subject = self.excerpts.start(&first.subject, FULL_LINE);
+        let Pair { good, bad } = self.excerpts.contrast(&first.values, WIDE);
+        writeln!(self.out, "{bar}\n{bar} {subject}")?;
+        writeln!(self.out, "{bar}   {GOOD}good{GOOD:#}  {good}")?;
+        writeln!(self.out, "{bar}   {BAD}bad{BAD:#}   {bad}\n{bar}")?;
+
+        for Detail { label, text } in self.details(first) {
             let sign = if label.is_empty() { ' ' } else { '=' };
             writeln!(
                 self.out,
-                "{pad} {NOTE}{sign}{NOTE:#} {BOLD}{label:<9}{BOLD:#}  {text}"
-            )
-        })
+                "{margin} {NOTE}{sign}{NOTE:#} {BOLD}{label:<9}{BOLD:#}  {text}"
+            )?;
+        }
+        Ok(())
     }
 
-    fn list(&mut self, title: &str, suspects: &[Suspect<'_>], omitted: usize) -> fmt::Result {
+    fn details(&self, first: &Suspect<'_>) -> Vec<Detail> {
+        let mut details = Vec::new();
+        let mut add = |label, text| details.push(Detail { label, text });
+        if let Some(input) = self.input(first) {
+            add("input", input);
+        }
+        if let Some(maker) = self.comparison.maker_of_the_input() {
+            add("made by", located(maker.function, maker.at, ""));
+        }
+        let callers = &first.stack[1..];
+        for (index, caller) in callers.iter().enumerate() {
+            let label = if index == 0 { "called by" } else { "" };
+            let mut text = located(caller.function, caller.at, "");
+            if index + 1 == callers.len() {
+                text += &and_more(first.omitted_callers);
+            }
+            add(label, text);
+        }
+        if let Some(test) = first.test {
+            let others = and_more(first.tests.saturating_sub(1));
+            add("test", format!("{}{others}", inert(test)));
+        } else if self.comparison.has_several_processes() {
+            add("process", inert(first.process).into_owned());
+        }
+        details
+    }
+
+    /// How a call's input differed, or else its arguments.
+    fn input(&self, call: &Suspect<'_>) -> Option<String> {
+        if let Some(given) = &call.given {
+            let field = self.excerpts.start(&given.field, WIDE);
+            let Pair { good, bad } = self.excerpts.contrast(&given.values, NARROW);
+            return Some(format!(
+                "`{field}` was {good} in the good run, {bad} in the bad"
+            ));
+        }
+        if call.arguments.is_empty() {
+            return None;
+        }
+        let arguments = call.arguments.iter().map(|argument| {
+            let value = self.excerpts.start(&argument.value, NARROW);
+            format!("{} = {value}", inert(&argument.name))
+        });
+        let twice_the_limit = Limit::new(self.limit.most().saturating_mul(2));
+        Some(first_few(arguments.collect(), twice_the_limit))
+    }
+
+    fn list(&mut self, title: &str, suspects: &[Suspect<'_>]) -> fmt::Result {
         if suspects.is_empty() {
             return Ok(());
         }
         writeln!(self.out, "\n{BOLD}{title}{BOLD:#}")?;
-        let shown = &suspects[..suspects.len().min(self.few)];
-        for suspect in shown {
-            let (name, at) = (
-                inert(last_segments(suspect.function, 2)),
-                inert(suspect.at.unwrap_or_default()),
-            );
-            if suspect.kind == What::Unseen {
-                writeln!(self.out, "  {name} {DIM}{at}, ran just before{DIM:#}")?;
-                writeln!(
-                    self.out,
-                    "    its work is not in the log: derive `Debug` for {}",
-                    self.clip(&suspect.subject, WIDE)
-                )?;
-                continue;
-            }
-            let remark = match suspect.confidence {
-                Confidence::Unexplained => "",
-                Confidence::Input => ", on the way from the input",
-                Confidence::Effect => ", an effect",
-                Confidence::Possible => ", perhaps by chance",
-            };
-            let [good, bad] = self.contrast([&suspect.good, &suspect.bad], NARROW);
-            writeln!(self.out, "  {name} {DIM}{at}{remark}{DIM:#}")?;
-            writeln!(
-                self.out,
-                "    {}: {GOOD}{good}{GOOD:#} → {BAD}{bad}{BAD:#}",
-                self.clip(&suspect.subject, 2 * NARROW)
-            )?;
+        for suspect in suspects.iter().take(self.limit.most()) {
+            let heading = located(suspect.function, suspect.at, remark(suspect));
+            writeln!(self.out, "  {heading}\n    {}", self.difference(suspect))?;
         }
-        match suspects.len() - shown.len() + omitted {
-            0 => Ok(()),
-            more => writeln!(self.out, "  {DIM}and {more} more: see `--limit 0`{DIM:#}"),
+        let more = self.limit.hidden(suspects.len()) + self.comparison.omitted;
+        if more > 0 {
+            writeln!(self.out, "  {DIM}and {more} more: see `--limit 0`{DIM:#}")?;
         }
+        Ok(())
     }
 
-    fn notes(&mut self, report: &Report<'_>) -> fmt::Result {
+    /// A further suspect's difference, on one line.
+    fn difference(&self, suspect: &Suspect<'_>) -> String {
+        if suspect.kind == SuspectKind::Unseen {
+            let type_name = self.excerpts.start(&suspect.subject, WIDE);
+            return format!("its work is not in the log: derive `Debug` for {type_name}");
+        }
+        let subject = self.excerpts.start(&suspect.subject, 2 * NARROW);
+        let Pair { good, bad } = self.excerpts.contrast(&suspect.values, NARROW);
+        format!("{subject}: {GOOD}{good}{GOOD:#} → {BAD}{bad}{BAD:#}")
+    }
+
+    fn footnotes(&mut self) -> fmt::Result {
+        let comparison = self.comparison;
         let mut notes = Vec::new();
-        for (run, probes) in [("good", report.only_in_good), ("bad", report.only_in_bad)] {
-            if !probes.is_empty() {
-                let name = |probe: &&str| {
-                    inert(if self.all {
-                        probe
-                    } else {
-                        last_segments(probe, 2)
-                    })
-                    .into_owned()
-                };
-                notes.push(format!(
-                    "only the {run} run reached: {}",
-                    self.some(probes.iter().map(name), self.few, probes.len())
-                ));
-            }
+        notes.extend(self.only_reached_by("good", &comparison.only_in.good));
+        notes.extend(self.only_reached_by("bad", &comparison.only_in.bad));
+        if !comparison.noise.is_empty() {
+            let kinds = comparison.noise.iter();
+            let kinds: Vec<_> = kinds
+                .map(|(&kind, names)| self.noise(kind, names))
+                .collect();
+            notes.push(format!("treated as noise: {}", kinds.join(", ")));
         }
-        let kinds = report.noise.iter().map(|noise| {
-            let named = self.all || matches!(noise.kind, Noise::Baseline | Noise::Ignored);
-            match self.some(
-                noise.names.iter().map(|name| self.clip(name, NARROW)),
-                self.few,
-                noise.names.len(),
-            ) {
-                names if named && !names.is_empty() => format!("{} ({names})", noun(noise.kind)),
-                _ => noun(noise.kind).to_owned(),
-            }
-        });
-        if !report.noise.is_empty() {
+        if !comparison.doubts.is_empty() && !self.limit.is_all() {
+            let functions = count(comparison.doubts.len() + comparison.omitted, "function");
             notes.push(format!(
-                "treated as noise: {}",
-                kinds.collect::<Vec<_>>().join(", ")
+                "scheduling or hash order can explain what differs in {functions}: see `--limit 0`"
             ));
         }
-        if !report.doubts.is_empty() && !self.all {
-            let doubts = count(report.doubts.len() + report.omitted, "function");
+        if comparison.cuts_may_hide_the_cause() {
+            let places = count(comparison.cut_places, "place");
             notes.push(format!(
-                "scheduling or hash order can explain what differs in {doubts}: see `--limit 0`"
+                "values were cut in {places}, and compared only up to the cut: \
+                 raise {VALUE_LIMIT} to see more"
             ));
         }
-        if report.cut > 0
-            && report
-                .first_divergence
-                .as_ref()
-                .is_none_or(|first| first.input == Some(Input::Unknown))
-        {
-            let (records, limit) = (
-                count(report.cut, "place"),
-                debug_probe::__cli::env::VALUE_LIMIT,
-            );
-            notes.push(format!(
-                "values were cut in {records}, and compared only up to the cut: raise {limit} to see more"
-            ));
-        }
-        if !notes.is_empty() && report.first_divergence.is_some() {
+
+        if !notes.is_empty() && comparison.first_divergence().is_some() {
             writeln!(self.out)?;
         }
-        notes
-            .iter()
-            .try_for_each(|note| writeln!(self.out, "{DIM}{note}{DIM:#}"))
+        for note in notes {
+            writeln!(self.out, "{DIM}{note}{DIM:#}")?;
+        }
+        Ok(())
     }
 
-    fn some(&self, items: impl Iterator<Item = String>, few: usize, total: usize) -> String {
-        let shown: Vec<_> = items.take(few).collect();
-        match total - shown.len() {
-            0 => shown.join(", "),
-            more => format!("{}, and {more} more", shown.join(", ")),
+    fn only_reached_by(&self, run: &str, probes: &[&str]) -> Option<String> {
+        if probes.is_empty() {
+            return None;
+        }
+        let names = probes.iter().map(|&probe| {
+            if self.limit.is_all() {
+                inert(probe).into_owned()
+            } else {
+                inert(last_two_segments(probe)).into_owned()
+            }
+        });
+        let names = first_few(names.collect(), self.limit);
+        Some(format!("only the {run} run reached: {names}"))
+    }
+
+    fn noise(&self, kind: Noise, names: &BTreeSet<String>) -> String {
+        // These two kinds say nothing without the names.
+        let needs_names = matches!(kind, Noise::Baseline | Noise::Ignored);
+        let names = names.iter().map(|name| self.excerpts.start(name, NARROW));
+        let names = first_few(names.collect(), self.limit);
+        if (needs_names || self.limit.is_all()) && !names.is_empty() {
+            format!("{} ({names})", noun(kind))
+        } else {
+            noun(kind).to_owned()
         }
     }
+}
 
-    fn clip(&self, text: &str, width: usize) -> String {
-        self.excerpt(&without_instants(text), 0, width)
+/// A function's short name, then its place and a remark, dimmed.
+fn located(function: &str, at: Option<&str>, remark: &str) -> String {
+    let name = inert(last_two_segments(function));
+    let at = inert(at.unwrap_or_default());
+    format!("{name} {DIM}{at}{remark}{DIM:#}")
+}
+
+/// Such as "a, b, and 3 more".
+fn first_few(items: Vec<String>, limit: Limit) -> String {
+    items[..limit.shown(items.len())].join(", ") + &and_more(limit.hidden(items.len()))
+}
+
+fn and_more(more: usize) -> String {
+    match more {
+        0 => String::new(),
+        more => format!(", and {more} more"),
     }
+}
 
-    /// Two values, each cut down to the stretch where they first differ.
-    fn contrast(&self, values: [&str; 2], width: usize) -> [String; 2] {
-        let values = values.map(without_instants);
-        let same = values[0]
-            .chars()
-            .zip(values[1].chars())
-            .take_while(|(good, bad)| good == bad)
-            .count();
-        let longest = values
-            .iter()
-            .map(|value| value.chars().count())
-            .max()
-            .unwrap_or(0);
-        let skip = same
-            .saturating_sub(width / 3)
-            .min(longest.saturating_sub(width));
-        values.map(|value| self.excerpt(&value, skip, width))
+fn remark(suspect: &Suspect<'_>) -> &'static str {
+    if suspect.kind == SuspectKind::Unseen {
+        return ", ran just before";
     }
-
-    fn excerpt(&self, text: &str, skip: usize, width: usize) -> String {
-        if self.all {
-            return inert(text).into_owned();
-        }
-        let mut rest = text.chars().skip(skip);
-        let kept: String = rest.by_ref().take(width).collect();
-        let dots = |cut: bool| if cut { "…" } else { "" };
-        format!(
-            "{}{}{}",
-            dots(skip > 0),
-            inert(&kept),
-            dots(rest.next().is_some())
-        )
+    match suspect.confidence {
+        Confidence::Unexplained => "",
+        Confidence::Input => ", on the way from the input",
+        Confidence::Effect => ", an effect",
+        Confidence::Possible => ", perhaps by chance",
     }
 }
 
 fn headline(suspect: &Suspect<'_>) -> String {
     let what = match suspect.kind {
-        What::Input => return "different input, with the same decisions and outcomes".into(),
-        What::Argument => "different value passed on",
-        What::Value => "different value",
-        What::Result => "different result",
-        What::State => "different change of state",
-        What::Outcome => "different outcome",
-        What::Branch => "different branch",
-        What::Missing => "a step is missing",
-        What::Extra => "an extra step",
-        What::Repeated => "a step is repeated",
-        What::Reordered => "different order",
-        What::Unseen => "its work is not in the log",
+        SuspectKind::Input => {
+            return "different input, with the same decisions and outcomes".into();
+        }
+        SuspectKind::Argument => "different value passed on",
+        SuspectKind::Value => "different value",
+        SuspectKind::Result => "different result",
+        SuspectKind::State => "different change of state",
+        SuspectKind::Outcome => "different outcome",
+        SuspectKind::Branch => "different branch",
+        SuspectKind::Missing => "a step is missing",
+        SuspectKind::Extra => "an extra step",
+        SuspectKind::Repeated => "a step is repeated",
+        SuspectKind::Reordered => "different order",
+        SuspectKind::Unseen => "its work is not in the log",
     };
     match suspect.input {
-        Some(Input::Same) => format!("same input, {what}"),
-        Some(Input::Unknown) => format!("same visible input, {what}"),
-        Some(Input::Different) => format!("different input, {what}"),
+        Some(InputMatch::Same) => format!("same input, {what}"),
+        Some(InputMatch::Unknown) => format!("same visible input, {what}"),
+        Some(InputMatch::Different) => format!("different input, {what}"),
         None => what.into(),
     }
 }

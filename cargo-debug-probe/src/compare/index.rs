@@ -1,0 +1,107 @@
+//! One run, prepared for comparison: the digest of each call, event and branch.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::decisions::Decisions;
+use super::digest::Digest;
+use super::noise::Surroundings;
+use super::{Ignore, LoadedRun, field};
+use crate::trace::record::Record;
+use crate::trace::tree::Node;
+
+pub struct Index<'t> {
+    pub run: &'t LoadedRun<'t>,
+    pub surroundings: Surroundings,
+    /// By the node's id.
+    digests: Vec<Digest>,
+}
+
+/// The values of a run that the log holds only in part.
+#[derive(Clone, Copy, Default)]
+pub struct Cuts {
+    /// How many calls and events hold one.
+    pub places: usize,
+    /// Whether one is a string or a collection, and not just the later fields of a struct.
+    pub in_string_or_collection: bool,
+}
+
+impl<'t> Index<'t> {
+    pub fn new(run: &'t LoadedRun<'t>, decisions: &Decisions<'t>, ignore: &Ignore) -> Self {
+        let surroundings = Surroundings::of(&run.reading);
+        let mut digests: Vec<_> = (0..run.tree.nodes().len())
+            .into_par_iter()
+            .map(|id| Digest::of(run.tree.node(id), decisions, &surroundings, ignore))
+            .collect();
+        // Children come after their parents, so going backwards completes each before its parent.
+        for node in run.tree.nodes().rev() {
+            let mut digest = digests[node.id()];
+            for child in node.children() {
+                digest.add_child(&digests[child.id()]);
+            }
+            digests[node.id()] = digest;
+        }
+        Self {
+            run,
+            surroundings,
+            digests,
+        }
+    }
+
+    pub fn digest(&self, node: Node<'_>) -> &Digest {
+        &self.digests[node.id()]
+    }
+
+    pub fn is_truncated(&self) -> bool {
+        self.run.reading.truncated.is_some()
+    }
+
+    pub fn cuts(&self) -> Cuts {
+        let mut cuts = Cuts::default();
+        for node in self.nodes_that_count() {
+            if self.digest(node).is_cut {
+                cuts.places += 1;
+                cuts.in_string_or_collection = cuts.in_string_or_collection
+                    || records(node)
+                        .flat_map(|record| record.fields())
+                        .any(|(_, json)| field::is_cut_string_or_collection(json));
+            }
+        }
+        cuts
+    }
+
+    /// The names of the probes that fired.
+    pub fn probes(&self) -> BTreeSet<&'t str> {
+        let mut sites = FxHashSet::default();
+        self.nodes_that_count()
+            .filter(|&node| sites.insert(self.digest(node).site))
+            .map(Node::event)
+            .collect()
+    }
+
+    fn nodes_that_count(&self) -> impl Iterator<Item = Node<'t>> {
+        let nodes = self.run.tree.nodes();
+        nodes.filter(|&node| !self.digest(node).is_ignored)
+    }
+}
+
+/// A node's first record, and a call's exit.
+pub fn records(node: Node<'_>) -> impl Iterator<Item = Record<'_>> {
+    std::iter::once(node.record()).chain(node.exit())
+}
+
+pub fn is_branch(node: Node<'_>) -> bool {
+    node.record().payload.as_branch().is_some()
+}
+
+/// These nodes and all below them, each before its children.
+pub fn descendants<'t>(roots: &[Node<'t>]) -> impl Iterator<Item = Node<'t>> + use<'t> {
+    let mut stack: Vec<_> = roots.iter().rev().copied().collect();
+    std::iter::from_fn(move || {
+        let node = stack.pop()?;
+        stack.extend(node.children().rev());
+        Some(node)
+    })
+}

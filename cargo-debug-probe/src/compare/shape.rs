@@ -1,0 +1,92 @@
+//! Recognises the values that need care in a comparison: maps, locks, collections, and values of
+//! which the log holds only a part.
+
+use debug_probe::__cli::marker::REDACTED;
+
+use crate::trace::value::{Brackets, Group, Item, Value};
+
+/// Whether other threads and tasks can change what the group holds.
+pub fn is_lock(group: &Group<'_>) -> bool {
+    matches!(group.name, "Mutex" | "RwLock" | "ReentrantLock")
+}
+
+/// Whether it is a map, a set or a JSON object, in which the order of the items means nothing.
+pub fn is_map(group: &Group<'_>) -> bool {
+    group.brackets == Brackets::Curly && group.name.is_empty()
+}
+
+/// A collection as the runtime records it. The length is right even where the items were cut.
+#[derive(Clone, Copy)]
+pub struct Collection<'v, 'a> {
+    pub len: &'v Value<'a>,
+    pub items: &'v Value<'a>,
+}
+
+pub fn collection<'v, 'a>(value: &'v Value<'a>) -> Option<Collection<'v, 'a>> {
+    match value {
+        Value::Group(group) if is_map(group) && group.items.len() == 2 => Some(Collection {
+            len: member(group, "len")?,
+            items: member(group, "items")?,
+        }),
+        _ => None,
+    }
+}
+
+/// The value of a group's field.
+pub fn member<'v, 'a>(group: &'v Group<'a>, name: &str) -> Option<&'v Value<'a>> {
+    let item = group.items.iter().find(|item| item.key == Some(name))?;
+    Some(&item.value)
+}
+
+/// A value's text. Of a collection, only the items are shown.
+pub fn shown(value: &Value<'_>) -> String {
+    match collection(value) {
+        Some(collection) => collection.items.to_string(),
+        None => value.to_string(),
+    }
+}
+
+/// Whether items may be missing from the group's end.
+pub fn ends_in_a_cut(group: &Group<'_>) -> bool {
+    let last = group.items.last();
+    last.is_some_and(|item| matches!(item.value, Value::Cut(_)))
+}
+
+/// Whether its `Debug` text ends in `..`. A lock's always does, though it shows all that matters.
+pub fn hides_fields(group: &Group<'_>) -> bool {
+    let last = group.items.last();
+    !is_lock(group) && last.is_some_and(|item| item.value == Value::Atom("..".into()))
+}
+
+/// The items, without a last one that was cut too early to tell which item it is.
+pub fn identifiable_items<'g, 'a>(group: &'g Group<'a>) -> &'g [Item<'a>] {
+    if let Some((last, others)) = group.items.split_last()
+        && let Value::Cut(start) = last.value
+        && last.key.is_none()
+        && (start.is_empty() || group.brackets == Brackets::Curly)
+    {
+        return others;
+    }
+    &group.items
+}
+
+/// Whether the probe could not read the value, so that it is neither equal to another nor
+/// different.
+pub fn is_unreadable(value: &Value<'_>) -> bool {
+    let Value::Atom(text) = value else {
+        return false;
+    };
+    matches!(&**text, "<locked>" | "<borrowed>" | "<Debug panicked>")
+}
+
+/// Whether the text only stands in for a value: for a secret, or for a type without `Debug`.
+pub fn is_placeholder(atom: &str) -> bool {
+    atom.contains(REDACTED) || type_without_debug(atom).is_some()
+}
+
+/// The name in `<app::Pool>`, which is what the log holds of a value without `Debug`.
+pub fn type_without_debug(atom: &str) -> Option<&str> {
+    let name = atom.strip_prefix('<')?.strip_suffix('>')?;
+    let is_markup = name.contains("</");
+    if is_markup { None } else { Some(name) }
+}
