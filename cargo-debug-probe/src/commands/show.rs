@@ -10,13 +10,16 @@ use clap::ValueEnum;
 use super::Context;
 use crate::exit::{Exit, problem};
 use crate::host::console::{Console, Message};
+use crate::host::workspace::Workspace;
 use crate::logs::{Log, LogArgs, export};
 use crate::render::plan::preview;
 use crate::render::show::flow::Diagram;
-use crate::render::show::{Summary, View, html, perfetto, timeline, tree};
+use crate::render::show::{Summary, html, perfetto, timeline, tree};
 use crate::show::filter::Filter;
+use crate::show::outline::{self, Outline};
+use crate::show::timeline::Timeline;
+use crate::show::{Detail, View};
 use crate::text::limit::Limit;
-use crate::trace::condition::Condition;
 
 /// Read a run: as a call tree, a timeline, the flow of one value, a web page or a Perfetto trace
 #[derive(Debug, clap::Args)]
@@ -66,141 +69,160 @@ enum Format {
     Perfetto,
 }
 
+impl Args {
+    fn detail(&self) -> Detail {
+        if self.all {
+            Detail::Full
+        } else {
+            Detail::Brief(self.limit)
+        }
+    }
+}
+
 pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
-    args.output.take_if(|path| *path == Path::new("-"));
-    refuse_misuse(&args, &context.console)?;
+    let console = &context.console;
+    if args.output.as_deref() == Some(Path::new("-")) {
+        args.output = None;
+    }
+    refuse_misuse(&args, console)?;
     if args.follow {
         return follow::run(&args, context);
     }
-    let (console, workspace) = (&context.console, context.workspace_or_here()?);
+    let workspace = context.workspace_or_here()?;
     let log = Log::find(&workspace, &args.log)?;
     let (tree, reading) = log.tree(Some(console))?;
-    let subject = take_subject(&mut args)?;
-    let selection = args.filter.select(&tree, &reading);
-    let limit = (!args.all).then_some(args.limit.most());
-    let view = View {
-        tree: &tree,
-        reading: &reading,
-        selection: &selection,
-        limit,
+    let subject = if args.format == Format::Flow {
+        args.filter.take_subject()?
+    } else {
+        None
     };
+    let view = View::new(&tree, &reading, &args.filter, args.detail());
 
-    let mut out = Out {
-        console,
-        text: args.output.is_some().then(String::new),
-    };
     let mut summary = Summary::of(&view);
+    let mut rows = RowSink {
+        console,
+        file_text: args.output.is_some().then(String::new),
+    };
     let document = match args.format {
-        Format::Html => Some(html::page(&view, &log.label)?),
+        Format::Html => Some(html::page(&view, &outline::page_rows(&view)?, &log.label)?),
         Format::Perfetto => Some(perfetto::trace(&view)?),
-        Format::Tree => out.rows(tree::rows(&view), &mut summary),
-        Format::Timeline => out.rows(timeline::rows(&view), &mut summary),
+        Format::Tree => {
+            let outline = Outline::of(&view);
+            summary.cut = outline.is_cut;
+            rows.print(tree::rows(&view, outline))?;
+            rows.into_document(&summary)?
+        }
+        Format::Timeline => {
+            let timeline = Timeline::of(&view);
+            summary.cut = timeline.is_cut();
+            rows.print(timeline::rows(&view, &timeline))?;
+            rows.into_document(&summary)?
+        }
         Format::Flow => {
             summary.flow = Some(Diagram::of_view(&view, subject.as_ref()));
-            out.rows((std::iter::empty::<tree::Row<'_>>(), false), &mut summary)
+            rows.into_document(&summary)?
         }
     };
-    match (&args.output, document) {
-        (Some(path), Some(document)) => {
-            export::refuse_log(path)?;
-            if args.dry_run {
-                preview(&workspace, console, &[export::change(path, document)?]);
-            } else {
-                export::write(path, &document)?;
-                console.status("Wrote", path.display());
-            }
-            summary.output = (!args.dry_run).then(|| path.display().to_string());
+    match (document, &args.output) {
+        (Some(document), Some(path)) => {
+            summary.output = save(&workspace, console, path, document, args.dry_run)?;
             if console.is_json() {
                 console.emit(&summary);
             }
         }
-        (None, Some(document)) => console.raw(document.as_bytes()),
-        (_, None) => console.emit(&summary),
+        (Some(document), None) => console.raw(document.as_bytes()),
+        (None, _) => console.emit(&summary),
     }
-    console.hint(next_step(&args, subject.is_some(), reading.records));
+    console.hint(next_step(args.format, subject.is_some(), reading.records));
     Ok(Exit::Yes)
 }
 
-/// Where rows go: to stdout as they come, or into the text of a file.
-struct Out<'a> {
+/// Where rows go: to stdout as they come, or into the text of the file that `-o` names.
+struct RowSink<'a> {
     console: &'a Console,
-    text: Option<String>,
+    file_text: Option<String>,
 }
 
-impl Out<'_> {
-    /// Gives the file's text, where there is a file.
-    fn rows(
-        &mut self,
-        (mut rows, cut): (impl Iterator<Item = impl Message>, bool),
-        summary: &mut Summary<'_>,
-    ) -> Option<String> {
-        summary.cut = cut;
-        let Some(text) = &mut self.text else {
-            rows.take_while(|_| !self.console.is_closed())
-                .for_each(|row| self.console.emit(&row));
-            return None;
+impl RowSink<'_> {
+    fn print(&mut self, rows: impl Iterator<Item = impl Message>) -> Result<()> {
+        for row in rows {
+            match &mut self.file_text {
+                Some(text) => row.human(text)?,
+                None if self.console.is_closed() => break,
+                None => self.console.emit(&row),
+            }
+        }
+        Ok(())
+    }
+
+    /// The file's text, without colours. `None` if the rows went to stdout.
+    fn into_document(self, summary: &Summary<'_>) -> Result<Option<String>> {
+        let Some(mut text) = self.file_text else {
+            return Ok(None);
         };
-        rows.try_for_each(|row| row.human(text))
-            .and_then(|()| summary.human(text))
-            .ok()?;
-        Some(anstream::adapter::strip_str(text).to_string())
+        summary.human(&mut text)?;
+        Ok(Some(anstream::adapter::strip_str(&text).to_string()))
     }
 }
 
+/// Gives the name of the file that it wrote, which in a dry run is none.
+fn save(
+    workspace: &Workspace,
+    console: &Console,
+    path: &Path,
+    document: String,
+    dry_run: bool,
+) -> Result<Option<String>> {
+    export::refuse_log(path)?;
+    if dry_run {
+        preview(workspace, console, &[export::change(path, document)?]);
+        return Ok(None);
+    }
+    export::write(path, &document)?;
+    console.status("Wrote", path.display());
+    Ok(Some(path.display().to_string()))
+}
+
 fn refuse_misuse(args: &Args, console: &Console) -> Result<()> {
-    let is_document = matches!(args.format, Format::Html | Format::Perfetto);
-    if args.follow && (is_document || args.format == Format::Flow) {
+    if args.follow && !matches!(args.format, Format::Tree | Format::Timeline) {
         return Err(problem(
             "`--follow` prints records one by one, and this format needs the whole run",
             "leave out `--format`",
         ));
     }
-    if is_document && args.output.is_none() && (console.is_json() || export::stdout_is_terminal()) {
-        let name = if args.format == Format::Html {
-            "run.html"
-        } else {
-            "run.json"
-        };
+    let file_name = match args.format {
+        Format::Html => "run.html",
+        Format::Perfetto => "run.json",
+        Format::Tree | Format::Timeline | Format::Flow => return Ok(()),
+    };
+    let stdout_takes_a_file = !console.is_json() && !export::stdout_is_terminal();
+    if args.output.is_none() && !stdout_takes_a_file {
         return Err(problem(
             "this format is a file to open, and not text to read",
-            format!("pass `-o target/{name}`"),
+            format!("pass `-o target/{file_name}`"),
         ));
     }
     Ok(())
 }
 
-/// The value that a flow diagram follows is no filter: it is also looked for under other names.
-fn take_subject(args: &mut Args) -> Result<Option<Condition>> {
-    let conditions = &mut args.filter.conditions;
-    if args.format != Format::Flow || conditions.is_empty() {
-        return Ok(None);
+fn next_step(format: Format, has_subject: bool, records: u64) -> &'static str {
+    if records == 0 {
+        return "`cargo debug-probe verify` says why no probe fired";
     }
-    let first = conditions
-        .iter()
-        .position(Condition::is_equality)
-        .ok_or_else(|| {
-            problem(
-                "`--format flow` follows one value, and no `--where` names one",
-                "pass it with `=`, as in `--where pane_id=7`",
-            )
-        })?;
-    Ok(Some(conditions.remove(first)))
-}
-
-fn next_step(args: &Args, has_subject: bool, records: u64) -> &'static str {
-    match args.format {
-        _ if records == 0 => "`cargo debug-probe verify` says why no probe fired",
+    match format {
         Format::Html => {
             "open it in a browser; it holds the logged values, so keep it out of commits"
         }
         Format::Perfetto => {
-            "open it at https://ui.perfetto.dev; it holds the logged values, so keep it out of commits"
+            "open it at https://ui.perfetto.dev; \
+             it holds the logged values, so keep it out of commits"
         }
         Format::Flow if !has_subject => {
             "`--where FIELD=VALUE` follows one value through these calls"
         }
-        _ => {
-            "`cargo debug-probe diff GOOD BAD` names where two runs part, and `stats` counts what this one did"
+        Format::Flow | Format::Tree | Format::Timeline => {
+            "`cargo debug-probe diff GOOD BAD` names where two runs part, \
+             and `stats` counts what this one did"
         }
     }
 }

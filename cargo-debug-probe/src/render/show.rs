@@ -1,9 +1,10 @@
-//! A run as a tree, a timeline, a flow diagram, a Perfetto trace or a web page.
+//! A run as a tree, a timeline, a flow diagram, a Perfetto trace or a web page, and the summary
+//! that closes each of them.
 
 pub mod flow;
 pub mod html;
 pub mod perfetto;
-pub mod text;
+mod text;
 pub mod timeline;
 pub mod tree;
 
@@ -13,97 +14,74 @@ use serde::Serialize;
 
 use self::flow::Diagram;
 use crate::host::console::Message;
-use crate::show::filter::Selection;
-use crate::show::tracks::thread_label;
+use crate::show::tracks::Track;
+use crate::show::{Detail, View};
 use crate::text::style::{BAD, DIM};
 use crate::text::{count, inert};
 use crate::trace::read::Reading;
-use crate::trace::record::{Outcome, Time};
-use crate::trace::tree::{Node, Tree};
+use crate::trace::record::Time;
+use crate::trace::tree::Node;
 
-/// How many characters of a value a line shows.
-pub const VALUE_WIDTH: usize = 60;
-/// How many calls that never returned, and how many callers of each, are named under a tree.
-const STUCK_SHOWN: usize = 8;
+/// How many characters of a value a brief line shows.
+const VALUE_WIDTH: usize = 60;
+/// How many callers of a stuck call are named.
+const CALLERS_SHOWN: usize = 8;
 
-/// What every format is made from.
-pub struct View<'a> {
-    pub tree: &'a Tree,
-    pub reading: &'a Reading,
-    pub selection: &'a Selection,
-    /// How many lines to show. `None` also unfolds repeats and shows values whole.
-    pub limit: Option<usize>,
-}
-
-impl<'a> View<'a> {
-    fn width(&self) -> usize {
-        self.limit.map_or(usize::MAX, |_| VALUE_WIDTH)
-    }
-
-    fn start(&self) -> Time {
-        self.reading.span().unwrap_or_default().0
-    }
-
-    fn matches(&self) -> impl Iterator<Item = Node<'a>> + Clone {
-        self.tree
-            .nodes()
-            .filter(|&node| self.selection.matches(node))
-    }
-
-    /// When a node starts and how long it lasts, in nanoseconds. A call that never returned lasts
-    /// to the end.
-    fn extent(&self, node: Node<'_>, (first, last): (Time, Time)) -> (u64, u64) {
-        (
-            node.record().ts.since(first),
-            node.end().min(last).since(node.record().ts),
-        )
-    }
-
-    fn lane(&self, process: usize, thread: &str) -> String {
-        lane(&self.reading.processes[process].label(), thread)
-    }
-
-    /// The innermost calls that never returned or that panicked: where a hang or a crash is.
-    pub fn stuck(&self) -> Vec<Stuck<'a>> {
-        let is_stuck =
-            |node: Node<'_>| node.never_returned() || node.outcome() == Some(Outcome::Panic);
-        let innermost = self
-            .matches()
-            .filter(|&node| is_stuck(node) && !node.children().any(is_stuck));
-        let stuck = |node: Node<'a>| {
-            let record = node.record();
-            let last = node.children().next_back().map(Node::record);
-            Stuck {
-                event: record.event,
-                at: record.at,
-                lane: self.lane(record.process, &thread_label(record.thread, record.test)),
-                panic: node.exit().map(|exit| text::result(&exit, VALUE_WIDTH)),
-                callers: node
-                    .ancestors()
-                    .take(STUCK_SHOWN)
-                    .map(Node::event)
-                    .collect(),
-                last_at: last.and_then(|last| last.at),
-                call: text::details(&record, VALUE_WIDTH),
-            }
-        };
-        let mut nodes: Vec<_> = innermost.collect();
-        nodes.sort_by_key(|node| node.never_returned());
-        nodes.into_iter().map(stuck).collect()
+fn value_width(detail: Detail) -> usize {
+    match detail {
+        Detail::Brief(_) => VALUE_WIDTH,
+        Detail::Full => usize::MAX,
     }
 }
 
-/// Such as `server (pid 41), thread 2`.
-pub fn lane(process: &str, thread: &str) -> String {
-    if thread.is_empty() {
+/// A track's title, such as `server (pid 41), thread 2`.
+fn lane(view: &View<'_>, track: Track<'_>) -> String {
+    lane_in(&view.reading.processes[track.process].label(), track)
+}
+
+fn lane_in(process: &str, track: Track<'_>) -> String {
+    let label = track.label();
+    if label.is_empty() {
         process.into()
     } else {
-        format!("{process}, {thread}")
+        format!("{process}, {label}")
+    }
+}
+
+/// A node's place on the time axis, in nanoseconds.
+struct Bar {
+    start: u64,
+    length: u64,
+}
+
+impl Bar {
+    /// In a run from `first` to `last`. A call that never returned lasts to the end.
+    fn of(node: Node<'_>, (first, last): (Time, Time)) -> Self {
+        let began = node.record().ts;
+        Self {
+            start: began.since(first),
+            length: node.end().min(last).since(began),
+        }
     }
 }
 
 #[derive(Serialize)]
-pub struct Stuck<'a> {
+pub struct Summary<'a> {
+    /// How many calls, events and branches passed the filters.
+    matched: usize,
+    /// Whether the limit on lines left some out.
+    pub cut: bool,
+    stuck: Vec<StuckCall<'a>>,
+    stuck_omitted: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Diagram>,
+    /// The file that was written.
+    pub output: Option<String>,
+    read: &'a Reading,
+}
+
+#[derive(Serialize)]
+struct StuckCall<'a> {
     event: &'a str,
     at: Option<&'a str>,
     lane: String,
@@ -114,43 +92,29 @@ pub struct Stuck<'a> {
     /// The last probe that fired inside it.
     last_at: Option<&'a str>,
     #[serde(skip)]
-    call: String,
-}
-
-#[derive(Default, Serialize)]
-pub struct Summary<'a> {
-    /// How many calls, events and branches passed the filters.
-    matched: usize,
-    /// Whether the limit on lines left some out.
-    pub cut: bool,
-    stuck: Vec<Stuck<'a>>,
-    stuck_omitted: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub flow: Option<Diagram>,
-    /// The file that was written.
-    pub output: Option<String>,
-    read: Option<&'a Reading>,
+    arguments: String,
 }
 
 impl<'a> Summary<'a> {
     pub fn of(view: &View<'a>) -> Self {
-        let mut stuck = view.stuck();
-        let stuck_omitted = view
-            .limit
-            .map_or(0, |_| stuck.len().saturating_sub(STUCK_SHOWN));
-        stuck.truncate(stuck.len() - stuck_omitted);
+        let stuck = view.stuck_calls();
+        let calls = stuck.items.iter().map(|&node| StuckCall::of(view, node));
         Self {
-            stuck,
-            stuck_omitted,
+            stuck: calls.collect(),
+            stuck_omitted: stuck.omitted,
             ..Self::of_count(view.selection.matched, view.reading)
         }
     }
 
-    pub fn of_count(matched: usize, reading: &'a Reading) -> Self {
+    pub fn of_count(matched: usize, read: &'a Reading) -> Self {
         Self {
             matched,
-            read: Some(reading),
-            ..Self::default()
+            cut: false,
+            stuck: Vec::new(),
+            stuck_omitted: 0,
+            flow: None,
+            output: None,
+            read,
         }
     }
 }
@@ -160,63 +124,69 @@ impl Message for Summary<'_> {
         if let Some(flow) = &self.flow {
             return write!(out, "{flow}");
         }
+        if self.read.records == 0 {
+            return writeln!(out, "no probe fired in this run");
+        }
         if self.matched == 0 {
-            let records = self.read.map_or(0, |read| read.records as usize);
-            return match records {
-                0 => writeln!(out, "no probe fired in this run"),
-                _ => writeln!(
-                    out,
-                    "none of {} passes the filters",
-                    count(records, "record")
-                ),
-            };
+            let records = count(self.read.records as usize, "record");
+            return writeln!(out, "none of {records} passes the filters");
         }
         if self.cut {
             writeln!(
                 out,
-                "{DIM}… and more: narrow it with `--event`, `--where` or `--errors`, or pass `--limit N` or `--all`{DIM:#}"
+                "{DIM}… and more: narrow it with `--event`, `--where` or `--errors`, \
+                 or pass `--limit N` or `--all`{DIM:#}"
             )?;
         }
-        let is_truncated = self.read.is_some_and(|read| read.truncated.is_some());
-        for Stuck {
-            event,
-            at,
-            lane,
-            panic,
-            callers,
-            last_at,
-            call,
-        } in &self.stuck
-        {
-            let open = if is_truncated {
-                "had not returned where the log is truncated"
-            } else {
-                "never returned"
-            };
-            let (what, at) = (
-                panic.as_deref().unwrap_or(open),
-                at.map(|at| format!(" at {at}")).unwrap_or_default(),
-            );
-            writeln!(
-                out,
-                "\n{} {BAD}{}{BAD:#}",
-                inert(&format!("{event}{call}")),
-                inert(what)
-            )?;
-            writeln!(out, "  {}", inert(&format!("in {lane}{at}")))?;
-            if let Some(last) = last_at {
-                writeln!(out, "  the last probe inside it was at {}", inert(last))?;
-            }
-            if !callers.is_empty() {
-                writeln!(out, "  called from {}", inert(&callers.join(" ← ")))?;
-            }
+        for call in &self.stuck {
+            call.write(out, self.read)?;
         }
-        if self.stuck_omitted > 0 {
+        let omitted = self.stuck_omitted;
+        if omitted > 0 {
             writeln!(
                 out,
-                "\n{DIM}… and {} more like these; `--errors --all` lists them{DIM:#}",
-                self.stuck_omitted
+                "\n{DIM}… and {omitted} more like these; `--errors --all` lists them{DIM:#}"
             )?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> StuckCall<'a> {
+    fn of(view: &View<'a>, node: Node<'a>) -> Self {
+        let record = node.record();
+        let callers = node.ancestors().take(CALLERS_SHOWN);
+        let last_inside = node.children().next_back();
+        Self {
+            event: record.event,
+            at: record.at,
+            lane: lane(view, Track::thread_of(&record)),
+            panic: node.ending().map(|exit| text::result(exit, VALUE_WIDTH)),
+            callers: callers.map(Node::event).collect(),
+            last_at: last_inside.and_then(|last| last.record().at),
+            arguments: text::details(&record, VALUE_WIDTH),
+        }
+    }
+
+    fn write(&self, out: &mut String, reading: &Reading) -> fmt::Result {
+        let fate = match &self.panic {
+            Some(panic) => panic,
+            None if reading.truncated.is_some() => "had not returned where the log is truncated",
+            None => "never returned",
+        };
+        let name = inert(self.event);
+        let arguments = inert(&self.arguments);
+        writeln!(out, "\n{name}{arguments} {BAD}{}{BAD:#}", inert(fate))?;
+        write!(out, "  in {}", inert(&self.lane))?;
+        if let Some(at) = self.at {
+            write!(out, " at {}", inert(at))?;
+        }
+        writeln!(out)?;
+        if let Some(last) = self.last_at {
+            writeln!(out, "  the last probe inside it was at {}", inert(last))?;
+        }
+        if !self.callers.is_empty() {
+            writeln!(out, "  called from {}", inert(&self.callers.join(" ← ")))?;
         }
         Ok(())
     }

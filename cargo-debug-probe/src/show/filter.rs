@@ -1,15 +1,21 @@
-//! Which calls and events `show` shows.
+//! `show`'s filters, and the test that each of them makes.
 
 use std::str::FromStr;
 
-use rustc_hash::FxHashMap;
+use anyhow::Result;
 
+use crate::exit::problem;
 use crate::text::glob::Glob;
 use crate::text::time::nanos;
 use crate::trace::condition::Condition;
-use crate::trace::read::{Process, Reading};
-use crate::trace::record::{Kind, Record, Time};
-use crate::trace::tree::{Node, Tree};
+use crate::trace::read::Process;
+use crate::trace::record::{Json, Payload, Record, Time};
+use crate::trace::tree::Node;
+
+/// An event whose name ends in one of these words reports an error.
+const ERROR_WORDS: [&str; 6] = ["err", "error", "fail", "failed", "failure", "panic"];
+/// So does an event that sets one of these fields.
+const ERROR_FIELDS: [&str; 2] = ["err", "error"];
 
 /// Filters of different kinds must all pass.
 #[derive(Debug, Default, clap::Args)]
@@ -45,138 +51,97 @@ pub struct Filter {
     pub inside: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The value of `--since` or `--until`.
+#[derive(Clone, Copy, Debug)]
 pub enum Moment {
     At(Time),
     /// Nanoseconds into the run.
     After(i64),
 }
 
-/// The nodes that passed a filter, and the callers that lead to them.
-pub struct Selection {
-    marks: Vec<Mark>,
-    pub matched: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mark {
-    Skipped,
-    Out,
-    Caller,
-    Match,
-}
-
 impl Filter {
-    pub fn select(&self, tree: &Tree, reading: &Reading) -> Selection {
-        let start = reading.span().map(|(start, _)| start).unwrap_or_default();
-        let processes: Vec<bool> = reading
-            .processes
-            .iter()
-            .map(|process| self.takes_process(process))
-            .collect();
-        let mut names = FxHashMap::default();
-        let mut marks = Vec::with_capacity(tree.nodes().len());
-        for node in tree.nodes() {
-            let (record, exit) = (node.record(), node.exit());
-            let above = node.parent().map_or(Mark::Out, |parent| marks[parent.id()]);
-            let (skipped, named) = *names
-                .entry(record.event)
-                .or_insert_with(|| (self.skips(record.event), self.names(record.event)));
-            let passes = || {
-                (named && processes[record.process])
-                    && (!self.errors || node.never_returned() || is_error(&exit.unwrap_or(record)))
-                    && self.conditions.iter().all(|test| {
-                        test.holds(&record) || exit.is_some_and(|exit| test.holds(&exit))
-                    })
-            };
-            marks.push(
-                if skipped || above == Mark::Skipped || !self.takes_depth(node.depth()) {
-                    Mark::Skipped
-                } else if self.takes_span(start, record.ts, node.end())
-                    && ((self.inside && above == Mark::Match) || passes())
-                {
-                    Mark::Match
-                } else {
-                    Mark::Out
-                },
-            );
+    /// Takes out the condition that names the value for a flow diagram to follow. That one is no
+    /// filter, since the value is also looked for under other names.
+    pub fn take_subject(&mut self) -> Result<Option<Condition>> {
+        if self.conditions.is_empty() {
+            return Ok(None);
         }
-        let matched = marks.iter().filter(|mark| **mark == Mark::Match).count();
-        for node in tree.nodes().rev() {
-            if let (Mark::Match | Mark::Caller, Some(parent)) = (marks[node.id()], node.parent())
-                && marks[parent.id()] == Mark::Out
-            {
-                marks[parent.id()] = Mark::Caller;
-            }
+        match self.conditions.iter().position(Condition::is_equality) {
+            Some(first) => Ok(Some(self.conditions.remove(first))),
+            None => Err(problem(
+                "`--format flow` follows one value, and no `--where` names one",
+                "pass it with `=`, as in `--where pane_id=7`",
+            )),
         }
-        Selection { marks, matched }
+    }
+
+    pub(super) fn skips_name(&self, event: &str) -> bool {
+        any_matches(&self.skip, event)
+    }
+
+    pub(super) fn takes_name(&self, event: &str) -> bool {
+        self.events.is_empty() || any_matches(&self.events, event)
+    }
+
+    /// Judges a node by `--errors` and `--where`. A condition may hold on entry or on exit.
+    pub(super) fn takes_values(&self, node: Node<'_>) -> bool {
+        let went_wrong =
+            || node.never_returned() || is_error(&node.exit().unwrap_or_else(|| node.record()));
+        let holds = |condition: &Condition| {
+            condition.holds(&node.record())
+                || node.exit().is_some_and(|exit| condition.holds(&exit))
+        };
+        (!self.errors || went_wrong()) && self.conditions.iter().all(holds)
     }
 
     /// Judges one record by its name and values, for a run whose calls have not ended yet.
-    pub fn takes_record(&self, record: &Record<'_>) -> bool {
-        self.names(record.event)
+    pub(super) fn takes_record(&self, record: &Record<'_>) -> bool {
+        self.takes_name(record.event)
             && (!self.errors || is_error(record))
             && self.conditions.iter().all(|test| test.holds(record))
     }
 
-    pub fn takes_process(&self, process: &Process) -> bool {
-        let names = [
-            Some(process.name().into()),
-            process.program().map(String::from),
-            process.pid.map(|pid| pid.to_string()),
-        ];
+    pub(super) fn takes_process(&self, process: &Process) -> bool {
+        let is_wanted = |name: &str| any_matches(&self.processes, name);
         self.processes.is_empty()
-            || self
-                .processes
-                .iter()
-                .any(|glob| names.iter().flatten().any(|name| glob.matches(name)))
+            || is_wanted(process.name())
+            || process.program().is_some_and(is_wanted)
+            || process.pid.is_some_and(|pid| is_wanted(&pid.to_string()))
     }
 
-    pub fn takes_depth(&self, depth: usize) -> bool {
+    pub(super) fn takes_depth(&self, depth: usize) -> bool {
         self.depth.is_none_or(|levels| (depth as u64) < levels)
     }
 
     /// Whether any time from `first` to `last` is in the window, in a run that began at `start`.
-    pub fn takes_span(&self, start: Time, first: Time, last: Time) -> bool {
+    pub(super) fn takes_span(&self, start: Time, first: Time, last: Time) -> bool {
         self.since.is_none_or(|since| last >= since.in_run(start))
             && self.until.is_none_or(|until| first <= until.in_run(start))
     }
+}
 
-    pub fn skips(&self, event: &str) -> bool {
-        self.skip.iter().any(|glob| glob.matches(event))
-    }
-
-    fn names(&self, event: &str) -> bool {
-        self.events.is_empty() || self.events.iter().any(|glob| glob.matches(event))
-    }
+fn any_matches(globs: &[Glob], name: &str) -> bool {
+    globs.iter().any(|glob| glob.matches(name))
 }
 
 /// An event has no outcome, so it reports an error by the end of its name or by a field.
 fn is_error(record: &Record<'_>) -> bool {
-    const WORDS: [&str; 6] = ["err", "error", "fail", "failed", "failure", "panic"];
-    let named = || {
-        record
-            .event
-            .rsplit(['.', '_', ':', '-', ' '])
-            .next()
-            .is_some_and(|word| WORDS.contains(&word))
-    };
-    let reported = |(key, value): (std::borrow::Cow<'_, str>, crate::trace::record::Json<'_>)| {
-        let is_set = !matches!(value.raw(), "null" | "false" | "0" | "\"\"" | "\"None\"");
-        (is_set && matches!(&*key, "err" | "error")) || value.raw().starts_with("\"Err(")
-    };
-    record.failed() || (record.kind() == Kind::Event && (named() || record.fields().any(reported)))
+    match record.payload {
+        Payload::Exit(exit) => exit.failed(),
+        Payload::Event(_) => {
+            let last_word = record.event.rsplit(['.', '_', ':', '-', ' ']).next();
+            last_word.is_some_and(|word| ERROR_WORDS.contains(&word))
+                || record
+                    .fields()
+                    .any(|(name, value)| is_error_field(&name, value))
+        }
+        Payload::Enter(_) | Payload::Branch(_) => false,
+    }
 }
 
-impl Selection {
-    pub fn matches(&self, node: Node<'_>) -> bool {
-        self.marks[node.id()] == Mark::Match
-    }
-
-    /// Whether it matches, or leads to a node that does.
-    pub fn shows(&self, node: Node<'_>) -> bool {
-        matches!(self.marks[node.id()], Mark::Match | Mark::Caller)
-    }
+fn is_error_field(name: &str, value: Json<'_>) -> bool {
+    let is_unset = value.is_none() || matches!(value.raw(), "null" | "false" | "0" | "\"\"");
+    value.is_err() || (ERROR_FIELDS.contains(&name) && !is_unset)
 }
 
 impl Moment {
@@ -192,14 +157,14 @@ impl FromStr for Moment {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let offset = nanos(text).map(|nanos| Self::After(nanos.round() as i64));
-        let time = || {
-            Time::parse(text)
-                .filter(|_| text.contains(':'))
-                .map(Self::At)
-        };
-        offset
-            .or_else(time)
-            .ok_or("expected an offset with a unit, such as `1.5s`, or a time such as `2025-03-01T12:00:00Z`")
+        if let Some(offset) = nanos(text) {
+            return Ok(Self::After(offset.round() as i64));
+        }
+        // A log may give a time as a bare number, but here that is an offset without its unit.
+        match Time::parse(text) {
+            Some(time) if text.contains(':') => Ok(Self::At(time)),
+            _ => Err("expected an offset with a unit, such as `1.5s`, \
+                      or a time such as `2025-03-01T12:00:00Z`"),
+        }
     }
 }

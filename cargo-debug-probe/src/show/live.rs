@@ -1,73 +1,84 @@
 //! `show`'s filters, for a run that is still going: each record is judged as it comes.
 
-use rustc_hash::FxHashMap;
-
 use super::filter::Filter;
+use crate::trace::calls::Calls;
 use crate::trace::read::Process;
-use crate::trace::record::{Kind, Record, Time};
+use crate::trace::record::{Payload, Record, Time};
 
 pub struct Live<'f> {
     filter: &'f Filter,
-    /// When the run began. Earlier records are of other runs.
-    start: Option<Time>,
-    is_start_known: bool,
-    processes: Vec<bool>,
-    open: FxHashMap<(usize, u64), Call>,
+    /// When the run began, if the log already held it. Earlier records are of other runs.
+    known_start: Option<Time>,
+    /// When the first process that we saw began.
+    first_seen: Option<Time>,
+    takes_process: Vec<bool>,
+    open_calls: Calls<Judged>,
 }
 
+/// What the filters made of a record. The records inside a call inherit it.
 #[derive(Clone, Copy)]
-struct Call {
+struct Judged {
     depth: usize,
-    skipped: bool,
-    matched: bool,
+    is_skipped: bool,
+    is_match: bool,
+}
+
+/// Where a record that is to be shown stands.
+pub struct Admitted {
+    pub run_start: Time,
+    pub depth: usize,
 }
 
 impl<'f> Live<'f> {
-    pub fn new(filter: &'f Filter, start: Option<Time>) -> Self {
+    pub fn new(filter: &'f Filter, known_start: Option<Time>) -> Self {
         Self {
             filter,
-            start,
-            is_start_known: start.is_some(),
-            processes: Vec::new(),
-            open: FxHashMap::default(),
+            known_start,
+            first_seen: None,
+            takes_process: Vec::new(),
+            open_calls: Calls::default(),
         }
     }
 
-    pub fn add(&mut self, process: &Process) {
-        self.start.get_or_insert(process.first);
-        self.processes.push(self.filter.takes_process(process));
+    pub fn add_process(&mut self, process: &Process) {
+        self.first_seen.get_or_insert(process.first);
+        self.takes_process.push(self.filter.takes_process(process));
     }
 
-    /// When the run began and how deep this record is, if it is to be shown.
-    pub fn admit(&mut self, record: &Record<'_>) -> Option<(Time, usize)> {
-        let start = self
-            .start
-            .filter(|&start| record.ts >= start || !self.is_start_known)?;
-        let is_call = matches!(record.kind(), Kind::Enter | Kind::Exit);
-        let key = |call: Option<u64>| call.map(|call| (record.process, call));
-        let above = key(if is_call {
-            record.parent()
-        } else {
-            record.call()
+    /// `None` for a record that is not to be shown.
+    pub fn admit(&mut self, record: &Record<'_>) -> Option<Admitted> {
+        if self.known_start.is_some_and(|start| record.ts < start) {
+            return None;
+        }
+        let run_start = self.known_start.or(self.first_seen)?;
+        let mut judged = self.judge(record);
+        match record.payload {
+            Payload::Enter(_) => self.open_calls.insert(record.own_call(), judged),
+            Payload::Exit(_) => {
+                let on_entry = self.open_calls.remove(record.own_call());
+                judged.is_match |= on_entry.is_some_and(|entry| entry.is_match);
+            }
+            Payload::Event(_) | Payload::Branch(_) => {}
+        }
+        let is_shown = judged.is_match
+            && !judged.is_skipped
+            && self.takes_process[record.process]
+            && self.filter.takes_depth(judged.depth)
+            && self.filter.takes_span(run_start, record.ts, record.ts);
+        is_shown.then_some(Admitted {
+            run_start,
+            depth: judged.depth,
         })
-        .and_then(|key| self.open.get(&key).copied());
-        let entered = key(record.call())
-            .filter(|_| record.kind() == Kind::Exit)
-            .and_then(|key| self.open.remove(&key));
-        let inherits = self.filter.inside && above.is_some_and(|above| above.matched);
-        let call = Call {
-            depth: above.map_or(0, |above| above.depth + 1),
-            skipped: above.is_some_and(|above| above.skipped) || self.filter.skips(record.event),
-            matched: inherits
-                || entered.is_some_and(|call| call.matched)
-                || self.filter.takes_record(record),
-        };
-        if record.kind() == Kind::Enter {
-            self.open.extend(key(record.call()).map(|key| (key, call)));
+    }
+
+    fn judge(&self, record: &Record<'_>) -> Judged {
+        let caller = self.open_calls.get(record.caller());
+        let is_inside_a_skip = caller.is_some_and(|caller| caller.is_skipped);
+        let is_inside_a_match = self.filter.inside && caller.is_some_and(|caller| caller.is_match);
+        Judged {
+            depth: caller.map_or(0, |caller| caller.depth + 1),
+            is_skipped: is_inside_a_skip || self.filter.skips_name(record.event),
+            is_match: is_inside_a_match || self.filter.takes_record(record),
         }
-        let is_in_reach = self.filter.takes_depth(call.depth)
-            && self.filter.takes_span(start, record.ts, record.ts);
-        (call.matched && !call.skipped && is_in_reach && self.processes[record.process])
-            .then_some((start, call.depth))
     }
 }

@@ -1,7 +1,7 @@
 //! Lays calls on tracks, side by side, so that the calls on one track nest in time.
 //!
-//! A track is a thread, or a task: calls that move between threads, or take turns with others on
-//! one.
+//! A track is a thread, or a task: a call that moves between threads, or that does not nest in the
+//! calls that are open where it starts.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,142 +9,206 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use crate::trace::record::{Record, Time};
+use crate::trace::tasks::Tasks;
 use crate::trace::tree::{Node, Tree};
 
 pub struct Tracks<'t> {
     pub all: Vec<Track<'t>>,
-    /// Each node's track, and how many calls are open under it there.
-    places: Vec<(u32, u32)>,
-}
-
-pub struct Track<'t> {
-    pub process: usize,
-    pub name: Name<'t>,
-    /// The calls that may still be open, outermost first.
-    open: Vec<Node<'t>>,
+    /// A [`Position`] for each node, in half the room.
+    positions: Vec<(u32, u32)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Name<'t> {
-    Thread(u64, Option<&'t str>),
+pub struct Track<'t> {
+    pub process: usize,
+    name: TrackName<'t>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum TrackName<'t> {
+    Thread {
+        id: u64,
+        test: Option<&'t str>,
+    },
     /// From 1 in each process. A task's track passes to another once it has ended.
     Task(usize),
 }
 
+#[derive(Clone, Copy)]
+pub struct Position {
+    /// An index into [`Tracks::all`].
+    pub track: usize,
+    /// How many calls are open around the node on that track.
+    pub level: usize,
+}
+
+/// Some of the tracks, from left to right: by process, and threads before tasks.
+pub struct Columns {
+    pub tracks: Vec<usize>,
+    column_of_track: Vec<usize>,
+}
+
 impl<'t> Tracks<'t> {
     pub fn of(tree: &'t Tree) -> Self {
-        let moves = moves_between_threads(tree);
-        let mut tracks = Self {
-            all: Vec::new(),
-            places: Vec::with_capacity(moves.len()),
-        };
-        let mut threads = FxHashMap::default();
-        let mut tasks = FxHashMap::<usize, BinaryHeap<Reverse<(Time, usize)>>>::default();
+        let tasks = Tasks::of(tree);
+        let mut builder = Builder::default();
+        let mut positions = Vec::<(u32, u32)>::with_capacity(tree.nodes().len());
         for node in tree.nodes() {
-            let Record {
-                process,
-                thread,
-                test,
-                ts,
-                ..
-            } = node.record();
-            let home = match node.parent() {
-                Some(parent) => Some(tracks.place(parent).0),
-                None if moves[node.id()] => None,
-                None => {
-                    let add = || tracks.add(process, Name::Thread(thread, test));
-                    Some(*threads.entry((process, thread, test)).or_insert_with(add))
-                }
+            let preferred = match node.parent() {
+                Some(parent) => Some(positions[parent.id()].0 as usize),
+                None if tasks.moves_between_threads(node) => None,
+                None => Some(builder.thread_track(node)),
             };
-            let track = home
-                .filter(|&home| tracks.all[home].makes_room_for(node))
-                .unwrap_or_else(|| {
-                    let tasks = tasks.entry(process).or_default();
-                    let free = tasks
-                        .peek()
-                        .is_some_and(|Reverse((end, _))| *end <= ts)
-                        .then(|| tasks.pop())
-                        .flatten();
-                    let track = free.map_or_else(
-                        || tracks.add(process, Name::Task(tasks.len() + 1)),
-                        |Reverse((_, track))| track,
-                    );
-                    tasks.push(Reverse((node.end(), track)));
-                    tracks.all[track].open.clear();
-                    track
-                });
-            let open = &mut tracks.all[track].open;
-            tracks.places.push((track as u32, open.len() as u32));
-            open.extend(node.is_call().then_some(node));
+            let Position { track, level } = builder.place(node, preferred);
+            positions.push((track as u32, level as u32));
         }
-        tracks
+        Self {
+            all: builder.tracks,
+            positions,
+        }
     }
 
-    /// A node's track, and its level on it.
-    pub fn place(&self, node: Node<'_>) -> (usize, usize) {
-        let (track, level) = self.places[node.id()];
-        (track as usize, level as usize)
+    pub fn position(&self, node: Node<'_>) -> Position {
+        let (track, level) = self.positions[node.id()];
+        Position {
+            track: track as usize,
+            level: level as usize,
+        }
     }
 
-    /// The tracks that these nodes are on: by process, threads before tasks.
-    pub fn used_by(&self, nodes: impl Iterator<Item = Node<'t>>) -> Vec<usize> {
-        let mut used = vec![false; self.all.len()];
-        nodes.for_each(|node| used[self.place(node).0] = true);
-        let mut used: Vec<usize> = (0..used.len()).filter(|&track| used[track]).collect();
-        used.sort_by_key(|&track| (self.all[track].process, self.all[track].name));
-        used
-    }
-
-    fn add(&mut self, process: usize, name: Name<'t>) -> usize {
-        self.all.push(Track {
-            process,
-            name,
-            open: Vec::new(),
-        });
-        self.all.len() - 1
+    /// The tracks that these nodes are on.
+    pub fn columns(&self, nodes: &mut dyn Iterator<Item = Node<'t>>) -> Columns {
+        let mut is_used = vec![false; self.all.len()];
+        for node in nodes {
+            is_used[self.position(node).track] = true;
+        }
+        let mut tracks: Vec<usize> = (0..self.all.len()).filter(|&id| is_used[id]).collect();
+        tracks.sort_by_key(|&track| self.all[track]);
+        let mut column_of_track = vec![0; self.all.len()];
+        for (column, &track) in tracks.iter().enumerate() {
+            column_of_track[track] = column;
+        }
+        Columns {
+            tracks,
+            column_of_track,
+        }
     }
 }
 
-impl Track<'_> {
+impl Columns {
+    pub fn of(&self, position: Position) -> usize {
+        self.column_of_track[position.track]
+    }
+}
+
+impl<'t> Track<'t> {
+    /// The thread that wrote a record.
+    pub fn thread_of(record: &Record<'t>) -> Self {
+        Self {
+            process: record.process,
+            name: TrackName::Thread {
+                id: record.thread,
+                test: record.test,
+            },
+        }
+    }
+
     /// Such as `thread 2`, `test db::expires` or `task 1`. Empty where the log names no thread.
-    pub fn label(&self) -> String {
+    pub fn label(self) -> String {
         match self.name {
-            Name::Thread(thread, test) => thread_label(thread, test),
-            Name::Task(number) => format!("task {number}"),
+            TrackName::Thread {
+                test: Some(test), ..
+            } => format!("test {test}"),
+            TrackName::Thread { id: 0, .. } => String::new(),
+            TrackName::Thread { id, .. } => format!("thread {id}"),
+            TrackName::Task(number) => format!("task {number}"),
         }
-    }
-
-    /// Closes the calls that have ended, and tells whether this node then nests here.
-    fn makes_room_for(&mut self, node: Node<'_>) -> bool {
-        let (parent, start) = (node.parent().map(Node::id), node.record().ts);
-        while self
-            .open
-            .pop_if(|open| Some(open.id()) != parent && open.end() <= start)
-            .is_some()
-        {}
-        let innermost = self.open.last();
-        !node.is_call()
-            || (innermost.map(|open| open.id()) == parent
-                && innermost.is_none_or(|open| node.end() <= open.end()))
     }
 }
 
-pub fn thread_label(thread: u64, test: Option<&str>) -> String {
-    match (thread, test) {
-        (_, Some(test)) => format!("test {test}"),
-        (0, None) => String::new(),
-        (_, None) => format!("thread {thread}"),
-    }
+/// When each task's track is free again, the earliest on top.
+type TaskTracks = BinaryHeap<Reverse<(Time, usize)>>;
+
+#[derive(Default)]
+struct Builder<'t> {
+    tracks: Vec<Track<'t>>,
+    /// For each track, the calls that may still be open, outermost first.
+    open_calls: Vec<Vec<Node<'t>>>,
+    thread_tracks: FxHashMap<Track<'t>, usize>,
+    /// By process.
+    task_tracks: Vec<TaskTracks>,
 }
 
-fn moves_between_threads(tree: &Tree) -> Vec<bool> {
-    let mut moves = vec![false; tree.nodes().len()];
-    for node in tree.nodes().rev() {
-        let thread = node.record().thread;
-        moves[node.id()] |= node.exit().is_some_and(|exit| exit.thread != thread);
-        if let Some(parent) = node.parent() {
-            moves[parent.id()] |= moves[node.id()] || parent.record().thread != thread;
+impl<'t> Builder<'t> {
+    /// Puts a node on the preferred track if it nests there, and otherwise on a task's.
+    fn place(&mut self, node: Node<'t>, preferred: Option<usize>) -> Position {
+        if let Some(track) = preferred {
+            self.close_ended_calls(track, node);
+        }
+        let track = match preferred {
+            Some(track) if self.nests_on(track, node) => track,
+            _ => self.task_track(node),
+        };
+        let level = self.open_calls[track].len();
+        if node.is_call() {
+            self.open_calls[track].push(node);
+        }
+        Position { track, level }
+    }
+
+    fn close_ended_calls(&mut self, track: usize, next: Node<'_>) {
+        let caller = next.parent().map(Node::id);
+        let now = next.record().ts;
+        let has_ended = |call: &mut Node<'_>| Some(call.id()) != caller && call.end() <= now;
+        while self.open_calls[track].pop_if(has_ended).is_some() {}
+    }
+
+    /// A call nests if the innermost open call is its caller, and outlasts it.
+    fn nests_on(&self, track: usize, node: Node<'_>) -> bool {
+        if !node.is_call() {
+            return true;
+        }
+        match (self.open_calls[track].last(), node.parent()) {
+            (Some(open), Some(caller)) => open.id() == caller.id() && node.end() <= open.end(),
+            (None, None) => true,
+            (Some(_), None) | (None, Some(_)) => false,
         }
     }
-    moves
+
+    fn thread_track(&mut self, node: Node<'t>) -> usize {
+        let thread = Track::thread_of(&node.record());
+        if let Some(&track) = self.thread_tracks.get(&thread) {
+            return track;
+        }
+        let track = self.add(thread);
+        self.thread_tracks.insert(thread, track);
+        track
+    }
+
+    /// The track of a task that has ended, or else a new one.
+    fn task_track(&mut self, task: Node<'t>) -> usize {
+        let Record { process, ts, .. } = task.record();
+        if self.task_tracks.len() <= process {
+            self.task_tracks.resize_with(process + 1, TaskTracks::new);
+        }
+        let track = match self.task_tracks[process].peek() {
+            Some(&Reverse((free_from, track))) if free_from <= ts => {
+                self.task_tracks[process].pop();
+                self.open_calls[track].clear();
+                track
+            }
+            _ => {
+                let name = TrackName::Task(self.task_tracks[process].len() + 1);
+                self.add(Track { process, name })
+            }
+        };
+        self.task_tracks[process].push(Reverse((task.end(), track)));
+        track
+    }
+
+    fn add(&mut self, track: Track<'t>) -> usize {
+        self.tracks.push(track);
+        self.open_calls.push(Vec::new());
+        self.tracks.len() - 1
+    }
 }

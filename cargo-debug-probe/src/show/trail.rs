@@ -5,27 +5,39 @@
 //! another name it counts only in a call that was given it, in a store's `key`, or in state that it
 //! was seen to enter.
 
+mod spots;
+
+use std::cmp::Ordering;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::filter::Selection;
+use self::spots::{Spot, spots};
+use super::{Excerpt, View};
 use crate::stats::patterns::Access;
-use crate::trace::condition::{Condition, bare, each_leaf};
-use crate::trace::record::{Json, Kind, Record};
-use crate::trace::tree::{Node, Tree};
+use crate::trace::condition::{Condition, bare};
+use crate::trace::record::{Exit, Json, Payload, RESULT};
+use crate::trace::tree::Node;
 
+/// From this length on, a value does not turn up by chance.
+const DISTINCTIVE_NUMBER: usize = 6;
+const DISTINCTIVE_WORD: usize = 3;
+const COMMON_WORDS: [&str; 4] = ["None", "true", "false", "null"];
+
+/// A call or an event that handles the value.
 pub struct Hop<'t> {
     pub node: Node<'t>,
-    pub role: Role,
+    pub role: HopRole,
     /// Where in the record the value is, such as `msg.pane_id`.
     pub path: String,
+    pub is_in_result: bool,
     /// How often the same happened before the state next changed.
     pub times: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Role {
+pub enum HopRole {
     Producer,
     /// A call that hands it to another.
     Passes,
@@ -37,218 +49,228 @@ pub enum Role {
     Missed,
 }
 
-impl Hop<'_> {
+impl<'t> Hop<'t> {
+    fn new(node: Node<'t>, role: HopRole, spot: Spot) -> Self {
+        Self {
+            node,
+            role,
+            path: spot.path,
+            is_in_result: role == HopRole::Returned,
+            times: 1,
+        }
+    }
+
     fn changes_state(&self) -> bool {
-        matches!(self.role, Role::Stored | Role::Removed)
+        matches!(self.role, HopRole::Stored | HopRole::Removed)
     }
 }
 
-/// Where a field has the value, and whether under the name that the user gave.
-struct Spot {
-    path: String,
-    named: bool,
+/// Past the limit, the hops that only hand the value on are left out first.
+pub fn follow<'t>(view: &View<'t>, subject: &Condition) -> Excerpt<Hop<'t>> {
+    let mut hops = Follower::new(subject).hops(view);
+    merge_arguments_into_changes(&mut hops);
+    refine_roles(&mut hops);
+    let mut hops = fold_repeats(hops);
+
+    let all = hops.len();
+    let most = view.detail.limit().most();
+    if all > most {
+        hops.retain(|hop| !matches!(hop.role, HopRole::Passes | HopRole::Returned));
+        hops.truncate(most);
+    }
+    Excerpt {
+        omitted: all - hops.len(),
+        items: hops,
+    }
 }
 
 struct Follower<'c> {
     subject: &'c Condition,
     is_distinctive: bool,
-    /// The calls that were given the value.
+    /// The nodes that were given the value.
     given: FxHashSet<usize>,
-    /// The paths in state where it was put.
-    homes: FxHashSet<String>,
+    /// The paths in state that it was seen to enter or leave.
+    state_paths: FxHashSet<String>,
 }
 
-pub fn follow<'t>(tree: &'t Tree, selection: &Selection, subject: &Condition) -> Vec<Hop<'t>> {
-    let value = bare(&subject.value);
-    let is_distinctive = value.len() >= 6 || (value.len() >= 3 && value.parse::<f64>().is_err());
-    let is_distinctive = is_distinctive && !["None", "true", "false", "null"].contains(&value);
-    let mut follower = Follower {
-        subject,
-        is_distinctive,
-        given: FxHashSet::default(),
-        homes: FxHashSet::default(),
-    };
-    let (mut hops, mut maker) = (Vec::new(), None);
-    for (record, node) in tree.records().filter(|(_, node)| selection.matches(*node)) {
-        let hop = |(role, path)| Hop {
-            node,
-            role,
-            path,
-            times: 1,
-        };
-        match record.kind() {
-            Kind::Enter | Kind::Event => hops.extend(follower.start(&record, node).map(hop)),
-            Kind::Exit => {
-                hops.extend(follower.state_change(&record, node).map(hop));
-                match record
-                    .field("ret")
-                    .and_then(|ret| follower.spots("ret", ret).into_iter().next())
-                {
-                    Some(spot) if follower.counts(&spot, node) => {
-                        hops.push(hop((Role::Returned, spot.path)))
-                    }
-                    // The last call to return it before its name appears is where it most likely
-                    // came from.
-                    Some(spot) if hops.is_empty() => maker = Some(hop((Role::Returned, spot.path))),
-                    _ => {}
-                }
-            }
-            _ => {}
+impl<'c> Follower<'c> {
+    fn new(subject: &'c Condition) -> Self {
+        Self {
+            subject,
+            is_distinctive: is_distinctive(bare(&subject.value)),
+            given: FxHashSet::default(),
+            state_paths: FxHashSet::default(),
         }
     }
-    if !hops.is_empty() {
-        hops.splice(..0, maker);
-    }
-    name_roles(&mut hops);
-    fold(hops)
-}
 
-impl Follower<'_> {
-    fn start(&mut self, record: &Record<'_>, node: Node<'_>) -> Option<(Role, String)> {
-        let access = Access::of(record.event)
-            .filter(|_| record.kind() == Kind::Event)
-            .map(|(_, access)| access);
-        let is_state = |key: &str| {
-            node.exit()
-                .is_some_and(|exit| exit.watched().any(|(watched, _)| watched == key))
-        };
-        let spots = record.fields().flat_map(|(key, json)| {
-            let spots = self.spots(&key, json);
-            if spots.is_empty() || !is_state(&key) {
-                spots
-            } else {
-                Vec::new()
+    fn hops<'t>(mut self, view: &View<'t>) -> Vec<Hop<'t>> {
+        let mut hops = Vec::new();
+        // The last call to return the value before its name appears most likely made it.
+        let mut likely_producer = None;
+        for (record, node) in view.tree.records() {
+            if !view.selection.matches(node) {
+                continue;
             }
-        });
-        let counted = spots
-            .filter(|spot| self.counts(spot, node) || (access.is_some() && spot.path == "key"));
-        let spot = counted.min_by_key(|spot| !spot.named)?;
+            match record.payload {
+                Payload::Enter(enter) => hops.extend(self.receipt(node, enter.arguments, None)),
+                Payload::Event(event) => {
+                    let access = Access::of(record.event).map(|(_, access)| access);
+                    hops.extend(self.receipt(node, event.fields, access));
+                }
+                Payload::Exit(exit) => {
+                    hops.extend(self.state_change(node, exit));
+                    let Some(spot) = self.spot_in_result(exit) else {
+                        continue;
+                    };
+                    if self.is_credible(&spot, node) {
+                        hops.push(Hop::new(node, HopRole::Returned, spot));
+                    } else if hops.is_empty() {
+                        likely_producer = Some(Hop::new(node, HopRole::Returned, spot));
+                    }
+                }
+                Payload::Branch(_) => {}
+            }
+        }
+        if !hops.is_empty() {
+            hops.splice(..0, likely_producer);
+        }
+        hops
+    }
+
+    /// The hop of a call or an event that has the value among its fields.
+    fn receipt<'t>(
+        &mut self,
+        node: Node<'t>,
+        fields: Json<'_>,
+        access: Option<Access>,
+    ) -> Option<Hop<'t>> {
+        let mut found = Vec::new();
+        for (name, json) in fields.fields() {
+            let in_field = spots(self.subject, &name, json);
+            // Watched state that already holds the value does not give it to the call.
+            if !in_field.is_empty() && !watches(node, &name) {
+                found.extend(in_field);
+            }
+        }
+        let is_store_key = |spot: &Spot| access.is_some() && spot.path == "key";
+        found.retain(|spot| self.is_credible(spot, node) || is_store_key(spot));
+        let first_named = found.iter().position(|spot| spot.is_named);
+        let spot = found.into_iter().nth(first_named.unwrap_or(0))?;
         self.given.insert(node.id());
+
+        let was_found = || fields.get("found")?.as_bool();
         let role = match access {
-            Some(Access::Write) if record.field("key").is_some() => Role::Stored,
-            Some(Access::Clear) => Role::Removed,
-            Some(Access::Read)
-                if record
-                    .field("found")
-                    .is_some_and(|found| found.raw() == "false") =>
-            {
-                Role::Missed
-            }
-            _ => Role::Consumer,
+            Some(Access::Write) if fields.get("key").is_some() => HopRole::Stored,
+            Some(Access::Clear) => HopRole::Removed,
+            Some(Access::Read) if was_found() == Some(false) => HopRole::Missed,
+            Some(Access::Write | Access::Read) | None => HopRole::Consumer,
         };
-        Some((role, spot.path))
+        Some(Hop::new(node, role, spot))
     }
 
-    fn state_change(&mut self, exit: &Record<'_>, node: Node<'_>) -> Option<(Role, String)> {
-        exit.watched().find_map(|(key, after)| {
-            let before = node
-                .record()
-                .field(&key)
-                .filter(|before| *before != after)?;
-            let (before, after) = (self.spots(&key, before), self.spots(&key, after));
-            // An item's index changes as others come and go, so the paths are compared by how many
-            // there are.
-            let (role, more, fewer) = if after.len() > before.len() {
-                (Role::Stored, after, before)
-            } else {
-                (Role::Removed, before, after)
+    /// The hop of a call that put the value into its watched state, or took it out.
+    fn state_change<'t>(&mut self, node: Node<'t>, exit: Exit<'_>) -> Option<Hop<'t>> {
+        exit.watched().find_map(|(name, after)| {
+            let before = node.record().field(&name)?;
+            if before == after {
+                return None;
+            }
+            let before = spots(self.subject, &name, before);
+            let after = spots(self.subject, &name, after);
+            // An item's index changes as others come and go, so a new path alone is no change.
+            let (role, with_it, without_it) = match after.len().cmp(&before.len()) {
+                Ordering::Greater => (HopRole::Stored, after, before),
+                Ordering::Less => (HopRole::Removed, before, after),
+                Ordering::Equal => return None,
             };
-            let is_change = more.len() > fewer.len();
-            let mut changed = more
+            let spot = with_it
                 .into_iter()
-                .filter(|spot| is_change && fewer.iter().all(|other| other.path != spot.path));
-            let spot =
-                changed.find(|spot| self.counts(spot, node) || self.homes.contains(&spot.path))?;
-            self.homes.insert(spot.path.clone());
-            Some((role, spot.path))
+                .filter(|spot| without_it.iter().all(|other| other.path != spot.path))
+                .find(|spot| {
+                    self.is_credible(spot, node) || self.state_paths.contains(&spot.path)
+                })?;
+            self.state_paths.insert(spot.path.clone());
+            Some(Hop::new(node, role, spot))
         })
     }
 
-    fn counts(&self, spot: &Spot, node: Node<'_>) -> bool {
-        let was_given = |node: Node<'_>| self.given.contains(&node.id());
-        spot.named || self.is_distinctive || was_given(node) || node.parent().is_some_and(was_given)
+    fn spot_in_result(&self, exit: Exit<'_>) -> Option<Spot> {
+        let in_result = spots(self.subject, RESULT, exit.result()?);
+        in_result.into_iter().next()
     }
 
-    /// Where a field has the value: as a leaf, or as the key of a map.
-    fn spots(&self, key: &str, json: Json<'_>) -> Vec<Spot> {
-        let (subject, value) = (self.subject, bare(&self.subject.value));
-        let mut spots = Vec::<Spot>::new();
-        if subject.is_equality() && !json.raw().contains(value) && !json.raw().contains('\\') {
-            return spots;
-        }
-        let as_key = [
-            format!("[{value}]"),
-            format!("[\"{value}\"]"),
-            format!("({value})]"),
-        ];
-        // `[7]` in a path may also be the eighth item of a list.
-        let is_map_key = json.raw().contains(&format!("{value}: "))
-            || json.raw().contains(&format!("{value}): "))
-            || json.raw().contains(&format!("{value}\\\": "));
-        each_leaf(key, json, |path, leaf| {
-            let entry = as_key
-                .iter()
-                .filter(|_| is_map_key)
-                .find_map(|step| Some(&path[..path.find(step)? + step.len()]));
-            let named = subject.names(path) && subject.passes(leaf);
-            let path = entry.filter(|_| !named).unwrap_or(path);
-            let is_there =
-                named || (subject.is_equality() && (entry.is_some() || subject.passes(leaf)));
-            if is_there && spots.last().is_none_or(|last| last.path != path) {
-                spots.push(Spot {
-                    path: path.into(),
-                    named,
-                });
-            }
-        });
-        spots
+    /// Whether the value is there by more than chance.
+    fn is_credible(&self, spot: &Spot, node: Node<'_>) -> bool {
+        let was_given = |node: Node<'_>| self.given.contains(&node.id());
+        spot.is_named
+            || self.is_distinctive
+            || was_given(node)
+            || node.parent().is_some_and(was_given)
     }
 }
 
-fn name_roles(hops: &mut Vec<Hop<'_>>) {
-    // That a call was given what it stores goes without saying.
-    hops.dedup_by(|next, given| {
-        let is_one_step = given.role == Role::Consumer
-            && next.node.id() == given.node.id()
+fn is_distinctive(value: &str) -> bool {
+    let least_length = if value.parse::<f64>().is_ok() {
+        DISTINCTIVE_NUMBER
+    } else {
+        DISTINCTIVE_WORD
+    };
+    value.len() >= least_length && !COMMON_WORDS.contains(&value)
+}
+
+fn watches(call: Node<'_>, field: &str) -> bool {
+    call.ending()
+        .is_some_and(|exit| exit.watched().any(|(name, _)| name == field))
+}
+
+/// A call that is given the value and then stores or removes it is one hop.
+fn merge_arguments_into_changes(hops: &mut Vec<Hop<'_>>) {
+    hops.dedup_by(|next, previous| {
+        let is_one_hop = previous.role == HopRole::Consumer
+            && previous.node.id() == next.node.id()
             && next.changes_state();
-        if is_one_step {
-            std::mem::swap(given, next);
+        if is_one_hop {
+            // `dedup_by` drops `next`, and the change is the one to keep.
+            std::mem::swap(previous, next);
         }
-        is_one_step
+        is_one_hop
     });
-    let mut above = FxHashSet::default();
+}
+
+/// The first hop produces the value, and a call with a hop under it only passes it on.
+fn refine_roles(hops: &mut [Hop<'_>]) {
+    let mut callers = FxHashSet::default();
     for hop in &*hops {
-        hop.node
-            .ancestors()
-            .take_while(|caller| above.insert(caller.id()))
-            .for_each(drop);
+        for caller in hop.node.ancestors() {
+            if !callers.insert(caller.id()) {
+                break;
+            }
+        }
     }
     for (index, hop) in hops.iter_mut().enumerate() {
         hop.role = match hop.role {
-            Role::Consumer | Role::Returned if index == 0 => Role::Producer,
-            Role::Consumer if above.contains(&hop.node.id()) => Role::Passes,
+            HopRole::Consumer | HopRole::Returned if index == 0 => HopRole::Producer,
+            HopRole::Consumer if callers.contains(&hop.node.id()) => HopRole::Passes,
             role => role,
         };
     }
 }
 
-fn fold(hops: Vec<Hop<'_>>) -> Vec<Hop<'_>> {
-    let (mut folded, mut recent) = (Vec::<Hop<'_>>::new(), FxHashMap::<_, usize>::default());
+/// Counts a hop towards an earlier one like it, unless the state changed between them.
+fn fold_repeats(hops: Vec<Hop<'_>>) -> Vec<Hop<'_>> {
+    let mut folded = Vec::<Hop<'_>>::new();
+    let mut since_last_change = FxHashMap::<_, usize>::default();
     for hop in hops {
-        let key = (
-            hop.node.event(),
-            hop.node.record().process,
-            hop.role,
-            hop.node.outcome(),
-        );
-        if let Some(&index) = recent.get(&key) {
-            folded[index].times += 1;
+        let record = hop.node.record();
+        let likeness = (record.event, record.process, hop.role, hop.node.outcome());
+        if let Some(&earlier) = since_last_change.get(&likeness) {
+            folded[earlier].times += 1;
             continue;
         }
         if hop.changes_state() {
-            recent.clear();
+            since_last_change.clear();
         }
-        recent.insert(key, folded.len());
+        since_last_change.insert(likeness, folded.len());
         folded.push(hop);
     }
     folded

@@ -247,3 +247,11 @@ fn logged_text_cannot_steer_the_terminal() {
             .never_says("\u{202e}");
     }
 }
+
+#[test]
+fn an_argument_whose_name_begins_like_ret_is_not_taken_for_the_result() {
+    Log::new()
+        .called("connect", json!({"retries": 7}), "ok", 1)
+        .show(&["--format", "flow", "--where", "retries=7"])
+        .says("as retries → Ok(1)");
+}

@@ -2,35 +2,32 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{VALUE_WIDTH, View, text};
-use crate::show::filter::Filter;
-use crate::show::trail::{self, Hop, Role};
+use super::{VALUE_WIDTH, text};
+use crate::show::View;
+use crate::show::call_paths::{self, CallPath};
+use crate::show::trail::{self, Hop, HopRole};
 use crate::text::{count, inert};
 use crate::trace::condition::Condition;
 use crate::trace::read::Reading;
-use crate::trace::record::Kind;
 use crate::trace::tree::Tree;
 
-/// How many steps a diagram in a report has room for.
-const REPORTED: usize = 40;
 const INDENT_LIMIT: usize = 20;
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Diagram {
     /// The value that is followed, as `FIELD=VALUE`.
-    pub subject: Option<String>,
-    pub steps: Vec<Step>,
-    /// How many steps there was no room for. Those that only hand the value on go first.
-    pub omitted: usize,
+    subject: Option<String>,
+    steps: Vec<DiagramStep>,
+    /// How many steps there was no room for.
+    omitted: usize,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub struct Step {
-    /// What it does with the subject.
-    role: Option<Role>,
+#[derive(Serialize)]
+struct DiagramStep {
+    /// What it does with the subject, where there is one.
+    role: Option<HopRole>,
     event: String,
     detail: String,
     at: Option<String>,
@@ -41,201 +38,144 @@ pub struct Step {
 }
 
 impl Diagram {
-    /// The diagram of a whole run.
+    /// The diagram of a whole run, for a report.
     pub fn of(tree: &Tree, reading: &Reading, subject: Option<&Condition>) -> Self {
-        let selection = &Filter::default().select(tree, reading);
-        Self::of_view(
-            &View {
-                tree,
-                reading,
-                selection,
-                limit: Some(REPORTED),
-            },
-            subject,
-        )
+        Self::of_view(&View::overview(tree, reading), subject)
     }
 
     pub fn of_view(view: &View<'_>, subject: Option<&Condition>) -> Self {
-        let mut steps: Vec<Step> = match subject {
-            Some(subject) => trail::follow(view.tree, view.selection, subject)
-                .iter()
-                .map(|hop| step(view, hop))
-                .collect(),
-            None => call_paths(view),
+        let Some(subject) = subject else {
+            let paths = call_paths::of(view);
+            return Self {
+                subject: None,
+                steps: paths.items.iter().map(DiagramStep::of_path).collect(),
+                omitted: paths.omitted,
+            };
         };
-        let (all, limit) = (steps.len(), view.limit.unwrap_or(usize::MAX));
-        if all > limit {
-            steps.retain(|step| !matches!(step.role, Some(Role::Passes | Role::Returned)));
-            steps.truncate(limit);
-        }
-        let omitted = all - steps.len();
+        let hops = trail::follow(view, subject);
+        let step = |hop| DiagramStep::of_hop(hop, view.reading);
         Self {
-            subject: subject.map(ToString::to_string),
-            steps,
-            omitted,
+            subject: Some(subject.to_string()),
+            steps: hops.items.iter().map(step).collect(),
+            omitted: hops.omitted,
         }
     }
-}
-
-fn step(view: &View<'_>, hop: &Hop<'_>) -> Step {
-    let record = hop.node.record();
-    let result = match hop.node.exit() {
-        Some(exit) => text::result(&exit, VALUE_WIDTH),
-        None if hop.node.never_returned() => "never returned".into(),
-        None => String::new(),
-    };
-    let detail = match hop.role {
-        _ if record.kind() == Kind::Event => {
-            text::details(&record, VALUE_WIDTH).trim_start().into()
-        }
-        Role::Stored => format!("in {}", hop.path),
-        Role::Removed => format!("from {}", hop.path),
-        _ if hop.path.starts_with("ret") => format!("returns {result}"),
-        _ if result.is_empty() || hop.role == Role::Passes => format!("as {}", hop.path),
-        _ => format!("as {} → {result}", hop.path),
-    };
-    let (at, process) = (
-        record.at.map(String::from),
-        view.reading.processes[record.process].label(),
-    );
-    Step {
-        role: Some(hop.role),
-        event: record.event.into(),
-        detail,
-        at,
-        process,
-        times: hop.times,
-        depth: 0,
-    }
-}
-
-/// Each path of calls once, with how often it was taken. Processes of one name count as one.
-fn call_paths(view: &View<'_>) -> Vec<Step> {
-    #[derive(Default)]
-    struct Path {
-        step: Step,
-        failed: usize,
-        unreturned: usize,
-        children: Vec<usize>,
-    }
-    let (mut paths, mut ids) = (vec![Path::default()], FxHashMap::default());
-    let mut path_of = vec![0; view.tree.nodes().len()];
-    for node in view
-        .tree
-        .nodes()
-        .filter(|&node| view.selection.shows(node) && node.record().kind() != Kind::Branch)
-    {
-        let (record, above) = (
-            node.record(),
-            node.parent().map_or(0, |parent| path_of[parent.id()]),
-        );
-        let process = view.reading.processes[record.process].name();
-        let is_recursion = above > 0 && paths[above].step.event == record.event;
-        let id = if is_recursion {
-            above
-        } else {
-            *ids.entry((above, process, record.event))
-                .or_insert(paths.len())
-        };
-        if id == paths.len() {
-            let (event, at, depth) = (
-                record.event.into(),
-                record.at.map(String::from),
-                paths[above].step.depth + usize::from(above > 0),
-            );
-            paths.push(Path {
-                step: Step {
-                    event,
-                    at,
-                    process: process.into(),
-                    depth,
-                    ..Step::default()
-                },
-                ..Path::default()
-            });
-            paths[above].children.push(id);
-        }
-        path_of[node.id()] = id;
-        paths[id].step.times += 1;
-        paths[id].failed += usize::from(node.exit().is_some_and(|exit| exit.failed()));
-        paths[id].unreturned += usize::from(node.never_returned());
-    }
-    let (mut steps, mut pending) = (Vec::new(), std::mem::take(&mut paths[0].children));
-    pending.sort_by_key(|&id| {
-        view.reading
-            .processes
-            .iter()
-            .position(|process| process.name() == paths[id].step.process)
-    });
-    pending.reverse();
-    while let Some(id) = pending.pop() {
-        let Path {
-            step,
-            failed,
-            unreturned,
-            children,
-        } = std::mem::take(&mut paths[id]);
-        let troubles = [(failed, "failed"), (unreturned, "never returned")]
-            .into_iter()
-            .filter(|(times, _)| *times > 0);
-        let detail = troubles
-            .map(|(times, what)| format!("{times} {what}"))
-            .collect::<Vec<_>>()
-            .join(", ");
-        steps.push(Step { detail, ..step });
-        pending.extend(children.into_iter().rev());
-    }
-    steps
 }
 
 impl fmt::Display for Diagram {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.subject, self.steps.is_empty()) {
-            (Some(subject), true) => writeln!(f, "no record has {}", inert(subject))?,
-            (Some(subject), false) => writeln!(f, "the flow of {}", inert(subject))?,
-            (None, true) => writeln!(f, "there is no call and no event to draw")?,
-            (None, false) => {}
-        }
-        let mut last: Option<&Step> = None;
-        for step in &self.steps {
-            let (process, is_new) = (
-                inert(&step.process),
-                last.is_none_or(|last| last.process != step.process),
-            );
-            let lead = match step.role {
-                None => format!("{}└▶ ", "   ".repeat(step.depth.min(INDENT_LIMIT))),
-                Some(role) => format!("  {:<9}", format!("{role:?}").to_lowercase()),
-            };
-            match (step.role, last) {
-                (None, _) if is_new => writeln!(f, "{process}")?,
-                (None, _) => {}
-                (Some(_), None) => writeln!(f, "\nin {process}")?,
-                (Some(_), Some(_)) if is_new => writeln!(f, "     ║\n     ▼\nin {process}")?,
-                (Some(_), Some(_)) => writeln!(f, "     ▼")?,
+        match &self.subject {
+            Some(subject) if self.steps.is_empty() => {
+                writeln!(f, "no record has {}", inert(subject))?;
             }
-            let times = if step.times > 1 {
-                format!("×{}", step.times)
-            } else {
-                String::new()
-            };
-            let parts = [&step.event, &step.detail, &times]
-                .into_iter()
-                .chain(&step.at)
-                .filter(|part| !part.is_empty());
-            writeln!(
-                f,
-                "{lead}{}",
-                inert(&parts.map(String::as_str).collect::<Vec<_>>().join("  "))
-            )?;
-            last = Some(step);
+            Some(subject) => writeln!(f, "the flow of {}", inert(subject))?,
+            None if self.steps.is_empty() => writeln!(f, "there is no call and no event to draw")?,
+            None => {}
+        }
+        let mut previous_process = None;
+        for step in &self.steps {
+            step.write_lead(f, previous_process)?;
+            writeln!(f, "{}", inert(&step.words()))?;
+            previous_process = Some(&step.process);
         }
         if self.omitted > 0 {
-            writeln!(
-                f,
-                "… and {}; `show --format flow --all` draws them",
-                count(self.omitted, "more step")
-            )?;
+            let more = count(self.omitted, "more step");
+            writeln!(f, "… and {more}; `show --format flow --all` draws them")?;
         }
         Ok(())
+    }
+}
+
+impl DiagramStep {
+    fn of_hop(hop: &Hop<'_>, reading: &Reading) -> Self {
+        let record = hop.node.record();
+        Self {
+            role: Some(hop.role),
+            event: record.event.into(),
+            detail: hop_detail(hop),
+            at: record.at.map(String::from),
+            process: reading.processes[record.process].label(),
+            times: hop.times,
+            depth: 0,
+        }
+    }
+
+    fn of_path(path: &CallPath<'_>) -> Self {
+        let mut failures = Vec::new();
+        if path.failed > 0 {
+            failures.push(format!("{} failed", path.failed));
+        }
+        if path.never_returned > 0 {
+            failures.push(format!("{} never returned", path.never_returned));
+        }
+        Self {
+            role: None,
+            event: path.event.into(),
+            detail: failures.join(", "),
+            at: path.at.map(String::from),
+            process: path.process.into(),
+            times: path.times,
+            depth: path.depth,
+        }
+    }
+
+    /// Writes what leads up to the step: the process if it is another, and an arrow.
+    fn write_lead(&self, f: &mut fmt::Formatter<'_>, previous: Option<&String>) -> fmt::Result {
+        let process = inert(&self.process);
+        let is_same_process = previous == Some(&self.process);
+        let Some(role) = self.role else {
+            if !is_same_process {
+                writeln!(f, "{process}")?;
+            }
+            return write!(f, "{}└▶ ", "   ".repeat(self.depth.min(INDENT_LIMIT)));
+        };
+        match previous {
+            None => writeln!(f, "\nin {process}")?,
+            Some(_) if is_same_process => writeln!(f, "     ▼")?,
+            Some(_) => writeln!(f, "     ║\n     ▼\nin {process}")?,
+        }
+        write!(f, "  {:<9}", role_name(role))
+    }
+
+    fn words(&self) -> String {
+        let mut words = vec![self.event.clone(), self.detail.clone()];
+        if self.times > 1 {
+            words.push(format!("×{}", self.times));
+        }
+        words.extend(self.at.clone());
+        words.retain(|word| !word.is_empty());
+        words.join("  ")
+    }
+}
+
+fn hop_detail(hop: &Hop<'_>) -> String {
+    if !hop.node.is_call() {
+        let fields = text::details(&hop.node.record(), VALUE_WIDTH);
+        return fields.trim_start().into();
+    }
+    let path = &hop.path;
+    let result = match hop.node.ending() {
+        Some(exit) => text::result(exit, VALUE_WIDTH),
+        None => "never returned".into(),
+    };
+    match hop.role {
+        HopRole::Stored => format!("in {path}"),
+        HopRole::Removed => format!("from {path}"),
+        _ if hop.is_in_result => format!("returns {result}"),
+        HopRole::Passes => format!("as {path}"),
+        _ if result.is_empty() => format!("as {path}"),
+        _ => format!("as {path} → {result}"),
+    }
+}
+
+fn role_name(role: HopRole) -> &'static str {
+    match role {
+        HopRole::Producer => "producer",
+        HopRole::Passes => "passes",
+        HopRole::Stored => "stored",
+        HopRole::Removed => "removed",
+        HopRole::Returned => "returned",
+        HopRole::Consumer => "consumer",
+        HopRole::Missed => "missed",
     }
 }

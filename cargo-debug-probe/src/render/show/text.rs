@@ -1,122 +1,149 @@
-//! Values, durations and calls, in the few words that one line has room for.
+//! Calls, results and changes of state, in the few words that one line has room for.
 
 use rustc_hash::FxHashMap;
 
 use crate::text::clip;
 use crate::trace::condition::each_leaf;
-use crate::trace::record::{Json, Kind, Outcome, Record};
+use crate::trace::record::{Branch, Decision, Exit, Json, Outcome, Payload, Record};
+use crate::trace::tree::Node;
 use crate::trace::value::shown;
+
+/// A change is printed whole if the values before and after have at most this many bytes together.
+const SMALL_VALUES: usize = 48;
+/// A change of several fields is printed whole if it has fewer bytes than this.
+const SHORT_LINE: usize = 80;
+/// A panic's message gets the room of this many values.
+const PANIC_WIDTHS: usize = 3;
 
 /// What a record says, after its name: `(key: a, n: 2)` for a call, ` key=a n=2` for an event, or
 /// the arm taken.
 pub fn details(record: &Record<'_>, width: usize) -> String {
     let fields = record.fields().map(|(key, json)| (key, shown(json, width)));
-    match record.kind() {
-        Kind::Enter => {
-            format!(
-                "({})",
-                fields
-                    .map(|(key, text)| format!("{key}: {text}"))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+    match record.payload {
+        Payload::Enter(_) => {
+            let arguments: Vec<_> = fields.map(|(key, text)| format!("{key}: {text}")).collect();
+            format!("({})", arguments.join(", "))
         }
-        Kind::Exit => "(…)".into(),
-        Kind::Branch => format!(" {}", branch(record, width)),
-        _ => fields.map(|(key, text)| format!(" {key}={text}")).collect(),
+        // The log lacks the start of this call.
+        Payload::Exit(_) => "(…)".into(),
+        Payload::Branch(taken) => format!(" {}", branch(taken, width)),
+        Payload::Event(_) => fields.map(|(key, text)| format!(" {key}={text}")).collect(),
     }
 }
 
 /// Such as `if n > 3 → else`.
-pub fn branch(record: &Record<'_>, width: usize) -> String {
-    let text = |key| {
-        record
-            .field(key)
-            .map(|json| clip(&json.text(), width).into_owned())
-            .unwrap_or_default()
+pub fn branch(branch: Branch<'_>, width: usize) -> String {
+    let condition = branch.condition();
+    let condition = clip(&condition, width);
+    let test = match branch.decision() {
+        Decision::Try => format!("{}?", condition.trim_end_matches('?')),
+        Decision::LetElse => format!("let {condition}"),
+        Decision::Keyword(keyword) => format!("{} {condition}", clip(&keyword, width)),
     };
-    match &*text("decision") {
-        "try" => format!("{}? → {}", text("cond").trim_end_matches('?'), text("arm")),
-        "let_else" => format!("let {} → {}", text("cond"), text("arm")),
-        decision => format!("{decision} {} → {}", text("cond"), text("arm")),
-    }
+    format!("{test} → {}", clip(&branch.arm(), width))
 }
 
 /// How a call ended: `Ok(3)`, `panicked: oops`. Empty for one that returned nothing.
-pub fn result(exit: &Record<'_>, width: usize) -> String {
-    let ret = exit.field("ret").map(|ret| shown(ret, width));
-    let wrapped = |name: &str| {
-        ret.as_ref()
-            .map_or(name.into(), |ret| format!("{name}({ret})"))
+pub fn result(exit: Exit<'_>, width: usize) -> String {
+    let value = exit.result().map(|value| shown(value, width));
+    let wrapped_in = |variant: &str| match &value {
+        Some(value) => format!("{variant}({value})"),
+        None => variant.into(),
     };
-    match (exit.outcome(), exit.field("panic")) {
-        (Some(Outcome::Ok), _) => wrapped("Ok"),
-        (Some(Outcome::Err), _) => wrapped("Err"),
-        (Some(Outcome::Panic), Some(message)) => {
-            format!(
-                "panicked: {}",
-                clip(&message.text(), width.saturating_mul(3))
-            )
-        }
-        (Some(Outcome::Panic), None) => "panicked".into(),
-        (Some(Outcome::Cancelled), _) => "cancelled".into(),
-        (Some(Outcome::Return) | None, _) => ret.unwrap_or_default(),
+    match exit.outcome {
+        Some(Outcome::Ok) => wrapped_in("Ok"),
+        Some(Outcome::Err) => wrapped_in("Err"),
+        Some(Outcome::Panic) => match exit.panic_message() {
+            Some(message) => {
+                let width = width.saturating_mul(PANIC_WIDTHS);
+                format!("panicked: {}", clip(&message.text(), width))
+            }
+            None => "panicked".into(),
+        },
+        Some(Outcome::Cancelled) => "cancelled".into(),
+        Some(Outcome::Return) | None => value.unwrap_or_default(),
     }
 }
 
-/// What a call changed in its watched values, narrowed to the fields: `self.count: 1 → 2`.
-pub fn changes(enter: &Record<'_>, exit: &Record<'_>, width: usize) -> Vec<String> {
+/// What a call changed in its watched values, such as `self.count: 1 → 2`.
+pub fn changes(call: Node<'_>, width: usize) -> Vec<String> {
+    let Some(exit) = call.ending() else {
+        return Vec::new();
+    };
+    let enter = call.record().payload.as_enter();
     let mut changes = Vec::new();
-    for (key, after) in exit.watched() {
-        let before = enter.field(&key).filter(|_| enter.kind() == Kind::Enter);
-        let Some(before) = before else {
-            changes.push(format!("{key}: ? → {}", shown(after, width)));
-            continue;
-        };
-        if before == after {
-            continue;
-        }
-        let narrowed = changed_leaves(&key, before, after, width);
-        let whole = format!("{key}: {} → {}", shown(before, width), shown(after, width));
-        if narrowed.is_empty()
-            || before.raw().len() + after.raw().len() <= 48
-            || (narrowed.len() > 1 && !whole.contains('…') && whole.len() < 80)
-        {
-            changes.push(whole);
-        } else {
-            changes.extend(narrowed);
+    for (name, after) in exit.watched() {
+        match enter.and_then(|enter| enter.arguments.field(&name)) {
+            Some(before) if before == after => {}
+            Some(before) => changes.extend(change(&name, before, after, width)),
+            None => changes.push(format!("{name}: ? → {}", shown(after, width))),
         }
     }
     changes
 }
 
-fn changed_leaves(key: &str, before: Json<'_>, after: Json<'_>, width: usize) -> Vec<String> {
-    let leaves = |json| {
-        let mut leaves = Vec::new();
-        each_leaf(key, json, |path, leaf| {
-            leaves.push((path.to_owned(), leaf.to_owned()))
+/// One line for the whole value where that is easy to read, and otherwise one for each field.
+fn change(name: &str, before: Json<'_>, after: Json<'_>, width: usize) -> Vec<String> {
+    let whole = format!("{name}: {} → {}", shown(before, width), shown(after, width));
+    if before.raw().len() + after.raw().len() <= SMALL_VALUES {
+        return vec![whole];
+    }
+    let by_field = changed_leaves(&leaves(name, before), &leaves(name, after), width);
+    let whole_fits = whole.len() < SHORT_LINE && !whole.contains('…');
+    if by_field.is_empty() || (by_field.len() > 1 && whole_fits) {
+        vec![whole]
+    } else {
+        by_field
+    }
+}
+
+struct Leaf {
+    path: String,
+    text: String,
+}
+
+impl Leaf {
+    /// The filling or emptying of a collection shows in its items, and needs no line of its own.
+    fn is_empty_collection(&self) -> bool {
+        matches!(self.text.as_str(), "[]" | "{}")
+    }
+}
+
+fn leaves(name: &str, json: Json<'_>) -> Vec<Leaf> {
+    let mut leaves = Vec::new();
+    each_leaf(name, json, |path, text| {
+        leaves.push(Leaf {
+            path: path.into(),
+            text: text.into(),
         });
-        leaves
+    });
+    leaves
+}
+
+fn by_path(leaves: &[Leaf]) -> FxHashMap<&str, &str> {
+    let pairs = leaves.iter().map(|leaf| (&*leaf.path, &*leaf.text));
+    pairs.collect()
+}
+
+fn changed_leaves(before: &[Leaf], after: &[Leaf], width: usize) -> Vec<String> {
+    const ABSENT: &str = "(absent)";
+    let old = by_path(before);
+    let new = by_path(after);
+    let line = |leaf: &Leaf, from: &str, to: &str| {
+        format!("{}: {} → {}", leaf.path, clip(from, width), clip(to, width))
     };
-    let (before, after) = (leaves(before), leaves(after));
-    let [old, new] = [&before, &after].map(|leaves| {
-        leaves
-            .iter()
-            .map(|(path, leaf)| (path, leaf))
-            .collect::<FxHashMap<_, _>>()
-    });
-    // An empty collection is a leaf, but its filling or emptying shows in its items.
-    let is_empty = |leaf: &str| matches!(leaf, "[]" | "{}");
-    let written = after.iter().filter_map(|(path, leaf)| match old.get(path) {
-        Some(was) => {
-            (*was != leaf).then(|| format!("{path}: {} → {}", clip(was, width), clip(leaf, width)))
+    let mut lines = Vec::new();
+    for leaf in after {
+        match old.get(&*leaf.path) {
+            Some(&was) if was != leaf.text => lines.push(line(leaf, was, &leaf.text)),
+            None if !leaf.is_empty_collection() => lines.push(line(leaf, ABSENT, &leaf.text)),
+            Some(_) | None => {}
         }
-        None => (!is_empty(leaf)).then(|| format!("{path}: (absent) → {}", clip(leaf, width))),
-    });
-    let gone = before
-        .iter()
-        .filter(|(path, leaf)| !new.contains_key(path) && !is_empty(leaf));
-    written
-        .chain(gone.map(|(path, leaf)| format!("{path}: {} → (absent)", clip(leaf, width))))
-        .collect()
+    }
+    for leaf in before {
+        if !new.contains_key(&*leaf.path) && !leaf.is_empty_collection() {
+            lines.push(line(leaf, &leaf.text, ABSENT));
+        }
+    }
+    lines
 }

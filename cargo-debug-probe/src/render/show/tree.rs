@@ -4,41 +4,35 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
-use super::{View, text};
+use super::{lane, text, value_width};
 use crate::host::console::Message;
-use crate::show::outline::{Line, outline};
-use crate::show::tracks::thread_label;
+use crate::show::outline::{Fold, Line, Outline};
+use crate::show::tracks::Track;
+use crate::show::{Detail, View};
+use crate::text::limit::Limit;
 use crate::text::style::{BAD, BOLD, DIM, NOTE, WARN};
 use crate::text::time::duration;
 use crate::text::{count, inert};
-use crate::trace::record::{Json, Kind, Outcome, Record, Time};
+use crate::trace::record::{Json, Outcome, Payload, Time};
 use crate::trace::tree::Node;
 
 /// Deeper calls say their depth in place of more indentation.
 const INDENT_LIMIT: usize = 30;
-const CHANGES_SHOWN: usize = 6;
+const CHANGES_SHOWN: Limit = Limit::new(6);
+const FOLDED_NAMES_SHOWN: usize = 3;
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Row<'a> {
-    Lane {
-        lane: String,
-    },
-    Call(Entry<'a>),
-    Event(Entry<'a>),
-    Branch(Entry<'a>),
-    Folded {
-        depth: usize,
-        count: usize,
-        events: Vec<&'a str>,
-        repeats: bool,
-        failed: usize,
-        ns: u64,
-    },
+    Lane { lane: String },
+    Call(NodeRow<'a>),
+    Event(NodeRow<'a>),
+    Branch(NodeRow<'a>),
+    Folded(FoldedRow<'a>),
 }
 
 #[derive(Serialize)]
-pub struct Entry<'a> {
+pub struct NodeRow<'a> {
     depth: usize,
     event: &'a str,
     at: Option<&'a str>,
@@ -55,78 +49,35 @@ pub struct Entry<'a> {
     #[serde(skip)]
     node: Node<'a>,
     #[serde(skip)]
-    width: usize,
+    detail: Detail,
 }
 
-/// The rows, and whether the limit cut them short.
-pub fn rows<'a>(view: &View<'a>) -> (impl Iterator<Item = Row<'a>>, bool) {
-    let (lines, cut) = outline(view.tree, view.selection, view.limit);
-    (lines.into_iter().map(|line| row(view, line)), cut)
+#[derive(Serialize)]
+pub struct FoldedRow<'a> {
+    depth: usize,
+    count: usize,
+    /// The first few names, and one more than is printed if there are others.
+    events: Vec<&'a str>,
+    repeats: bool,
+    failed: usize,
+    ns: u64,
 }
 
-fn row<'a>(view: &View<'a>, line: Line<'a>) -> Row<'a> {
-    match line {
-        Line::Thread(root) => {
-            let Record {
-                process,
-                thread,
-                test,
-                ..
-            } = root.record();
-            Row::Lane {
-                lane: view.lane(process, &thread_label(thread, test)),
-            }
-        }
+pub fn rows<'a>(view: &View<'a>, outline: Outline<'a>) -> impl Iterator<Item = Row<'a>> {
+    outline.lines.into_iter().map(|line| match line {
+        Line::Thread(root) => Row::Lane {
+            lane: lane(view, Track::thread_of(&root.record())),
+        },
         Line::Node(node) => {
-            let (record, exit) = (node.record(), node.exit());
-            let entry = Entry {
-                depth: node.depth(),
-                event: record.event,
-                at: record.at,
-                ts: record.ts,
-                data: if record.kind() == Kind::Exit {
-                    Json::EMPTY
-                } else {
-                    record.data()
-                },
-                exit: exit.map(|exit| exit.data()),
-                outcome: node.outcome().map(Outcome::as_str),
-                ns: exit.and_then(|exit| exit.ns()),
-                never_returned: node.never_returned(),
-                matched: view.selection.matches(node),
-                log: view.reading.locate(record.place),
-                node,
-                width: view.width(),
-            };
-            match record.kind() {
-                Kind::Branch => Row::Branch(entry),
-                _ if node.is_call() => Row::Call(entry),
-                _ => Row::Event(entry),
+            let row = NodeRow::of(view, node);
+            match node.record().payload {
+                Payload::Enter(_) | Payload::Exit(_) => Row::Call(row),
+                Payload::Event(_) => Row::Event(row),
+                Payload::Branch(_) => Row::Branch(row),
             }
         }
-        Line::Folded { nodes, repeats } => {
-            let mut events = Vec::new();
-            for event in nodes.iter().map(|node| node.event()) {
-                if events.len() < 4 && !events.contains(&event) {
-                    events.push(event);
-                }
-            }
-            let exits = nodes.iter().filter_map(|node| node.exit());
-            let ns = exits
-                .clone()
-                .filter_map(|exit| exit.ns())
-                .fold(0, u64::saturating_add);
-            let failed = exits.filter(Record::failed).count();
-            Row::Folded {
-                depth: nodes[0].depth(),
-                count: nodes.len(),
-                events,
-                repeats,
-                failed,
-                ns,
-            }
-        }
-    }
+        Line::Folded(nodes, fold) => Row::Folded(FoldedRow::of(&nodes, fold)),
+    })
 }
 
 impl Message for Row<'_> {
@@ -135,89 +86,146 @@ impl Message for Row<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         match self {
             Self::Lane { lane } => writeln!(out, "{BOLD}{}{BOLD:#}", inert(lane)),
-            Self::Call(entry) | Self::Event(entry) | Self::Branch(entry) => entry.human(out),
-            Self::Folded {
-                depth,
-                count,
-                events,
-                repeats,
-                failed,
-                ns,
-            } => {
-                let names = format!(
-                    "{}{}",
-                    events[..events.len().min(3)].join(", "),
-                    if events.len() > 3 { ", …" } else { "" }
-                );
-                let kind = if *repeats {
-                    "more like the above"
-                } else {
-                    "more"
-                };
-                write!(
-                    out,
-                    "{}{DIM}… {count} {kind}: {}",
-                    indent(*depth),
-                    inert(&names)
-                )?;
-                if *ns > 0 {
-                    write!(out, "  {}", duration(*ns))?;
-                }
-                write!(out, "{DIM:#}")?;
-                if *failed > 0 {
-                    writeln!(out, "  {BAD}{failed} failed{BAD:#}")
-                } else {
-                    writeln!(out)
-                }
-            }
+            Self::Call(row) | Self::Event(row) | Self::Branch(row) => row.write(out),
+            Self::Folded(row) => row.write(out),
         }
     }
 }
 
-impl Entry<'_> {
-    fn human(&self, out: &mut String) -> fmt::Result {
-        let (record, exit, indent) = (self.node.record(), self.node.exit(), indent(self.depth));
-        let (name, details) = (inert(self.event), text::details(&record, self.width));
-        match record.kind() {
-            _ if !self.matched => write!(out, "{indent}{DIM}{name}{DIM:#}")?,
-            Kind::Branch if self.depth > 0 => {
-                write!(out, "{indent}{WARN}◆{WARN:#}{}", inert(&details))?
-            }
-            Kind::Enter | Kind::Exit => {
-                write!(out, "{indent}{BOLD}{name}{BOLD:#}{}", inert(&details))?
-            }
-            _ => write!(out, "{indent}{NOTE}• {name}{NOTE:#}{}", inert(&details))?,
+impl<'a> NodeRow<'a> {
+    fn of(view: &View<'a>, node: Node<'a>) -> Self {
+        let record = node.record();
+        let ending = node.ending();
+        let start_is_lost = record.payload.as_exit().is_some();
+        Self {
+            depth: node.depth(),
+            event: record.event,
+            at: record.at,
+            ts: record.ts,
+            data: if start_is_lost {
+                Json::EMPTY
+            } else {
+                record.data()
+            },
+            exit: ending.map(|exit| exit.data),
+            outcome: node.outcome().map(Outcome::as_str),
+            ns: ending.and_then(|exit| exit.ns),
+            never_returned: node.never_returned(),
+            matched: view.selection.matches(node),
+            log: view.reading.locate(record.place),
+            node,
+            detail: view.detail,
         }
-        let exit = exit.filter(|_| self.matched);
-        match exit.map(|exit| (text::result(&exit, self.width), exit.failed())) {
-            Some((result, true)) => write!(out, " → {BAD}{}{BAD:#}", inert(&result))?,
-            Some((result, false)) if !result.is_empty() => write!(out, " → {}", inert(&result))?,
-            None if self.never_returned => write!(out, " → {BAD}never returned{BAD:#}")?,
-            _ => {}
+    }
+
+    fn write(&self, out: &mut String) -> fmt::Result {
+        let indent = indent(self.depth);
+        out.push_str(&indent);
+        if self.matched {
+            self.write_name_and_values(out)?;
+            self.write_result(out)?;
+        } else {
+            write!(out, "{DIM}{}{DIM:#}", inert(self.event))?;
         }
-        for note in self.ns.map(duration).as_deref().into_iter().chain(self.at) {
-            write!(out, "  {DIM}{}{DIM:#}", inert(note))?;
+        if self.never_returned {
+            write!(out, " → {BAD}never returned{BAD:#}")?;
+        }
+        if let Some(ns) = self.ns {
+            write!(out, "  {DIM}{}{DIM:#}", duration(ns))?;
+        }
+        if let Some(at) = self.at {
+            write!(out, "  {DIM}{}{DIM:#}", inert(at))?;
         }
         writeln!(out)?;
-        let changes = exit
-            .map(|exit| text::changes(&record, &exit, self.width))
-            .unwrap_or_default();
-        let shown = if self.width == usize::MAX {
-            changes.len()
-        } else {
-            changes.len().min(CHANGES_SHOWN)
-        };
-        for change in &changes[..shown] {
-            writeln!(out, "{indent}  {WARN}Δ{WARN:#} {}", inert(change))?;
-        }
-        if shown < changes.len() {
-            writeln!(
-                out,
-                "{indent}  {DIM}Δ … and {}{DIM:#}",
-                count(changes.len() - shown, "more change")
-            )?;
+        if self.matched {
+            self.write_changes(out, &indent)?;
         }
         Ok(())
+    }
+
+    fn write_name_and_values(&self, out: &mut String) -> fmt::Result {
+        let record = self.node.record();
+        let name = inert(self.event);
+        match record.payload {
+            Payload::Enter(_) | Payload::Exit(_) => write!(out, "{BOLD}{name}{BOLD:#}")?,
+            // Its function is named on a line above, unless the log lacks that call.
+            Payload::Branch(_) if self.depth > 0 => write!(out, "{WARN}◆{WARN:#}")?,
+            Payload::Branch(_) | Payload::Event(_) => write!(out, "{NOTE}• {name}{NOTE:#}")?,
+        }
+        out.write_str(&inert(&text::details(&record, value_width(self.detail))))
+    }
+
+    fn write_result(&self, out: &mut String) -> fmt::Result {
+        let Some(exit) = self.node.ending() else {
+            return Ok(());
+        };
+        let result = text::result(exit, value_width(self.detail));
+        if exit.failed() {
+            write!(out, " → {BAD}{}{BAD:#}", inert(&result))?;
+        } else if !result.is_empty() {
+            write!(out, " → {}", inert(&result))?;
+        }
+        Ok(())
+    }
+
+    fn write_changes(&self, out: &mut String, indent: &str) -> fmt::Result {
+        let changes = text::changes(self.node, value_width(self.detail));
+        let limit = match self.detail {
+            Detail::Brief(_) => CHANGES_SHOWN,
+            Detail::Full => Limit::ALL,
+        };
+        for change in changes.iter().take(limit.most()) {
+            writeln!(out, "{indent}  {WARN}Δ{WARN:#} {}", inert(change))?;
+        }
+        let hidden = limit.hidden(changes.len());
+        if hidden > 0 {
+            let more = count(hidden, "more change");
+            writeln!(out, "{indent}  {DIM}Δ … and {more}{DIM:#}")?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> FoldedRow<'a> {
+    fn of(nodes: &[Node<'a>], fold: Fold) -> Self {
+        let mut row = Self {
+            depth: nodes[0].depth(),
+            count: nodes.len(),
+            events: Vec::new(),
+            repeats: fold == Fold::Repeats,
+            failed: 0,
+            ns: 0,
+        };
+        for node in nodes {
+            if row.events.len() <= FOLDED_NAMES_SHOWN && !row.events.contains(&node.event()) {
+                row.events.push(node.event());
+            }
+            if let Some(exit) = node.ending() {
+                row.failed += usize::from(exit.failed());
+                row.ns = row.ns.saturating_add(exit.ns.unwrap_or(0));
+            }
+        }
+        row
+    }
+
+    fn write(&self, out: &mut String) -> fmt::Result {
+        let mut names = self.events.clone();
+        if let Some(one_too_many) = names.get_mut(FOLDED_NAMES_SHOWN) {
+            *one_too_many = "…";
+        }
+        write!(out, "{}{DIM}… {} more", indent(self.depth), self.count)?;
+        if self.repeats {
+            write!(out, " like the above")?;
+        }
+        write!(out, ": {}", inert(&names.join(", ")))?;
+        if self.ns > 0 {
+            write!(out, "  {}", duration(self.ns))?;
+        }
+        write!(out, "{DIM:#}")?;
+        if self.failed > 0 {
+            write!(out, "  {BAD}{} failed{BAD:#}", self.failed)?;
+        }
+        writeln!(out)
     }
 }
 
