@@ -6,7 +6,8 @@ use super::Context;
 use crate::exit::Exit;
 use crate::logs::{Log, LogArgs};
 use crate::render::stats::Summary;
-use crate::stats::Tally;
+use crate::stats::highlights::Listing;
+use crate::stats::{Stats, Tally};
 use crate::text::limit::Limit;
 
 /// Count calls, errors, timings and field values, and flag suspicious patterns
@@ -15,7 +16,8 @@ use crate::text::limit::Limit;
   cargo debug-probe stats
   cargo debug-probe stats server.jsonl client.jsonl --all
 
-The patterns are ghost data, a single-slot race, a producer and consumer mismatch, and fallback masking.
+The patterns are ghost data, a single-slot race, a producer and consumer mismatch, and \
+fallback masking.
 Events take part in them by these names and fields:
   probe!(\"cache.write\", key, value);    probe!(\"cache.read\", key, found = hit.is_some());
   probe!(\"cache.clear\", key);           probe!(\"config.try\", choice = \"env\", ok = false);")]
@@ -34,15 +36,21 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = &context.console;
     let log = Log::find(&context.workspace_or_here()?, &args.log)?;
     let (tally, reading) = log.fold(Some(console), Tally::default, Tally::see)?;
-    let mut stats = tally.finish(&reading);
+    let stats = tally.finish(&reading);
     let limit = if args.all { Limit::ALL } else { args.limit };
-    console.emit(&Summary::new(&mut stats, &reading, limit));
-    console.hint(match (reading.records, stats.patterns.is_empty()) {
-        (0, _) => "no probe fired; `cargo debug-probe verify` says why",
-        (_, true) => {
-            "`cargo debug-probe show --errors` shows the calls that failed, and `--where FIELD=VALUE` any others"
-        }
-        (_, false) => "`cargo debug-probe show --format flow --where key=KEY` follows one key through the run",
-    });
+    let listing = Listing::of(&stats, limit);
+    console.emit(&Summary::new(&stats, &listing, &reading));
+    console.hint(next_step(&stats));
     Ok(Exit::Yes)
+}
+
+fn next_step(stats: &Stats) -> &'static str {
+    if stats.records == 0 {
+        "no probe fired; `cargo debug-probe verify` says why"
+    } else if stats.patterns.is_empty() {
+        "`cargo debug-probe show --errors` shows the calls that failed, \
+         and `--where FIELD=VALUE` any others"
+    } else {
+        "`cargo debug-probe show --format flow --where key=KEY` follows one key through the run"
+    }
 }

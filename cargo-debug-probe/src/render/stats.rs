@@ -1,274 +1,204 @@
 //! The numbers of a run: a table of probes, their fields, and the patterns found.
 
-use std::cmp::Reverse;
 use std::fmt::{self, Write};
 
 use serde::Serialize;
 
 use crate::host::console::Message;
-use crate::stats::patterns::{Evidence, Finding, Pattern};
+use crate::stats::highlights::{Highlights, Listing, ProbeField};
+use crate::stats::patterns::{Citation, Pattern, PatternFinding};
 use crate::stats::{FieldStats, Outcomes, ProbeStats, Stats};
-use crate::text::limit::Limit;
 use crate::text::style::{BAD, BOLD, DIM, WARN};
 use crate::text::time::duration;
 use crate::text::{clip, count, inert};
 use crate::trace::read::Reading;
 
-/// How many sentences of each kind [`hard_numbers`] gives.
-const TELLING: usize = 5;
-/// A probe with this share of at least this many records drowns the others.
-const NOISY: (f64, u64) = (0.2, 200);
+const NAME_TITLE: &str = "probe";
+/// A longer name pushes its own line to the right, and not the whole table.
+const WIDEST_NAME: usize = 60;
+const VALUES_SHOWN: usize = 3;
+const VALUE_WIDTH: usize = 40;
 
 #[derive(Serialize)]
 pub struct Summary<'a> {
-    #[serde(flatten)]
-    stats: &'a Stats,
+    records: u64,
+    duration_ns: u64,
+    probes: &'a [&'a ProbeStats],
+    patterns: &'a [PatternFinding],
+    limits: &'a [String],
     /// How many probes are left out of `probes`.
     omitted: usize,
     read: &'a Reading,
     #[serde(skip)]
-    hidden: Vec<ProbeStats>,
-    #[serde(skip)]
-    limit: Limit,
-}
-
-impl<'a> Summary<'a> {
-    pub fn new(stats: &'a mut Stats, read: &'a Reading, limit: Limit) -> Self {
-        // A quiet probe that fails matters more than a busy one that does not.
-        let mut order: Vec<usize> = (0..stats.probes.len()).collect();
-        order.sort_by_key(|&index| {
-            (
-                index >= limit.most().div_ceil(2),
-                troubles(&stats.probes[index]) == 0,
-            )
-        });
-        order.truncate(limit.most());
-        order.sort_unstable();
-        let mut indexes = 0..;
-        let is_hidden = |_: &mut ProbeStats| {
-            indexes
-                .next()
-                .is_some_and(|index| order.binary_search(&index).is_err())
-        };
-        let hidden: Vec<_> = stats.probes.extract_if(.., is_hidden).collect();
-        Self {
-            stats,
-            omitted: hidden.len(),
-            read,
-            hidden,
-            limit,
-        }
-    }
-
-    fn probes(&self, out: &mut String) -> fmt::Result {
-        let names: Vec<_> = self
-            .stats
-            .probes
-            .iter()
-            .map(|probe| inert(&probe.event))
-            .collect();
-        let width = names
-            .iter()
-            .map(|name| name.chars().count())
-            .max()
-            .unwrap_or(0)
-            .clamp(5, 60);
-        let titles = format!(
-            "{:>8} {:>6} {:>8} {:>8} {:>8} {:>8} {:>6}",
-            "calls", "errors", "p50", "p90", "p99", "max", "of log"
-        );
-        writeln!(out, "{BOLD}{:width$} {titles}  outcomes{BOLD:#}", "probe")?;
-        for (probe, name) in self.stats.probes.iter().zip(&names) {
-            let errors = probe.error_rate.map(percent).unwrap_or_default();
-            let [p50, p90, p99, max] = probe
-                .ns
-                .map(|ns| [ns.p50, ns.p90, ns.p99, ns.max].map(duration))
-                .unwrap_or_default();
-            let (calls, share) = (probe.calls, percent(probe.share));
-            write!(
-                out,
-                "{name:width$} {calls:>8} {errors:>6} {p50:>8} {p90:>8} {p99:>8} {max:>8} {share:>6}"
-            )?;
-            let style = if troubles(probe) > 0 { BAD } else { DIM };
-            writeln!(
-                out,
-                "  {style}{}{style:#}",
-                probe.outcomes.map_or("event".into(), outcomes)
-            )?;
-        }
-        if self.omitted > 0 {
-            writeln!(
-                out,
-                "{DIM}… and {}; `--all` lists them{DIM:#}",
-                count(self.omitted, "more probe")
-            )?;
-        }
-        let is_noisy = |probe: &&ProbeStats| {
-            probe.share >= NOISY.0 && probe.records >= NOISY.1 && names.len() > 1
-        };
-        for probe in self.stats.probes.iter().filter(is_noisy) {
-            let remedy = match (&probe.skip, &probe.at) {
-                (Some(skip), _) => format!("`add --skip '{skip}'` leaves it out"),
-                (None, Some(at)) => format!("it is the `probe!` at {at}"),
-                (None, None) => format!("`show --skip '{}'` hides it", probe.event),
-            };
-            writeln!(
-                out,
-                "{}",
-                inert(&format!(
-                    "`{}` is {} of the log: {remedy}",
-                    probe.event,
-                    percent(probe.share)
-                ))
-            )?;
-        }
-        Ok(())
-    }
-
-    fn fields(&self, out: &mut String) -> fmt::Result {
-        let fields = by_interest(self.stats.probes.iter().chain(&self.hidden));
-        if !fields.is_empty() {
-            writeln!(out, "\n{BOLD}fields{BOLD:#}")?;
-        }
-        for (probe, field) in fields.iter().take(self.limit.most()) {
-            let sentence = blanks(probe, field)
-                .unwrap_or_else(|| format!("{} in {}", name(field), records(probe, field)));
-            writeln!(
-                out,
-                "  {}: {DIM}{}{DIM:#}",
-                inert(&sentence),
-                inert(&common(field))
-            )?;
-        }
-        if fields.len() > self.limit.most() {
-            writeln!(
-                out,
-                "  {DIM}… and {}; `--all` lists them{DIM:#}",
-                count(fields.len() - self.limit.most(), "more field")
-            )?;
-        }
-        Ok(())
-    }
+    listing: &'a Listing<'a>,
 }
 
 impl Message for Summary<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let Stats {
-            records,
-            duration_ns,
-            probes,
-            patterns,
-            limits,
-        } = self.stats;
-        let all = count(probes.len() + self.omitted, "probe");
-        writeln!(
-            out,
-            "{} from {all} in {}",
-            count(*records as usize, "record"),
-            duration(*duration_ns)
-        )?;
-        if probes.is_empty() {
+        let probes = self.probes.len() + self.omitted;
+        writeln!(out, "{}", overview(self.records, probes, self.duration_ns))?;
+        if probes == 0 {
             return Ok(());
         }
         writeln!(out)?;
-        self.probes(out)?;
-        self.fields(out)?;
-        for finding in patterns.iter().take(self.limit.most()) {
+        self.write_table(out)?;
+        for probe in &self.listing.noisy {
+            writeln!(out, "{}", inert(&noise_advice(probe)))?;
+        }
+        self.write_fields(out)?;
+        self.write_patterns(out)?;
+        for limit in self.limits {
+            writeln!(out, "{DIM}note: {limit}{DIM:#}")?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Summary<'a> {
+    pub fn new(stats: &'a Stats, listing: &'a Listing<'a>, read: &'a Reading) -> Self {
+        Self {
+            records: stats.records,
+            duration_ns: stats.duration_ns,
+            probes: &listing.probes,
+            patterns: &stats.patterns,
+            limits: &stats.limits,
+            omitted: listing.omitted_probes,
+            read,
+            listing,
+        }
+    }
+
+    fn write_table(&self, out: &mut String) -> fmt::Result {
+        let name_width = |probe: &&ProbeStats| inert(&probe.event).chars().count();
+        let longest = self.probes.iter().map(name_width).max().unwrap_or(0);
+        let width = longest.clamp(NAME_TITLE.len(), WIDEST_NAME);
+        let titles = columns(["calls", "errors", "p50", "p90", "p99", "max", "of log"]);
+        writeln!(out, "{BOLD}{NAME_TITLE:width$} {titles}  outcomes{BOLD:#}")?;
+        for probe in self.probes {
+            let name = inert(&probe.event);
+            let calls = probe.calls.to_string();
+            let errors = probe.error_rate.map(percent).unwrap_or_default();
+            let [p50, p90, p99, max] = match probe.ns {
+                Some(ns) => [ns.p50, ns.p90, ns.p99, ns.max].map(duration),
+                None => Default::default(),
+            };
+            let share = percent(probe.share);
+            let numbers = columns([&calls, &errors, &p50, &p90, &p99, &max, &share]);
+            let style = if probe.failures() > 0 { BAD } else { DIM };
+            let outcomes = probe.outcomes.map_or("event".into(), outcomes);
+            writeln!(out, "{name:width$} {numbers}  {style}{outcomes}{style:#}")?;
+        }
+        if self.omitted > 0 {
+            writeln!(out, "{}", and_more(&count(self.omitted, "more probe")))?;
+        }
+        Ok(())
+    }
+
+    fn write_fields(&self, out: &mut String) -> fmt::Result {
+        if !self.listing.fields.is_empty() {
+            writeln!(out, "\n{BOLD}fields{BOLD:#}")?;
+        }
+        for &listed in &self.listing.fields {
+            let sentence = field_sentence(listed);
+            let values = common_values(listed.field);
             writeln!(
                 out,
-                "\n{WARN}{}{WARN:#}: {}",
-                title(finding),
-                inert(&finding.summary)
+                "  {}: {DIM}{}{DIM:#}",
+                inert(&sentence),
+                inert(&values)
             )?;
-            for Evidence {
-                ts,
-                event,
-                what,
-                at,
-                process,
-                thread,
-                log,
-            } in &finding.events
-            {
-                let offset = duration(self.read.span().map_or(0, |(start, _)| ts.since(start)));
-                let thread = if *thread > 0 {
-                    format!(" thread {thread}")
-                } else {
-                    String::new()
-                };
-                let place = format!(
-                    "{}{process}{thread}, {log}",
-                    at.as_ref().map(|at| format!("{at}, ")).unwrap_or_default()
-                );
-                writeln!(
-                    out,
-                    "  {:>9}  {}: {}  {DIM}{}{DIM:#}",
-                    format!("+{offset}"),
-                    inert(event),
-                    inert(what),
-                    inert(&place)
-                )?;
+        }
+        let omitted = self.listing.omitted_fields;
+        if omitted > 0 {
+            writeln!(out, "  {}", and_more(&count(omitted, "more field")))?;
+        }
+        Ok(())
+    }
+
+    fn write_patterns(&self, out: &mut String) -> fmt::Result {
+        if self.patterns.is_empty() {
+            return writeln!(out, "\nno suspicious pattern");
+        }
+        for finding in self.listing.patterns {
+            let title = title(finding.pattern);
+            writeln!(out, "\n{WARN}{title}{WARN:#}: {}", inert(&finding.summary))?;
+            for citation in &finding.events {
+                self.write_citation(out, citation)?;
             }
         }
-        match patterns.len() {
-            0 => writeln!(out, "\nno suspicious pattern")?,
-            all if all > self.limit.most() => writeln!(
-                out,
-                "\n{DIM}… and {} more; `--all` lists them{DIM:#}",
-                all - self.limit.most()
-            )?,
-            _ => {}
+        let omitted = self.listing.omitted_patterns;
+        if omitted > 0 {
+            writeln!(out, "\n{}", and_more(&format!("{omitted} more")))?;
         }
-        limits
-            .iter()
-            .try_for_each(|limit| writeln!(out, "{DIM}note: {limit}{DIM:#}"))
+        Ok(())
+    }
+
+    fn write_citation(&self, out: &mut String, citation: &Citation) -> fmt::Result {
+        let (run_start, _) = self.read.span().unwrap_or_default();
+        let offset = format!("+{}", duration(citation.ts.since(run_start)));
+        let event = inert(&citation.event);
+        write!(
+            out,
+            "  {offset:>9}  {event}: {}  {DIM}",
+            inert(&citation.what)
+        )?;
+        if let Some(at) = &citation.at {
+            write!(out, "{}, ", inert(at))?;
+        }
+        write!(out, "{}", inert(&citation.process))?;
+        if citation.thread > 0 {
+            write!(out, " thread {}", citation.thread)?;
+        }
+        writeln!(out, ", {}{DIM:#}", inert(&citation.log))
     }
 }
 
 /// What a report should say of a run, most telling first. The sentences are plain, and hold logged
 /// text as it is.
 pub fn hard_numbers(stats: &Stats) -> Vec<String> {
-    let patterns = stats
-        .patterns
-        .iter()
-        .map(|finding| format!("{}: {}", title(finding), finding.summary));
-    let mut failing: Vec<_> = stats
-        .probes
-        .iter()
-        .filter(|probe| troubles(probe) > 0)
-        .collect();
-    failing.sort_by_key(|probe| Reverse(troubles(probe) * 1000 / probe.calls.max(1)));
-    let failing = failing.into_iter().filter_map(|probe| {
-        Some(format!(
-            "`{}` had {}: {}",
-            probe.event,
-            count(probe.calls as usize, "call"),
-            outcomes(probe.outcomes?)
-        ))
-    });
-    let fields = by_interest(stats.probes.iter());
-    let blank = fields
-        .iter()
-        .filter(|(_, field)| field.count > 1)
-        .filter_map(|(probe, field)| blanks(probe, field));
-    let (records, probes) = (
-        count(stats.records as usize, "record"),
-        count(stats.probes.len(), "probe"),
-    );
-    let whole = format!(
-        "the run has {records} from {probes} in {}",
-        duration(stats.duration_ns)
-    );
-    patterns
-        .take(TELLING)
-        .chain(failing.take(TELLING))
-        .chain(blank.take(TELLING))
-        .chain([whole])
-        .collect()
+    let highlights = Highlights::of(stats);
+    let mut sentences = Vec::new();
+    for finding in highlights.patterns {
+        sentences.push(format!("{}: {}", title(finding.pattern), finding.summary));
+    }
+    for probe in highlights.failing {
+        let calls = count(probe.calls as usize, "call");
+        let outcomes = outcomes(probe.outcomes.unwrap_or_default());
+        sentences.push(format!("`{}` had {calls}: {outcomes}", probe.event));
+    }
+    sentences.extend(highlights.blank_fields.into_iter().map(field_sentence));
+    let overview = overview(stats.records, stats.probes.len(), stats.duration_ns);
+    sentences.push(format!("the run has {overview}"));
+    sentences
 }
 
-fn title(finding: &Finding) -> &'static str {
-    match finding.pattern {
+/// Such as "41 records from 9 probes in 1.2 s".
+fn overview(records: u64, probes: usize, ns: u64) -> String {
+    let records = count(records as usize, "record");
+    let probes = count(probes, "probe");
+    format!("{records} from {probes} in {}", duration(ns))
+}
+
+fn columns([calls, errors, p50, p90, p99, max, share]: [&str; 7]) -> String {
+    format!("{calls:>8} {errors:>6} {p50:>8} {p90:>8} {p99:>8} {max:>8} {share:>6}")
+}
+
+fn and_more(what: &str) -> String {
+    format!("{DIM}… and {what}; `--all` lists them{DIM:#}")
+}
+
+fn noise_advice(probe: &ProbeStats) -> String {
+    let name = &probe.event;
+    let remedy = match (&probe.skip, &probe.at) {
+        (Some(skip), _) => format!("`add --skip '{skip}'` leaves it out"),
+        (None, Some(at)) => format!("it is the `probe!` at {at}"),
+        (None, None) => format!("`show --skip '{name}'` hides it"),
+    };
+    format!("`{name}` is {} of the log: {remedy}", percent(probe.share))
+}
+
+fn title(pattern: Pattern) -> &'static str {
+    match pattern {
         Pattern::GhostData => "ghost data",
         Pattern::SingleSlotRace => "single-slot race",
         Pattern::ProducerConsumerMismatch => "producer and consumer mismatch",
@@ -276,132 +206,67 @@ fn title(finding: &Finding) -> &'static str {
     }
 }
 
-fn troubles(probe: &ProbeStats) -> u64 {
-    probe.outcomes.map_or(0, |outcomes| {
-        outcomes.err + outcomes.panic + outcomes.never_returned
-    })
-}
-
-fn outcomes(
-    Outcomes {
-        returned,
-        ok,
-        err,
-        panic,
-        cancelled,
-        never_returned,
-    }: Outcomes,
-) -> String {
-    let counts = [returned, ok, err, panic, cancelled, never_returned];
-    let named = counts.into_iter().zip([
-        "returned",
-        "ok",
-        "err",
-        "panicked",
-        "cancelled",
-        "never returned",
-    ]);
-    named
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, name)| format!("{count} {name}"))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-/// Fields that are often missing come first. A zero is more often meant, and so are the blanks deep
-/// in a program's state.
-fn by_interest<'a>(
-    probes: impl Iterator<Item = &'a ProbeStats>,
-) -> Vec<(&'a ProbeStats, &'a FieldStats)> {
-    let mut fields: Vec<_> = probes
-        .flat_map(|probe| probe.fields.iter().map(move |field| (probe, field)))
-        .collect();
-    fields.sort_by_cached_key(|(probe, field)| {
-        let is_state = probe
-            .fields
-            .iter()
-            .any(|other| is_watched(other) && root(other) == root(field));
-        (
-            is_state || root(field) == "self",
-            field.name.matches('.').count() > 1,
-            Reverse(field.empty + field.none),
-            Reverse(field.zero),
-        )
-    });
-    fields
+/// Such as "40 ok, 2 err".
+fn outcomes(outcomes: Outcomes) -> String {
+    let mut parts = Vec::new();
+    for (times, name) in [
+        (outcomes.returned, "returned"),
+        (outcomes.ok, "ok"),
+        (outcomes.err, "err"),
+        (outcomes.panic, "panicked"),
+        (outcomes.cancelled, "cancelled"),
+        (outcomes.never_returned, "never returned"),
+    ] {
+        if times > 0 {
+            parts.push(format!("{times} {name}"));
+        }
+    }
+    parts.join(", ")
 }
 
 /// Such as "`trace_id` is empty in 77% of 412 events of `request`".
-fn blanks(probe: &ProbeStats, field: &FieldStats) -> Option<String> {
-    let kinds = [
+fn field_sentence(ProbeField { probe, field }: ProbeField<'_>) -> String {
+    let when = if field.is_watched() { " on exit" } else { "" };
+    let subject = format!("`{}`{when}", field.name);
+
+    let first = if field.sampled { "the first " } else { "" };
+    let is_function = probe.outcomes.is_some();
+    let noun = if is_function { "call" } else { "event" };
+    let counted = count(field.count as usize, noun);
+    let records = format!("{first}{counted} of `{}`", probe.event);
+
+    let mut blanks = Vec::new();
+    for (times, blank) in [
         (field.empty, "empty"),
         (field.none, "None"),
         (field.zero, "zero"),
-    ]
-    .into_iter()
-    .filter(|(n, _)| *n > 0);
-    let kinds: Vec<_> = kinds
-        .map(|(n, kind)| format!("{kind} in {}", percent(n as f64 / field.count as f64)))
-        .collect();
-    (!kinds.is_empty()).then(|| {
-        format!(
-            "{} is {} of {}",
-            name(field),
-            kinds.join(" and "),
-            records(probe, field)
-        )
-    })
-}
-
-fn root(field: &FieldStats) -> &str {
-    field.name.split('.').next().unwrap_or_default()
-}
-
-fn is_watched(field: &FieldStats) -> bool {
-    field.on_exit && !matches!(root(field), "ret" | "panic")
-}
-
-fn name(field: &FieldStats) -> String {
-    format!(
-        "`{}`{}",
-        field.name,
-        if is_watched(field) { " on exit" } else { "" }
-    )
-}
-
-fn records(probe: &ProbeStats, field: &FieldStats) -> String {
-    let records = count(
-        field.count as usize,
-        if probe.outcomes.is_some() {
-            "call"
-        } else {
-            "event"
-        },
-    );
-    format!(
-        "{}{records} of `{}`",
-        if field.sampled { "the first " } else { "" },
-        probe.event
-    )
-}
-
-fn common(field: &FieldStats) -> String {
-    let times = if field.distinct.is_some() {
-        "×"
+    ] {
+        if times > 0 {
+            let share = percent(times as f64 / field.count as f64);
+            blanks.push(format!("{blank} in {share}"));
+        }
+    }
+    if blanks.is_empty() {
+        format!("{subject} in {records}")
     } else {
-        "× at least "
-    };
-    let values = field
-        .common
-        .iter()
-        .take(3)
-        .map(|value| format!("{} {times}{}", clip(&value.value, 40), value.count));
-    let rest = match field.distinct {
-        Some(..=3) => None,
-        Some(distinct) => Some(format!("{distinct} values in all")),
-        None => Some("many different values".into()),
-    };
-    values.chain(rest).collect::<Vec<_>>().join(", ")
+        format!("{subject} is {} of {records}", blanks.join(" and "))
+    }
+}
+
+fn common_values(field: &FieldStats) -> String {
+    let is_exact = field.distinct.is_some();
+    let times = if is_exact { "×" } else { "× at least " };
+    let mut parts = Vec::new();
+    for common in field.common.iter().take(VALUES_SHOWN) {
+        let value = clip(&common.value, VALUE_WIDTH);
+        parts.push(format!("{value} {times}{}", common.count));
+    }
+    match field.distinct {
+        Some(..=VALUES_SHOWN) => {}
+        Some(distinct) => parts.push(format!("{distinct} values in all")),
+        None => parts.push("many different values".into()),
+    }
+    parts.join(", ")
 }
 
 /// Never rounds "a few" to none, or "nearly all" to all.

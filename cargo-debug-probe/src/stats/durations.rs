@@ -1,13 +1,18 @@
 //! Percentiles of any number of durations in a few kilobytes: exact for a few, within 1% for many.
 
+use hdrhistogram::Histogram;
 use serde::Serialize;
 
+/// Up to this many durations are kept as they are.
 const EXACT: usize = 256;
-/// Each doubling of a duration is split into 2⁶ buckets.
-const BITS: u32 = 6;
+const SIGNIFICANT_DIGITS: u8 = 2;
+/// With those digits, a histogram has its full precision from this many of its units up.
+const PRECISE_FROM: u64 = 128;
+/// About a second. A histogram refuses a unit near the top of its range.
+const LARGEST_UNIT: u64 = 1 << 30;
 
 /// Nearest-rank percentiles, in nanoseconds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Percentiles {
     pub p50: u64,
     pub p90: u64,
@@ -18,79 +23,108 @@ pub struct Percentiles {
 
 #[derive(Default)]
 pub struct Durations {
-    few: Vec<u64>,
-    /// Counts, from the bucket `lowest` up.
-    buckets: Vec<u32>,
-    lowest: usize,
-    count: u64,
+    samples: Samples,
     max: u64,
     total: u64,
+}
+
+enum Samples {
+    Few(Vec<u64>),
+    Many(Box<Histogram<u32>>),
+}
+
+impl Default for Samples {
+    fn default() -> Self {
+        Self::Few(Vec::new())
+    }
 }
 
 impl Durations {
     #[inline]
     pub fn add(&mut self, ns: u64) {
-        (self.count, self.max, self.total) = (
-            self.count + 1,
-            self.max.max(ns),
-            self.total.saturating_add(ns),
-        );
-        if self.count <= EXACT as u64 {
-            return self.few.push(ns);
-        } else if !self.few.is_empty() {
-            self.lowest = bucket(ns);
-            std::mem::take(&mut self.few)
-                .into_iter()
-                .for_each(|ns| self.count_in(bucket(ns)));
+        self.max = self.max.max(ns);
+        self.total = self.total.saturating_add(ns);
+        match &mut self.samples {
+            Samples::Few(few) if few.len() < EXACT => few.push(ns),
+            Samples::Many(histogram) if is_precise_for(histogram, ns) => record(histogram, ns, 1),
+            Samples::Few(_) | Samples::Many(_) => self.move_to_new_histogram(ns),
         }
-        self.count_in(bucket(ns));
     }
 
-    #[inline]
-    fn count_in(&mut self, bucket: usize) {
-        if bucket < self.lowest {
-            self.buckets
-                .splice(..0, std::iter::repeat_n(0, self.lowest - bucket));
-            self.lowest = bucket;
-        } else if bucket - self.lowest >= self.buckets.len() {
-            self.buckets.resize(bucket - self.lowest + 1, 0);
+    /// Makes a histogram that is fine enough for `ns` and for all that came before it.
+    #[cold]
+    fn move_to_new_histogram(&mut self, ns: u64) {
+        let mut counted = vec![(ns, 1)];
+        match &self.samples {
+            Samples::Few(few) => counted.extend(few.iter().map(|&ns| (ns, 1))),
+            Samples::Many(coarse) => {
+                for bucket in coarse.iter_recorded() {
+                    counted.push((bucket.value_iterated_to(), bucket.count_at_value()));
+                }
+            }
         }
-        let count = &mut self.buckets[bucket - self.lowest];
-        *count = count.saturating_add(1);
+        let shortest = counted.iter().fold(ns, |least, &(ns, _)| least.min(ns));
+        let mut histogram = histogram_from(shortest);
+        for (ns, times) in counted {
+            record(&mut histogram, ns, times);
+        }
+        self.samples = Samples::Many(Box::new(histogram));
     }
 
+    /// `None` if there is no duration.
     pub fn finish(mut self) -> Option<Percentiles> {
-        self.few.sort_unstable();
-        let percentile = |percent: u64| {
-            let rank = (self.count * percent).div_ceil(100);
-            self.few.get(rank as usize - 1).copied().unwrap_or_else(|| {
-                let mut below = 0;
-                let found = self.buckets.iter().position(|&count| {
-                    below += u64::from(count);
-                    below >= rank
-                });
-                found.map_or(self.max, |index| middle(self.lowest + index).min(self.max))
-            })
-        };
-        let (max, total) = (self.max, self.total);
-        (self.count > 0).then(|| Percentiles {
-            p50: percentile(50),
-            p90: percentile(90),
-            p99: percentile(99),
-            max,
-            total,
+        if let Samples::Few(few) = &mut self.samples {
+            few.sort_unstable();
+        }
+        Some(Percentiles {
+            p50: self.percentile(50)?,
+            p90: self.percentile(90)?,
+            p99: self.percentile(99)?,
+            max: self.max,
+            total: self.total,
         })
     }
+
+    fn percentile(&self, percent: u64) -> Option<u64> {
+        let rank_among = |count: u64| (count * percent).div_ceil(100);
+        match &self.samples {
+            Samples::Few(sorted) => {
+                let index = rank_among(sorted.len() as u64).checked_sub(1)?;
+                Some(sorted[index as usize])
+            }
+            Samples::Many(histogram) => {
+                // Half a rank lower, so that rounding the quantile up cannot pass the rank.
+                let count = histogram.len();
+                let quantile = (rank_among(count) as f64 - 0.5) / count as f64;
+                let top_of_bucket = histogram.value_at_quantile(quantile);
+                Some(histogram.median_equivalent(top_of_bucket).min(self.max))
+            }
+        }
+    }
 }
 
-fn bucket(ns: u64) -> usize {
-    let shift = (ns | 1).ilog2().saturating_sub(BITS);
-    ((u64::from(shift) << BITS) + (ns >> shift)) as usize
+/// An empty histogram that is precise from `shortest` up.
+///
+/// It takes 512 bytes for each doubling from its unit to its longest duration, and a run may have
+/// thousands of probes. So the unit is as large as it can be.
+fn histogram_from(shortest: u64) -> Histogram<u32> {
+    let unit = 1 << (shortest / PRECISE_FROM).clamp(1, LARGEST_UNIT).ilog2();
+    let mut histogram = Histogram::new_with_bounds(unit, 2 * unit, SIGNIFICANT_DIGITS)
+        .expect("any unit from 1 to LARGEST_UNIT is valid");
+    histogram.auto(true);
+    histogram
 }
 
-fn middle(bucket: usize) -> u64 {
-    let shift = (bucket >> BITS).saturating_sub(1);
-    (((bucket - (shift << BITS)) as u64) << shift) + (1 << shift) / 2
+#[inline]
+fn is_precise_for(histogram: &Histogram<u32>, ns: u64) -> bool {
+    histogram.low() == 1 || ns >= histogram.low() * PRECISE_FROM
+}
+
+#[inline]
+fn record(histogram: &mut Histogram<u32>, ns: u64, times: u32) {
+    histogram
+        .record_n(ns, times)
+        .expect("a histogram that resizes itself takes any value");
 }
 
 #[cfg(test)]
@@ -116,6 +150,35 @@ mod tests {
                     "p{percent} of {count}: {got}, not {truth}"
                 );
             }
+        }
+    }
+
+    #[test]
+    fn ever_shorter_durations_lose_no_precision() {
+        let mut falling = vec![u64::MAX; EXACT + 1];
+        falling.extend((0..2_000).rev().map(|step| 1.02_f64.powi(step) as u64));
+        let mut durations = Durations::default();
+        falling.iter().for_each(|&ns| durations.add(ns));
+        falling.reverse();
+        for percent in 1..=100 {
+            let truth = falling[(falling.len() * percent).div_ceil(100) - 1];
+            let got = durations.percentile(percent as u64).unwrap();
+            assert!(
+                got.abs_diff(truth) <= truth / 256,
+                "p{percent}: {got}, not {truth}"
+            );
+        }
+    }
+
+    #[test]
+    fn room_depends_on_the_spread_of_the_durations_and_not_on_their_length() {
+        for shortest in [1_000, 1_000_000, 1_000_000_000] {
+            let mut durations = Durations::default();
+            (0..1_000).for_each(|step| durations.add(shortest + shortest * step / 100));
+            let Samples::Many(histogram) = durations.samples else {
+                panic!("{EXACT} durations at most are kept as they are");
+            };
+            assert!(histogram.distinct_values() * size_of::<u32>() <= 3 << 10);
         }
     }
 }

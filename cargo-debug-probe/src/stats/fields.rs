@@ -1,27 +1,26 @@
 //! For each field: how often it is empty, `None` or zero, and its common values.
 
-use std::hash::BuildHasher;
+mod frequent;
 
-use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
-use crate::text;
+use self::frequent::{CommonValue, Frequent};
+use crate::text::clip;
 use crate::trace::condition::each_leaf;
-use crate::trace::record::{Json, Record};
+use crate::trace::record::{Json, PANIC, RESULT};
 use crate::trace::value;
 
-/// With up to this many different values, a field's counts are exact.
-const SLOTS: usize = 32;
-const COMMON: usize = 5;
-const SHOWN: usize = 48;
+/// How many characters of a common value are kept.
+const VALUE_WIDTH: usize = 48;
 const FIELDS_OF_A_PROBE: usize = 100;
 const FIELDS_IN_ALL: usize = 6_000;
-/// Reading `Debug` text is too slow for every record. This many values of a field are looked into,
-const NESTED_VALUES: u64 = 1_000;
-/// and this many bytes in all.
-const NESTED_BYTES: usize = 1 << 20;
+const NESTED_FIELDS_IN_ALL: usize = 3_000;
+/// Parsing `Debug` text is too slow for every record. Only this many values of a field are parsed,
+const PARSED_VALUES: u64 = 1_000;
+/// and only this many bytes of all the fields.
+const PARSED_BYTES: usize = 1 << 20;
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct FieldStats {
     /// A key of `data`, or a path into its value such as `request.trace_id`.
     pub name: String,
@@ -35,27 +34,37 @@ pub struct FieldStats {
     pub zero: u64,
     /// `None` where there were too many to tell. The counts in `common` are then lower bounds.
     pub distinct: Option<usize>,
-    pub common: Vec<Common>,
+    pub common: Vec<CommonValue>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Common {
-    pub value: String,
-    pub count: u64,
+impl FieldStats {
+    /// `request` of `request.trace_id`.
+    pub fn root(&self) -> &str {
+        self.name.split('.').next().unwrap_or_default()
+    }
+
+    /// Whether it is a watched value as it was after a call.
+    pub fn is_watched(&self) -> bool {
+        self.on_exit && !matches!(self.root(), RESULT | PANIC)
+    }
+
+    pub fn has_blanks(&self) -> bool {
+        self.empty + self.none + self.zero > 0
+    }
 }
 
-/// What all the fields of a run may use between them.
+/// What all the fields of a run have used between them.
 #[derive(Default)]
 pub struct Budget {
     fields: usize,
     nested_fields: usize,
-    nested_bytes: usize,
-    exceeded: bool,
+    parsed_bytes: usize,
+    is_exceeded: bool,
 }
 
 impl Budget {
-    pub fn limit(&self) -> Option<String> {
-        self.exceeded.then(|| {
+    pub fn limit_reached(&self) -> Option<String> {
+        self.is_exceeded.then(|| {
             format!(
                 "only {FIELDS_OF_A_PROBE} fields a probe, and {FIELDS_IN_ALL} in all, were counted"
             )
@@ -63,6 +72,7 @@ impl Budget {
     }
 }
 
+/// The fields of one probe.
 #[derive(Default)]
 pub struct Fields(Vec<Field>);
 
@@ -74,80 +84,89 @@ struct Field {
     none: u64,
     zero: u64,
     values: Frequent,
+    /// The fields inside its values.
     nested: Vec<Field>,
-    /// How many values came before we stopped looking into them.
+    /// How many values came before we stopped looking inside them.
     looked_into: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Blank {
+    Empty,
+    None,
+    Zero,
 }
 
 impl Fields {
     #[inline]
-    pub fn see(&mut self, record: &Record<'_>, budget: &mut Budget) {
-        for (position, (name, json)) in record.fields().enumerate() {
-            let index = match self.0.get(position) {
-                Some(field) if field.name == name => position,
-                _ => match self.find(&name, budget) {
-                    Some(index) => index,
-                    None => continue,
-                },
+    pub fn see(&mut self, data: Json<'_>, budget: &mut Budget) {
+        for (position, (name, json)) in data.fields().enumerate() {
+            // A probe nearly always writes the same fields in the same order.
+            let field = match self.0.get_mut(position) {
+                Some(field) if field.name == name => Some(field),
+                _ => self.find_or_add(&name, budget),
             };
-            self.0[index].see(json, budget);
+            if let Some(field) = field {
+                field.see(json, budget);
+            }
         }
     }
 
-    fn find(&mut self, name: &str, budget: &mut Budget) -> Option<usize> {
-        self.0
-            .iter()
-            .position(|field| field.name == name)
-            .or_else(|| {
-                if self.0.len() == FIELDS_OF_A_PROBE || budget.fields == FIELDS_IN_ALL {
-                    budget.exceeded = true;
-                    return None;
-                }
-                budget.fields += 1;
-                self.0.push(Field {
-                    name: name.into(),
-                    ..Field::default()
-                });
-                Some(self.0.len() - 1)
-            })
+    fn find_or_add(&mut self, name: &str, budget: &mut Budget) -> Option<&mut Field> {
+        if let Some(known) = self.0.iter().position(|field| field.name == name) {
+            return self.0.get_mut(known);
+        }
+        if self.0.len() == FIELDS_OF_A_PROBE || budget.fields == FIELDS_IN_ALL {
+            budget.is_exceeded = true;
+            return None;
+        }
+        budget.fields += 1;
+        self.0.push(Field::named(name));
+        self.0.last_mut()
     }
 
-    pub fn finish(self, on_exit: bool) -> impl Iterator<Item = FieldStats> {
-        self.0.into_iter().flat_map(move |mut field| {
-            let (nested, count, sampled) = (
-                std::mem::take(&mut field.nested),
-                field.looked_into,
-                field.looked_into < field.count,
-            );
-            // A path is there only when it ends in a leaf: `user` for `None`, but `user.name` for
-            // `Some(User { … })`.
-            let nested = nested
-                .into_iter()
-                .map(move |nested| Field { count, ..nested }.finish(on_exit, sampled));
-            [field.finish(on_exit, false)].into_iter().chain(nested)
-        })
+    /// Each field, followed by those inside it.
+    pub fn finish(self) -> Vec<FieldStats> {
+        let mut all = Vec::new();
+        for mut field in self.0 {
+            let nested = std::mem::take(&mut field.nested);
+            let looked_into = field.looked_into;
+            let sampled = looked_into < field.count;
+            all.push(field.finish());
+            for mut inner in nested {
+                // Some values lack the path, as `None` lacks `user.name`, and they count too.
+                inner.count = looked_into;
+                all.push(FieldStats {
+                    sampled,
+                    ..inner.finish()
+                });
+            }
+        }
+        all
     }
 }
 
 impl Field {
+    fn named(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
+    }
+
     #[inline]
     fn see(&mut self, json: Json<'_>, budget: &mut Budget) {
         let raw = json.raw();
-        match raw {
-            r#""""# | r#""\"\"""# | r#""b\"\"""# | r#""Some(\"\")""# | r#""[]""# | r#""{}""#
-            | "[]" | "{}" => self.empty += 1,
-            "null" | r#""None""# => self.none += 1,
-            "0" | "0.0" | "-0.0" | r#""0ns""# | r#""Some(0)""# => self.zero += 1,
-            _ => self.empty += u64::from(raw.starts_with(r#"{"len":0,"#) || raw == r#"{"len":0}"#),
-        }
         self.count += 1;
-        self.values.add(raw, || value::shown(json, SHOWN));
-        if self.count > NESTED_VALUES || budget.nested_bytes > NESTED_BYTES {
+        self.count_blank(Blank::of_json(json));
+        self.values.add(raw, || value::shown(json, VALUE_WIDTH));
+        if self.count > PARSED_VALUES || budget.parsed_bytes > PARSED_BYTES {
             return;
         }
         self.looked_into += 1;
-        if raw.contains('{') && !raw.starts_with(r#"{"len":"#) {
-            budget.nested_bytes += raw.len();
+        let may_have_fields = raw.contains('{') && !json.is_collection();
+        if may_have_fields {
+            budget.parsed_bytes += raw.len();
             self.see_inside(json, budget);
         }
     }
@@ -155,114 +174,71 @@ impl Field {
     /// Counts the named fields of a struct. Those of a collection's items would have a path each.
     fn see_inside(&mut self, json: Json<'_>, budget: &mut Budget) {
         each_leaf(&self.name, json, |path, leaf| {
-            if path == self.name || path[self.name.len()..].contains('[') {
+            let steps = &path[self.name.len()..];
+            if steps.is_empty() || steps.contains('[') {
                 return;
             }
-            let index = self
-                .nested
-                .iter()
-                .position(|field| field.name == path)
-                .unwrap_or(self.nested.len());
-            if index == self.nested.len()
-                && index < FIELDS_OF_A_PROBE
-                && budget.nested_fields < FIELDS_IN_ALL / 2
-            {
-                budget.nested_fields += 1;
-                self.nested.push(Field {
-                    name: path.into(),
-                    ..Field::default()
-                });
-            }
-            let Some(field) = self.nested.get_mut(index) else {
-                return;
+            let has_room = self.nested.len() < FIELDS_OF_A_PROBE
+                && budget.nested_fields < NESTED_FIELDS_IN_ALL;
+            let index = match self.nested.iter().position(|field| field.name == path) {
+                Some(known) => known,
+                None if has_room => {
+                    budget.nested_fields += 1;
+                    self.nested.push(Field::named(path));
+                    self.nested.len() - 1
+                }
+                None => return,
             };
-            match leaf {
-                "" | r#""""# | r#"b"""# | "[]" | "{}" => field.empty += 1,
-                "None" | "null" => field.none += 1,
-                "0" | "0.0" | "-0.0" | "0ns" => field.zero += 1,
-                _ => {}
-            }
-            field.values.add(leaf, || text::clip(leaf, SHOWN).into());
+            let field = &mut self.nested[index];
+            field.count_blank(Blank::of_leaf(leaf));
+            field.values.add(leaf, || clip(leaf, VALUE_WIDTH).into());
         });
     }
 
-    fn finish(self, on_exit: bool, sampled: bool) -> FieldStats {
-        let Self {
-            name,
-            count,
-            empty,
-            none,
-            zero,
-            values,
-            ..
-        } = self;
-        let distinct = (!values.overflowed).then_some(values.slots.len());
-        let shown = values.slots.into_iter().filter_map(|slot| {
-            Some(Common {
-                value: slot.shown?,
-                count: slot.seen,
-            })
-        });
-        // Among very many values, the ones that happen to be in the slots at the end are not
-        // common.
-        let mut common: Vec<_> = shown
-            .filter(|value| distinct.is_some() || value.count * 50 > count)
-            .collect();
-        common.sort_by_key(|value| std::cmp::Reverse(value.count));
-        common.truncate(COMMON);
+    #[inline]
+    fn count_blank(&mut self, blank: Option<Blank>) {
+        match blank {
+            Some(Blank::Empty) => self.empty += 1,
+            Some(Blank::None) => self.none += 1,
+            Some(Blank::Zero) => self.zero += 1,
+            None => {}
+        }
+    }
+
+    fn finish(self) -> FieldStats {
         FieldStats {
-            name,
-            on_exit,
-            count,
-            sampled,
-            empty,
-            none,
-            zero,
-            distinct,
-            common,
+            name: self.name,
+            on_exit: false,
+            count: self.count,
+            sampled: false,
+            empty: self.empty,
+            none: self.none,
+            zero: self.zero,
+            distinct: self.values.distinct(),
+            common: self.values.most_common(self.count),
         }
     }
 }
 
-/// The Misra–Gries summary: any value that makes up more than one in `SLOTS` is in it at the end.
-#[derive(Default)]
-struct Frequent {
-    hashes: Vec<u64>,
-    slots: Vec<Slot>,
-    overflowed: bool,
-}
-
-struct Slot {
-    weight: u64,
-    seen: u64,
-    shown: Option<String>,
-}
-
-impl Frequent {
+impl Blank {
+    /// Goes by the JSON text, in which `Debug` text is a string, so that nothing is unescaped.
     #[inline]
-    fn add(&mut self, raw: &str, shown: impl FnOnce() -> String) {
-        let hash = FxBuildHasher.hash_one(raw.as_bytes());
-        if let Some(index) = self.hashes.iter().position(|known| *known == hash) {
-            let slot = &mut self.slots[index];
-            (slot.weight, slot.seen) = (slot.weight + 1, slot.seen + 1);
-            // Most of a great many values pass through unrepeated, and are not worth putting into
-            // words.
-            if slot.shown.is_none() && slot.seen > 3 {
-                slot.shown = Some(shown());
-            }
-        } else if self.slots.len() < SLOTS {
-            self.hashes.push(hash);
-            self.slots.push(Slot {
-                weight: 1,
-                seen: 1,
-                shown: (!self.overflowed).then(shown),
-            });
-        } else {
-            self.overflowed = true;
-            self.slots.iter_mut().for_each(|slot| slot.weight -= 1);
-            let mut weights = self.slots.iter().map(|slot| slot.weight);
-            self.hashes.retain(|_| weights.next() != Some(0));
-            self.slots.retain(|slot| slot.weight > 0);
+    fn of_json(json: Json<'_>) -> Option<Self> {
+        match json.raw() {
+            r#""""# | r#""\"\"""# | r#""b\"\"""# | r#""Some(\"\")""# => Some(Self::Empty),
+            "[]" | "{}" | r#""[]""# | r#""{}""# => Some(Self::Empty),
+            "null" | r#""None""# => Some(Self::None),
+            "0" | "0.0" | "-0.0" | r#""0ns""# | r#""Some(0)""# => Some(Self::Zero),
+            _ => json.is_empty_collection().then_some(Self::Empty),
+        }
+    }
+
+    fn of_leaf(leaf: &str) -> Option<Self> {
+        match leaf {
+            "" | r#""""# | r#"b"""# | "[]" | "{}" => Some(Self::Empty),
+            "None" | "null" => Some(Self::None),
+            "0" | "0.0" | "-0.0" | "0ns" => Some(Self::Zero),
+            _ => None,
         }
     }
 }

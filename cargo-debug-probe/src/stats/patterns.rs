@@ -4,19 +4,23 @@
 //! `key`, and `CHAIN.try` with a `choice` and `ok`. Fallbacks between probed functions need no such
 //! help.
 
+mod citation;
 mod fallback;
 mod keys;
 
-use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+
 use serde::Serialize;
 
-use self::fallback::Fallbacks;
+pub use self::citation::Citation;
+use self::citation::{Citer, Locations};
+use self::fallback::{EventFallbacks, FunctionFallbacks};
 use self::keys::Keys;
 use crate::trace::read::Reading;
-use crate::trace::record::{Place, Record, Time};
+use crate::trace::record::{Exit, Record};
 
-#[derive(Debug, Serialize)]
-pub struct Finding {
+#[derive(Serialize)]
+pub struct PatternFinding {
     pub pattern: Pattern,
     /// The store, the chain of choices, or the function.
     pub subject: String,
@@ -24,10 +28,10 @@ pub struct Finding {
     pub count: u64,
     pub summary: String,
     /// The records of one occurrence, in time order.
-    pub events: Vec<Evidence>,
+    pub events: Vec<Citation>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Pattern {
     GhostData,
@@ -36,20 +40,8 @@ pub enum Pattern {
     FallbackMasking,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Evidence {
-    pub ts: Time,
-    pub event: String,
-    pub what: String,
-    pub at: Option<String>,
-    pub process: String,
-    pub thread: u64,
-    /// The record's own `file:line`.
-    pub log: String,
-}
-
 /// What an event does to a store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Write,
     Read,
@@ -68,143 +60,67 @@ impl Access {
     }
 }
 
-/// What the events of one name mean here, worked out once.
+/// The part that the events of one name play in a pattern.
 #[derive(Clone, Copy)]
-pub enum Role {
-    None,
+pub(super) enum EventRole {
     Access { store: usize, access: Access },
     Try { chain: usize },
 }
 
 #[derive(Default)]
-pub struct Patterns {
-    sites: Sites,
+pub(super) struct Patterns {
+    locations: Locations,
     keys: Keys,
-    fallbacks: Fallbacks,
+    event_fallbacks: EventFallbacks,
+    function_fallbacks: FunctionFallbacks,
 }
 
 impl Patterns {
-    pub fn role(&mut self, event: &str) -> Role {
-        match (Access::of(event), event.strip_suffix(".try")) {
-            (Some((store, access)), _) => Role::Access {
-                store: self.keys.store(store),
-                access,
-            },
-            (_, Some(chain)) => Role::Try {
-                chain: self.fallbacks.chain(chain),
-            },
-            _ => Role::None,
+    /// To be called once for each name. Most names play no part.
+    pub fn register(&mut self, event: &str) -> Option<EventRole> {
+        if let Some((store, access)) = Access::of(event) {
+            let store = self.keys.store(store);
+            return Some(EventRole::Access { store, access });
         }
+        let chain = self.event_fallbacks.add_chain(event.strip_suffix(".try")?);
+        Some(EventRole::Try { chain })
     }
 
-    #[inline]
-    pub fn event(&mut self, role: Role, record: &Record<'_>) {
+    pub fn see_event(&mut self, role: EventRole, record: &Record<'_>) {
+        let locations = &mut self.locations;
         match role {
-            Role::None => {}
-            Role::Access { store, access } => self.keys.see(store, access, record, &mut self.sites),
-            Role::Try { chain } => self.fallbacks.attempt(chain, record, &mut self.sites),
+            EventRole::Access { store, access } => self.keys.see(store, access, record, locations),
+            EventRole::Try { chain } => self.event_fallbacks.see(chain, record, locations),
         }
     }
 
-    /// Takes the end of a call to the function that will be `names[function]` at the finish.
+    /// `function` is an index into the names that [`Self::finish`] will be given.
     #[inline]
-    pub fn exit(&mut self, function: usize, record: &Record<'_>) {
-        self.fallbacks.exit(function, record, &mut self.sites);
+    pub fn see_exit(&mut self, function: usize, record: &Record<'_>, exit: Exit<'_>) {
+        self.function_fallbacks
+            .see(function, record, exit, &mut self.locations);
     }
 
-    pub fn limits(&self) -> [Option<String>; 2] {
-        self.keys.limits()
+    pub fn limits_reached(&self) -> Vec<String> {
+        self.keys.limits_reached()
     }
 
-    pub fn finish(self, names: &[&str], reading: &Reading) -> Vec<Finding> {
-        let witness = Witness {
-            sites: self.sites.all,
-            reading,
-        };
-        let mut findings = self.keys.finish(&witness);
-        findings.extend(self.fallbacks.finish(names, &witness));
-        findings.sort_by(|a, b| {
-            (a.pattern, b.count, &a.subject).cmp(&(b.pattern, a.count, &b.subject))
-        });
-        findings
-            .iter_mut()
-            .for_each(|finding| finding.events.sort_by_key(|event| event.ts));
+    /// By pattern, and then the most frequent first.
+    pub fn finish(self, names: &[&str], reading: &Reading) -> Vec<PatternFinding> {
+        let citer = Citer::new(self.locations, reading);
+        let mut findings = self.keys.finish(&citer);
+        findings.extend(self.function_fallbacks.finish(names, &citer));
+        findings.extend(self.event_fallbacks.finish(&citer));
+        findings.sort_by(|a, b| a.rank().cmp(&b.rank()));
+        for finding in &mut findings {
+            finding.events.sort_by_key(|event| event.ts);
+        }
         findings
     }
 }
 
-/// As much of a record as it takes to cite it.
-#[derive(Clone, Copy)]
-struct Seen {
-    ts: Time,
-    line: u64,
-    file: u32,
-    site: u32,
-    process: u32,
-    thread: u32,
-}
-
-impl Seen {
-    fn actor(self) -> (u32, u32) {
-        (self.process, self.thread)
-    }
-}
-
-#[derive(Default)]
-struct Sites {
-    ids: FxHashMap<Box<str>, u32>,
-    all: Vec<String>,
-}
-
-impl Sites {
-    const LIMIT: usize = 50_000;
-
-    fn seen(&mut self, record: &Record<'_>) -> Seen {
-        let site = record.at.and_then(|at| {
-            self.ids.get(at).copied().or_else(|| {
-                let id = Some(self.all.len()).filter(|&id| id < Self::LIMIT)? as u32;
-                self.all.push(at.into());
-                self.ids.insert(at.into(), id);
-                Some(id)
-            })
-        });
-        let Record {
-            ts,
-            place: Place { file, line },
-            process,
-            thread,
-            ..
-        } = *record;
-        Seen {
-            ts,
-            line,
-            file,
-            site: site.unwrap_or(u32::MAX),
-            process: process as u32,
-            thread: thread as u32,
-        }
-    }
-}
-
-/// Turns what was seen back into words.
-struct Witness<'r> {
-    sites: Vec<String>,
-    reading: &'r Reading,
-}
-
-impl Witness<'_> {
-    fn cite(&self, seen: Seen, event: impl Into<String>, what: impl Into<String>) -> Evidence {
-        Evidence {
-            ts: seen.ts,
-            event: event.into(),
-            what: what.into(),
-            at: self.sites.get(seen.site as usize).cloned(),
-            process: self.reading.processes[seen.process as usize].label(),
-            thread: seen.thread.into(),
-            log: self.reading.locate(Place {
-                file: seen.file,
-                line: seen.line,
-            }),
-        }
+impl PatternFinding {
+    fn rank(&self) -> (Pattern, Reverse<u64>, &str) {
+        (self.pattern, Reverse(self.count), &self.subject)
     }
 }

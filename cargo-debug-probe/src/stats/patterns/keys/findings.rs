@@ -2,139 +2,130 @@
 
 use std::cmp::Reverse;
 
-use super::{Key, State};
-use crate::stats::patterns::{Finding, Pattern, Witness};
+use super::history::History;
+use super::{Key, Stores};
+use crate::stats::patterns::citation::Citer;
+use crate::stats::patterns::{Pattern, PatternFinding};
 use crate::text::count;
 use crate::text::time::duration;
 
 /// How many keys a mismatch shows on each side.
 const EXAMPLES: usize = 3;
 
-pub(super) fn of(state: &State, witness: &Witness<'_>) -> Vec<Finding> {
-    let mut keys = vec![Vec::new(); state.stores.len()];
-    state
-        .keys
-        .iter()
-        .for_each(|key| keys[key.store as usize].push(key));
-    let stores = state.stores.iter().zip(&keys);
-    stores
-        .flat_map(|(store, keys)| {
-            [ghost, race, mismatch].map(|find| find(&store.name, keys, witness))
-        })
-        .flatten()
-        .collect()
+pub(super) fn of(stores: &Stores, citer: &Citer<'_>) -> Vec<PatternFinding> {
+    let mut keys_by_store = vec![Vec::new(); stores.all.len()];
+    for key in &stores.keys {
+        keys_by_store[key.store as usize].push(key);
+    }
+    let mut findings = Vec::new();
+    for (store, keys) in stores.all.iter().zip(&keys_by_store) {
+        findings.extend(ghost(&store.name, keys, citer));
+        findings.extend(race(&store.name, keys, citer));
+        findings.extend(mismatch(&store.name, keys, citer));
+    }
+    findings
 }
 
-fn ghost(store: &str, keys: &[&Key], witness: &Witness<'_>) -> Option<Finding> {
-    let ghosts = keys
-        .iter()
-        .filter_map(|key| Some((&key.text, key.trouble.as_ref()?.ghost.as_ref()?)));
-    let ghosts: Vec<_> = ghosts
-        .filter(|(_, ghost)| ghost.let_down || ghost.waiting.is_some())
-        .collect();
-    let (key, ghost) = ghosts.iter().min_by_key(|(_, ghost)| ghost.first[2].ts)?;
-    let ([written, cleared, read], times) = (ghost.first, count(ghost.reads as usize, "time"));
-    Some(Finding {
+/// Cites the key that was missed first.
+fn ghost(store: &str, keys: &[&Key], citer: &Citer<'_>) -> Option<PatternFinding> {
+    let ghosts = keys_with(keys, History::ghost);
+    let (key, ghost) = ghosts.iter().min_by_key(|(_, ghost)| ghost.read.ts)?;
+    let times = count(ghost.reads as usize, "time");
+    let others = likewise(ghosts.len() - 1);
+    Some(PatternFinding {
         pattern: Pattern::GhostData,
         subject: store.into(),
         count: ghosts.iter().map(|(_, ghost)| ghost.reads).sum(),
         summary: format!(
-            "`{key}` in `{store}` was written, cleared, and then looked for {times}{}",
-            others(ghosts.len())
+            "`{key}` in `{store}` was written, cleared, and then looked for {times}{others}"
         ),
         events: vec![
-            witness.cite(written, format!("{store}.write"), format!("writes `{key}`")),
-            witness.cite(cleared, format!("{store}.clear"), "clears it"),
-            witness.cite(read, format!("{store}.read"), "looks for it"),
+            citer.cite(
+                ghost.write,
+                &format!("{store}.write"),
+                &format!("writes `{key}`"),
+            ),
+            citer.cite(ghost.clear, &format!("{store}.clear"), "clears it"),
+            citer.cite(ghost.read, &format!("{store}.read"), "looks for it"),
         ],
     })
 }
 
-fn race(store: &str, keys: &[&Key], witness: &Witness<'_>) -> Option<Finding> {
-    let races: Vec<_> = keys
-        .iter()
-        .filter_map(|key| Some((&key.text, key.trouble.as_ref()?.race.as_ref()?)))
-        .collect();
+/// Cites the key that was overwritten most often.
+fn race(store: &str, keys: &[&Key], citer: &Citer<'_>) -> Option<PatternFinding> {
+    let races = keys_with(keys, History::race);
     let (key, race) = races.iter().min_by_key(|(_, race)| Reverse(race.times))?;
-    let [lost, winner] = race.first;
-    let other = if lost.process == winner.process {
+    let rival = if race.lost_write.thread.process == race.winning_write.thread.process {
         "thread"
     } else {
         "process"
     };
-    let rate = format!(
-        "{} in {}",
-        count(race.times as usize, "time"),
-        duration(race.last.since(lost.ts))
-    );
-    Some(Finding {
+    let times = count(race.times as usize, "time");
+    let period = duration(race.latest.since(race.lost_write.ts));
+    let others = likewise(races.len() - 1);
+    let event = format!("{store}.write");
+    Some(PatternFinding {
         pattern: Pattern::SingleSlotRace,
         subject: store.into(),
         count: races.iter().map(|(_, race)| race.times).sum(),
         summary: format!(
-            "`{key}` in `{store}` was overwritten by another {other} before anyone read it, {rate}{}",
-            others(races.len())
+            "`{key}` in `{store}` was overwritten by another {rival} before anyone read it, \
+             {times} in {period}{others}"
         ),
         events: vec![
-            witness.cite(lost, format!("{store}.write"), format!("writes `{key}`")),
-            witness.cite(winner, format!("{store}.write"), "overwrites it, unread"),
+            citer.cite(race.lost_write, &event, &format!("writes `{key}`")),
+            citer.cite(race.winning_write, &event, "overwrites it, unread"),
         ],
     })
 }
 
-fn mismatch(store: &str, keys: &[&Key], witness: &Witness<'_>) -> Option<Finding> {
-    let unwritten = keys
-        .iter()
-        .filter(|key| key.written.is_none() && !key.ever_found);
-    let unwritten: Vec<_> = unwritten
-        .filter_map(|key| Some((&key.text, key.trouble.as_ref()?.unwritten?)))
-        .collect();
-    let unread: Vec<_> = keys
-        .iter()
-        .filter(|key| !key.ever_read)
-        .filter_map(|key| Some((&key.text, key.written?)))
-        .collect();
-    let mut summary = format!(
-        "`{store}` was asked for {} that nobody wrote, such as `{}`",
-        count(unwritten.len(), "key"),
-        unwritten.first()?.0
-    );
-    if let Some((key, _)) = unread.first() {
-        summary += &format!(
-            "; it was given {} that nobody read, such as `{key}`",
-            count(unread.len(), "key")
-        );
+fn mismatch(store: &str, keys: &[&Key], citer: &Citer<'_>) -> Option<PatternFinding> {
+    let unwritten = keys_with(keys, History::reads_without_a_write);
+    let unread = keys_with(keys, History::write_without_a_read);
+
+    let (example, _) = unwritten.first()?;
+    let asked = count(unwritten.len(), "key");
+    let mut summary =
+        format!("`{store}` was asked for {asked} that nobody wrote, such as `{example}`");
+    if let Some((example, _)) = unread.first() {
+        let given = count(unread.len(), "key");
+        summary += &format!("; it was given {given} that nobody read, such as `{example}`");
     }
-    if witness.reading.incomplete().is_some() {
+    if citer.reading.incomplete().is_some() {
         summary += " (inconclusive: the write may be in the part of the log that is missing)";
     }
-    let reads = unwritten.iter().take(EXAMPLES).map(|(key, (seen, _))| {
-        witness.cite(
-            *seen,
-            format!("{store}.read"),
-            format!("looks for `{key}`, which nobody wrote"),
-        )
-    });
-    let writes = unread.iter().take(EXAMPLES).map(|(key, seen)| {
-        witness.cite(
-            *seen,
-            format!("{store}.write"),
-            format!("writes `{key}`, which nobody read"),
-        )
-    });
-    Some(Finding {
+
+    let mut events = Vec::new();
+    for (key, reads) in unwritten.iter().take(EXAMPLES) {
+        let what = format!("looks for `{key}`, which nobody wrote");
+        events.push(citer.cite(reads.first, &format!("{store}.read"), &what));
+    }
+    for &(key, write) in unread.iter().take(EXAMPLES) {
+        let what = format!("writes `{key}`, which nobody read");
+        events.push(citer.cite(*write, &format!("{store}.write"), &what));
+    }
+    Some(PatternFinding {
         pattern: Pattern::ProducerConsumerMismatch,
         subject: store.into(),
-        count: unwritten.iter().map(|(_, (_, reads))| reads).sum(),
+        count: unwritten.iter().map(|(_, reads)| reads.count).sum(),
         summary,
-        events: reads.chain(writes).collect(),
+        events,
     })
 }
 
-fn others(keys: usize) -> String {
-    if keys > 1 {
-        format!("; likewise {}", count(keys - 1, "other key"))
-    } else {
-        String::new()
+/// The text of each key that has a symptom, with the symptom.
+fn keys_with<'k, T>(
+    keys: &[&'k Key],
+    symptom: fn(&History) -> Option<&T>,
+) -> Vec<(&'k str, &'k T)> {
+    keys.iter()
+        .filter_map(|key| Some((&*key.text, symptom(&key.history)?)))
+        .collect()
+}
+
+fn likewise(other_keys: usize) -> String {
+    match other_keys {
+        0 => String::new(),
+        _ => format!("; likewise {}", count(other_keys, "other key")),
     }
 }
