@@ -1,25 +1,24 @@
 //! `verify`: show which probes fired, in which process, and which never did.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
 use super::Context;
 use crate::exit::Exit;
-use crate::host::files;
+use crate::host::console::Console;
 use crate::host::workspace::Workspace;
 use crate::hunt::claim::Finding;
 use crate::hunt::claims;
 use crate::instrument::inventory;
 use crate::logs::{Log, LogArgs};
 use crate::render::verify::Verified;
-use crate::runs::run::Flaw;
-use crate::source::sites::Site;
+use crate::text::glob::Glob;
 use crate::text::limit::Limit;
-use crate::trace::read::Reading;
-use crate::verify::coverage::Sightings;
-use crate::verify::flow::{Answer, Flow};
-use crate::verify::verdict::{Expectations, Verdict};
+use crate::verify::coverage::{Coverage, Sightings};
+use crate::verify::expectations::Expectations;
+use crate::verify::flow::Flow;
+use crate::verify::{self, CheckedFlow, Verification};
 
 /// Show which probes fired, in which process or test, and which never did
 #[derive(Debug, clap::Args)]
@@ -30,10 +29,10 @@ pub struct Args {
     log: LogArgs,
     /// Every probe that matches must have fired
     #[arg(long, value_name = "GLOB")]
-    expect: Vec<String>,
+    expect: Vec<Glob>,
     /// No probe that matches may have fired
     #[arg(long, value_name = "GLOB")]
-    never: Vec<String>,
+    never: Vec<Glob>,
     /// Every probe in the source must have fired
     #[arg(long)]
     all: bool,
@@ -48,112 +47,89 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = &context.console;
     let workspace = context.workspace_or_here()?;
-    let flow = args.flow.as_deref().map(read_flow).transpose()?;
+    let flow = args.flow.as_deref().map(Flow::read).transpose()?;
     let log = Log::find(&workspace, &args.log)?;
-    let paths: Vec<_> = log.files.iter().map(|file| file.path.clone()).collect();
     let sites = inventory::in_source(&workspace, &context.project)?;
     let ((sightings, checker), reading) = log.fold(
         Some(console),
         || (Sightings::default(), flow.as_ref().map(Flow::checker)),
         |(sightings, checker), record| {
             sightings.see(record);
-            checker.iter_mut().for_each(|checker| checker.see(record));
+            if let Some(checker) = checker {
+                checker.see(record);
+            }
         },
     )?;
 
-    let probes = sightings.against(&sites, &reading);
-    let wanted = Expectations {
+    let coverage = Coverage::of(&sites, &sightings, &reading);
+    let expectations = Expectations {
         expect: &args.expect,
         never: &args.never,
         all: args.all,
     };
-    let mut verdict = Verdict::of(&probes, &wanted, reading.incomplete().as_deref());
-    let flow = checker.map(|checker| checker.finish(&reading));
-    let flaw = flaw(&workspace, &log, &paths, &sites, &reading);
-    let no_evidence = flaw
-        .as_ref()
-        .map(|flaw| format!("{} is not evidence: {flaw}", log.label));
+    let verification = Verification {
+        log: log.label.clone(),
+        of_probes: expectations.judge(&coverage, reading.incomplete().as_deref()),
+        coverage,
+        flow: args.flow.zip(checker).map(|(file, checker)| CheckedFlow {
+            file: workspace.relative(&file),
+            verdict: checker.finish(&reading),
+        }),
+        flaw: verify::flaw(&workspace, &log, &sites, &reading),
+    };
+    let conclusion = verification.conclusion();
 
-    let gap = no_evidence
-        .clone()
-        .or_else(|| verdict.unknown.first().cloned());
-    let (fired, silent) = (verdict.fired.len(), verdict.silent.len());
-    let mut findings = vec![(
-        Finding::Probes {
-            fired,
-            silent,
-            unmet: verdict.unmet.clone(),
-        },
-        gap,
-    )];
-    if let Some((file, flow)) = args.flow.zip(flow.as_ref()) {
-        let file = workspace.relative(&file);
-        let open = (flow.answer == Answer::Inconclusive)
-            .then(|| format!("the log cannot show whether it follows {file}"));
-        let departed = flow.answer == Answer::Departed;
-        verdict
-            .unmet
-            .extend(departed.then(|| format!("the run departs from {file}")));
-        verdict.unknown.extend(open.clone());
-        findings.push((
-            Finding::Flow {
-                file,
-                departure: departed.then(|| flow.to_string()),
-            },
-            no_evidence.clone().or(open),
-        ));
-    }
-    if let Some(why) = no_evidence {
-        (verdict.unmet, verdict.unknown) = (Vec::new(), vec![why]);
-    }
-
-    let only_in_tests = probes
-        .iter()
-        .filter(|reach| reach.only_in_tests())
-        .map(|reach| reach.event.as_str())
-        .collect();
-    let (flow, limit) = (flow.as_ref(), args.limit);
-    console.emit(&Verified {
-        verdict: &verdict,
-        only_in_tests,
-        probes: &probes,
-        flow,
-        read: &reading,
-        limit,
-    });
-    for (finding, gap) in findings {
-        claims::record(console, &workspace, finding, &paths, gap);
-    }
-    console.hint(match flaw {
-        Some(flaw) => flaw.remedy(),
-        None if verdict.fired.is_empty() => "probe where the command starts, as with `cargo debug-probe add src`",
-        None => "read the run with `cargo debug-probe show`, or compare two with `cargo debug-probe diff GOOD BAD`",
-    });
-    Ok(verdict.exit())
+    console.emit(&Verified::new(
+        &verification,
+        &conclusion,
+        &reading,
+        args.limit,
+    ));
+    record_claims(console, &workspace, &verification, &verify::log_paths(&log));
+    console.hint(next_step(&verification));
+    Ok(conclusion.exit())
 }
 
-fn read_flow(path: &Path) -> Result<Flow> {
-    Flow::parse(&files::read_text(path)?)
-        .with_context(|| format!("cannot read the flow in `{}`", path.display()))
-}
-
-/// A stored run knows which probes it had. Of any other log, only the times can tell.
-fn flaw(
+fn record_claims(
+    console: &Console,
     workspace: &Workspace,
-    log: &Log,
-    paths: &[PathBuf],
-    sites: &[Site],
-    reading: &Reading,
-) -> Option<Flaw> {
-    let run = log.stored.as_ref().map(|stored| &stored.run);
-    run.and_then(|run| run.flaw()).or_else(|| {
-        let newer = match run.and_then(|run| run.setting.probes.as_ref()) {
-            Some(had) => sites
-                .iter()
-                .flat_map(Site::inventory)
-                .find(|probe| !had.contains(probe)),
-            None => inventory::newer_than(workspace, sites, reading.span()?.1.to_utc(), paths),
+    verification: &Verification,
+    logs: &[PathBuf],
+) {
+    let finding = Finding::Probes {
+        fired: verification.coverage.fired.len(),
+        silent: verification.coverage.silent.len(),
+        unmet: verification.of_probes.unmet.clone(),
+    };
+    claims::record(
+        console,
+        workspace,
+        finding,
+        logs,
+        verification.gap_in_probes(),
+    );
+    if let Some(flow) = &verification.flow {
+        let finding = Finding::Flow {
+            file: flow.file.clone(),
+            departure: flow.departure(),
         };
-        newer.map(Flaw::OlderThan)
-    })
+        claims::record(
+            console,
+            workspace,
+            finding,
+            logs,
+            verification.gap_in_flow(),
+        );
+    }
+}
+
+fn next_step(verification: &Verification) -> &'static str {
+    if let Some(flaw) = &verification.flaw {
+        flaw.remedy()
+    } else if verification.coverage.fired.is_empty() {
+        "probe where the command starts, as with `cargo debug-probe add src`"
+    } else {
+        "read the run with `cargo debug-probe show`, \
+         or compare two with `cargo debug-probe diff GOOD BAD`"
+    }
 }

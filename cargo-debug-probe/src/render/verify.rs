@@ -12,155 +12,173 @@ use crate::text::limit::Limit;
 use crate::text::style::{BAD, DIM, GOOD, WARN};
 use crate::text::{count, inert};
 use crate::trace::read::Reading;
-use crate::verify::coverage::{Arm, Reach};
-use crate::verify::flow;
-use crate::verify::verdict::Verdict;
+use crate::verify::coverage::{ArmKind, Groups, Reach, UntakenArm};
+use crate::verify::flow::FlowVerdict;
+use crate::verify::{Conclusion, Verification};
+
+/// A longer name pushes its own line to the right, and not the whole list.
+const WIDEST_NAME: usize = 56;
+/// More processes or tests than this are counted, and not named.
+const PLACES_NAMED: usize = 2;
 
 #[derive(Serialize)]
 pub struct Verified<'a> {
-    #[serde(flatten)]
-    pub verdict: &'a Verdict,
-    /// Fired in a test, and in no other process.
-    pub only_in_tests: BTreeSet<&'a str>,
-    pub probes: &'a [Reach],
-    pub flow: Option<&'a flow::Verdict>,
-    pub read: &'a Reading,
-    /// How many lines of each list people see; 0 for all.
+    fired: &'a BTreeSet<String>,
+    silent: &'a BTreeSet<String>,
+    unmet: &'a [String],
+    unknown: &'a [String],
+    only_in_tests: BTreeSet<&'a str>,
+    probes: &'a [Reach],
+    flow: Option<&'a FlowVerdict>,
+    read: &'a Reading,
     #[serde(skip)]
-    pub limit: Limit,
+    groups: Groups<'a>,
+    #[serde(skip)]
+    exit: Exit,
+    /// How many lines of each list people see.
+    #[serde(skip)]
+    limit: Limit,
 }
 
 impl Message for Verified<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        let (fired, silent): (Vec<_>, Vec<_>) = self.probes.iter().partition(|reach| reach.fired());
-        let program_ran = fired.iter().any(|reach| !reach.only_in_tests());
-        let (only_in_tests, fired): (Vec<_>, Vec<_>) = fired
-            .into_iter()
-            .partition(|r| program_ran && r.only_in_tests());
-        let width = self
-            .probes
-            .iter()
-            .map(|reach| reach.event.chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(56);
-        let line = |reach: &&Reach| {
-            let times = if reach.fired() {
-                format!("{}×", reach.count)
-            } else {
-                String::new()
-            };
-            let (event, at) = (inert(&reach.event), inert(&reach.at));
-            format!(
-                "{times:>7} {event:width$}  {DIM}{at}{DIM:#}{}",
-                inert(&places(reach))
-            )
-        };
-        self.list(out, GOOD, "fired", fired.iter().map(line))?;
-        self.list(
-            out,
-            WARN,
-            "reached only by tests, never by the real program",
-            only_in_tests.iter().map(line),
-        )?;
-        self.list(out, WARN, "silent", silent.iter().map(line))?;
-        let arms: Vec<_> = self
-            .probes
-            .iter()
-            .flat_map(|reach| &reach.never_taken)
-            .collect();
-        self.list(
-            out,
-            WARN,
-            "arms never taken, in functions that ran",
-            arms.into_iter().map(arm),
-        )?;
-        if !program_ran && !fired.is_empty() {
+        let groups = &self.groups;
+        self.write_probes(out, GOOD, "fired", &groups.fired)?;
+        let title = "reached only by tests, never by the real program";
+        self.write_probes(out, WARN, title, &groups.missed_by_the_program)?;
+        self.write_probes(out, WARN, "silent", &groups.silent)?;
+
+        let arms = self.probes.iter().flat_map(|probe| &probe.never_taken);
+        let lines: Vec<_> = arms.map(arm_line).collect();
+        self.write_list(out, WARN, "arms never taken, in functions that ran", &lines)?;
+        if groups.only_tests_ran {
             writeln!(
                 out,
-                "{WARN}note{WARN:#}: only tests reached these probes; the real binary never did in this run"
+                "{WARN}note{WARN:#}: only tests reached these probes; \
+                 the real binary never did in this run"
             )?;
         }
         if let Some(flow) = self.flow {
             write!(out, "{flow}")?;
         }
-        self.conclusion(out)
+        self.write_conclusion(out)
     }
 }
 
-impl Verified<'_> {
-    fn list(
+impl<'a> Verified<'a> {
+    pub fn new(
+        verification: &'a Verification,
+        conclusion: &'a Conclusion,
+        read: &'a Reading,
+        limit: Limit,
+    ) -> Self {
+        let coverage = &verification.coverage;
+        Self {
+            fired: &coverage.fired,
+            silent: &coverage.silent,
+            unmet: &conclusion.unmet,
+            unknown: &conclusion.unknown,
+            only_in_tests: coverage.only_in_tests(),
+            probes: &coverage.probes,
+            flow: verification.flow.as_ref().map(|flow| &flow.verdict),
+            read,
+            groups: coverage.groups(),
+            exit: conclusion.exit(),
+            limit,
+        }
+    }
+
+    fn write_probes(
         &self,
         out: &mut String,
         style: Style,
         title: &str,
-        lines: impl ExactSizeIterator<Item = String>,
+        probes: &[&Reach],
     ) -> fmt::Result {
-        let all = lines.len();
-        let shown = self.limit.shown(all);
-        if all > 0 {
-            writeln!(out, "{style}{title}{style:#} ({all})")?;
+        // All the lists share one width, so that they line up.
+        let name_widths = self.probes.iter().map(|probe| probe.event.chars().count());
+        let width = name_widths.max().unwrap_or(0).min(WIDEST_NAME);
+        let lines: Vec<_> = probes
+            .iter()
+            .map(|probe| probe_line(probe, width))
+            .collect();
+        self.write_list(out, style, title, &lines)
+    }
+
+    fn write_list(
+        &self,
+        out: &mut String,
+        style: Style,
+        title: &str,
+        lines: &[String],
+    ) -> fmt::Result {
+        if !lines.is_empty() {
+            writeln!(out, "{style}{title}{style:#} ({})", lines.len())?;
         }
-        lines
-            .take(shown)
-            .try_for_each(|line| writeln!(out, "{line}"))?;
-        if shown < all {
+        for line in lines.iter().take(self.limit.most()) {
+            writeln!(out, "{line}")?;
+        }
+        let hidden = self.limit.hidden(lines.len());
+        if hidden > 0 {
             writeln!(
                 out,
-                "        {DIM}… and {} more; `--limit 0` lists all{DIM:#}",
-                all - shown
+                "        {DIM}… and {hidden} more; `--limit 0` lists all{DIM:#}"
             )?;
         }
         Ok(())
     }
 
-    fn conclusion(&self, out: &mut String) -> fmt::Result {
-        for unmet in &self.verdict.unmet {
+    fn write_conclusion(&self, out: &mut String) -> fmt::Result {
+        for unmet in self.unmet {
             writeln!(out, "{BAD}not verified{BAD:#}: {}", inert(unmet))?;
         }
-        for unknown in &self.verdict.unknown {
+        for unknown in self.unknown {
             writeln!(out, "{WARN}inconclusive{WARN:#}: {}", inert(unknown))?;
         }
-        if self.verdict.exit() == Exit::Yes {
-            let fired = self.probes.iter().filter(|reach| reach.fired()).count();
-            writeln!(
-                out,
-                "{GOOD}verified{GOOD:#}: {fired} of {} fired",
-                count(self.probes.len(), "probe")
-            )?;
+        if self.exit == Exit::Yes {
+            let fired = self.probes.len() - self.groups.silent.len();
+            let all = count(self.probes.len(), "probe");
+            writeln!(out, "{GOOD}verified{GOOD:#}: {fired} of {all} fired")?;
         }
         Ok(())
     }
 }
 
-fn places(reach: &Reach) -> String {
-    let few = |counts: &BTreeMap<String, u64>, noun, prefix| match counts.len() {
-        ..=2 => counts
-            .keys()
-            .map(|name| format!("{prefix}{name}"))
-            .collect(),
-        many => vec![count(many, noun)],
-    };
-    let places = [
-        few(&reach.processes, "process", ""),
-        few(&reach.tests, "test", "test "),
-    ]
-    .concat();
-    if places.is_empty() {
-        String::new()
+fn probe_line(probe: &Reach, width: usize) -> String {
+    let times = if probe.fired() {
+        format!("{}×", probe.count)
     } else {
-        format!("  in {}", places.join(", "))
+        String::new()
+    };
+    let name = inert(&probe.event);
+    let mut line = format!("{times:>7} {name:width$}  {DIM}{}{DIM:#}", inert(&probe.at));
+    let mut fired_in = places(&probe.processes, "process", "");
+    fired_in.extend(places(&probe.tests, "test", "test "));
+    if !fired_in.is_empty() {
+        line += &format!("  in {}", inert(&fired_in.join(", ")));
     }
+    line
 }
 
-fn arm(arm: &Arm) -> String {
-    let (cond, name) = (inert(&arm.cond), inert(&arm.arm));
-    let what = match arm.decision {
-        "if" => format!("`{cond}` was never {}", arm.arm == "then"),
-        "try" => format!("`?` on `{cond}` never returned early"),
-        "let_else" if arm.arm == "else" => format!("`{cond}` always matched"),
-        "let_else" => format!("`{cond}` never matched"),
-        _ => format!("`{cond}` never matched `{name}`"),
+/// A few names, each after the prefix, or else how many there are.
+fn places(counts: &BTreeMap<String, u64>, noun: &str, prefix: &str) -> Vec<String> {
+    if counts.len() > PLACES_NAMED {
+        return vec![count(counts.len(), noun)];
+    }
+    counts
+        .keys()
+        .map(|name| format!("{prefix}{name}"))
+        .collect()
+}
+
+fn arm_line(arm: &UntakenArm) -> String {
+    let tested = inert(&arm.cond);
+    let what = match arm.kind {
+        ArmKind::If(value) => format!("`{tested}` was never {value}"),
+        ArmKind::EarlyReturn => format!("`?` on `{tested}` never returned early"),
+        ArmKind::LetElse => format!("`{tested}` always matched"),
+        ArmKind::LetMatched => format!("`{tested}` never matched"),
+        ArmKind::Match => format!("`{tested}` never matched `{}`", inert(&arm.arm)),
     };
     format!("        {DIM}{}{DIM:#}  {what}", inert(&arm.at))
 }

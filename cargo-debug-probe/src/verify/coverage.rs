@@ -1,29 +1,30 @@
 //! Which of the source's probes a run reached, and from where.
 
+mod matching;
+mod sightings;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::source::sites::Site;
-use crate::text::name::last_segment;
+use self::matching::Matcher;
+use self::sightings::Sighting;
+pub use self::sightings::Sightings;
+use crate::source::sites::{Decision, Site as SourceProbe};
 use crate::trace::read::Reading;
-use crate::trace::record::{Kind, Record};
+use crate::trace::site::{Role, Site};
 
-/// What a run's records say, gathered in one pass, by event name and then by `path:line`.
-#[derive(Default)]
-pub struct Sightings(FxHashMap<String, FxHashMap<String, Sighting>>);
-
-#[derive(Default)]
-struct Sighting {
-    /// By process, then by test; no test is the empty name.
-    counts: FxHashMap<usize, FxHashMap<String, u64>>,
-    /// Each decision's id, with the index of an arm that ran.
-    arms: BTreeSet<(u64, u64)>,
+pub struct Coverage {
+    /// The source's probes in order, then the events that belong to none of them.
+    pub probes: Vec<Reach>,
+    /// A name counts as fired if any probe of that name did, since `cfg` may leave its twin out of
+    /// the build.
+    pub fired: BTreeSet<String>,
+    pub silent: BTreeSet<String>,
 }
 
 /// One probe, and what the run did with it.
-#[derive(Debug, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Reach {
     pub event: String,
     /// `path:line`
@@ -36,15 +37,109 @@ pub struct Reach {
     /// How often in each test, or in a test binary where the test is not known.
     pub tests: BTreeMap<String, u64>,
     /// Of a function that ran.
-    pub never_taken: Vec<Arm>,
+    pub never_taken: Vec<UntakenArm>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Arm {
+#[derive(Serialize)]
+pub struct UntakenArm {
     pub at: String,
-    pub decision: &'static str,
+    decision: &'static str,
     pub cond: String,
     pub arm: String,
+    #[serde(skip)]
+    pub kind: ArmKind,
+}
+
+#[derive(Clone, Copy)]
+pub enum ArmKind {
+    /// The arm of an `if` that runs when the condition has this value.
+    If(bool),
+    /// The early return of a `?`.
+    EarlyReturn,
+    LetMatched,
+    LetElse,
+    Match,
+}
+
+/// The probes, in the lists that `verify` prints.
+#[derive(Default)]
+pub struct Groups<'a> {
+    pub fired: Vec<&'a Reach>,
+    /// Empty unless the real program ran, since only then does it say something of a probe.
+    pub missed_by_the_program: Vec<&'a Reach>,
+    pub silent: Vec<&'a Reach>,
+    pub only_tests_ran: bool,
+}
+
+/// What the log holds of one site.
+type Logged<'a> = (Site<'a>, &'a Sighting);
+
+impl Coverage {
+    pub fn of(source: &[SourceProbe], sightings: &Sightings, reading: &Reading) -> Self {
+        let matcher = Matcher::new(source);
+        let mut logged_by_probe = vec![Vec::new(); source.len()];
+        // In the order of their names and places.
+        let mut not_in_source = BTreeMap::new();
+        for (site, sighting) in sightings.0.iter() {
+            if let Some(probe) = matcher.probe_of(site) {
+                logged_by_probe[probe].push((site, sighting));
+            } else if !sighting.by_process.is_empty() {
+                let name = site.id.name;
+                let at = site.at.unwrap_or_default();
+                let reach = not_in_source.entry((name, at)).or_insert_with(|| Reach {
+                    event: name.into(),
+                    at: at.into(),
+                    ..Reach::default()
+                });
+                reach.add(sighting, reading);
+            }
+        }
+        let mut probes = Vec::new();
+        for (probe, logged) in source.iter().zip(&logged_by_probe) {
+            probes.push(Reach::of(probe, logged, reading));
+        }
+        probes.extend(not_in_source.into_values());
+
+        let mut fired = BTreeSet::new();
+        let mut silent = BTreeSet::new();
+        for probe in &probes {
+            if probe.fired() {
+                fired.insert(probe.event.clone());
+            } else {
+                silent.insert(probe.event.clone());
+            }
+        }
+        silent.retain(|name| !fired.contains(name));
+        Self {
+            probes,
+            fired,
+            silent,
+        }
+    }
+
+    /// The names of the probes that fired in a test, and in no other process.
+    pub fn only_in_tests(&self) -> BTreeSet<&str> {
+        let probes = self.probes.iter().filter(|probe| probe.only_in_tests());
+        probes.map(|probe| probe.event.as_str()).collect()
+    }
+
+    pub fn groups(&self) -> Groups<'_> {
+        let program_ran = self.probes.iter().any(|probe| !probe.processes.is_empty());
+        let mut groups = Groups {
+            only_tests_ran: !program_ran && !self.fired.is_empty(),
+            ..Groups::default()
+        };
+        for probe in &self.probes {
+            if !probe.fired() {
+                groups.silent.push(probe);
+            } else if program_ran && probe.only_in_tests() {
+                groups.missed_by_the_program.push(probe);
+            } else {
+                groups.fired.push(probe);
+            }
+        }
+        groups
+    }
 }
 
 impl Reach {
@@ -52,157 +147,82 @@ impl Reach {
         self.count > 0
     }
 
-    pub fn only_in_tests(&self) -> bool {
+    fn only_in_tests(&self) -> bool {
         self.fired() && self.processes.is_empty()
     }
 
-    fn new(event: &str, at: String, in_source: bool) -> Self {
-        let (processes, tests) = Default::default();
-        Self {
-            event: event.into(),
-            at,
-            in_source,
-            count: 0,
-            processes,
-            tests,
-            never_taken: Vec::new(),
+    fn of(probe: &SourceProbe, logged: &[Logged<'_>], reading: &Reading) -> Self {
+        // The log's name is the one that the other commands know. A probe that is compiled into
+        // several crates has several, and gets the first in the alphabet.
+        let logged_name = logged.iter().map(|(site, _)| site.id.name).min();
+        let mut reach = Self {
+            event: logged_name.unwrap_or(probe.name()).into(),
+            at: format!("{}:{}", probe.path, probe.line),
+            in_source: true,
+            ..Self::default()
+        };
+        for (_, sighting) in logged {
+            reach.add(sighting, reading);
         }
+        if reach.fired() {
+            reach.never_taken = untaken_arms(probe, logged);
+        }
+        reach
     }
 
     fn add(&mut self, sighting: &Sighting, reading: &Reading) {
-        for (&process, by_test) in &sighting.counts {
-            let Some(process) = reading.processes.get(process) else {
-                continue;
-            };
-            for (test, count) in by_test {
-                let place = match (test.as_str(), process.test) {
-                    ("", false) => self.processes.entry(process.name().into()),
-                    ("", true) => self.tests.entry(process.name().into()),
-                    _ => self.tests.entry(test.clone()),
+        for (&process, counts) in &sighting.by_process {
+            let process = &reading.processes[process];
+            if counts.in_no_test > 0 {
+                let by_name = if process.test {
+                    &mut self.tests
+                } else {
+                    &mut self.processes
                 };
-                *place.or_default() += count;
+                *by_name.entry(process.name().into()).or_default() += counts.in_no_test;
+                self.count += counts.in_no_test;
+            }
+            for (test, count) in &counts.by_test {
+                *self.tests.entry(test.clone()).or_default() += count;
                 self.count += count;
             }
         }
     }
 }
 
-impl Sightings {
-    pub fn see(&mut self, record: &Record<'_>) {
-        if record.kind() == Kind::Exit {
-            return;
-        }
-        let sighting = slot(
-            slot(&mut self.0, record.event),
-            record.at.unwrap_or_default(),
-        );
-        if record.kind() == Kind::Branch {
-            let number = |key| record.data().get(key)?.as_u64();
-            sighting.arms.extend(number("id").zip(number("index")));
-        } else {
-            *slot(
-                sighting.counts.entry(record.process).or_default(),
-                record.test.unwrap_or_default(),
-            ) += 1;
-        }
-    }
-
-    /// Every site in order, then the events that belong to none.
-    pub fn against(&self, sites: &[Site], reading: &Reading) -> Vec<Reach> {
-        let mut by_last_segment = FxHashMap::<&str, Vec<usize>>::default();
-        for (index, site) in sites.iter().enumerate() {
-            by_last_segment
-                .entry(last_segment(site.name()))
-                .or_default()
-                .push(index);
-        }
-        let mut reaches: Vec<_> = sites
-            .iter()
-            .map(|site| Reach::new(site.name(), format!("{}:{}", site.path, site.line), true))
-            .collect();
-        let mut taken = vec![BTreeSet::new(); sites.len()];
-        let mut strangers = BTreeMap::new();
-        for (event, places) in &self.0 {
-            let candidates = by_last_segment
-                .get(last_segment(event))
-                .map_or(&[][..], Vec::as_slice);
-            for (at, sighting) in places {
-                let closeness = |&index: &usize| Some((distance(&sites[index], event, at)?, index));
-                if let Some((_, index)) = candidates.iter().filter_map(closeness).min() {
-                    let reach = &mut reaches[index];
-                    if !reach.fired() || *event < reach.event {
-                        reach.event.clone_from(event);
-                    }
-                    reach.add(sighting, reading);
-                    taken[index].extend(&sighting.arms);
-                } else if !sighting.counts.is_empty() {
-                    strangers
-                        .entry((event, at))
-                        .or_insert(Reach::new(event, at.clone(), false))
-                        .add(sighting, reading);
-                }
+fn untaken_arms(probe: &SourceProbe, logged: &[Logged<'_>]) -> Vec<UntakenArm> {
+    let was_taken = |decision: u64, arm: u64| {
+        logged.iter().any(|(site, sighting)| {
+            site.id.role == Role::Decision(Some(decision)) && sighting.arms.contains(&arm)
+        })
+    };
+    let mut untaken = Vec::new();
+    for (id, decision) in (0..).zip(&probe.decisions) {
+        for (index, arm) in (0..).zip(&decision.arms) {
+            if !was_taken(id, index) {
+                untaken.push(UntakenArm {
+                    at: format!("{}:{}", probe.path, decision.line),
+                    decision: decision.kind,
+                    cond: decision.cond.clone(),
+                    arm: arm.clone(),
+                    kind: ArmKind::of(decision, arm),
+                });
             }
         }
-        for ((reach, site), taken) in reaches
-            .iter_mut()
-            .zip(sites)
-            .zip(&taken)
-            .filter(|((r, _), _)| r.fired())
-        {
-            reach.never_taken = never_taken(site, taken);
-        }
-        reaches.extend(strangers.into_values());
-        reaches
     }
+    untaken
 }
 
-/// Looks a name up without allocating, except the first time.
-fn slot<'a, T: Default>(map: &'a mut FxHashMap<String, T>, name: &str) -> &'a mut T {
-    if !map.contains_key(name) {
-        map.insert(name.into(), T::default());
-    }
-    map.get_mut(name).expect("the entry was just made")
-}
-
-/// How far a record is from being this site's; `None` if it cannot be.
-///
-/// Lines move, and several probes can share a name. An `impl` for a type alias runs under another
-/// name than it reads.
-fn distance(site: &Site, event: &str, at: &str) -> Option<(bool, bool, usize, usize)> {
-    let (file, line) = at
-        .rsplit_once(':')
-        .and_then(|(f, l)| Some((f, l.parse().ok()?)))
-        .unwrap_or((at, 0));
-    let same_file = file.ends_with(&site.path);
-    let same_name = site.names.iter().any(|name| name == event);
-    let outside = site
-        .lines
-        .start()
-        .saturating_sub(line)
-        .max(line.saturating_sub(*site.lines.end()));
-    (same_name || same_file && outside == 0).then_some((
-        !same_name,
-        !same_file,
-        outside,
-        site.line.abs_diff(line),
-    ))
-}
-
-fn never_taken(site: &Site, taken: &BTreeSet<(u64, u64)>) -> Vec<Arm> {
-    let mut arms = Vec::new();
-    for (id, decision) in (0..).zip(&site.decisions) {
-        for (_, arm) in (0..)
-            .zip(&decision.arms)
-            .filter(|(index, _)| !taken.contains(&(id, *index)))
-        {
-            let at = format!("{}:{}", site.path, decision.line);
-            arms.push(Arm {
-                at,
-                decision: decision.kind,
-                cond: decision.cond.clone(),
-                arm: arm.clone(),
-            });
+impl ArmKind {
+    /// Reads the words that the log format has for decisions and arms.
+    fn of(decision: &Decision, arm: &str) -> Self {
+        match (decision.kind, arm) {
+            ("if", "then") => Self::If(true),
+            ("if", _) => Self::If(false),
+            ("try", _) => Self::EarlyReturn,
+            ("let_else", "else") => Self::LetElse,
+            ("let_else", _) => Self::LetMatched,
+            _ => Self::Match,
         }
     }
-    arms
 }

@@ -11,36 +11,46 @@
 mod check;
 mod parse;
 mod verdict;
+mod walk;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
 
 pub use self::check::Checker;
-pub use self::verdict::{Answer, Verdict};
+pub use self::verdict::{FlowAnswer, FlowVerdict};
+use crate::host::files;
 use crate::text::glob::Glob;
 use crate::trace::condition::Condition;
 
-#[derive(Debug)]
 pub struct Flow {
     /// In the file's order.
     rules: Vec<Rule>,
 }
 
 /// One line.
-#[derive(Debug)]
 struct Rule {
     line: usize,
     text: String,
     /// Whether it takes its turn in the sequence, or is about the whole run.
-    ordered: bool,
+    is_ordered: bool,
     event: Glob,
     stage: Stage,
     conditions: Vec<Condition>,
     /// Whether it is about a return, and may need what the call was given.
     reads_arguments: bool,
-    at_least: u64,
-    at_most: Option<u64>,
+    count: Count,
+}
+
+/// How often a line must happen.
+#[derive(Clone, Copy)]
+struct Count {
+    least: u64,
+    most: Option<u64>,
 }
 
 /// Which record of a call a line stands for. An event has only one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     Start,
     Return,
@@ -48,6 +58,11 @@ enum Stage {
 }
 
 impl Flow {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&files::read_text(path)?)
+            .with_context(|| format!("cannot read the flow in `{}`", path.display()))
+    }
+
     pub fn checker(&self) -> Checker<'_> {
         Checker::new(&self.rules)
     }
@@ -59,7 +74,7 @@ mod tests {
     use crate::trace::read::fold_text;
 
     /// Each word of `run` is an event, with a value for `n` after a `:`.
-    fn check(flow: &str, run: &str) -> Verdict {
+    fn check(flow: &str, run: &str) -> FlowVerdict {
         let line = |(ts, word): (usize, &str)| {
             let (event, n) = word.split_once(':').unwrap_or((word, "0"));
             let kind = if event == "CUT" { "truncated" } else { "event" };
@@ -73,7 +88,7 @@ mod tests {
         )
     }
 
-    fn check_log(flow: &str, log: &str) -> Verdict {
+    fn check_log(flow: &str, log: &str) -> FlowVerdict {
         let flow = Flow::parse(&flow.replace("; ", "\n")).unwrap();
         let (checker, reading) = fold_text(log, || flow.checker(), Checker::see);
         checker.finish(&reading)
@@ -82,7 +97,7 @@ mod tests {
     /// The flow's line, and the log's line where the run departs from it.
     fn departure(flow: &str, run: &str) -> (usize, Option<String>) {
         let verdict = check(flow, run);
-        assert_eq!(verdict.answer, Answer::Departed, "{flow}: {verdict}");
+        assert_eq!(verdict.answer, FlowAnswer::Departed, "{flow}: {verdict}");
         let departure = verdict.departure.unwrap();
         (departure.line, departure.found.map(|found| found.log))
     }
@@ -101,7 +116,7 @@ mod tests {
         ] {
             assert_eq!(
                 check(flow, "a x b:1 b:2 c b:3").answer,
-                Answer::Followed,
+                FlowAnswer::Followed,
                 "{flow}"
             );
         }
@@ -126,12 +141,18 @@ mod tests {
 
     #[test]
     fn a_truncated_log_decides_only_what_it_holds() {
-        assert_eq!(check("a; b", "a b CUT").answer, Answer::Followed);
-        assert_eq!(check("a; not x; b", "a b CUT").answer, Answer::Followed);
-        assert_eq!(check("a; b", "a CUT").answer, Answer::Inconclusive);
-        assert_eq!(check("a; never x", "a CUT").answer, Answer::Inconclusive);
-        assert_eq!(check("a once", "a CUT").answer, Answer::Inconclusive);
-        assert_eq!(check("a; b; never x", "a x CUT").answer, Answer::Departed);
+        assert_eq!(check("a; b", "a b CUT").answer, FlowAnswer::Followed);
+        assert_eq!(check("a; not x; b", "a b CUT").answer, FlowAnswer::Followed);
+        assert_eq!(check("a; b", "a CUT").answer, FlowAnswer::Inconclusive);
+        assert_eq!(
+            check("a; never x", "a CUT").answer,
+            FlowAnswer::Inconclusive
+        );
+        assert_eq!(check("a once", "a CUT").answer, FlowAnswer::Inconclusive);
+        assert_eq!(
+            check("a; b; never x", "a x CUT").answer,
+            FlowAnswer::Departed
+        );
     }
 
     #[test]
@@ -142,7 +163,7 @@ mod tests {
             {"ts":4,"event":"app::get","kind":"exit","pid":1,"thread":1,"call":1,"outcome":"ok","data":{"ret":"None","self":"S { outcome: Draw }"}}
             {"ts":1,"event":"set","pid":1,"thread":2,"data":{}}"#;
         let flow = "set; get once; get arm=else; get key=\"a b\" ret=None outcome=ok once";
-        assert_eq!(check_log(flow, log).answer, Answer::Followed);
+        assert_eq!(check_log(flow, log).answer, FlowAnswer::Followed);
         let wrong = check_log("get key='a b' ret=7", log).to_string();
         assert!(
             wrong.contains("ret is None, not ret=7") && wrong.contains("log:4"),
@@ -160,7 +181,7 @@ mod tests {
             ("a 3 to 2 times", "line 1: no count is"),
             ("# nothing", "expects nothing"),
         ] {
-            let error = Flow::parse(flow).unwrap_err().to_string();
+            let error = Flow::parse(flow).err().unwrap().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -7,9 +7,9 @@ use serde::Serialize;
 use crate::text::{count, inert};
 use crate::trace::record::Time;
 
-#[derive(Debug, Serialize)]
-pub struct Verdict {
-    pub answer: Answer,
+#[derive(Serialize)]
+pub struct FlowVerdict {
+    pub answer: FlowAnswer,
     /// How many lines of the flow were checked.
     pub lines: usize,
     /// Where the answer is inconclusive, this is the line that the log stops short of.
@@ -20,25 +20,25 @@ pub struct Verdict {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Answer {
+pub enum FlowAnswer {
     Followed,
     Departed,
     Inconclusive,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Departure {
     /// The line of the flow file, and its text.
     pub line: usize,
     pub expected: String,
     pub why: String,
-    pub found: Option<Found>,
+    pub found: Option<CitedRecord>,
     /// The last record that followed the flow.
-    pub after: Option<Found>,
+    pub after: Option<CitedRecord>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Found {
+#[derive(Serialize)]
+pub struct CitedRecord {
     pub event: String,
     /// The start of the record's data.
     pub data: String,
@@ -49,62 +49,40 @@ pub struct Found {
     pub log: String,
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for FlowVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "flow: ")?;
         match (&self.incomplete, &self.departure) {
-            (Some(why), Some(lack)) => writeln!(
-                f,
-                "flow: inconclusive at line {}: {}",
-                lack.line,
-                inert(why)
-            )?,
-            (Some(why), None) => writeln!(f, "flow: inconclusive: {}", inert(why))?,
-            (None, Some(departure)) => writeln!(
-                f,
-                "flow: the run departs from it at line {}",
-                departure.line
-            )?,
-            (None, None) => writeln!(
-                f,
-                "flow: the run follows it ({})",
-                count(self.lines, "line")
-            )?,
+            (Some(why), Some(Departure { line, .. })) => {
+                writeln!(f, "inconclusive at line {line}: {}", inert(why))?;
+            }
+            (Some(why), None) => writeln!(f, "inconclusive: {}", inert(why))?,
+            (None, Some(Departure { line, .. })) => {
+                writeln!(f, "the run departs from it at line {line}")?;
+            }
+            (None, None) => writeln!(f, "the run follows it ({})", count(self.lines, "line"))?,
         }
-        let Some(Departure {
-            expected,
-            why,
-            found,
-            after,
-            ..
-        }) = &self.departure
-        else {
+        let Some(departure) = &self.departure else {
             return Ok(());
         };
-        writeln!(
-            f,
-            "  expected: {}\n       but: {}",
-            inert(expected),
-            inert(why)
-        )?;
-        for (label, found) in [("record", found), ("after", after)] {
-            let Some(Found {
-                event,
-                data,
-                at,
-                process,
-                log,
-                ..
-            }) = found
-            else {
-                continue;
-            };
-            let at = at.as_ref().map(|at| format!("{at}, ")).unwrap_or_default();
-            writeln!(
-                f,
-                "{label:>10}: {}",
-                inert(&format!("{event} {data} ({at}{process}, {log})"))
-            )?;
+        writeln!(f, "  expected: {}", inert(&departure.expected))?;
+        writeln!(f, "       but: {}", inert(&departure.why))?;
+        if let Some(found) = &departure.found {
+            writeln!(f, "    record: {found}")?;
+        }
+        if let Some(after) = &departure.after {
+            writeln!(f, "     after: {after}")?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for CitedRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} (", inert(&self.event), inert(&self.data))?;
+        if let Some(at) = &self.at {
+            write!(f, "{}, ", inert(at))?;
+        }
+        write!(f, "{}, {})", inert(&self.process), inert(&self.log))
     }
 }

@@ -1,0 +1,84 @@
+//! Judges `--expect`, `--never` and `--all` by the probes that fired.
+
+use std::collections::BTreeSet;
+
+use super::Conclusion;
+use super::coverage::Coverage;
+use crate::text::glob::Glob;
+use crate::text::limit::Limit;
+use crate::text::name::nearest;
+
+const NAMES_LISTED: Limit = Limit::new(5);
+
+pub struct Expectations<'a> {
+    pub expect: &'a [Glob],
+    pub never: &'a [Glob],
+    pub all: bool,
+}
+
+impl Expectations<'_> {
+    /// `gap` says why a probe's silence proves nothing in this log.
+    pub fn judge(&self, coverage: &Coverage, gap: Option<&str>) -> Conclusion {
+        let mut conclusion = Conclusion::default();
+        for absence in self.absences(coverage) {
+            match gap {
+                Some(gap) => conclusion.unknown.push(format!("{absence}; but {gap}")),
+                None => conclusion.unmet.push(absence),
+            }
+        }
+
+        let source_is_known = coverage.probes.iter().any(|probe| probe.in_source);
+        for glob in self.never {
+            let fired = matching(glob, &coverage.fired);
+            if !fired.is_empty() {
+                let unmet = format!("expected never to fire, but fired: {}", listed(&fired));
+                conclusion.unmet.push(unmet);
+            } else if let Some(gap) = gap {
+                let unknown = format!("`{glob}` was not seen; but {gap}");
+                conclusion.unknown.push(unknown);
+            } else if source_is_known && matching(glob, &coverage.silent).is_empty() {
+                conclusion.unknown.push(no_match(glob, coverage));
+            }
+        }
+        conclusion
+    }
+
+    /// What should have fired and is not in the log, in sentences.
+    fn absences(&self, coverage: &Coverage) -> Vec<String> {
+        let mut absences = Vec::new();
+        if coverage.fired.is_empty() {
+            absences.push("no probe fired".to_owned());
+        }
+        let everything = self.all.then(|| Glob::new("*"));
+        for glob in self.expect.iter().chain(&everything) {
+            let silent = matching(glob, &coverage.silent);
+            if !silent.is_empty() {
+                absences.push(format!("expected to fire, but silent: {}", listed(&silent)));
+            } else if matching(glob, &coverage.fired).is_empty() {
+                absences.push(no_match(glob, coverage));
+            }
+        }
+        absences
+    }
+}
+
+fn matching<'n>(glob: &Glob, names: &'n BTreeSet<String>) -> Vec<&'n String> {
+    names.iter().filter(|name| glob.matches(name)).collect()
+}
+
+fn no_match(glob: &Glob, coverage: &Coverage) -> String {
+    let names = coverage.fired.iter().chain(&coverage.silent);
+    match nearest(&glob.to_string(), names).first() {
+        Some(near) => format!("no probe matches `{glob}`; did you mean `{near}`?"),
+        None => format!("no probe matches `{glob}`"),
+    }
+}
+
+fn listed(names: &[&String]) -> String {
+    let shown = names.iter().take(NAMES_LISTED.most());
+    let quoted: Vec<_> = shown.map(|name| format!("`{name}`")).collect();
+    match NAMES_LISTED.hidden(names.len()) {
+        0 => quoted.join(", "),
+        more => format!("{} and {more} more", quoted.join(", ")),
+    }
+}
