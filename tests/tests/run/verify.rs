@@ -82,6 +82,40 @@ fn verify_lists_what_fired_where_and_what_never_did() {
 }
 
 #[test]
+fn alternatives_in_a_glob_mean_the_same_to_add_verify_and_show() {
+    let project = shop("choices");
+    project
+        .probe(&["add", "{get,set}", "main", "--no-check"])
+        .success();
+    project.probe(&["run", "--", "cargo", "run"]).success();
+
+    let summary = project
+        .probe_json(&["verify", "--all", "--expect", "Db::{get,set}"])
+        .success()
+        .summary();
+    assert_eq!(
+        summary["fired"],
+        json!(["choices::Db::get", "choices::Db::set", "choices::main"])
+    );
+    project
+        .probe(&["verify", "--never", "{get,set}"])
+        .code(1)
+        .says("but fired: `choices::Db::get`, `choices::Db::set`");
+    project
+        .write("flow", "main\n{get,set} 3 times\n")
+        .probe(&["verify", "--flow", "flow"])
+        .success();
+
+    let matched = |flag: &str, glob: &str| {
+        let shown = project.probe_json(&["show", flag, glob]).success();
+        shown.summary()["matched"].clone()
+    };
+    assert_eq!(matched("--event", "Db::{get,set}"), 3);
+    assert_eq!(matched("--skip", "{get,set}"), 1);
+    assert_eq!(matched("--process", "{choices,other}"), 4);
+}
+
+#[test]
 fn a_run_that_could_not_have_fired_the_probes_is_not_evidence() {
     let project = shop("no_evidence");
     project.cargo(&["build"]).success();
