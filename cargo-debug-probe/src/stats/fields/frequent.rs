@@ -33,7 +33,7 @@ pub struct Frequent {
 }
 
 struct Slot {
-    /// Rises with each sighting, and falls for each value that finds no slot. At 0 the slot is free.
+    /// Rises with each sighting, and falls for each value that finds no slot. 0 frees the slot.
     weight: u64,
     seen: u64,
     text: Option<String>,

@@ -41,7 +41,7 @@ pub struct Walk<'f> {
     /// The first record since then to match a later rule than the one that is due.
     first_ahead: Option<Rc<Candidate>>,
     first_excess: Option<Excess>,
-    /// Set once a rule of the sequence has happened too often. There is no telling what is due then.
+    /// Set once a rule of the sequence has happened too often. Nothing is due after that.
     is_sequence_broken: bool,
 }
 
