@@ -152,3 +152,45 @@ fn writes_records(probe: &Probe) -> bool {
         Kind::Import | Kind::Helper => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(name: &str, status: Option<Status>) -> RunLine {
+        RunLine {
+            name: name.into(),
+            command: "cargo test".into(),
+            status,
+        }
+    }
+
+    #[test]
+    fn the_stage_follows_the_probes_and_the_runs_that_have_ended() {
+        let mut overview = Overview {
+            probes: BTreeMap::new(),
+            dependency: Vec::new(),
+            logs: Vec::new(),
+            runs: Vec::new(),
+            hook: HookState::NoGit,
+            clean: true,
+        };
+        assert_eq!(overview.stage(), Stage::NotBegun);
+        overview.clean = false;
+        assert_eq!(overview.stage(), Stage::NoProbes);
+        overview.probes.insert("src/lib.rs".into(), 1);
+        assert_eq!(overview.stage(), Stage::NotRun);
+        overview.runs.push(run("a", Some(Status::Exited(0))));
+        overview.runs.push(run("b", None));
+        assert_eq!(overview.stage(), Stage::Recorded);
+        overview.runs.push(run("c", Some(Status::Exited(1))));
+        overview.runs.push(run("d", Some(Status::Exited(0))));
+        assert_eq!(
+            overview.stage(),
+            Stage::Comparable {
+                good: "d",
+                bad: "c"
+            }
+        );
+    }
+}

@@ -34,7 +34,7 @@ pub enum Topic {
     ProjectCheck,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Passed,
@@ -235,4 +235,43 @@ pub(super) fn clean_runs_needed(claims: &[Claim], reproduction: &Run) -> u64 {
     let chance_of_passing = 1.0 - lowest_rate.max(LEAST_RATE);
     let runs = CHANCE_OF_MISSING.ln() / chance_of_passing.ln();
     (runs.ceil() as u64).clamp(2, MOST_RUNS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn passing(runs: u64) -> Attempt {
+        Attempt {
+            when: Utc::now(),
+            runs,
+            failed: false,
+            by: "c1".into(),
+        }
+    }
+
+    fn failing() -> Attempt {
+        Attempt {
+            failed: true,
+            ..passing(1)
+        }
+    }
+
+    fn state(attempts: &[Attempt], needed: u64) -> State {
+        judge_attempts(attempts, needed).0
+    }
+
+    #[test]
+    fn a_bug_that_always_showed_is_judged_by_the_last_attempt() {
+        assert_eq!(state(&[], 1), State::NotChecked);
+        assert_eq!(state(&[failing(), passing(1)], 1), State::Passed);
+        assert_eq!(state(&[passing(1), failing()], 1), State::Failed);
+    }
+
+    #[test]
+    fn an_intermittent_bug_needs_enough_runs_and_no_failure() {
+        assert_eq!(state(&[passing(29)], 30), State::NotChecked);
+        assert_eq!(state(&[passing(30), passing(1)], 30), State::Passed);
+        assert_eq!(state(&[failing(), passing(30)], 30), State::Failed);
+    }
 }

@@ -33,7 +33,7 @@ pub struct Excerpt<'t> {
 
 impl Excerpt<'_> {
     /// Whether there are more steps than an excerpt has room for.
-    pub fn is_of_long_trace(&self) -> bool {
+    pub fn is_partial(&self) -> bool {
         self.total > STEPS_QUOTED
     }
 }
@@ -133,7 +133,7 @@ mod tests {
     use super::*;
 
     /// A log of calls of `f`. A positive number starts the call of that number, and a negative one
-    /// ends it. Each is a call of `parent`, once that has begun.
+    /// ends it. Calls that start after `parent` are made by it.
     fn trace(calls: &[i64], parent: Option<u64>) -> Trace<'static> {
         let mut log = String::new();
         for (seq, call) in calls.iter().enumerate() {

@@ -27,7 +27,12 @@ pub const RULES: [Rule; 7] = [
     Rule {
         name: "home folder",
         category: Category::User,
-        pattern: r#"(?:/home/|/Users/|\\Users\\+)([^/\\\s"'\[][^/\\"'\n]*?)(?:[/\\"']|$|\s[^/\\]*$)"#,
+        pattern: concat!(
+            r"(?:/home/|/Users/|\\Users\\+)",
+            // A name may hold spaces, unless nothing after it shows that the path goes on.
+            r#"([^/\\\s"'\[][^/\\"'\n]*?)"#,
+            r#"(?:[/\\"']|$|\s[^/\\]*$)"#,
+        ),
         confirm: always,
     },
     Rule {

@@ -32,7 +32,7 @@ fn ordering(excerpt: &Excerpt<'_>, reading: &Reading) -> Option<String> {
         let thread = thread(record, reading);
         text += &format!("{millis:>9.3} ms  {thread}  {}\n", step(record));
     }
-    if excerpt.is_of_long_trace() {
+    if excerpt.is_partial() {
         text += &format!("(from step {} of {})\n", excerpt.skipped + 1, excerpt.total);
     }
     Some(text)
