@@ -1,10 +1,19 @@
 //! A set of trials: the plan made before the first run, every run, and what they show.
+//!
+//! `runner` carries out a `plan`, and `store` keeps the runs. Two arms are judged by `experiment`.
+//! With one command, `observe` turns each log into facts, `predicate` tests those against chance,
+//! and `rank` orders what is left. `summary` holds the answer for the user.
 
-pub mod build;
+mod build;
+mod by_result;
+mod command;
+mod derived;
 pub mod experiment;
 mod fact;
 pub mod fisher;
 mod observe;
+mod phrase;
+pub mod plan;
 mod predicate;
 pub mod rank;
 mod replay;
@@ -12,17 +21,18 @@ pub mod result;
 pub mod runner;
 mod stats;
 pub mod store;
+pub mod summary;
 mod values;
 mod vocabulary;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use self::experiment::{Conclusion, Design, Hypothesis, MOST_TRIALS};
-pub use self::observe::{Observations, Trace};
+use self::by_result::TrialResult;
+use self::experiment::Conclusion;
+use self::plan::{FIRST_ARM, Plan, SECOND_ARM};
 use self::rank::Ranking;
-use self::result::Rate;
-use self::result::{Experiment, Suspect};
+use self::result::{Experiment, Rate, Suspect};
 pub use self::stats::Tally;
 use crate::host::process::Status;
 
@@ -30,7 +40,7 @@ use crate::host::process::Status;
 const TOP_SUSPECTS: usize = 5;
 
 /// Nothing in it holds a credential: commands are redacted before they get here.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Trials {
     pub name: String,
     pub registered: DateTime<Utc>,
@@ -44,27 +54,7 @@ pub struct Trials {
     pub failing_run: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Plan {
-    /// One, or two with a hypothesis.
-    pub arms: Vec<Arm>,
-    pub hypothesis: Option<Hypothesis>,
-    /// The most that are run, in each arm.
-    pub trials: u64,
-    pub until_fail: bool,
-    /// The confidence, such as 0.95.
-    pub level: f64,
-    pub timeout_ms: u64,
-    pub reset: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Arm {
-    pub name: String,
-    pub command: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Trial {
     /// An index into the plan's arms.
     pub arm: usize,
@@ -74,30 +64,14 @@ pub struct Trial {
     pub dir: String,
 }
 
-impl Plan {
-    /// The arm of each run, without end.
-    pub fn order(&self) -> Box<dyn Iterator<Item = usize>> {
-        match &self.hypothesis {
-            Some(hypothesis) => Box::new(hypothesis.order()),
-            None => Box::new(std::iter::repeat(0)),
-        }
-    }
-
-    pub fn most_runs(&self) -> u64 {
-        self.trials * self.arms.len() as u64
-    }
-
-    fn design(&self) -> Option<Design<'_>> {
-        Some(Design {
-            hypothesis: self.hypothesis.as_ref()?,
-            trials: self.trials,
-            level: self.level,
-        })
+impl Trial {
+    fn result(&self) -> TrialResult {
+        TrialResult::of(self.status)
     }
 }
 
 impl Trials {
-    pub fn new(name: String, registered: DateTime<Utc>, plan: Plan) -> Self {
+    fn new(name: String, registered: DateTime<Utc>, plan: Plan) -> Self {
         Self {
             name,
             registered,
@@ -109,68 +83,39 @@ impl Trials {
         }
     }
 
-    /// Whether this could have been recorded. A file that was edited by hand may say anything.
-    pub fn is_consistent(&self) -> bool {
-        let Plan {
-            arms,
-            hypothesis,
-            trials,
-            level,
-            ..
-        } = &self.plan;
-        arms.len() == 1 + hypothesis.iter().count()
-            && (1..=MOST_TRIALS).contains(trials)
-            && (0.5..1.0).contains(level)
-            && self.runs.iter().all(|trial| trial.arm < arms.len())
-    }
-
-    /// Whether the plan's stopping rule is met.
-    pub fn is_complete(&self) -> bool {
-        match self.plan.design() {
-            Some(design) => design.stops_at([self.tally(0), self.tally(1)]),
-            None => {
-                self.runs.len() as u64 >= self.plan.trials
-                    || self.plan.until_fail && self.failures() > 0
-            }
+    /// Why the result is not conclusive, for the claim that records it.
+    pub fn gap(&self) -> Option<String> {
+        if self.is_complete() {
+            None
+        } else {
+            Some("the trials were interrupted".into())
         }
     }
 
-    pub fn failures(&self) -> usize {
-        self.runs
-            .iter()
-            .filter(|trial| !trial.status.success())
-            .count()
-    }
-
+    /// One for each arm.
     pub fn rates(&self) -> Vec<Rate> {
         let level = self.plan.level;
-        let rate = |(index, arm): (usize, &Arm)| {
-            let tally @ Tally { failures, trials } = self.tally(index);
-            let Arm { name, command } = arm.clone();
-            Rate {
-                name,
-                command,
-                failures,
-                trials,
+        let mut rates = Vec::new();
+        for (index, arm) in self.plan.arms.iter().enumerate() {
+            let tally = self.tally(index);
+            rates.push(Rate {
+                name: arm.name.clone(),
+                command: arm.command.clone(),
+                failures: tally.failures,
+                trials: tally.trials,
                 interval: tally.interval(level),
                 level,
-            }
-        };
-        self.plan.arms.iter().enumerate().map(rate).collect()
+            });
+        }
+        rates
     }
 
-    /// For an experiment.
-    pub fn conclusion(&self) -> Option<Conclusion> {
-        Some(self.plan.design()?.conclude([self.tally(0), self.tally(1)]))
-    }
-
-    /// The best few suspects.
     pub fn top_suspects(&self) -> Vec<Suspect> {
-        let suspects = self.ranking.iter().flat_map(|ranking| &ranking.suspects);
-        suspects
-            .take(TOP_SUSPECTS)
-            .map(|suspect| suspect.seen.clone())
-            .collect()
+        let Some(ranking) = &self.ranking else {
+            return Vec::new();
+        };
+        let top = ranking.suspects.iter().take(TOP_SUSPECTS);
+        top.map(|suspect| suspect.seen.clone()).collect()
     }
 
     /// `None` for trials of one command.
@@ -185,12 +130,42 @@ impl Trials {
         })
     }
 
-    fn tally(&self, arm: usize) -> Tally {
-        let runs = self.runs.iter().filter(|trial| trial.arm == arm);
-        let failures = runs.clone().filter(|trial| !trial.status.success()).count() as u64;
-        Tally {
-            failures,
-            trials: runs.count() as u64,
+    /// `None` for trials of one command.
+    fn conclusion(&self) -> Option<Conclusion> {
+        Some(self.plan.design()?.conclude(self.both_tallies()))
+    }
+
+    /// Whether this could have been recorded. A file that was edited by hand may say anything.
+    fn is_consistent(&self) -> bool {
+        let arms = self.plan.arms.len();
+        self.plan.is_runnable() && self.runs.iter().all(|trial| trial.arm < arms)
+    }
+
+    /// Whether the plan's stopping rule is met.
+    fn is_complete(&self) -> bool {
+        if let Some(design) = self.plan.design() {
+            return design.stops_at(self.both_tallies());
         }
+        let ran_them_all = self.runs.len() as u64 >= self.plan.trials;
+        ran_them_all || (self.plan.until_fail && self.failures() > 0)
+    }
+
+    /// In all arms together.
+    fn failures(&self) -> usize {
+        let failed = |trial: &&Trial| trial.result() == TrialResult::Failed;
+        self.runs.iter().filter(failed).count()
+    }
+
+    fn both_tallies(&self) -> [Tally; 2] {
+        [self.tally(FIRST_ARM), self.tally(SECOND_ARM)]
+    }
+
+    fn tally(&self, arm: usize) -> Tally {
+        let mut tally = Tally::default();
+        for trial in self.runs.iter().filter(|trial| trial.arm == arm) {
+            tally.trials += 1;
+            tally.failures += u64::from(trial.result() == TrialResult::Failed);
+        }
+        tally
     }
 }

@@ -8,7 +8,7 @@ use super::claim::{
     CitedLog, Claim, ClaimKind, ClaimRole, Class, Content, Evidence, Finding, Id, Origin,
 };
 use crate::prove::proof;
-use crate::trials::result::Verdict;
+use crate::trials::result::ExperimentVerdict;
 
 /// How a piece of evidence stands to the code as it is now.
 #[derive(PartialEq, Eq)]
@@ -129,11 +129,11 @@ fn missing(claim: &Claim, grounds: &[&Link]) -> Vec<String> {
 fn missing_from_finding(finding: &Finding) -> Option<&'static str> {
     match finding {
         Finding::Experiment(experiment) => match experiment.verdict {
-            Verdict::Supported => None,
-            Verdict::Contradicted => {
+            ExperimentVerdict::Supported => None,
+            ExperimentVerdict::Contradicted => {
                 Some("another hypothesis, since the experiment contradicts this one")
             }
-            Verdict::Inconclusive => Some("enough trials to settle it"),
+            ExperimentVerdict::Inconclusive => Some("enough trials to settle it"),
         },
         Finding::Proof(proof) if proof.verdict() != proof::ProofVerdict::Proven => {
             Some("a test that fails without the fix and passes with it")

@@ -1,18 +1,20 @@
 //! The plan of a set of trials, and its result.
 
-use std::fmt::{self, Write};
+use std::fmt::{self, Display, Write};
 
 use serde::Serialize;
 
 use crate::host::console::Message;
-use crate::host::process::Status;
-use crate::text::limit::Limit;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, WARN};
 use crate::text::{count, inert, percent};
 use crate::trials::experiment::{Advice, Conclusion, Hypothesis, MOST_TRIALS, POWER, Stop};
-use crate::trials::rank::{Finding, Ranking, Suspect};
-use crate::trials::result::{Rate, Verdict};
-use crate::trials::{Plan, Trials};
+use crate::trials::plan::Plan;
+use crate::trials::rank::{RankFinding, RankedSuspect, Ranking};
+use crate::trials::result::{ExperimentVerdict, Rate};
+use crate::trials::summary::{NextStep, Outlook, Summary};
+
+const TOOL: &str = "cargo debug-probe";
+const SMALLEST_P_VALUE_SHOWN: f64 = 0.001;
 
 /// What was written down before the first run.
 #[derive(Serialize)]
@@ -22,72 +24,40 @@ pub struct Registered<'a> {
     pub plan: &'a Plan,
 }
 
+/// A plan that is not run.
+#[derive(Serialize)]
+pub struct DryRun<'a>(pub Registered<'a>);
+
 impl Message for Registered<'_> {
     const REASON: &'static str = "plan";
 
     fn human(&self, out: &mut String) -> fmt::Result {
         let plan = self.plan;
-        let mut line =
-            |label: &str, text: &str| writeln!(out, "{BOLD}{label:<11}{BOLD:#} {}", inert(text));
         for arm in &plan.arms {
-            line(&format!("{}:", arm.name), &arm.command)?;
+            labelled(out, &arm.name, &arm.command)?;
         }
         if let Some(reset) = &plan.reset {
-            line("reset:", reset)?;
+            labelled(out, "reset", reset)?;
         }
-        let size = match &plan.hypothesis {
-            Some(Hypothesis {
-                stop: Stop::Fixed,
-                seed,
-                ..
-            }) => {
-                format!("{} in each arm, in the order of seed {seed}", plan.trials)
-            }
-            Some(Hypothesis {
-                stop: Stop::Early,
-                seed,
-                ..
-            }) => {
-                format!(
-                    "up to {} in each arm, with a look after each fifth, in the order of seed {seed}",
-                    plan.trials
-                )
-            }
-            None if plan.until_fail => format!("up to {}, until one fails", plan.trials),
-            None => plan.trials.to_string(),
-        };
-        line(
-            "trials:",
-            &format!("{size}; at most {} s each", plan.timeout_ms as f64 / 1e3),
-        )?;
-        if let Some(
-            hypothesis @ Hypothesis {
-                statement,
-                direction,
-                ..
-            },
-        ) = &plan.hypothesis
+        let seconds = plan.timeout_ms as f64 / 1e3;
+        let trials = format!("{}; at most {seconds} s each", size(plan));
+        labelled(out, "trials", &trials)?;
+
+        if let Some(hypothesis) = &plan.hypothesis
+            && let [first, second] = plan.arms.as_slice()
         {
-            let prediction = direction.prediction(&plan.arms[0].name, &plan.arms[1].name);
-            if *statement != prediction {
-                line("hypothesis:", statement)?;
+            let prediction = hypothesis.direction.prediction(&first.name, &second.name);
+            if hypothesis.statement != prediction {
+                labelled(out, "hypothesis", &hypothesis.statement)?;
             }
+            let margin = margin(hypothesis);
             let level = percent(plan.level);
-            line(
-                "prediction:",
-                &format!(
-                    "{prediction}{}, at {level} confidence",
-                    margin(hypothesis.min_effect)
-                ),
-            )?;
+            let prediction = format!("{prediction}{margin}, at {level} confidence");
+            labelled(out, "prediction", &prediction)?;
         }
         writeln!(out)
     }
 }
-
-/// A plan that is not run.
-#[derive(Serialize)]
-pub struct DryRun<'a>(pub Registered<'a>);
 
 impl Message for DryRun<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
@@ -96,337 +66,261 @@ impl Message for DryRun<'_> {
     }
 }
 
-#[derive(Serialize)]
-pub struct Summary<'a> {
-    #[serde(skip)]
-    trials: &'a Trials,
-    /// The folder that the runs' paths start from.
-    #[serde(skip)]
-    hunt: String,
-    name: &'a str,
-    /// The path of the file that lists every run.
-    record: String,
-    arms: Vec<Rate>,
-    timeouts: usize,
-    /// Whether the stopping rule was met.
-    complete: bool,
-    passing_run: Option<&'a str>,
-    failing_run: Option<&'a str>,
-    #[serde(flatten)]
-    ranking: Option<Ranking>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    more_suspects: Option<usize>,
-    #[serde(flatten)]
-    conclusion: Option<Conclusion>,
-}
-
-impl<'a> Summary<'a> {
-    pub fn new(trials: &'a Trials, hunt: String, record: String, limit: Limit) -> Self {
-        let mut ranking = trials.ranking.clone();
-        let more_suspects = ranking
-            .as_mut()
-            .map(|Ranking { suspects, .. }| suspects.drain(limit.shown(suspects.len())..).count());
-        Self {
-            trials,
-            hunt,
-            name: &trials.name,
-            record,
-            arms: trials.rates(),
-            timeouts: trials
-                .runs
-                .iter()
-                .filter(|trial| trial.status == Status::TimedOut)
-                .count(),
-            complete: trials.is_complete(),
-            passing_run: trials.passing_run.as_deref(),
-            failing_run: trials.failing_run.as_deref(),
-            ranking,
-            more_suspects,
-            conclusion: trials.conclusion(),
-        }
-    }
-
-    pub fn next_step(&self) -> String {
-        let tool = "cargo debug-probe";
-        let finding = self.ranking.as_ref().map(|ranking| ranking.finding);
-        match (self.conclusion, finding, self.passing_run, self.failing_run) {
-            (
-                Some(Conclusion {
-                    verdict: Verdict::Supported,
-                    ..
-                }),
-                ..,
-            ) => {
-                format!("write a regression test, then `{tool} prove -- COMMAND`")
-            }
-            (
-                Some(Conclusion {
-                    settled_by: Some(Advice { trials, min_effect }),
-                    ..
-                }),
-                ..,
-            ) => {
-                let margin = if min_effect > 0.0 {
-                    format!(" --min-effect {}", percent(min_effect))
-                } else {
-                    String::new()
-                };
-                format!("start a new experiment with `-n {trials}{margin}`")
-            }
-            (Some(_), ..) => format!("`{tool} trials -- COMMAND` ranks other suspects"),
-            (_, _, None, Some(_))
-                if self.timeouts == self.trials.runs.len() && self.timeouts > 1 =>
-            {
-                "every run timed out: if the command is only slow, raise `--timeout`".into()
-            }
-            (_, Some(Finding::NoProbes), ..) => {
-                format!("`{tool} add SELECTOR` inserts probes; then run the trials again")
-            }
-            (_, Some(Finding::Chance), ..) => {
-                format!("probe more with `{tool} add --branches --state`, then try again")
-            }
-            (_, _, Some(passing), Some(failing)) => {
-                format!("`{tool} diff {passing} {failing}` shows where two runs part")
-            }
-            (_, _, None, Some(failing)) => format!("`{tool} show {failing}` shows a failing run"),
-            _ => "try more trials with `-n`, or `--until-fail`".into(),
-        }
-    }
-
-    fn rates(&self, out: &mut String) -> fmt::Result {
-        for Rate {
-            name,
-            failures,
-            trials,
-            interval: [low, high],
-            level,
-            ..
-        } in &self.arms
-        {
-            if self.conclusion.is_some() {
-                write!(out, "{BOLD}{}{BOLD:#}: ", inert(name))?;
-            }
-            let style = if *failures == 0 { GOOD } else { BAD };
-            let rate = *failures as f64 / (*trials).max(1) as f64;
-            let [rate, level, low, high] = [rate, *level, *low, *high].map(percent);
-            let runs = count(*trials as usize, "run");
-            writeln!(
-                out,
-                "{style}{failures} of {runs} failed{style:#}: {rate} ({level} interval {low} to {high})"
-            )?;
-        }
-        if let Some(hung) = self
-            .trials
-            .runs
-            .iter()
-            .find(|trial| trial.status == Status::TimedOut)
-        {
-            let (timeouts, dir) = (
-                count(self.timeouts, "run"),
-                format!("{}/{}", self.hunt, inert(&hung.dir)),
-            );
-            writeln!(
-                out,
-                "{timeouts} timed out, which counts as failing. The first one's log is in {dir}."
-            )?;
-        }
-        if let [
-            Rate {
-                failures: 0,
-                trials: 1..,
-                interval: [_, high],
-                ..
-            },
-        ] = self.arms.as_slice()
-        {
-            writeln!(
-                out,
-                "That does not show that it cannot fail: it may still fail in up to {} of runs.",
-                percent(*high)
-            )?;
-        }
-        if !self.complete {
-            writeln!(
-                out,
-                "{WARN}Interrupted{WARN:#} after {} of {} runs.",
-                self.trials.runs.len(),
-                self.trials.plan.most_runs()
-            )?;
-        }
-        Ok(())
-    }
-
-    fn suspects(&self, ranking: &Ranking, out: &mut String) -> fmt::Result {
-        let tried = count(ranking.predicates, "predicate");
-        match ranking.finding {
-            Finding::NoFailures => {}
-            Finding::NoPasses => {
-                writeln!(out, "No run passed, so there is nothing to compare with.")?
-            }
-            Finding::NoProbes => writeln!(out, "No probe fired, so nothing can be ranked.")?,
-            Finding::TooFewRuns => writeln!(
-                out,
-                "Too few runs failed, or passed, to tell a suspect from chance."
-            )?,
-            Finding::Chance => writeln!(
-                out,
-                "\nNo suspect: as far as these probes can see, the failure is chance.\n\
-                 Nothing before it separates failing from passing runs by more than luck would ({tried} tried)."
-            )?,
-            Finding::Suspects => writeln!(
-                out,
-                "\nWhat separates failing from passing runs ({tried} tried):"
-            )?,
-        }
-        for (place, suspect) in (1..).zip(&ranking.suspects) {
-            entry(
-                out,
-                &format!("{place}."),
-                suspect,
-                if suspect.effect { "  (effect)" } else { "" },
-            )?;
-        }
-        if let Some(more @ 1..) = self.more_suspects {
-            writeln!(
-                out,
-                "    and {more} more: `cargo debug-probe trials --show {} --limit 0`",
-                inert(self.name)
-            )?;
-        }
-        if !ranking.symptoms.is_empty() {
-            writeln!(out, "\nWhere the failure shows:")?;
-            ranking
-                .symptoms
-                .iter()
-                .try_for_each(|symptom| entry(out, "", symptom, ""))?;
-        }
-        if ranking.partial_logs > 0 {
-            writeln!(
-                out,
-                "\nOf {}, only a part could be used: probe fewer functions.",
-                count(ranking.partial_logs, "log")
-            )?;
-        }
-        Ok(())
-    }
-
-    fn verdict(
-        &self,
-        conclusion: Conclusion,
-        hypothesis: &Hypothesis,
-        out: &mut String,
-    ) -> fmt::Result {
-        let Conclusion {
-            verdict,
-            effect,
-            interval: [low, high],
-            settled_by,
-        } = conclusion;
-        let [effect, low, high] = [effect, low, high].map(|share| share * 100.0);
-        let level = percent(self.trials.plan.level);
-        writeln!(
-            out,
-            "effect: {effect:.1} points in the predicted direction ({level} interval {low:.1} to {high:.1})"
-        )?;
-        let (style, word) = match verdict {
-            Verdict::Supported => (GOOD, "supported"),
-            Verdict::Contradicted => (BAD, "contradicted"),
-            Verdict::Inconclusive => (WARN, "inconclusive"),
-        };
-        writeln!(
-            out,
-            "\n{style}{word}{style:#}: {}{}",
-            inert(&hypothesis.statement),
-            margin(hypothesis.min_effect)
-        )?;
-        let power = percent(POWER);
-        match settled_by {
-            Some(Advice { trials, min_effect }) if min_effect == hypothesis.min_effect => {
-                writeln!(
-                    out,
-                    "At these rates, {trials} trials in each arm would settle it, with {power} probability."
-                )
-            }
-            Some(Advice { trials, min_effect }) => writeln!(
-                out,
-                "The effect is too near the threshold to be told from it. At these rates, {trials} trials in each arm \
-                 would rule out one of {}, with {power} probability.",
-                points(min_effect)
-            ),
-            None if verdict == Verdict::Inconclusive && self.complete => {
-                writeln!(
-                    out,
-                    "At these rates, not even {MOST_TRIALS} trials in each arm would settle it."
-                )
-            }
-            None => Ok(()),
-        }
-    }
-}
-
 impl Message for Summary<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        self.rates(out)?;
+        for arm in &self.arms {
+            if self.conclusion.is_some() {
+                write!(out, "{BOLD}{}{BOLD:#}: ", inert(&arm.name))?;
+            }
+            rate(out, arm)?;
+        }
+        caveats(out, self)?;
         if let Some(ranking) = &self.ranking {
-            self.suspects(ranking, out)?;
+            finding(out, ranking)?;
+            suspects(out, self, ranking)?;
         }
-        if let Some((conclusion, hypothesis)) =
-            self.conclusion.zip(self.trials.plan.hypothesis.as_ref())
+        if let Some(conclusion) = self.conclusion
+            && let Some(hypothesis) = &self.trials.plan.hypothesis
         {
-            self.verdict(conclusion, hypothesis, out)?;
+            effect(out, conclusion, self.trials.plan.level)?;
+            verdict(out, conclusion.verdict, hypothesis)?;
         }
-        let kept: Vec<_> = self
-            .passing_run
-            .into_iter()
-            .chain(self.failing_run)
-            .map(inert)
-            .collect();
-        let kept = if kept.is_empty() {
-            String::new()
-        } else {
-            format!("Kept `{}`. ", kept.join("` and `"))
-        };
-        writeln!(
-            out,
-            "\n{kept}Every run is listed in {}.",
-            inert(&self.record)
-        )
+        if let Some(found) = self.outlook() {
+            outlook(out, found)?;
+        }
+
+        writeln!(out)?;
+        let kept = self.passing_run.into_iter().chain(self.failing_run);
+        let kept: Vec<_> = kept.map(inert).collect();
+        if !kept.is_empty() {
+            write!(out, "Kept `{}`. ", kept.join("` and `"))?;
+        }
+        writeln!(out, "Every run is listed in {}.", inert(&self.record))
     }
 }
 
-fn entry(out: &mut String, label: &str, suspect: &Suspect, note: &str) -> fmt::Result {
-    let seen = &suspect.seen;
-    let ([failing, failures], [passing, passes]) = (seen.failing, seen.passing);
-    let at = seen
-        .at
-        .as_deref()
-        .map(|at| format!("  {}", inert(at)))
-        .unwrap_or_default();
+impl Display for NextStep<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Prove => write!(f, "write a regression test, then `{TOOL} prove -- COMMAND`"),
+            Self::NewExperiment(Advice { trials, min_effect }) => {
+                let mut flags = format!("-n {trials}");
+                if min_effect > 0.0 {
+                    write!(flags, " --min-effect {}", percent(min_effect))?;
+                }
+                write!(f, "start a new experiment with `{flags}`")
+            }
+            Self::RankOtherSuspects => write!(f, "`{TOOL} trials -- COMMAND` ranks other suspects"),
+            Self::RaiseTimeout => {
+                f.write_str("every run timed out: if the command is only slow, raise `--timeout`")
+            }
+            Self::AddProbes => write!(
+                f,
+                "`{TOOL} add SELECTOR` inserts probes; then run the trials again"
+            ),
+            Self::ProbeMore => write!(
+                f,
+                "probe more with `{TOOL} add --branches --state`, then try again"
+            ),
+            Self::Diff { passing, failing } => write!(
+                f,
+                "`{TOOL} diff {passing} {failing}` shows where two runs part"
+            ),
+            Self::Show { failing } => write!(f, "`{TOOL} show {failing}` shows a failing run"),
+            Self::MoreTrials => f.write_str("try more trials with `-n`, or `--until-fail`"),
+        }
+    }
+}
+
+/// One line of the plan.
+fn labelled(out: &mut String, label: &str, text: &str) -> fmt::Result {
+    let label = format!("{label}:");
+    writeln!(out, "{BOLD}{label:<11}{BOLD:#} {}", inert(text))
+}
+
+/// How many trials a plan runs, and when it stops.
+fn size(plan: &Plan) -> String {
+    let trials = plan.trials;
+    match &plan.hypothesis {
+        Some(Hypothesis { stop, seed, .. }) => match stop {
+            Stop::Fixed => format!("{trials} in each arm, in the order of seed {seed}"),
+            Stop::Early => format!(
+                "up to {trials} in each arm, with a look after each fifth, \
+                 in the order of seed {seed}"
+            ),
+        },
+        None if plan.until_fail => format!("up to {trials}, until one fails"),
+        None => trials.to_string(),
+    }
+}
+
+fn rate(out: &mut String, arm: &Rate) -> fmt::Result {
+    let failures = arm.failures;
+    let style = if failures == 0 { GOOD } else { BAD };
+    let runs = count(arm.trials as usize, "run");
+    let rate = percent(arm.tally().rate());
+    let level = percent(arm.level);
+    let [low, high] = arm.interval.map(percent);
     writeln!(
         out,
-        "{label:>3} {BOLD}{}{BOLD:#}{DIM}{at}{DIM:#}{note}",
-        inert(&seen.function)
+        "{style}{failures} of {runs} failed{style:#}: {rate} ({level} interval {low} to {high})"
+    )
+}
+
+/// What the rates alone do not say.
+fn caveats(out: &mut String, summary: &Summary<'_>) -> fmt::Result {
+    if let Some(dir) = summary.first_timeout {
+        let runs = count(summary.timeouts, "run");
+        let dir = format!("{}/{}", summary.hunt, inert(dir));
+        writeln!(
+            out,
+            "{runs} timed out, which counts as failing. The first one's log is in {dir}."
+        )?;
+    }
+    if let Some(rate) = summary.possible_rate() {
+        let rate = percent(rate);
+        writeln!(
+            out,
+            "That does not show that it cannot fail: it may still fail in up to {rate} of runs."
+        )?;
+    }
+    if !summary.complete {
+        let done = summary.trials.runs.len();
+        let most = summary.trials.plan.most_runs();
+        writeln!(
+            out,
+            "{WARN}Interrupted{WARN:#} after {done} of {most} runs."
+        )?;
+    }
+    Ok(())
+}
+
+fn finding(out: &mut String, ranking: &Ranking) -> fmt::Result {
+    let tried = count(ranking.predicates, "predicate");
+    let sentence = match ranking.finding {
+        RankFinding::NoFailures => return Ok(()),
+        RankFinding::NoPasses => "No run passed, so there is nothing to compare with.",
+        RankFinding::NoProbes => "No probe fired, so nothing can be ranked.",
+        RankFinding::TooFewRuns => "Too few runs failed, or passed, to tell a suspect from chance.",
+        RankFinding::Chance => &format!(
+            "\nNo suspect: as far as these probes can see, the failure is chance.\n\
+             Nothing before it separates failing from passing runs \
+             by more than luck would ({tried} tried)."
+        ),
+        RankFinding::Suspects => {
+            &format!("\nWhat separates failing from passing runs ({tried} tried):")
+        }
+    };
+    writeln!(out, "{sentence}")
+}
+
+fn suspects(out: &mut String, summary: &Summary<'_>, ranking: &Ranking) -> fmt::Result {
+    for (place, found) in (1..).zip(&ranking.suspects) {
+        let note = if found.effect { "  (effect)" } else { "" };
+        suspect(out, &format!("{place}."), found, note)?;
+    }
+    if let Some(more @ 1..) = summary.more_suspects {
+        let name = inert(summary.name);
+        writeln!(
+            out,
+            "    and {more} more: `{TOOL} trials --show {name} --limit 0`"
+        )?;
+    }
+    if !ranking.symptoms.is_empty() {
+        writeln!(out, "\nWhere the failure shows:")?;
+    }
+    for symptom in &ranking.symptoms {
+        suspect(out, "", symptom, "")?;
+    }
+    if ranking.partial_logs > 0 {
+        let logs = count(ranking.partial_logs, "log");
+        writeln!(
+            out,
+            "\nOf {logs}, only a part could be used: probe fewer functions."
+        )?;
+    }
+    Ok(())
+}
+
+fn suspect(out: &mut String, label: &str, suspect: &RankedSuspect, note: &str) -> fmt::Result {
+    let seen = &suspect.seen;
+    let function = inert(&seen.function);
+    let at = match &seen.at {
+        Some(at) => format!("  {}", inert(at)),
+        None => String::new(),
+    };
+    writeln!(
+        out,
+        "{label:>3} {BOLD}{function}{BOLD:#}{DIM}{at}{DIM:#}{note}"
     )?;
     writeln!(out, "    {}", inert(&seen.what))?;
-    let p_value = if suspect.p_value < 0.001 {
-        "< 0.001".into()
+
+    let [failing, failures] = seen.failing;
+    let [passing, passes] = seen.passing;
+    let p_value = if suspect.p_value < SMALLEST_P_VALUE_SHOWN {
+        format!("< {SMALLEST_P_VALUE_SHOWN}")
     } else {
         format!("= {:.3}", suspect.p_value)
     };
     writeln!(
         out,
-        "    {DIM}in {failing} of {failures} failing runs, {passing} of {passes} passing (p {p_value}){DIM:#}"
+        "    {DIM}in {failing} of {failures} failing runs, \
+         {passing} of {passes} passing (p {p_value}){DIM:#}"
     )
 }
 
-fn margin(min_effect: f64) -> String {
-    if min_effect > 0.0 {
-        format!(", by more than {}", points(min_effect))
+fn effect(out: &mut String, conclusion: Conclusion, level: f64) -> fmt::Result {
+    let effect = conclusion.effect * 100.0;
+    let [low, high] = conclusion.interval.map(|share| share * 100.0);
+    let level = percent(level);
+    writeln!(
+        out,
+        "effect: {effect:.1} points in the predicted direction \
+         ({level} interval {low:.1} to {high:.1})"
+    )
+}
+
+fn verdict(out: &mut String, verdict: ExperimentVerdict, hypothesis: &Hypothesis) -> fmt::Result {
+    let (style, word) = match verdict {
+        ExperimentVerdict::Supported => (GOOD, "supported"),
+        ExperimentVerdict::Contradicted => (BAD, "contradicted"),
+        ExperimentVerdict::Inconclusive => (WARN, "inconclusive"),
+    };
+    let statement = inert(&hypothesis.statement);
+    let margin = margin(hypothesis);
+    writeln!(out, "\n{style}{word}{style:#}: {statement}{margin}")
+}
+
+fn outlook(out: &mut String, outlook: Outlook) -> fmt::Result {
+    let power = percent(POWER);
+    match outlook {
+        Outlook::Settles { trials } => writeln!(
+            out,
+            "At these rates, {trials} trials in each arm would settle it, with {power} probability."
+        ),
+        Outlook::RulesOut(Advice { trials, min_effect }) => writeln!(
+            out,
+            "The effect is too near the threshold to be told from it. At these rates, \
+             {trials} trials in each arm would rule out one of {}, with {power} probability.",
+            points(min_effect)
+        ),
+        Outlook::OutOfReach => writeln!(
+            out,
+            "At these rates, not even {MOST_TRIALS} trials in each arm would settle it."
+        ),
+    }
+}
+
+/// The end of a prediction that names a smallest effect.
+fn margin(hypothesis: &Hypothesis) -> String {
+    if hypothesis.min_effect > 0.0 {
+        format!(", by more than {}", points(hypothesis.min_effect))
     } else {
         String::new()
     }
 }
 
+/// A difference between two rates, such as 0.05, as `5 points`.
 fn points(share: f64) -> String {
     percent(share).replace('%', " points")
 }

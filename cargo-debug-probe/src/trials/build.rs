@@ -4,30 +4,36 @@ use regex::Regex;
 
 use crate::runs::run::{build_step, command_line};
 
+/// A shell line that does nothing but run one program. The first group is what comes before the
+/// program, and the second is the program with its arguments.
+const PLAIN_LINE: &str = concat!(
+    r"^( *",
+    // At most one `cd DIR &&`.
+    r"(?:cd [^;&|`$\n]+&& *)?",
+    // Any number of `NAME=VALUE`, in which the shell runs nothing.
+    r#"(?:\w+=(?:'[^']*'|"[^"`$]*"|[\w./,:=+-]*) +)*"#,
+    // Words with no operator, redirection or expansion.
+    r")([^;&|<>`$~*\n]+)$",
+);
+
+/// How cargo's status lines begin while it builds.
+const CARGO_AT_WORK: [&str; 3] = [
+    "   Compiling ",
+    "    Blocking waiting for file lock",
+    " Downloading crates",
+];
+
 /// The shell line that only builds, for a cargo command after at most a `cd` and some variables.
 pub fn shell_build_step(line: &str) -> Option<String> {
-    let plain = Regex::new(
-        r#"^( *(?:cd [^;&|`$\n]+&& *)?(?:\w+=(?:'[^']*'|"[^"`$]*"|[\w./,:=+-]*) +)*)([^;&|<>`$~*\n]+)$"#,
-    );
-    let (_, [prefix, cargo]) = plain.ok()?.captures(line)?.extract();
-    Some(format!(
-        "{prefix}{}",
-        command_line(&build_step(&shlex::split(cargo)?)?)
-    ))
+    let (_, [prefix, cargo]) = Regex::new(PLAIN_LINE).ok()?.captures(line)?.extract();
+    let step = build_step(&shlex::split(cargo)?)?;
+    Some(format!("{prefix}{}", command_line(&step)))
 }
 
 /// Whether the last thing in some output is cargo at work.
 pub fn is_building(output: &str) -> bool {
-    const AT_WORK: [&str; 3] = [
-        "   Compiling ",
-        "    Blocking waiting for file lock",
-        " Downloading crates",
-    ];
-    output
-        .trim_end()
-        .lines()
-        .next_back()
-        .is_some_and(|last| AT_WORK.iter().any(|start| last.starts_with(start)))
+    let last = output.trim_end().lines().next_back().unwrap_or_default();
+    CARGO_AT_WORK.iter().any(|start| last.starts_with(start))
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::result::Verdict;
+use super::plan::{FIRST_ARM, SECOND_ARM};
+use super::result::ExperimentVerdict;
 use super::stats::{Tally, difference_interval, likely_tallies};
 
 /// How often an experiment that may stop early looks at its tallies.
@@ -11,11 +12,13 @@ const LOOKS: u64 = 5;
 pub const POWER: f64 = 0.8;
 /// No more trials than this are run in an arm, or advised.
 pub const MOST_TRIALS: u64 = 1_000_000;
-/// The effect that the advice offers to rule out, where the arms look too alike for the hypothesis
-/// ever to be settled.
+/// Where the arms look too alike for the hypothesis ever to be settled, the advice is to rule out
+/// an effect that is this much larger.
 const SMALL_EFFECT: f64 = 0.05;
+/// Two effects within this of each other differ only by rounding.
+const ROUNDING: f64 = 1e-9;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Hypothesis {
     pub statement: String,
     pub direction: Direction,
@@ -57,9 +60,9 @@ pub struct Design<'a> {
     pub level: f64,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Conclusion {
-    pub verdict: Verdict,
+    pub verdict: ExperimentVerdict,
     /// The difference between the failure rates; positive is the direction of the hypothesis.
     pub effect: f64,
     pub interval: [f64; 2],
@@ -78,10 +81,10 @@ pub struct Advice {
 impl Direction {
     /// In words, given the names of the arms.
     pub fn prediction(self, first: &str, second: &str) -> String {
-        format!(
-            "`{second}` fails {} often than `{first}`",
-            if self == Self::Less { "less" } else { "more" }
-        )
+        match self {
+            Self::Less => format!("`{second}` fails less often than `{first}`"),
+            Self::More => format!("`{second}` fails more often than `{first}`"),
+        }
     }
 }
 
@@ -90,17 +93,30 @@ impl Hypothesis {
     /// them alike.
     pub fn order(&self) -> impl Iterator<Item = usize> + use<> {
         let mut random = fastrand::Rng::with_seed(self.seed);
-        std::iter::repeat_with(move || if random.bool() { [0, 1] } else { [1, 0] }).flatten()
+        let next_pair = move || {
+            if random.bool() {
+                [FIRST_ARM, SECOND_ARM]
+            } else {
+                [SECOND_ARM, FIRST_ARM]
+            }
+        };
+        std::iter::repeat_with(next_pair).flatten()
     }
 }
 
 impl Design<'_> {
     /// Whether the stopping rule ends the experiment at these tallies.
     pub fn stops_at(self, arms: [Tally; 2]) -> bool {
-        let done = arms[0].trials;
-        let looks_now = (1..self.looks()).any(|look| done == (self.trials * look).div_ceil(LOOKS));
-        done == arms[1].trials
-            && (done >= self.trials || looks_now && self.verdict(arms) != Verdict::Inconclusive)
+        let [first, second] = arms;
+        let done = first.trials;
+        if done != second.trials {
+            return false;
+        }
+        if done >= self.trials {
+            return true;
+        }
+        let is_a_look = (1..self.looks()).any(|look| done == (self.trials * look).div_ceil(LOOKS));
+        is_a_look && self.verdict(arms) != ExperimentVerdict::Inconclusive
     }
 
     /// An experiment that ended against its stopping rule has no verdict: the moment may have been
@@ -109,15 +125,15 @@ impl Design<'_> {
         let verdict = if self.stops_at(arms) {
             self.verdict(arms)
         } else {
-            Verdict::Inconclusive
+            ExperimentVerdict::Inconclusive
         };
-        let [high, low] = self.as_expected(arms);
-        let settled_by = (verdict == Verdict::Inconclusive)
-            .then(|| self.advise(arms))
-            .flatten();
+        let settled_by = match verdict {
+            ExperimentVerdict::Inconclusive => self.advise(arms),
+            ExperimentVerdict::Supported | ExperimentVerdict::Contradicted => None,
+        };
         Conclusion {
             verdict,
-            effect: high.rate() - low.rate(),
+            effect: self.effect(arms),
             interval: self.interval(arms),
             settled_by,
         }
@@ -138,67 +154,80 @@ impl Design<'_> {
         }
     }
 
+    fn effect(self, arms: [Tally; 2]) -> f64 {
+        let [high, low] = self.as_expected(arms);
+        high.rate() - low.rate()
+    }
+
     /// The looks share the allowed error, so the interval holds at whichever of them the experiment
     /// stops.
     fn interval(self, arms: [Tally; 2]) -> [f64; 2] {
         let [high, low] = self.as_expected(arms);
-        difference_interval(high, low, 1.0 - (1.0 - self.level) / self.looks() as f64)
+        let error_of_each_look = (1.0 - self.level) / self.looks() as f64;
+        difference_interval(high, low, 1.0 - error_of_each_look)
     }
 
-    fn verdict(self, arms: [Tally; 2]) -> Verdict {
+    fn verdict(self, arms: [Tally; 2]) -> ExperimentVerdict {
         judge(self.interval(arms), self.hypothesis.min_effect)
     }
 
     fn advise(self, arms: [Tally; 2]) -> Option<Advice> {
-        let [high, low] = self.as_expected(arms);
-        if high.trials == 0 || low.trials == 0 {
+        if arms.iter().any(|arm| arm.trials == 0) {
             return None;
         }
         let asked = self.hypothesis.min_effect;
-        let with = |min_effect: f64| {
-            // An effect on the threshold is never told from it.
-            if (high.rate() - low.rate() - min_effect).abs() < 1e-9 {
-                return None;
+        self.advise_for(arms, asked)
+            .or_else(|| self.advise_for(arms, asked + SMALL_EFFECT))
+    }
+
+    /// The smallest larger experiment that would probably tell the effect from `min_effect`.
+    fn advise_for(self, arms: [Tally; 2], min_effect: f64) -> Option<Advice> {
+        // No number of trials tells an effect from itself.
+        if (self.effect(arms) - min_effect).abs() < ROUNDING {
+            return None;
+        }
+        let [high, _] = self.as_expected(arms);
+        let mut trials = next_round_number(high.trials);
+        while trials <= MOST_TRIALS {
+            if self.power(arms, trials, min_effect) >= POWER {
+                return Some(Advice { trials, min_effect });
             }
-            let sizes =
-                std::iter::successors(Some(high.trials), |&trials| Some(next_round_number(trials)))
-                    .skip(1);
-            let mut sizes = sizes.take_while(|&trials| trials <= MOST_TRIALS);
-            let trials = sizes.find(|&trials| self.power(arms, trials, min_effect) >= POWER)?;
-            Some(Advice { trials, min_effect })
-        };
-        with(asked).or_else(|| with(asked + SMALL_EFFECT))
+            trials = next_round_number(trials);
+        }
+        None
     }
 
     /// The probability of a verdict from `trials` in each arm, at the observed rates.
     fn power(self, arms: [Tally; 2], trials: u64, min_effect: f64) -> f64 {
         let [firsts, seconds] = arms.map(|arm| likely_tallies(arm.rate(), trials));
-        let pairs = firsts
-            .iter()
-            .flat_map(|first| seconds.iter().map(move |second| (first, second)));
-        pairs
-            .filter(|(first, second)| {
-                judge(self.interval([first.0, second.0]), min_effect) != Verdict::Inconclusive
-            })
-            .map(|(first, second)| first.1 * second.1)
-            .sum()
+        let mut power = 0.0;
+        for first in &firsts {
+            for second in &seconds {
+                let interval = self.interval([first.tally, second.tally]);
+                if judge(interval, min_effect) != ExperimentVerdict::Inconclusive {
+                    power += first.probability * second.probability;
+                }
+            }
+        }
+        power
     }
 }
 
-fn judge([low, high]: [f64; 2], min_effect: f64) -> Verdict {
+fn judge([low, high]: [f64; 2], min_effect: f64) -> ExperimentVerdict {
     if low > min_effect {
-        Verdict::Supported
+        ExperimentVerdict::Supported
     } else if high < min_effect {
-        Verdict::Contradicted
+        ExperimentVerdict::Contradicted
     } else {
-        Verdict::Inconclusive
+        ExperimentVerdict::Inconclusive
     }
 }
 
 /// A number of two significant digits, about a twentieth more than `n`.
 fn next_round_number(n: u64) -> u64 {
     let at_least = n + n / 20 + 1;
-    at_least.next_multiple_of(10_u64.pow(at_least.ilog10().saturating_sub(1)))
+    let second_digit = 10_u64.pow(at_least.ilog10().saturating_sub(1));
+    at_least.next_multiple_of(second_digit)
 }
 
 #[cfg(test)]
@@ -242,7 +271,10 @@ mod tests {
                 .count() as f64
                 / EXPERIMENTS as f64
         };
-        [share(Verdict::Supported), share(Verdict::Contradicted)]
+        [
+            share(ExperimentVerdict::Supported),
+            share(ExperimentVerdict::Contradicted),
+        ]
     }
 
     #[test]
@@ -333,7 +365,7 @@ mod tests {
         };
         assert_eq!(
             advised.conclude(arms([0, 0], advice.trials)).verdict,
-            Verdict::Contradicted
+            ExperimentVerdict::Contradicted
         );
     }
 
@@ -352,10 +384,19 @@ mod tests {
             .conclude(arms([30, 5], 100))
             .verdict
         };
-        assert_eq!(verdict(Direction::Less, 0.0), Verdict::Supported);
-        assert_eq!(verdict(Direction::Less, 0.2), Verdict::Inconclusive);
-        assert_eq!(verdict(Direction::Less, 0.5), Verdict::Contradicted);
-        assert_eq!(verdict(Direction::More, 0.0), Verdict::Contradicted);
+        assert_eq!(verdict(Direction::Less, 0.0), ExperimentVerdict::Supported);
+        assert_eq!(
+            verdict(Direction::Less, 0.2),
+            ExperimentVerdict::Inconclusive
+        );
+        assert_eq!(
+            verdict(Direction::Less, 0.5),
+            ExperimentVerdict::Contradicted
+        );
+        assert_eq!(
+            verdict(Direction::More, 0.0),
+            ExperimentVerdict::Contradicted
+        );
     }
 
     #[test]
@@ -369,8 +410,8 @@ mod tests {
             .conclude(arms([done, 0], done))
             .verdict
         };
-        assert_eq!(verdict(Stop::Fixed, 20), Verdict::Inconclusive);
-        assert_eq!(verdict(Stop::Early, 20), Verdict::Supported);
-        assert_eq!(verdict(Stop::Early, 21), Verdict::Inconclusive);
+        assert_eq!(verdict(Stop::Fixed, 20), ExperimentVerdict::Inconclusive);
+        assert_eq!(verdict(Stop::Early, 20), ExperimentVerdict::Supported);
+        assert_eq!(verdict(Stop::Early, 21), ExperimentVerdict::Inconclusive);
     }
 }

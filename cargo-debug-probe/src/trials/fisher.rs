@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use statrs::function::factorial::ln_binomial;
 
-use super::stats::{Split, Tally};
+use super::by_result::Split;
+use super::stats::Tally;
 
 /// Two p-values within this factor of each other differ only by rounding.
 const ROUNDING: f64 = 1.0 + 1e-9;

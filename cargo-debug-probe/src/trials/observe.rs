@@ -1,146 +1,126 @@
-//! Gathers the facts of many runs, one log at a time, so that no log need stay in memory.
+//! Gathers the facts of many runs, one log at a time, so that only one log is ever in memory.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
+use rustc_hash::FxHashMap;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
-use super::fact::{Fact, Field, Point, Seen, SiteId, Time};
-use super::replay::{Action, Step, Visits, replay};
+use super::by_result::{ByResult, Split, TrialResult};
+use super::fact::{Fact, Point, Seen};
+use super::replay::{Routes, Visits, replay};
 use super::values::Values;
-use super::vocabulary::{Site, SiteKind, Vocabulary};
-use crate::trace::record::{Kind, Outcome, Record};
+use super::vocabulary::Vocabulary;
+use crate::trace::record::{Payload, Record, Time};
+use crate::trace::tree::{Store, Tree};
 use crate::trace::value::Value;
 
-/// Of one log, this many records are read.
-const RECORDS: usize = 1_000_000;
-/// Passing runs are taken in until there are this many, or they hold this many facts. Failing runs
-/// likewise.
-const RUNS: usize = 1000;
-const FACTS: usize = 4_000_000;
+/// How many records are used from one log.
+const MOST_RECORDS: usize = 1_000_000;
+/// Passing runs are taken in until there are this many, or until they hold `MOST_FACTS`. Failing
+/// runs have the same limits.
+const MOST_RUNS: usize = 1000;
+const MOST_FACTS: usize = 4_000_000;
 
 #[derive(Default)]
 pub struct Observations {
     pub(super) vocabulary: Vocabulary,
-    pub(super) runs: Vec<Profile>,
+    pub(super) runs: Vec<ObservedRun>,
     /// For each fact, the runs that show it, in order.
-    pub(super) facts: FxHashMap<Fact, Vec<(usize, Seen)>>,
-    /// The runs and the facts taken in: passing, then failing.
-    held: [(usize, usize); 2],
+    pub(super) facts: FxHashMap<Fact, Vec<Sample>>,
+    pub(super) run_counts: Split,
+    fact_counts: ByResult<usize>,
 }
 
-pub(super) struct Profile {
+pub(super) struct ObservedRun {
     /// An index into the set's runs.
     pub trial: usize,
-    pub failed: bool,
-    /// Not all of the run was recorded, or looked at.
+    pub result: TrialResult,
+    /// Not all of the run was recorded, or not all of it was used.
     pub partial: bool,
-    /// When `main` returned, where that is the last record.
+    /// When `main` returned, if that is the last record. Otherwise later than every record.
     pub end: Time,
     pub visits: FxHashMap<Point, Visits>,
-    pub routes: BTreeMap<(SiteId, BTreeSet<SiteId>), Seen>,
+    pub routes: Routes,
 }
 
-/// One log, as it is being read.
+/// A fact in one run.
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    /// An index into the observed runs.
+    pub run: usize,
+    pub seen: Seen,
+}
+
+/// One log, while it is being read.
 #[derive(Default)]
-pub struct Trace {
-    steps: Vec<Step>,
+pub struct PendingLog {
+    store: Store,
+    records: usize,
     values: Values,
-    key: String,
+    /// Whether the log is known to have lost records.
+    pub incomplete: bool,
+}
+
+impl ObservedRun {
+    pub fn failed(&self) -> bool {
+        self.result == TrialResult::Failed
+    }
 }
 
 impl Observations {
     /// Whether another run that ended this way would be used.
-    pub fn wants(&self, failed: bool) -> bool {
-        let (runs, facts) = self.held[usize::from(failed)];
-        runs < RUNS && facts < FACTS
+    pub fn wants(&self, result: TrialResult) -> bool {
+        self.run_counts[result] < MOST_RUNS && self.fact_counts[result] < MOST_FACTS
     }
 
-    pub fn see(&mut self, trace: &mut Trace, record: &Record) {
-        if trace.steps.len() == RECORDS {
+    /// Takes in the next record of a log. Its site and its texts are numbered here, in the order of
+    /// the file, and those numbers break ties in the ranking.
+    pub fn see(&mut self, log: &mut PendingLog, record: &Record<'_>) {
+        if log.records == MOST_RECORDS {
             return;
         }
-        let (site, time) = (self.site_of(record, &mut trace.key), record.ts.0);
-        let point = Point {
-            site,
-            exit: record.kind() == Kind::Exit,
+        log.records += 1;
+        log.store.push(record);
+
+        let site = self.vocabulary.site(record);
+        let point = match record.payload {
+            Payload::Enter(_) | Payload::Event(_) => Point::entry(site),
+            Payload::Exit(_) => Point::exit(site),
+            Payload::Branch(_) => return,
         };
-        if record.kind() != Kind::Branch && record.fields().next().is_some() {
+        if record.fields().next().is_some() {
             self.vocabulary.sites[site].has_values = true;
-            trace.values.add(
-                &mut self.vocabulary,
-                point,
-                time,
-                &Value::from_json(&record.data().to_value()),
-            );
+            let json = record.data().to_value();
+            let data = Value::from_json(&json);
+            log.values
+                .add(&mut self.vocabulary, point, record.ts, &data);
         }
-        let action = match (record.kind(), record.call()) {
-            (Kind::Enter, Some(call)) => {
-                let arguments = record.fields().map(|(name, value)| {
-                    (
-                        Field {
-                            point,
-                            path: self.vocabulary.text(&name),
-                        },
-                        FxBuildHasher.hash_one(value.raw()),
-                    )
-                });
-                Action::Enter {
-                    call,
-                    parent: record.parent(),
-                    arguments: arguments.collect(),
-                }
+        if let Some(enter) = record.payload.as_enter() {
+            for (name, _) in enter.arguments.fields() {
+                self.vocabulary.text(&name);
             }
-            (Kind::Exit, Some(call)) => Action::Exit {
-                call,
-                outcome: record.outcome().unwrap_or(Outcome::Return),
-            },
-            (_, call) => Action::Mark { call },
-        };
-        trace.steps.push(Step {
-            time,
-            site,
-            process: record.process,
-            thread: record.thread,
-            action,
-        });
+        }
     }
 
-    pub fn add(&mut self, trace: Trace, trial: usize, failed: bool, incomplete: bool) {
-        let Trace {
-            mut steps, values, ..
-        } = trace;
-        steps.sort_by_key(|step| step.time);
-        let leaves_main = |step: &&Step| {
-            matches!(step.action, Action::Exit { .. }) && self.vocabulary.sites[step.site].is_main()
-        };
-        let end = steps
-            .last()
-            .filter(leaves_main)
-            .map_or(Time::MAX, |step| step.time);
-        let mut partial = incomplete || steps.len() == RECORDS;
-        let replayed = replay(steps, &mut self.vocabulary);
-        let is_shared = |site| {
-            replayed
-                .visits
-                .get(&Point { site, exit: false })
-                .is_some_and(|visits| visits.shared)
-        };
-        let held = &mut self.held[usize::from(failed)];
-        held.0 += 1;
-        for facts in [values.finish(is_shared), replayed.calls, replayed.orderings] {
+    /// Adds the facts of a log that has been read to its end.
+    pub fn add(&mut self, log: PendingLog, trial: usize, result: TrialResult) {
+        let tree = Tree::new(log.store);
+        let replayed = replay(&tree, &mut self.vocabulary);
+        let values = log.values.finish(&replayed.visits);
+
+        let run = self.runs.len();
+        let mut partial = log.incomplete || log.records == MOST_RECORDS;
+        for facts in [values, replayed.calls, replayed.orderings] {
             partial |= facts.overflowed;
-            held.1 += facts.seen.len();
+            self.fact_counts[result] += facts.seen.len();
             for (fact, seen) in facts.seen {
-                self.facts
-                    .entry(fact)
-                    .or_default()
-                    .push((self.runs.len(), seen));
+                let samples = self.facts.entry(fact).or_default();
+                samples.push(Sample { run, seen });
             }
         }
-        self.runs.push(Profile {
+
+        let end = self.end_of_main(&tree).unwrap_or(Time::MAX);
+        self.run_counts[result] += 1;
+        self.runs.push(ObservedRun {
             trial,
-            failed,
+            result,
             partial,
             end,
             visits: replayed.visits,
@@ -148,45 +128,11 @@ impl Observations {
         });
     }
 
-    fn site_of(&mut self, record: &Record, key: &mut String) -> SiteId {
-        let detail = |name| record.field(name).filter(|_| record.kind() == Kind::Branch);
-        let is_call = matches!(record.kind(), Kind::Enter | Kind::Exit);
-        key.clear();
-        key.extend([
-            if is_call { "call\0" } else { "\0" },
-            record.event,
-            "\0",
-            record.at.unwrap_or_default(),
-        ]);
-        key.extend(
-            ["id", "index"]
-                .into_iter()
-                .filter_map(detail)
-                .flat_map(|value| ["\0", value.raw()]),
-        );
-        self.vocabulary.site(key, || {
-            let text = |name| {
-                detail(name)
-                    .map(|value| value.text().into())
-                    .unwrap_or_default()
-            };
-            let kind = match record.kind() {
-                Kind::Branch => SiteKind::Branch {
-                    condition: text("cond"),
-                    arm: text("arm"),
-                },
-                _ if is_call => SiteKind::Function,
-                _ => SiteKind::Event,
-            };
-            let (name, at) = (record.event.into(), record.at.map(String::from));
-            Site {
-                name,
-                at,
-                kind,
-                within: None,
-                depth: 0,
-                has_values: false,
-            }
-        })
+    /// When `main` returned, if that is the last record.
+    fn end_of_main(&mut self, tree: &Tree) -> Option<Time> {
+        let (last, _) = tree.records().next_back()?;
+        let ends_a_call = last.payload.as_exit()?.call.is_some();
+        let site = self.vocabulary.site(&last);
+        (ends_a_call && self.vocabulary.sites[site].is_main()).then_some(last.ts)
     }
 }

@@ -1,51 +1,34 @@
 //! Replays one run in time order, for the facts about its calls and about how its threads
 //! interleaved.
+//!
+//! The *steps* of a call are the calls that it makes and the events that it fires. A *lane* is a
+//! thread, or a task that runs beside others. An *intruder* is a site that another lane reaches.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::fact::{Fact, Facts, Field, Point, Seen, SiteId, Time};
+use super::fact::{Fact, Facts, Field, Point, Seen, SiteNumber};
 use super::vocabulary::{SiteKind, Vocabulary};
-use crate::trace::record::Outcome;
+use crate::trace::record::{Outcome, Payload, Record, Time};
+use crate::trace::tasks::Tasks;
+use crate::trace::tree::{Node, Tree};
 
-/// A window opens at one of the last few steps of a call.
-const STEPS: usize = 6;
-/// Intruders are looked for among this many of the latest arrivals, and this many are counted for a
-/// window.
-const ARRIVALS: usize = 64;
-const INTRUDERS: usize = 12;
-/// Overlaps are looked for among this many of the latest open calls.
-const OPEN_CALLS: usize = 32;
-/// So many different sets of steps are kept, over all functions.
-const ROUTES: usize = 4096;
+/// How many of a call's latest steps are paired with its next one.
+const RECENT_STEPS: usize = 6;
+/// How many of the latest arrivals are searched for intruders.
+const RECENT_ARRIVALS: usize = 64;
+/// How many intruders are counted between two steps.
+const MOST_INTRUDERS: usize = 12;
+/// How many of the latest open calls are searched for overlaps.
+const RECENT_OPEN_CALLS: usize = 32;
+/// How many different sets of steps are kept, over all functions.
+const MOST_ROUTES: usize = 4096;
 
-/// A record, reduced to what the replay needs.
-pub struct Step {
-    pub time: Time,
-    pub site: SiteId,
-    pub process: usize,
-    pub thread: u64,
-    pub action: Action,
-}
-
-pub enum Action {
-    Enter {
-        call: u64,
-        parent: Option<u64>,
-        arguments: Vec<(Field, u64)>,
-    },
-    Exit {
-        call: u64,
-        outcome: Outcome,
-    },
-    Mark {
-        call: Option<u64>,
-    },
-}
-
-/// One sequence of steps: a thread, or a task that runs beside others on one.
 pub type Lane = usize;
+
+/// The calls that returned, by function and by the steps that they took.
+pub type Routes = BTreeMap<(SiteNumber, BTreeSet<SiteNumber>), Seen>;
 
 /// The visits of one run to one point.
 #[derive(Clone, Copy)]
@@ -54,6 +37,7 @@ pub struct Visits {
     pub last: Time,
     pub first_lane: Lane,
     pub last_lane: Lane,
+    /// Whether more than one lane came here.
     pub shared: bool,
 }
 
@@ -62,110 +46,199 @@ pub struct Replayed {
     pub calls: Facts,
     pub orderings: Facts,
     pub visits: FxHashMap<Point, Visits>,
-    /// The calls that returned, by function and by the steps that they took.
-    pub routes: BTreeMap<(SiteId, BTreeSet<SiteId>), Seen>,
+    pub routes: Routes,
 }
 
+/// What a step can be in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key {
-    Thread(usize, u64),
-    Call(usize, u64),
+enum Scope {
+    /// By its id in the tree.
+    Call(usize),
+    /// The top level of a thread.
+    Thread { process: usize, thread: u64 },
 }
 
-/// An open call, or the top level of a thread.
+/// What is known of a scope while it is open.
 #[derive(Default)]
-struct Frame {
-    function: Option<SiteId>,
-    parent: Option<Key>,
+struct Frame<'t> {
+    /// `None` for a thread.
+    function: Option<SiteNumber>,
+    /// `None` for a thread.
+    caller: Option<Scope>,
     lane: Lane,
-    depth: usize,
-    entered: Time,
-    arguments: Vec<(Field, u64)>,
-    open_children: usize,
-    /// The latest distinct steps, with the time at which each began.
-    steps: Vec<(SiteId, Time)>,
-    route: BTreeSet<SiteId>,
+    arguments: Vec<Argument<'t>>,
+    /// Oldest first, and one for each site.
+    recent_steps: Vec<CallStep>,
+    /// The sites of all its steps.
+    route: BTreeSet<SiteNumber>,
 }
 
-struct Replay<'a> {
-    vocabulary: &'a mut Vocabulary,
-    frames: FxHashMap<Key, Frame>,
-    open: Vec<Key>,
+#[derive(PartialEq)]
+struct Argument<'t> {
+    field: Field,
+    json: &'t str,
+}
+
+#[derive(Clone, Copy)]
+struct CallStep {
+    site: SiteNumber,
+    began: Time,
+}
+
+/// A lane reaches a site.
+#[derive(Clone, Copy)]
+struct Arrival {
+    site: SiteNumber,
+    lane: Lane,
+    time: Time,
+}
+
+struct Replay<'t> {
+    vocabulary: &'t mut Vocabulary,
+    tasks: Tasks,
+    frames: FxHashMap<Scope, Frame<'t>>,
+    /// Oldest first.
+    open_calls: Vec<Node<'t>>,
     /// Oldest first, and one for each site and lane.
-    arrivals: Vec<(SiteId, Lane, Time)>,
+    recent_arrivals: Vec<Arrival>,
     lanes: usize,
     found: Replayed,
 }
 
-/// `steps` are in time order.
-pub fn replay(steps: Vec<Step>, vocabulary: &mut Vocabulary) -> Replayed {
-    let (frames, found) = Default::default();
+pub fn replay(tree: &Tree, vocabulary: &mut Vocabulary) -> Replayed {
     let mut replay = Replay {
         vocabulary,
-        frames,
-        open: Vec::new(),
-        arrivals: Vec::new(),
+        tasks: Tasks::of(tree),
+        frames: FxHashMap::default(),
+        open_calls: Vec::new(),
+        recent_arrivals: Vec::new(),
         lanes: 0,
-        found,
+        found: Replayed::default(),
     };
-    for Step {
-        time,
-        site,
-        process,
-        thread,
-        action,
-    } in steps
-    {
-        match action {
-            Action::Enter {
-                call,
-                parent,
-                arguments,
-            } => {
-                let parent = replay.enclosing(process, thread, parent);
-                replay.enter(Key::Call(process, call), parent, site, time, arguments);
+    for (record, node) in tree.records() {
+        let site = replay.vocabulary.site(&record);
+        match record.payload {
+            Payload::Enter(enter) if enter.call.is_some() => replay.enter(node, site, &record),
+            Payload::Exit(exit) if exit.call.is_some() => {
+                let outcome = exit.outcome.unwrap_or(Outcome::Return);
+                replay.exit(node, site, record.ts, outcome);
             }
-            Action::Exit { call, outcome } => {
-                replay.exit(Key::Call(process, call), site, time, outcome)
-            }
-            Action::Mark { call } => {
-                let key = replay.enclosing(process, thread, call);
-                replay.arrive(key, replay.frames[&key].lane, site, time, &[]);
-                replay.finish_step(key, site, time);
+            // Without a number, the start or the end of a call is no more than an event.
+            Payload::Enter(_) | Payload::Exit(_) | Payload::Event(_) | Payload::Branch(_) => {
+                replay.pass(node, site, record.ts);
             }
         }
     }
-    let innermost = replay
-        .frames
-        .values()
-        .filter(|frame| frame.open_children == 0);
-    for function in innermost.filter_map(|frame| frame.function) {
-        replay
-            .found
-            .calls
-            .count(Fact::Unfinished(function), Time::MAX);
-    }
-    replay.found
+    replay.finish()
 }
 
-impl Replay<'_> {
-    /// The frame of a call if it is open, else that of the thread.
-    fn enclosing(&mut self, process: usize, thread: u64, call: Option<u64>) -> Key {
-        let open = call
-            .map(|call| Key::Call(process, call))
-            .filter(|key| self.frames.contains_key(key));
-        let key = open.unwrap_or(Key::Thread(process, thread));
-        if !self.frames.contains_key(&key) {
-            let lane = self.new_lane();
-            self.frames.insert(
-                key,
-                Frame {
-                    lane,
-                    ..Frame::default()
-                },
-            );
+impl<'t> Replay<'t> {
+    fn enter(&mut self, call: Node<'t>, function: SiteNumber, record: &Record<'t>) {
+        let caller = self.scope_around(call);
+        let mut lane = self.lane_of(caller);
+        if self.tasks.runs_beside_a_sibling(call) {
+            lane = self.new_lane();
         }
-        key
+        let mut arguments = Vec::new();
+        for (name, value) in record.fields() {
+            let field = Field {
+                point: Point::entry(function),
+                path: self.vocabulary.text(&name),
+            };
+            let json = value.raw();
+            arguments.push(Argument { field, json });
+        }
+        let arrival = Arrival {
+            site: function,
+            lane,
+            time: record.ts,
+        };
+        self.arrive(caller, call.depth(), arrival, &arguments);
+
+        let frame = Frame {
+            function: Some(function),
+            caller: Some(caller),
+            lane,
+            arguments,
+            ..Frame::default()
+        };
+        self.frames.insert(Scope::Call(call.id()), frame);
+        self.open_calls.push(call);
+    }
+
+    fn exit(&mut self, call: Node<'t>, function: SiteNumber, time: Time, outcome: Outcome) {
+        if outcome != Outcome::Return {
+            let fact = Fact::Ends { function, outcome };
+            self.found.calls.count(fact, time);
+        }
+        // The log may have lost the start of the call.
+        let Some(frame) = self.frames.remove(&Scope::Call(call.id())) else {
+            return;
+        };
+        let is_this_call = |open: &Node<'_>| open.id() == call.id();
+        if let Some(index) = self.open_calls.iter().rposition(is_this_call) {
+            self.open_calls.remove(index);
+        }
+        self.visit(Point::exit(function), frame.lane, time);
+
+        let ran_to_its_end = !matches!(outcome, Outcome::Panic | Outcome::Cancelled);
+        if ran_to_its_end && self.found.routes.len() < MOST_ROUTES {
+            let once = Seen::once(time);
+            let route = self.found.routes.entry((function, frame.route));
+            route.and_modify(|seen| seen.add(once)).or_insert(once);
+        }
+
+        // A task has a lane of its own, so it does not take its turn among its caller's steps.
+        if let Some(caller) = frame.caller
+            && let Some(caller_frame) = self.frames.get(&caller)
+            && caller_frame.lane == frame.lane
+        {
+            self.finish_step(caller, function, call.record().ts);
+        }
+    }
+
+    /// An event or a branch, which begins and ends at once.
+    fn pass(&mut self, node: Node<'t>, site: SiteNumber, time: Time) {
+        let scope = self.scope_around(node);
+        let lane = self.lane_of(scope);
+        self.arrive(scope, node.depth(), Arrival { site, lane, time }, &[]);
+        self.finish_step(scope, site, time);
+    }
+
+    /// Notes the innermost calls that never returned.
+    fn finish(mut self) -> Replayed {
+        for call in self.open_calls {
+            if !call.children().any(Node::never_returned) {
+                let function = self.vocabulary.site(&call.record());
+                let fact = Fact::Unfinished(function);
+                self.found.calls.count(fact, Time::MAX);
+            }
+        }
+        self.found
+    }
+
+    /// A node's caller if that is open, or else its thread.
+    fn scope_around(&self, node: Node<'_>) -> Scope {
+        if let Some(caller) = node.parent()
+            && self.frames.contains_key(&Scope::Call(caller.id()))
+        {
+            return Scope::Call(caller.id());
+        }
+        let record = node.record();
+        Scope::Thread {
+            process: record.process,
+            thread: record.thread,
+        }
+    }
+
+    /// A thread that is seen for the first time gets a frame and a lane.
+    fn lane_of(&mut self, scope: Scope) -> Lane {
+        if let Some(frame) = self.frames.get(&scope) {
+            return frame.lane;
+        }
+        let lane = self.new_lane();
+        self.frames.entry(scope).or_default().lane = lane;
+        lane
     }
 
     fn new_lane(&mut self) -> Lane {
@@ -173,193 +246,101 @@ impl Replay<'_> {
         self.lanes
     }
 
-    fn enter(
-        &mut self,
-        key: Key,
-        parent: Key,
-        site: SiteId,
-        time: Time,
-        arguments: Vec<(Field, u64)>,
-    ) {
-        let Some(caller) = self.frames.get_mut(&parent) else {
-            return;
-        };
-        caller.open_children += 1;
-        let (depth, lane) = (caller.depth + 1, caller.lane);
-        // Two open children of one call, or of one thread, can only be tasks that run side by side.
-        let lane = if caller.open_children > 1 {
-            self.new_lane()
-        } else {
-            lane
-        };
-        self.arrive(parent, lane, site, time, &arguments);
-        let (function, parent) = (Some(site), Some(parent));
-        self.frames.insert(
-            key,
-            Frame {
-                function,
-                parent,
-                lane,
-                depth,
-                entered: time,
-                arguments,
-                ..Frame::default()
-            },
-        );
-        self.open.push(key);
-    }
-
-    fn exit(&mut self, key: Key, function: SiteId, time: Time, outcome: Outcome) {
-        if outcome != Outcome::Return {
-            self.found
-                .calls
-                .count(Fact::Ends { function, outcome }, time);
-        }
-        let Some(frame) = self.frames.remove(&key) else {
-            return;
-        };
-        if let Some(index) = self.open.iter().rposition(|open| *open == key) {
-            self.open.remove(index);
-        }
-        self.visit(
-            Point {
-                site: function,
-                exit: true,
-            },
-            frame.lane,
-            time,
-        );
-        if !matches!(outcome, Outcome::Panic | Outcome::Cancelled)
-            && self.found.routes.len() < ROUTES
-        {
-            let once = Seen::once(time);
-            self.found
-                .routes
-                .entry((function, frame.route))
-                .and_modify(|seen| seen.add(once))
-                .or_insert(once);
-        }
-        let Some((parent, caller)) = frame
-            .parent
-            .and_then(|key| Some((key, self.frames.get_mut(&key)?)))
-        else {
-            return;
-        };
-        caller.open_children = caller.open_children.saturating_sub(1);
-        if caller.lane == frame.lane {
-            self.finish_step(parent, function, frame.entered);
-        }
-    }
-
-    /// A lane reaches a site, from the frame `from`.
-    fn arrive(
-        &mut self,
-        from: Key,
-        lane: Lane,
-        site: SiteId,
-        time: Time,
-        arguments: &[(Field, u64)],
-    ) {
+    /// A lane reaches a site from `scope`, inside `depth` calls.
+    fn arrive(&mut self, scope: Scope, depth: usize, arrival: Arrival, arguments: &[Argument<'t>]) {
+        let Arrival { site, lane, time } = arrival;
         self.found.calls.count(Fact::Reached(site), time);
-        self.visit(Point { site, exit: false }, lane, time);
-        let Some(frame) = self.frames.get_mut(&from) else {
-            return;
-        };
+        self.visit(Point::entry(site), lane, time);
+
+        let frame = self.frames.entry(scope).or_default();
         let known = &mut self.vocabulary.sites[site];
         if known.within.is_none() {
-            (known.within, known.depth) = (frame.function, frame.depth);
+            known.within = frame.function;
+            known.depth = depth;
         }
-        if known.is_branch() {
-            return;
+        if !known.is_branch() {
+            frame.route.insert(site);
+            self.count_overlaps(arrival, arguments);
         }
-        let is_function = known.kind == SiteKind::Function;
-        frame.route.insert(site);
-        let others = self
-            .open
-            .iter()
-            .rev()
-            .take(OPEN_CALLS)
-            .filter_map(|key| self.frames.get(key));
-        for other in others.filter(|other| other.lane != lane) {
-            let Some(within) = other.function else {
+    }
+
+    /// Counts the calls that other lanes have open at an arrival.
+    fn count_overlaps(&mut self, arrival: Arrival, arguments: &[Argument<'t>]) {
+        let intruder = arrival.site;
+        let is_call = self.vocabulary.sites[intruder].kind == SiteKind::Function;
+        let mut count = |fact| self.found.orderings.count(fact, arrival.time);
+        for call in self.open_calls.iter().rev().take(RECENT_OPEN_CALLS) {
+            let Some(open) = self.frames.get(&Scope::Call(call.id())) else {
                 continue;
             };
-            self.found.orderings.count(
-                Fact::Overlap {
-                    within,
-                    intruder: site,
-                },
-                time,
-            );
-            if is_function && within != site {
-                self.found
-                    .orderings
-                    .count(Fact::Together([within.min(site), within.max(site)]), time);
+            let Some(within) = open.function else {
+                continue;
+            };
+            if open.lane == arrival.lane {
+                continue;
             }
-            for (field, _) in arguments
-                .iter()
-                .filter(|argument| other.arguments.contains(argument))
-            {
-                self.found.orderings.count(Fact::OverlapOn(*field), time);
+            count(Fact::Overlap { within, intruder });
+            if is_call && within != intruder {
+                count(Fact::Together([within.min(intruder), within.max(intruder)]));
+            }
+            for argument in arguments {
+                if open.arguments.contains(argument) {
+                    count(Fact::OverlapOn(argument.field));
+                }
             }
         }
     }
 
     fn visit(&mut self, point: Point, lane: Lane, time: Time) {
-        let new = Visits {
+        let visits = self.found.visits.entry(point).or_insert(Visits {
             first: time,
             last: time,
             first_lane: lane,
             last_lane: lane,
             shared: false,
-        };
-        let visits = self.found.visits.entry(point).or_insert(new);
-        (visits.last, visits.last_lane) = (time, lane);
+        });
+        visits.last = time;
+        visits.last_lane = lane;
         visits.shared |= visits.first_lane != lane;
-        if self.vocabulary.sites[point.site].is_branch() {
+
+        let site = point.site;
+        if self.vocabulary.sites[site].is_branch() {
             return;
         }
-        let earlier = self
-            .arrivals
-            .iter()
-            .rposition(|&(site, by, _)| (site, by) == (point.site, lane));
-        if let Some(index) = earlier.or((self.arrivals.len() == ARRIVALS).then_some(0)) {
-            self.arrivals.remove(index);
+        let recent = &mut self.recent_arrivals;
+        let is_same = |earlier: &Arrival| earlier.site == site && earlier.lane == lane;
+        if let Some(index) = recent.iter().rposition(is_same) {
+            recent.remove(index);
+        } else if recent.len() == RECENT_ARRIVALS {
+            recent.remove(0);
         }
-        self.arrivals.push((point.site, lane, time));
+        recent.push(Arrival { site, lane, time });
     }
 
-    /// Closes the windows that run from the start of each earlier step of a frame to the end of
-    /// this one.
+    /// Counts the intruders from the start of each earlier step of a scope to the end of this one.
     ///
-    /// A probe cannot tell where in a call the shared state was touched, so the window takes in
+    /// A probe cannot tell where in a call the shared state was touched, so that stretch takes in
     /// both steps whole.
-    fn finish_step(&mut self, key: Key, step: SiteId, began: Time) {
-        let Some(frame) = self.frames.get_mut(&key) else {
-            return;
-        };
-        for &(earlier, opened) in &frame.steps {
-            let since = self
-                .arrivals
-                .iter()
-                .rev()
-                .take_while(|(_, _, time)| *time > opened);
-            for &(intruder, _, time) in since
-                .filter(|(_, lane, _)| *lane != frame.lane)
-                .take(INTRUDERS)
-            {
+    fn finish_step(&mut self, scope: Scope, site: SiteNumber, began: Time) {
+        let frame = self.frames.entry(scope).or_default();
+        for earlier in &frame.recent_steps {
+            let latest_first = self.recent_arrivals.iter().rev();
+            let intruders = latest_first
+                .take_while(|arrival| arrival.time > earlier.began)
+                .filter(|arrival| arrival.lane != frame.lane);
+            for intruder in intruders.take(MOST_INTRUDERS) {
                 let fact = Fact::Between {
                     within: frame.function,
-                    steps: [earlier, step],
-                    intruder,
+                    steps: [earlier.site, site],
+                    intruder: intruder.site,
                 };
-                self.found.orderings.count(fact, time);
+                self.found.orderings.count(fact, intruder.time);
             }
         }
-        frame.steps.retain(|&(earlier, _)| earlier != step);
-        if frame.steps.len() == STEPS {
-            frame.steps.remove(0);
+        frame.recent_steps.retain(|earlier| earlier.site != site);
+        if frame.recent_steps.len() == RECENT_STEPS {
+            frame.recent_steps.remove(0);
         }
-        frame.steps.push((step, began));
+        frame.recent_steps.push(CallStep { site, began });
     }
 }

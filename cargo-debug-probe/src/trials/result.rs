@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::stats::Tally;
+
 /// How often one command failed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rate {
@@ -12,6 +14,15 @@ pub struct Rate {
     pub interval: [f64; 2],
     /// The interval's confidence, such as 0.95.
     pub level: f64,
+}
+
+impl Rate {
+    pub fn tally(&self) -> Tally {
+        Tally {
+            failures: self.failures,
+            trials: self.trials,
+        }
+    }
 }
 
 /// Something that failing runs show and passing runs do not, or the reverse.
@@ -35,12 +46,12 @@ pub struct Experiment {
     /// hypothesis.
     pub effect: f64,
     pub interval: [f64; 2],
-    pub verdict: Verdict,
+    pub verdict: ExperimentVerdict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum ExperimentVerdict {
     Supported,
     Contradicted,
     Inconclusive,

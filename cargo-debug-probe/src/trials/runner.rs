@@ -2,119 +2,70 @@
 //! be tried.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use debug_probe::__cli::Redactor;
+use indicatif::ProgressBar;
 
-use super::build::{is_building, shell_build_step};
+use super::build::is_building;
+use super::by_result::TrialResult;
+use super::command::Command;
+use super::observe::{Observations, PendingLog};
+use super::plan::{Request, SECOND_ARM};
 use super::store::StoredTrials;
-use super::{Observations, Trace, Trial};
+use super::{Trial, Trials};
 use crate::exit::problem;
 use crate::host::console::Console;
-use crate::host::process::{self, Launch, Mode, Status};
+use crate::host::files;
+use crate::host::process::{self, Finished, Launch, Status};
 use crate::logs::Log;
 use crate::runs::recorder::{OUTPUT_LINES_KEPT, Recorder};
-use crate::runs::run::{End, build_step, command_line};
+use crate::runs::run::End;
 use crate::runs::store::StoredRun;
 use crate::runs::test_output::{Ending, Obstacle, Tests, tail};
 use crate::text::inert;
 
 /// Tells a command, and the reset before it, the number of its run.
-const TRIAL: &str = "DEBUG_PROBE_TRIAL";
+const TRIAL_VARIABLE: &str = "DEBUG_PROBE_TRIAL";
 /// Once the logs of passing runs fill this many bytes, further ones are deleted after they have
 /// been read.
 const PASSING_LOG_BYTES: u64 = 256 << 20;
+/// The record is rewritten whole, so a long one is saved less often: a save begins at least this
+/// many times its own duration after the last.
+const SAVE_SPACING: u32 = 10;
 /// How often progress is printed where no bar can be drawn.
 const HEARTBEAT: Duration = Duration::from_secs(30);
+/// How cargo ends when the build fails. It has other codes for arguments that only the real command
+/// takes.
+const CARGO_FAILED: Status = Status::Exited(101);
 const LINES_QUOTED: usize = 20;
-
-/// A command as the user gave it, secrets included.
-#[derive(Clone, Debug)]
-pub enum Command {
-    Words(Vec<OsString>),
-    Shell(String),
-}
-
-impl Command {
-    /// As one would type it, without its secrets.
-    pub fn shown(&self, redactor: &Redactor) -> String {
-        match self {
-            Self::Words(_) => command_line(&redactor.command_line(&self.launch(None).words())),
-            Self::Shell(line) => redactor
-                .command_line(&Launch::shell(line, background(None)).words())
-                .pop()
-                .unwrap_or_default(),
-        }
-    }
-
-    fn launch(&self, timeout: Option<Duration>) -> Launch {
-        match self {
-            Self::Words(words) => Launch::new(words, background(timeout)),
-            Self::Shell(line) => Launch::shell(line, background(timeout)),
-        }
-    }
-
-    fn build_step(&self) -> Option<Self> {
-        match self {
-            Self::Words(_) => Some(Self::Words(
-                build_step(&self.launch(None).words())?
-                    .into_iter()
-                    .map(Into::into)
-                    .collect(),
-            )),
-            Self::Shell(line) => shell_build_step(line).map(Self::Shell),
-        }
-    }
-}
-
-fn background(timeout: Option<Duration>) -> Mode {
-    Mode::Background { timeout }
-}
 
 pub struct Runner<'a> {
     pub console: &'a Console,
     pub recorder: &'a Recorder<'a>,
-    /// One for each arm.
-    pub commands: Vec<Command>,
-    pub reset: Option<Command>,
+    pub request: &'a Request,
 }
 
 impl Runner<'_> {
     /// Builds what cargo commands need beforehand, so that a build neither fails a trial nor uses
     /// up its time.
     pub fn build(&self) -> Result<()> {
-        for (arm, step) in self
-            .commands
-            .iter()
-            .enumerate()
-            .filter_map(|(arm, c)| Some((arm, c.build_step()?)))
-        {
+        for &arm in self.request.arms() {
+            let Some(step) = self.request.command(arm).build_step() else {
+                continue;
+            };
             let shown = step.shown(self.recorder.redactor());
             self.console
                 .status("Building", format_args!("`{}`", inert(&shown)));
-            let finished = Launch {
-                env: self.env(arm),
-                ..step.launch(None)
+            let finished = self.launch(&step, arm, None).run()?;
+            if finished.status == Status::Interrupted {
+                let message = "interrupted before the first trial";
+                return Err(problem(message, "run it again"));
             }
-            .run()?;
-            match finished.status {
-                Status::Interrupted => {
-                    return Err(problem(
-                        "interrupted before the first trial",
-                        "run it again",
-                    ));
-                }
-                // Cargo refuses `--doc --no-run`, and gives other codes for arguments that only the
-                // real command takes.
-                Status::Exited(101) if !shown.contains(" --doc") => {
-                    let output = self
-                        .recorder
-                        .redactor()
-                        .text(finished.output.as_deref().unwrap_or_default());
-                    return Err(build_failed(&output));
-                }
-                _ => {}
+            // Cargo refuses `--doc --no-run`, which says nothing about the build.
+            if finished.status == CARGO_FAILED && !shown.contains(" --doc") {
+                return Err(build_failed(&self.redacted_output(&finished)));
             }
         }
         Ok(())
@@ -125,29 +76,27 @@ impl Runner<'_> {
     pub fn run(&self, stored: &mut StoredTrials) -> Result<Observations> {
         process::defer_interrupts();
         let observations = self.repeat(stored);
-        stored.save().and(observations)
+        stored.save()?;
+        observations
     }
 
     fn repeat(&self, stored: &mut StoredTrials) -> Result<Observations> {
-        let plan = stored.trials.plan.clone();
-        let progress = self.console.progress("Trials", plan.most_runs());
+        let is_ranked = stored.trials.plan.is_ranked();
+        let mut progress = Progress::new(self.console, stored.trials.plan.most_runs());
         let mut observations = Observations::default();
-        let (mut next_save, mut last_heartbeat, mut passing_bytes) =
-            (Instant::now(), Instant::now(), 0);
-        for (index, arm) in plan.order().enumerate() {
+        let mut passing_logs = PassingLogs::default();
+        let mut next_save = Instant::now();
+        for (index, arm) in stored.trials.plan.order().enumerate() {
             if stored.trials.is_complete() || process::interrupted() {
                 break;
             }
             let Some((run, end)) = self.trial(stored, arm)? else {
                 break;
             };
-            let (failed, dir) = (!end.status.success(), stored.relative(&run.dir));
-            if end.unprobed_binary && index == 0 && plan.hypothesis.is_none() {
-                progress.suspend(|| {
-                    self.console
-                        .warn("that binary was built without probes; run it through cargo")
-                });
+            if is_ranked && index == 0 && end.unprobed_binary {
+                progress.warn("that binary was built without probes; run it through cargo");
             }
+            let dir = stored.relative(&run.dir);
             stored.trials.runs.push(Trial {
                 arm,
                 status: end.status,
@@ -155,35 +104,22 @@ impl Runner<'_> {
                 dir,
             });
 
-            let log = run.log_path();
-            if plan.hypothesis.is_none() && observations.wants(failed) {
-                let (trace, incomplete) = read(run, &mut observations)?;
-                observations.add(trace, index, failed, incomplete);
+            let result = TrialResult::of(end.status);
+            let log_path = run.log_path();
+            if is_ranked && observations.wants(result) {
+                let log = read_log(run, &mut observations)?;
+                observations.add(log, index, result);
             }
-            if !failed {
-                if passing_bytes > PASSING_LOG_BYTES {
-                    let _ = fs_err::remove_file(&log);
-                }
-                passing_bytes += log.metadata().map_or(0, |log| log.len());
+            if result == TrialResult::Passed {
+                passing_logs.keep_or_delete(&log_path);
             }
-            // The record is rewritten whole, so a long one is saved less often.
-            if Instant::now() >= next_save {
-                let began = Instant::now();
+
+            let now = Instant::now();
+            if now >= next_save {
                 stored.save()?;
-                next_save = began + 10 * began.elapsed();
+                next_save = now + SAVE_SPACING * now.elapsed();
             }
-            let so_far = format!(
-                "{} of {} runs, {} failed",
-                index + 1,
-                plan.most_runs(),
-                stored.trials.failures()
-            );
-            if progress.is_hidden() && last_heartbeat.elapsed() >= HEARTBEAT {
-                self.console.status("Trials", &so_far);
-                last_heartbeat = Instant::now();
-            }
-            progress.set_message(so_far);
-            progress.inc(1);
+            progress.advance(&stored.trials);
         }
         Ok(observations)
     }
@@ -194,88 +130,142 @@ impl Runner<'_> {
         let trials = &stored.trials;
         let number = trials.runs.len() + 1;
         let launch = |command: &Command| {
-            let env = self
-                .env(arm)
-                .into_iter()
-                .chain([(TRIAL.into(), number.to_string().into())])
-                .collect();
-            Launch {
-                env,
-                ..command.launch(Some(Duration::from_millis(trials.plan.timeout_ms)))
-            }
+            let timeout = Duration::from_millis(trials.plan.timeout_ms);
+            let mut launch = self.launch(command, arm, Some(timeout));
+            let variable = (TRIAL_VARIABLE.into(), number.to_string().into());
+            launch.env.push(variable);
+            launch
         };
-        if let Some(reset) = &self.reset {
-            let finished = launch(reset).run()?;
+        if let Some(reset) = self.request.reset_command() {
+            let finished = launch(&reset).run()?;
             if finished.status == Status::Interrupted {
                 return Ok(None);
-            } else if !finished.status.success() {
-                let output = self
-                    .recorder
-                    .redactor()
-                    .text(finished.output.as_deref().unwrap_or_default());
-                let message = format!(
-                    "the reset failed before run {number}: {}{}",
-                    finished.status,
-                    quote(&output)
-                );
-                return Err(problem(
-                    message,
-                    "make `--reset` succeed even when there is nothing to reset",
-                ));
+            }
+            if !finished.status.success() {
+                return Err(self.reset_failed(&finished, number));
             }
         }
+
+        let dir = stored.next_run_dir();
         let name = format!("{}-{number}", trials.name);
-        let run = self.recorder.record(
-            stored.next_run_dir(),
-            &name,
-            launch(&self.commands[arm]),
-            None,
-        )?;
-        let Some(end) = run
-            .run
-            .end
-            .clone()
-            .filter(|end| end.status != Status::Interrupted)
-        else {
-            return Ok(None);
+        let launch = launch(&self.request.command(arm));
+        let run = self.recorder.record(dir, &name, launch, None)?;
+        let end = match &run.run.end {
+            Some(end) if end.status != Status::Interrupted => end.clone(),
+            Some(_) | None => return Ok(None),
         };
         let is_first = trials.runs.iter().all(|trial| trial.arm != arm);
         require_a_trial(&end, &trials.plan.arms[arm].command, is_first)?;
         Ok(Some((run, end)))
     }
 
+    fn launch(&self, command: &Command, arm: usize, timeout: Option<Duration>) -> Launch {
+        Launch {
+            env: self.env(arm),
+            ..command.launch(timeout)
+        }
+    }
+
     /// The second arm builds apart. It may be another copy of the same package, which cargo would
     /// take for the first.
     fn env(&self, arm: usize) -> Vec<(OsString, OsString)> {
         let mut env = self.recorder.env();
-        for (_, dir) in env
-            .iter_mut()
-            .filter(|(name, _)| arm == 1 && name == "CARGO_TARGET_DIR")
-        {
-            dir.push("-second-arm");
+        for (name, value) in &mut env {
+            if arm == SECOND_ARM && name == "CARGO_TARGET_DIR" {
+                value.push("-second-arm");
+            }
         }
         env
     }
-}
 
-/// A run's log, and whether it is incomplete.
-fn read(run: StoredRun, observations: &mut Observations) -> Result<(Trace, bool)> {
-    if run.is_empty() {
-        return Ok((Trace::default(), false));
+    fn reset_failed(&self, finished: &Finished, number: usize) -> anyhow::Error {
+        let status = finished.status;
+        let output = quote(&self.redacted_output(finished));
+        problem(
+            format!("the reset failed before run {number}: {status}{output}"),
+            "make `--reset` succeed even when there is nothing to reset",
+        )
     }
-    let (trace, reading) = Log::of_run(run)?.fold(None, Trace::default, |trace, record| {
-        observations.see(trace, record)
-    })?;
-    Ok((trace, reading.incomplete().is_some()))
+
+    fn redacted_output(&self, finished: &Finished) -> String {
+        let output = finished.output.as_deref().unwrap_or_default();
+        self.recorder.redactor().text(output).into()
+    }
 }
 
-/// Refuses a run whose end says nothing about the bug. What would be wrong from the start is only
-/// looked for then.
+/// A bar on a terminal, and a line now and then elsewhere.
+struct Progress<'a> {
+    console: &'a Console,
+    bar: ProgressBar,
+    last_line: Instant,
+}
+
+impl<'a> Progress<'a> {
+    fn new(console: &'a Console, most_runs: u64) -> Self {
+        Self {
+            console,
+            bar: console.progress("Trials", most_runs),
+            last_line: Instant::now(),
+        }
+    }
+
+    fn warn(&self, warning: &str) {
+        self.bar.suspend(|| self.console.warn(warning));
+    }
+
+    fn advance(&mut self, trials: &Trials) {
+        let done = trials.runs.len();
+        let most = trials.plan.most_runs();
+        let so_far = format!("{done} of {most} runs, {} failed", trials.failures());
+        if self.bar.is_hidden() && self.last_line.elapsed() >= HEARTBEAT {
+            self.console.status("Trials", &so_far);
+            self.last_line = Instant::now();
+        }
+        self.bar.set_message(so_far);
+        self.bar.inc(1);
+    }
+}
+
+/// Bounds the room that the logs of passing runs take on disk.
+#[derive(Default)]
+struct PassingLogs {
+    bytes: u64,
+}
+
+impl PassingLogs {
+    fn keep_or_delete(&mut self, log: &Path) {
+        if self.bytes > PASSING_LOG_BYTES {
+            // A log that cannot be deleted is no reason to stop the trials.
+            let _ = files::delete(log);
+        } else if let Ok(metadata) = log.metadata() {
+            self.bytes += metadata.len();
+        }
+    }
+}
+
+fn read_log(run: StoredRun, observations: &mut Observations) -> Result<PendingLog> {
+    if run.is_empty() {
+        return Ok(PendingLog::default());
+    }
+    let (mut log, reading) = Log::of_run(run)?.fold(None, PendingLog::default, |log, record| {
+        observations.see(log, record);
+    })?;
+    log.incomplete = reading.incomplete().is_some();
+    Ok(log)
+}
+
+/// Refuses a run whose end says nothing about the bug.
+///
+/// A wrong path or filter shows in the first run of an arm. In a later run, the same signs may be
+/// the bug itself.
 fn require_a_trial(end: &End, command: &str, is_first: bool) -> Result<()> {
-    let (output, command) = (end.output.as_deref().unwrap_or_default(), inert(command));
-    let is_whole = output.lines().count() < OUTPUT_LINES_KEPT;
+    let output = end.output.as_deref().unwrap_or_default();
+    if end.build_failed {
+        return Err(build_failed(output));
+    }
+    let command = inert(command);
+    let has_whole_output = output.lines().count() < OUTPUT_LINES_KEPT;
     match Tests::read(output).ending(end.status, output, false) {
-        _ if end.build_failed => Err(build_failed(output)),
         Ending::Neither(Obstacle::BuildFailed) => Err(build_failed(output)),
         Ending::Hung if is_building(output) => Err(problem(
             format!(
@@ -283,7 +273,7 @@ fn require_a_trial(end: &End, command: &str, is_first: bool) -> Result<()> {
             ),
             "raise `--timeout`; what was built so far is kept",
         )),
-        Ending::Neither(Obstacle::NoTests) if is_first && is_whole => Err(problem(
+        Ending::Neither(Obstacle::NoTests) if is_first && has_whole_output => Err(problem(
             format!("`{command}` runs no test"),
             "check the test's name and the filter",
         )),
@@ -296,15 +286,14 @@ fn require_a_trial(end: &End, command: &str, is_first: bool) -> Result<()> {
 }
 
 fn build_failed(output: &str) -> anyhow::Error {
+    let output = quote(output);
     problem(
-        format!(
-            "the build failed, which is not a failing trial{}",
-            quote(output)
-        ),
+        format!("the build failed, which is not a failing trial{output}"),
         "mend the build, then try again",
     )
 }
 
+/// The last lines of some output, each indented on a new line, to end a message with.
 fn quote(output: &str) -> String {
     tail(output, LINES_QUOTED)
         .lines()

@@ -6,11 +6,30 @@ use statrs::function::beta::inv_beta_reg;
 use statrs::function::erf::erf_inv;
 use statrs::function::factorial::ln_binomial;
 
+/// How many tallies stand for a wide spread of them.
+const MOST_TALLIES: u64 = 80;
+/// A count is too unlikely to matter if it is further from its mean than this many standard
+/// deviations and this many failures more.
+const LIKELY_DEVIATIONS: f64 = 5.0;
+const LIKELY_SLACK: f64 = 3.0;
+
 /// Failures out of trials.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub failures: u64,
     pub trials: u64,
+}
+
+/// A tally that trials may give.
+pub struct LikelyTally {
+    pub tally: Tally,
+    pub probability: f64,
+}
+
+/// How far an interval reaches from a rate.
+struct Margins {
+    below: f64,
+    above: f64,
 }
 
 impl Tally {
@@ -25,33 +44,34 @@ impl Tally {
     /// The Clopper-Pearson interval. It never covers less than `level`, even when trials stop at
     /// the first failure.
     pub fn interval(self, level: f64) -> [f64; 2] {
-        let lowest = |seen: u64| match seen {
-            0 => 0.0,
-            _ => inv_beta_reg(
-                seen as f64,
-                (self.trials - seen + 1) as f64,
-                (1.0 - level) / 2.0,
-            ),
+        let lowest_share = |seen: u64| {
+            if seen == 0 {
+                return 0.0;
+            }
+            let unseen = self.trials - seen;
+            inv_beta_reg(seen as f64, (unseen + 1) as f64, (1.0 - level) / 2.0)
         };
-        [
-            lowest(self.failures),
-            1.0 - lowest(self.trials - self.failures),
-        ]
+        // The highest share of failures is what the lowest share of passes leaves.
+        let highest = 1.0 - lowest_share(self.passes());
+        [lowest_share(self.failures), highest]
     }
 
-    /// How far Wilson's score interval, with continuity correction, reaches below and above the
-    /// rate.
-    fn margins(self, z: f64) -> [f64; 2] {
+    /// Those of Wilson's score interval, with continuity correction, at `z` standard deviations.
+    fn margins(self, z: f64) -> Margins {
         let n = self.trials as f64;
-        let below = |seen: u64| {
+        let margin_below = |seen: u64| {
             if seen == 0 {
                 return 0.0;
             }
             let p = (seen as f64 - 0.5) / n;
             let spread = z * (p * (1.0 - p) / n + z * z / (4.0 * n * n)).sqrt();
-            seen as f64 / n - (p + z * z / (2.0 * n) - spread) / (1.0 + z * z / n)
+            let lowest = (p + z * z / (2.0 * n) - spread) / (1.0 + z * z / n);
+            seen as f64 / n - lowest
         };
-        [below(self.failures), below(self.trials - self.failures)]
+        Margins {
+            below: margin_below(self.failures),
+            above: margin_below(self.passes()),
+        }
     }
 }
 
@@ -64,74 +84,45 @@ pub fn difference_interval(high: Tally, low: Tally, level: f64) -> [f64; 2] {
         return [-1.0, 1.0];
     }
     let z = SQRT_2 * erf_inv(level);
-    let ([high_below, high_above], [low_below, low_above]) = (high.margins(z), low.margins(z));
+    let of_high = high.margins(z);
+    let of_low = low.margins(z);
     let difference = high.rate() - low.rate();
     [
-        difference - high_below.hypot(low_above),
-        difference + high_above.hypot(low_below),
+        difference - of_high.below.hypot(of_low.above),
+        difference + of_high.above.hypot(of_low.below),
     ]
 }
 
-/// The tallies that `trials` runs at this rate may give, with their probabilities. A wide spread is
-/// thinned evenly.
-pub fn likely_tallies(rate: f64, trials: u64) -> Vec<(Tally, f64)> {
-    const MOST: u64 = 80;
+/// The tallies that `trials` runs at this rate may give. A wide spread is thinned evenly.
+pub fn likely_tallies(rate: f64, trials: u64) -> Vec<LikelyTally> {
     let n = trials as f64;
+    let mean = n * rate;
+    let likely = |failures, probability| LikelyTally {
+        tally: Tally { failures, trials },
+        probability,
+    };
     if rate <= 0.0 || rate >= 1.0 {
-        return vec![(
-            Tally {
-                failures: (rate * n) as u64,
-                trials,
-            },
-            1.0,
-        )];
+        return vec![likely(mean as u64, 1.0)];
     }
-    let reach = 5.0 * (n * rate * (1.0 - rate)).sqrt() + 3.0;
-    let (first, last) = (
-        (n * rate - reach) as u64,
-        trials.min((n * rate + reach) as u64),
-    );
-    let weigh = |failures: u64| {
-        let ln = ln_binomial(trials, failures)
+
+    let reach = LIKELY_DEVIATIONS * (mean * (1.0 - rate)).sqrt() + LIKELY_SLACK;
+    let fewest = (mean - reach) as u64;
+    let most = trials.min((mean + reach) as u64);
+    let step = 1 + (most - fewest) / MOST_TALLIES;
+    let mut tallies = Vec::new();
+    for failures in (fewest..=most).step_by(step as usize) {
+        let ln_probability = ln_binomial(trials, failures)
             + failures as f64 * rate.ln()
             + (n - failures as f64) * (-rate).ln_1p();
-        (Tally { failures, trials }, ln.exp())
-    };
-    let tallies: Vec<_> = (first..=last)
-        .step_by(1 + ((last - first) / MOST) as usize)
-        .map(weigh)
-        .collect();
-    let total: f64 = tallies.iter().map(|(_, weight)| weight).sum();
+        tallies.push(likely(failures, ln_probability.exp()));
+    }
+
+    // The tallies that were kept stand for all, so their probabilities must add up to 1.
+    let total: f64 = tallies.iter().map(|likely| likely.probability).sum();
+    for likely in &mut tallies {
+        likely.probability /= total;
+    }
     tallies
-        .into_iter()
-        .map(|(tally, weight)| (tally, weight / total))
-        .collect()
-}
-
-/// In how many failing and passing runs something holds, or how many there are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Split {
-    pub failing: usize,
-    pub passing: usize,
-}
-
-impl Split {
-    pub fn total(self) -> usize {
-        self.failing + self.passing
-    }
-
-    /// The phi coefficient: 1 where it holds in exactly the failing `runs`, 0 where it tells
-    /// nothing.
-    pub fn strength(self, runs: Self) -> f64 {
-        let excess = (self.failing * runs.passing) as f64 - (self.passing * runs.failing) as f64;
-        let spread = (runs.failing * runs.passing) as f64
-            * (self.total() * (runs.total() - self.total())) as f64;
-        if spread == 0.0 {
-            0.0
-        } else {
-            excess / spread.sqrt()
-        }
-    }
 }
 
 /// `docs/figures/trials.md` names the source of each published value.
@@ -179,13 +170,13 @@ mod tests {
     #[test]
     fn the_interval_covers_the_true_rate() {
         for (rate, trials) in [(0.01, 30), (0.05, 100), (0.3, 7), (0.5, 40), (0.97, 60)] {
-            let covers = |tally: Tally| matches!(tally.interval(0.95), [low, high] if low <= rate && rate <= high);
-            let likely = likely_tallies(rate, trials);
-            let coverage: f64 = likely
-                .iter()
-                .filter(|(tally, _)| covers(*tally))
-                .map(|(_, weight)| weight)
-                .sum();
+            let mut coverage = 0.0;
+            for likely in likely_tallies(rate, trials) {
+                let [low, high] = likely.tally.interval(0.95);
+                if (low..=high).contains(&rate) {
+                    coverage += likely.probability;
+                }
+            }
             assert!(
                 (0.95..1.0).contains(&coverage),
                 "{coverage} at {rate} in {trials}"

@@ -1,17 +1,22 @@
 //! Stored trials: `trials/NAME/` holds `trials.json`, and a numbered folder for each run.
 
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::Result;
 use chrono::Utc;
 
-use super::{Plan, Trials};
+use super::Trials;
+use super::by_result::TrialResult;
+use super::observe::Observations;
+use super::plan::Plan;
+use super::rank::rank;
+use super::summary::Summary;
 use crate::archive;
 use crate::exit::problem;
 use crate::host::files::{self, Stored};
 use crate::host::workspace::Workspace;
 use crate::runs::store::{Runs, StoredRun};
+use crate::text::limit::Limit;
 
 const FOLDER: &str = "trials";
 const PREFIX: &str = "trials-";
@@ -22,7 +27,8 @@ impl Stored for Trials {
 }
 
 pub struct StoredTrials {
-    pub hunt: PathBuf,
+    /// The state folder, or a copy of it that `strip` archived.
+    hunt: PathBuf,
     pub trials: Trials,
 }
 
@@ -30,40 +36,38 @@ impl StoredTrials {
     /// Writes down a plan under the next free name. No set is ever replaced, so none can be quietly
     /// run again.
     pub fn register(hunt: &Path, plan: Plan) -> Result<Self> {
-        fs_err::create_dir_all(hunt.join(FOLDER))?;
-        let mut number = last_number(hunt).map_or(1, |last| u64::from(last) + 1);
-        while let Err(error) =
-            fs_err::create_dir(hunt.join(FOLDER).join(format!("{PREFIX}{number}")))
-        {
-            if error.kind() != ErrorKind::AlreadyExists {
-                return Err(error.into());
-            }
+        let folder = hunt.join(FOLDER);
+        files::create_folder(&folder)?;
+        let mut number = last_number(hunt).map_or(1, |last| last + 1);
+        while !files::create_new_folder(&folder.join(name_of(number)))? {
             number += 1;
         }
         let stored = Self {
             hunt: hunt.into(),
-            trials: Trials::new(format!("{PREFIX}{number}"), Utc::now(), plan),
+            trials: Trials::new(name_of(number), Utc::now(), plan),
         };
         stored.save()?;
         Ok(stored)
     }
 
-    /// The set of this name, or else the newest, from the latest hunt that has trials. `strip` may
-    /// have archived it.
+    /// The set of this name, or else the newest, from the latest hunt that has trials.
     pub fn open(workspace: &Workspace, name: Option<&str>) -> Result<Self> {
-        let mut hunts = [workspace.state_dir()]
-            .into_iter()
-            .chain(archive::hunts(workspace)?);
-        let Some((newest, hunt)) =
-            hunts.find_map(|hunt| Some((format!("{PREFIX}{}", last_number(&hunt)?), hunt)))
-        else {
-            return Err(problem(
-                "no trials have been recorded",
-                "run some with `cargo debug-probe trials -- COMMAND`",
-            ));
-        };
-        let name = name.unwrap_or(&newest);
-        let path = hunt.join(FOLDER).join(name).join(RECORD);
+        let mut hunts = vec![workspace.state_dir()];
+        hunts.extend(archive::hunts(workspace)?);
+        for hunt in hunts {
+            if let Some(newest) = last_number(&hunt) {
+                return Self::open_in(hunt, name, &name_of(newest));
+            }
+        }
+        Err(problem(
+            "no trials have been recorded",
+            "run some with `cargo debug-probe trials -- COMMAND`",
+        ))
+    }
+
+    fn open_in(hunt: PathBuf, name: Option<&str>, newest: &str) -> Result<Self> {
+        let name = name.unwrap_or(newest);
+        let path = record_path(&hunt, name);
         let Some(trials) = files::load::<Trials>(&path)? else {
             return Err(problem(
                 format!("there are no trials named `{name}`"),
@@ -71,83 +75,104 @@ impl StoredTrials {
             ));
         };
         if !trials.is_consistent() {
-            let message = format!(
-                "`{}` is damaged: its plan is not one that can be run",
-                path.display()
-            );
-            return Err(problem(message, "move it away and try again"));
+            let path = path.display();
+            return Err(problem(
+                format!("`{path}` is damaged: its plan is not one that can be run"),
+                "move it away and try again",
+            ));
         }
         Ok(Self { hunt, trials })
     }
 
-    pub fn path(&self) -> PathBuf {
-        self.hunt.join(FOLDER).join(&self.trials.name).join(RECORD)
+    /// It lists up to `limit` suspects.
+    pub fn summary(&self, workspace: &Workspace, limit: Limit) -> Summary<'_> {
+        let hunt = workspace.relative(&self.hunt);
+        let record = workspace.relative(&self.path());
+        Summary::new(&self.trials, hunt, record, limit)
     }
 
-    pub fn save(&self) -> Result<()> {
+    /// Ranks the runs, keeps a passing and a failing one for `diff`, and saves the result. Gives
+    /// the logs of the kept runs.
+    pub fn finish(&mut self, observations: &Observations) -> Result<Vec<PathBuf>> {
+        let mut contrast = None;
+        if self.trials.plan.is_ranked() {
+            let ranked = rank(observations, self.trials.plan.level);
+            self.trials.ranking = Some(ranked.ranking);
+            contrast = ranked.contrast;
+        }
+        let mut logs = Vec::new();
+        for result in [TrialResult::Passed, TrialResult::Failed] {
+            let preferred = contrast.map(|trials| trials[result]);
+            if let Some(run) = self.keep(result, preferred)? {
+                logs.push(run.log_path());
+            }
+        }
+        self.save()?;
+        Ok(logs)
+    }
+
+    pub(super) fn save(&self) -> Result<()> {
         files::store(&self.path(), &self.trials)
     }
 
-    /// Names a passing and a failing run for `diff`: the `preferred` ones if their logs are there,
-    /// else the first.
-    pub fn keep_pair(&mut self, preferred: Option<[usize; 2]>) -> Result<Vec<StoredRun>> {
-        let mut kept = Vec::new();
-        for (side, suffix) in ["pass", "fail"].into_iter().enumerate() {
-            let first = self
-                .trials
-                .runs
-                .iter()
-                .position(|trial| trial.status.success() == (side == 0));
-            let has_log = |index: &usize| {
-                self.run(*index)
-                    .is_ok_and(|run| run.is_some_and(|run| !run.is_empty()))
-            };
-            let Some(index) = preferred.map(|pair| pair[side]).filter(has_log).or(first) else {
-                continue;
-            };
-            let Some(run) = self.run(index)? else {
-                continue;
-            };
-            let name = format!("{}-{suffix}", self.trials.name);
-            let run = Runs::of(&self.hunt).adopt(run, &name)?;
-            self.trials.runs[index].dir = self.relative(&run.dir);
-            *(if side == 0 {
-                &mut self.trials.passing_run
-            } else {
-                &mut self.trials.failing_run
-            }) = Some(name);
-            kept.push(run);
-        }
-        Ok(kept)
+    pub(super) fn next_run_dir(&self) -> PathBuf {
+        let number = self.trials.runs.len() + 1;
+        self.path().with_file_name(number.to_string())
+    }
+
+    /// A run's folder, as the record spells it.
+    pub(super) fn relative(&self, dir: &Path) -> String {
+        let dir = dir.strip_prefix(&self.hunt).unwrap_or(dir);
+        dir.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+    }
+
+    /// Makes a named run of the `preferred` trial if its log is there, or else of the first trial
+    /// with this result.
+    fn keep(&mut self, result: TrialResult, preferred: Option<usize>) -> Result<Option<StoredRun>> {
+        let has_log = |&index: &usize| matches!(self.run(index), Ok(Some(run)) if !run.is_empty());
+        let mut trials = self.trials.runs.iter();
+        let first = trials.position(|trial| trial.result() == result);
+        let Some(index) = preferred.filter(has_log).or(first) else {
+            return Ok(None);
+        };
+        let Some(run) = self.run(index)? else {
+            return Ok(None);
+        };
+
+        let (suffix, kept_name) = match result {
+            TrialResult::Passed => ("pass", &mut self.trials.passing_run),
+            TrialResult::Failed => ("fail", &mut self.trials.failing_run),
+        };
+        let name = format!("{}-{suffix}", self.trials.name);
+        let run = Runs::of(&self.hunt).adopt(run, &name)?;
+        *kept_name = Some(name);
+        self.trials.runs[index].dir = self.relative(&run.dir);
+        Ok(Some(run))
     }
 
     fn run(&self, index: usize) -> Result<Option<StoredRun>> {
         StoredRun::open(self.hunt.join(&self.trials.runs[index].dir))
     }
 
-    pub(super) fn next_run_dir(&self) -> PathBuf {
-        self.path()
-            .with_file_name((self.trials.runs.len() + 1).to_string())
-    }
-
-    pub(super) fn relative(&self, dir: &Path) -> String {
-        dir.strip_prefix(&self.hunt)
-            .unwrap_or(dir)
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/")
+    fn path(&self) -> PathBuf {
+        record_path(&self.hunt, &self.trials.name)
     }
 }
 
-fn last_number(hunt: &Path) -> Option<u32> {
-    let entries = fs_err::read_dir(hunt.join(FOLDER)).ok()?.flatten();
-    entries
-        .filter_map(|entry| {
-            entry
-                .file_name()
-                .to_str()?
-                .strip_prefix(PREFIX)?
-                .parse()
-                .ok()
-        })
-        .max()
+fn record_path(hunt: &Path, name: &str) -> PathBuf {
+    hunt.join(FOLDER).join(name).join(RECORD)
+}
+
+fn name_of(number: u64) -> String {
+    format!("{PREFIX}{number}")
+}
+
+/// The number of a hunt's newest set.
+fn last_number(hunt: &Path) -> Option<u64> {
+    let number_of = |path: &PathBuf| {
+        let name = path.file_name()?.to_str()?;
+        name.strip_prefix(PREFIX)?.parse::<u32>().ok()
+    };
+    let sets = files::entries(&hunt.join(FOLDER));
+    sets.iter().filter_map(number_of).max().map(u64::from)
 }

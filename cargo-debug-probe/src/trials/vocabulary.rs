@@ -1,30 +1,21 @@
-//! Numbers the sites and texts that runs share, and puts facts about them in words.
+//! Numbers the sites and the texts of all runs, so that a fact is small and compares across runs.
 
 use rustc_hash::FxHashMap;
 
-use super::fact::{Fact, Field, SiteId, TextId};
-use crate::trace::record::Outcome;
+use super::fact::{SiteNumber, TextNumber};
+use crate::trace::record::{Branch, Payload, Record};
+use crate::trace::site::{BySite, Site};
 
 /// A probed function, a `probe!`, or one arm of a decision.
-pub struct Site {
+pub struct KnownSite {
     pub name: String,
     pub at: Option<String>,
     pub kind: SiteKind,
     /// The function whose call it was first seen in.
-    pub within: Option<SiteId>,
+    pub within: Option<SiteNumber>,
     /// How many calls enclosed it then.
     pub depth: usize,
     pub has_values: bool,
-}
-
-impl Site {
-    pub fn is_main(&self) -> bool {
-        self.kind == SiteKind::Function && self.name.ends_with("::main")
-    }
-
-    pub fn is_branch(&self) -> bool {
-        matches!(self.kind, SiteKind::Branch { .. })
-    }
 }
 
 #[derive(PartialEq, Eq)]
@@ -34,172 +25,100 @@ pub enum SiteKind {
     Branch { condition: String, arm: String },
 }
 
-/// The sites and texts of all runs, numbered.
 #[derive(Default)]
 pub struct Vocabulary {
-    pub sites: Vec<Site>,
-    site_ids: FxHashMap<String, SiteId>,
-    texts: Vec<String>,
-    text_ids: FxHashMap<String, TextId>,
+    pub sites: Vec<KnownSite>,
+    pub texts: Vec<String>,
+    /// A decision has a number for each of its arms, by the arm's index. Any other site has one,
+    /// under `None`.
+    site_numbers: BySite<FxHashMap<Option<u64>, SiteNumber>>,
+    text_numbers: FxHashMap<String, TextNumber>,
+}
+
+impl KnownSite {
+    fn of(record: &Record<'_>) -> Self {
+        let kind = match record.payload {
+            Payload::Enter(_) | Payload::Exit(_) => SiteKind::Function,
+            Payload::Event(_) => SiteKind::Event,
+            Payload::Branch(branch) => SiteKind::Branch {
+                condition: branch.condition().into(),
+                arm: branch.arm().into(),
+            },
+        };
+        Self {
+            name: record.event.into(),
+            at: record.at.map(String::from),
+            kind,
+            within: None,
+            depth: 0,
+            has_values: false,
+        }
+    }
+
+    pub fn is_main(&self) -> bool {
+        self.kind == SiteKind::Function && self.name.ends_with("::main")
+    }
+
+    pub fn is_branch(&self) -> bool {
+        matches!(self.kind, SiteKind::Branch { .. })
+    }
 }
 
 impl Vocabulary {
-    pub fn site(&mut self, key: &str, new: impl FnOnce() -> Site) -> SiteId {
-        self.site_ids.get(key).copied().unwrap_or_else(|| {
-            self.site_ids.insert(key.into(), self.sites.len());
-            self.sites.push(new());
+    /// The number of the site that wrote a record. A new site gets the next one.
+    pub fn site(&mut self, record: &Record<'_>) -> SiteNumber {
+        let arm = record.payload.as_branch().and_then(Branch::arm_index);
+        let arms = self.site_numbers.entry(Site::of(record));
+        *arms.entry(arm).or_insert_with(|| {
+            self.sites.push(KnownSite::of(record));
             self.sites.len() - 1
         })
     }
 
-    pub fn known_text(&self, text: &str) -> Option<TextId> {
-        self.text_ids.get(text).copied()
+    pub fn known_text(&self, text: &str) -> Option<TextNumber> {
+        self.text_numbers.get(text).copied()
     }
 
-    pub fn text(&mut self, text: &str) -> TextId {
-        self.known_text(text).unwrap_or_else(|| {
-            self.text_ids.insert(text.into(), self.texts.len());
-            self.texts.push(text.into());
-            self.texts.len() - 1
-        })
+    /// The number of a text. A new text gets the next one.
+    pub fn text(&mut self, text: &str) -> TextNumber {
+        if let Some(number) = self.known_text(text) {
+            return number;
+        }
+        let number = self.texts.len();
+        self.text_numbers.insert(text.into(), number);
+        self.texts.push(text.into());
+        number
     }
 
     /// The function that holds a site. A `probe!` outside any probed call goes by its own name.
-    pub fn function(&self, site: SiteId) -> &str {
+    pub fn function(&self, site: SiteNumber) -> &str {
         let site = &self.sites[site];
-        &site
-            .within
-            .filter(|_| site.kind == SiteKind::Event)
-            .map_or(site, |function| &self.sites[function])
-            .name
-    }
-
-    /// That a fact's number is at least `threshold`, as a phrase.
-    pub fn describe(&self, fact: Fact, threshold: f64) -> String {
-        let name = |site| self.short_name(site);
-        let phrase = match fact {
-            Fact::Highest(field) => return format!("{} is {threshold} or more", self.field(field)),
-            Fact::Lowest(field) => {
-                return format!("{} is {} or less", self.field(field), 0.0 - threshold);
-            }
-            Fact::Equals { field, value } => {
-                format!("{} is {}", self.field(field), self.texts[value])
-            }
-            Fact::Nth {
-                place,
-                field,
-                value,
-            } => {
-                format!(
-                    "in turn {} among threads, {} is {}",
-                    place + 1,
-                    self.field(field),
-                    self.texts[value]
-                )
-            }
-            Fact::Reached(site) => self.happens(site, ""),
-            Fact::Missing(site) => self.happens(site, "never "),
-            Fact::Unfinished(function) => format!("{} never returns", name(function)),
-            Fact::Ends { function, outcome } => format!("{} {}", name(function), ending(outcome)),
-            Fact::Skips { function, step } => {
-                format!("{} returns without reaching {}", name(function), name(step))
-            }
-            Fact::Overlap { within, intruder } if within == intruder => {
-                format!("two calls of {} overlap", name(within))
-            }
-            Fact::Overlap { within, intruder } => {
-                format!(
-                    "another thread reaches {} during {}",
-                    name(intruder),
-                    name(within)
-                )
-            }
-            Fact::Together([one, other]) => {
-                format!("calls of {} and {} overlap", name(one), name(other))
-            }
-            Fact::OverlapOn(Field { point, path }) => {
-                format!(
-                    "two calls of {} with the same `{}` overlap",
-                    name(point.site),
-                    self.texts[path]
-                )
-            }
-            Fact::Between {
-                steps: [first, second],
-                intruder,
-                ..
-            } => {
-                format!(
-                    "between {} and {}, another thread reaches {}",
-                    name(first),
-                    name(second),
-                    name(intruder)
-                )
-            }
-            Fact::Before { early, awaited } => {
-                let verb = if awaited.exit {
-                    "has returned from"
-                } else {
-                    "reaches"
-                };
-                format!(
-                    "{} before another thread {verb} {}",
-                    self.happens(early, ""),
-                    name(awaited.site)
-                )
-            }
-            Fact::After { late, mark } => {
-                format!(
-                    "{} after another thread reached {}",
-                    self.happens(late, ""),
-                    name(mark)
-                )
-            }
-        };
-        if threshold > 1.0 {
-            format!("{phrase}, {threshold} times or more")
-        } else {
-            phrase
-        }
-    }
-
-    fn happens(&self, site: SiteId, never: &str) -> String {
-        let name = self.short_name(site);
-        match self.sites[site].kind {
-            SiteKind::Function => format!("{name} is {never}called"),
-            SiteKind::Event => format!("{name} {never}fires"),
-            SiteKind::Branch { .. } => format!("{name} is {never}taken"),
-        }
-    }
-
-    fn field(&self, Field { point, path }: Field) -> String {
-        let (name, path) = (self.short_name(point.site), &self.texts[path]);
-        match self.sites[point.site].kind {
-            SiteKind::Function if point.exit && path == "ret" => format!("the result of {name}"),
-            SiteKind::Function if point.exit => format!("`{path}` on exit from {name}"),
-            SiteKind::Function => format!("`{path}` on entry to {name}"),
-            _ => format!("`{path}` at {name}"),
-        }
-    }
-
-    fn short_name(&self, site: SiteId) -> String {
-        let site = &self.sites[site];
-        match &site.kind {
-            SiteKind::Function => {
-                format!("`{}`", site.name.rsplit("::").next().unwrap_or_default())
-            }
-            SiteKind::Event => format!("`{}`", site.name),
-            SiteKind::Branch { condition, arm } => format!("the `{arm}` arm of `{condition}`"),
+        match site.within {
+            Some(function) if site.kind == SiteKind::Event => &self.sites[function].name,
+            Some(_) | None => &site.name,
         }
     }
 }
 
-fn ending(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Return => "returns",
-        Outcome::Ok => "returns `Ok`",
-        Outcome::Err => "returns `Err`",
-        Outcome::Panic => "panics",
-        Outcome::Cancelled => "is cancelled",
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::read::fold_text;
+
+    #[test]
+    fn both_ends_of_a_call_share_a_number_and_each_arm_has_its_own() {
+        let log = r#"{"ts":1,"event":"f","kind":"enter","at":"a.rs:1","call":1}
+            {"ts":2,"event":"f","kind":"branch","at":"a.rs:1","data":{"id":0,"index":0}}
+            {"ts":3,"event":"f","kind":"branch","at":"a.rs:1","data":{"id":0,"index":1}}
+            {"ts":4,"event":"f","kind":"branch","at":"a.rs:1","data":{"id":1,"index":0}}
+            {"ts":5,"event":"f","kind":"branch","at":"a.rs:1","data":{"id":0,"index":0}}
+            {"ts":6,"event":"f","kind":"event","at":"a.rs:1"}
+            {"ts":7,"event":"f","kind":"event","at":"a.rs:2"}
+            {"ts":8,"event":"f","kind":"exit","at":"a.rs:1","call":1}"#;
+        let mut vocabulary = Vocabulary::default();
+        let (numbers, _) = fold_text(log, Vec::new, |numbers, record| {
+            numbers.push(vocabulary.site(record));
+        });
+        assert_eq!(numbers, [0, 1, 2, 3, 1, 4, 5, 0]);
     }
 }

@@ -1,21 +1,16 @@
-//! The flags of `trials`, and the plan that they make.
+//! The flags of `trials`, and the request that they make.
 
 use std::ffi::OsString;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::ArgGroup;
-use debug_probe::__cli::Redactor;
 
-use crate::exit::problem;
 use crate::text::limit::Limit;
 use crate::text::time::time_limit;
-use crate::trials::experiment::{Direction, Hypothesis, MOST_TRIALS, Stop};
-use crate::trials::runner::Command;
-use crate::trials::{Arm, Plan};
+use crate::trials::experiment::{Direction, MOST_TRIALS, Stop};
+use crate::trials::plan::{Arm, Comparison, Request, Subject, two_arms};
 
-const TRIALS: u64 = 100;
-const TRIALS_UNTIL_FAIL: u64 = 1000;
 const EXPERIMENT: &str = "Experiment options";
 
 /// Repeat a command that fails only sometimes, or compare two
@@ -40,7 +35,8 @@ For two arms: 0 supported, 1 contradicted, 3 inconclusive."
 )]
 pub struct Args {
     /// How many trials, in each arm [default: 100, or at most 1000 with --until-fail]
-    #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MOST_TRIALS))]
+    #[arg(short = 'n', long, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=MOST_TRIALS))]
     trials: Option<u64>,
     /// Stop at the first failure
     #[arg(long, conflicts_with = "arms")]
@@ -84,7 +80,8 @@ pub struct Args {
     #[arg(conflicts_with = "command", help_heading = EXPERIMENT)]
     min_effect: f64,
     /// The stopping rule
-    #[arg(long, value_enum, default_value_t, value_name = "RULE", conflicts_with = "command", help_heading = EXPERIMENT)]
+    #[arg(long, value_enum, default_value_t, value_name = "RULE")]
+    #[arg(conflicts_with = "command", help_heading = EXPERIMENT)]
     stop: Stop,
     /// Decides the order of the arms [default: random, and recorded]
     #[arg(long, value_name = "N", conflicts_with = "command", help_heading = EXPERIMENT)]
@@ -92,106 +89,58 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn check(&self) -> Result<()> {
-        match self.arms.as_slice() {
-            [first, second] if first.name == second.name => Err(problem(
-                format!("both arms are named `{}`", first.name),
-                "give each a name of its own",
-            )),
-            [] | [_, _] => Ok(()),
-            arms => Err(problem(
-                format!("an experiment has two arms, not {}", arms.len()),
-                "give `--arm NAME=COMMAND` twice, or one command after `--`",
-            )),
-        }
-    }
-
-    pub fn commands(&self) -> Vec<Command> {
-        if self.arms.is_empty() {
-            return vec![Command::Words(self.command.clone())];
-        }
-        self.arms
-            .iter()
-            .map(|arm| Command::Shell(arm.command.clone()))
-            .collect()
-    }
-
-    pub fn reset(&self) -> Option<Command> {
-        self.reset.clone().map(Command::Shell)
-    }
-
-    pub fn plan(&self, redactor: &Redactor) -> Plan {
-        let arm = |(index, command): (usize, Command)| Arm {
-            name: self
-                .arms
-                .get(index)
-                .map_or("command", |arm| &arm.name)
-                .into(),
-            command: command.shown(redactor),
+    pub fn request(&self) -> Result<Request> {
+        let subject = if self.arms.is_empty() {
+            Subject::Command(self.command.clone())
+        } else {
+            Subject::Comparison(Comparison {
+                arms: two_arms(self.arms.clone())?,
+                statement: self.hypothesis.clone(),
+                direction: self.direction,
+                min_effect: self.min_effect,
+                stop: self.stop,
+                seed: self.seed,
+            })
         };
-        let hypothesis = |[first, second]: &[Arm; 2]| Hypothesis {
-            statement: match &self.hypothesis {
-                Some(words) => redactor.text(words).into(),
-                None => self.direction.prediction(&first.name, &second.name),
-            },
-            direction: self.direction,
-            min_effect: self.min_effect,
-            stop: self.stop,
-            seed: self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
-        };
-        Plan {
-            arms: self.commands().into_iter().enumerate().map(arm).collect(),
-            hypothesis: self.arms.first_chunk().map(hypothesis),
-            trials: self.trials.unwrap_or(if self.until_fail {
-                TRIALS_UNTIL_FAIL
-            } else {
-                TRIALS
-            }),
+        Ok(Request {
+            subject,
+            trials: self.trials,
             until_fail: self.until_fail,
             level: self.confidence,
-            timeout_ms: self
-                .timeout
-                .as_millis()
-                .try_into()
-                .unwrap_or(u64::MAX)
-                .max(1),
-            reset: self.reset().map(|reset| reset.shown(redactor)),
-        }
+            timeout: self.timeout,
+            reset: self.reset.clone(),
+        })
     }
 }
 
-fn arm(text: &str) -> Result<Arm, String> {
-    let is_name = |name: &str| {
-        !name.is_empty()
-            && name
-                .chars()
-                .all(|c| c.is_alphanumeric() || "-_.".contains(c))
-    };
+fn arm(text: &str) -> Result<Arm, &'static str> {
+    let is_in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(is_in_name);
     match text.split_once('=') {
         Some((name, command)) if is_name(name) && !command.trim().is_empty() => Ok(Arm {
             name: name.into(),
             command: command.into(),
         }),
-        _ => Err("write a name, `=` and a command, as in `--arm after='cargo test'`".into()),
+        _ => Err("write a name, `=` and a command, as in `--arm after='cargo test'`"),
     }
 }
 
 /// A bare `5` is refused, since `0.5` could then mean either of two things.
-fn share(text: &str) -> Result<f64, String> {
-    let (number, whole) = text
-        .strip_suffix('%')
-        .map_or((text, 1.0), |number| (number, 100.0));
+fn share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = match text.strip_suffix('%') {
+        Some(percentage) => (percentage, 100.0),
+        None => (text, 1.0),
+    };
     match number.trim().parse::<f64>() {
         Ok(number) if (0.0..whole).contains(&number) => Ok(number / whole),
-        _ => Err("write a percentage below 100 with its sign, such as `5%`, or a fraction, such as `0.05`".into()),
+        _ => Err("write a percentage below 100 with its sign, such as `5%`, \
+             or a fraction, such as `0.05`"),
     }
 }
 
-fn confidence(text: &str) -> Result<f64, String> {
-    let level = share(text)
-        .ok()
-        .filter(|level| (0.5..=0.999_999).contains(level));
-    level.ok_or_else(|| {
-        "write a confidence from `50%` to `99.9999%`, or as a fraction, such as `0.99`".into()
-    })
+fn confidence(text: &str) -> Result<f64, &'static str> {
+    match share(text) {
+        Ok(level) if (0.5..=0.999_999).contains(&level) => Ok(level),
+        _ => Err("write a confidence from `50%` to `99.9999%`, or as a fraction, such as `0.99`"),
+    }
 }

@@ -4,7 +4,7 @@ use super::{Check, Cited, CitedLog, ClaimKind, Divergence, Finding, Origin, Purp
 use crate::prove::proof::{self, Proof};
 use crate::text::markdown::{code, words};
 use crate::text::{count, percent};
-use crate::trials::result::{Experiment, Rate, Suspect, Verdict};
+use crate::trials::result::{Experiment, ExperimentVerdict, Rate, Suspect};
 
 /// How many of the functions that a regression test enters are named.
 const FUNCTIONS_NAMED: usize = 5;
@@ -92,9 +92,9 @@ impl Suspect {
 fn experiment_sentence(experiment: &Experiment) -> String {
     let hypothesis = words(&experiment.hypothesis);
     let verdict = match experiment.verdict {
-        Verdict::Supported => "supported",
-        Verdict::Contradicted => "contradicted",
-        Verdict::Inconclusive => "inconclusive",
+        ExperimentVerdict::Supported => "supported",
+        ExperimentVerdict::Contradicted => "contradicted",
+        ExperimentVerdict::Inconclusive => "inconclusive",
     };
     let [first, second] = experiment.arms.each_ref().map(|arm| {
         let name = code(&arm.name);

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::trace::read::fold_text;
-use crate::trials::Trace;
+use crate::trials::by_result::TrialResult;
+use crate::trials::observe::PendingLog;
 
 /// Writes the log of one run. Times are in microseconds.
 #[derive(Default)]
@@ -21,15 +22,17 @@ struct Program {
 
 impl Program {
     fn on_thread(&mut self, thread: u64, now: u64) -> &mut Self {
-        (self.thread, self.now) = (thread, now);
+        self.thread = thread;
+        self.now = now;
         self
     }
 
     fn write(&mut self, kind: &str, event: &str, data: Value, outcome: Option<&str>) {
         self.now += 1;
+        let ts = format!("2026-01-01T00:00:00.{:06}{:03}Z", self.now, self.thread);
         let mut record = json!({
-            "ts": format!("2026-01-01T00:00:00.{:06}{:03}Z", self.now, self.thread), "event": event, "kind": kind,
-            "at": "src/lib.rs:1", "pid": 1, "thread": self.thread, "data": data,
+            "ts": ts, "event": event, "kind": kind, "at": "src/lib.rs:1",
+            "pid": 1, "thread": self.thread, "data": data,
         });
         for (key, call) in ["call", "parent"].into_iter().zip(self.stack.iter().rev()) {
             record[key] = json!(call);
@@ -70,16 +73,21 @@ impl Program {
 
 /// `run` writes a log and says whether the run failed.
 fn hunt(seed: u64, runs: usize, mut run: impl FnMut(&mut Program, &mut Rng) -> bool) -> Ranking {
-    let (mut observations, mut random) = (Observations::default(), Rng::with_seed(seed));
+    let mut observations = Observations::default();
+    let mut random = Rng::with_seed(seed);
     for trial in 0..runs {
         let mut program = Program::default();
-        let failed = run(&mut program, &mut random);
-        let (trace, _) = fold_text(&program.text, Trace::default, |trace, record| {
-            observations.see(trace, record)
+        let result = if run(&mut program, &mut random) {
+            TrialResult::Failed
+        } else {
+            TrialResult::Passed
+        };
+        let (log, _) = fold_text(&program.text, PendingLog::default, |log, record| {
+            observations.see(log, record);
         });
-        observations.add(trace, trial, failed, false);
+        observations.add(log, trial, result);
     }
-    rank(&observations, 0.95).0
+    rank(&observations, 0.95).ranking
 }
 
 #[track_caller]
@@ -111,11 +119,19 @@ fn lost_update(probed: &[&str], program: &mut Program, random: &mut Rng) -> bool
         program.call("app::wait", "return", starts[index]);
         program.now += starts[index];
         program.enter("app::deposit", json!({ "amount": amount }));
-        has("read").then(|| program.call("app::read", "return", read));
-        has("confirm").then(|| program.enter("app::confirm", json!({})));
+        if has("read") {
+            program.call("app::read", "return", read);
+        }
+        if has("confirm") {
+            program.enter("app::confirm", json!({}));
+        }
         program.now += 300;
-        has("confirm").then(|| program.exit("app::confirm", "return", json!({})));
-        has("write").then(|| program.call("app::write", "return", read + amount));
+        if has("confirm") {
+            program.exit("app::confirm", "return", json!({}));
+        }
+        if has("write") {
+            program.call("app::write", "return", read + amount);
+        }
         program.exit("app::deposit", "return", json!({}));
         program.exit("app::serve", "return", json!({}));
     }
@@ -160,17 +176,12 @@ fn with_fewer_probes_the_race_is_still_placed_in_its_function() {
 fn in_a_tight_loop_the_race_is_placed_in_the_function_that_reads_and_writes() {
     let ranking = hunt(1, 30, |program, random| {
         let side_by_side = random.u8(..3) == 0;
-        for (thread, start) in [
-            (1, 0),
-            (
-                2,
-                if side_by_side {
-                    random.u64(..2) * 6
-                } else {
-                    1000
-                },
-            ),
-        ] {
+        let second_start = if side_by_side {
+            random.u64(..2) * 6
+        } else {
+            1000
+        };
+        for (thread, start) in [(1, 0), (2, second_start)] {
             program.on_thread(thread, start);
             for count in 0..10 {
                 program.enter("app::bump", json!({}));
@@ -228,9 +239,28 @@ fn tasks_that_interleave_on_one_thread_race_too() {
 }
 
 #[test]
+fn tasks_that_one_call_joins_race_too() {
+    let ranking = hunt(1, 50, |program, random| {
+        let starts = [10 * random.u64(1..60), 10 * random.u64(1..60) + 5];
+        program.enter("app::join", json!({}));
+        for start in starts {
+            program.now = start;
+            program.enter("app::register", json!({}));
+            program.now += 100;
+            program.exit("app::register", "return", json!({}));
+        }
+        program.now = 1000;
+        program.exit("app::join", "return", json!({}));
+        program.audit(starts[0].abs_diff(starts[1]) < 100)
+    });
+    assert_top(&ranking, "app::register", "two calls of `register` overlap");
+}
+
+#[test]
 fn two_separate_causes_both_stand_above_their_common_effect() {
     let ranking = hunt(1, 100, |program, random| {
-        let [disk, net] = [random.u8(..6) == 0, random.u8(..6) == 0];
+        let disk = random.u8(..6) == 0;
+        let net = random.u8(..6) == 0;
         program.call("app::disk", if disk { "err" } else { "ok" }, 0);
         program.call("app::net", if net { "err" } else { "ok" }, 0);
         program.call("app::healthy", "return", !(disk || net));
@@ -265,7 +295,9 @@ fn a_deadlock_is_one_suspect_whichever_side_began() {
         ] {
             program.on_thread(thread, start).enter(function, json!({}));
             program.now += if thread == 1 { 1000 } else { 100 };
-            (!stuck).then(|| program.exit(function, "return", json!({})));
+            if !stuck {
+                program.exit(function, "return", json!({}));
+            }
             program.stack.clear();
         }
         stuck
@@ -282,7 +314,8 @@ fn a_deadlock_is_one_suspect_whichever_side_began() {
 #[test]
 fn a_use_before_another_thread_is_ready_is_named_by_its_order() {
     let ranking = hunt(1, 50, |program, random| {
-        let (ready, used) = (10 * random.u64(..100), 10 * random.u64(30..100) + 5);
+        let ready = 10 * random.u64(..100);
+        let used = 10 * random.u64(30..100) + 5;
         program
             .on_thread(1, ready)
             .event("config.loaded", json!({}));
@@ -306,7 +339,8 @@ fn a_branch_that_is_only_sometimes_fatal_stands_above_the_error_that_always_is()
         let (missed, failed) =
             [(true, true), (true, false), (false, false), (false, false)][random.usize(..4)];
         program.enter("app::lookup", json!({}));
-        let arm = json!({ "id": 0, "cond": "cached", "arm": if missed { "else" } else { "then" }, "index": u8::from(missed) });
+        let arm = if missed { "else" } else { "then" };
+        let arm = json!({ "id": 0, "cond": "cached", "arm": arm, "index": u8::from(missed) });
         program.write("branch", "app::lookup", arm, None);
         program.exit("app::lookup", "return", json!({}));
         program.call("app::reply", if failed { "err" } else { "ok" }, 0);
@@ -320,7 +354,7 @@ fn a_branch_that_is_only_sometimes_fatal_stands_above_the_error_that_always_is()
     let error = ranking
         .suspects
         .iter()
-        .find(|suspect| suspect.kind == Kind::Outcome)
+        .find(|suspect| suspect.kind == SuspectKind::Outcome)
         .unwrap();
     assert!(error.effect && error.seen.passing[0] == 0, "{ranking:#?}");
 }
@@ -349,7 +383,9 @@ fn a_step_that_one_call_of_many_skips_is_found() {
         let skipped = random.usize(..15);
         for index in 0..5 {
             program.enter("app::save", json!({}));
-            (index != skipped).then(|| program.call("app::flush", "return", 0));
+            if index != skipped {
+                program.call("app::flush", "return", 0);
+            }
             program.exit("app::save", "return", json!({}));
         }
         program.audit(skipped < 5)
@@ -365,7 +401,9 @@ fn a_step_that_one_call_of_many_skips_is_found() {
 fn an_event_that_never_fires_is_found_where_the_run_goes_on_without_it() {
     let ranking = hunt(1, 40, |program, random| {
         let failed = random.u8(..3) == 0;
-        (!failed).then(|| program.event("lease.renewed", json!({})));
+        if !failed {
+            program.event("lease.renewed", json!({}));
+        }
         program.event("request.sent", json!({}));
         failed
     });
@@ -383,7 +421,9 @@ fn an_error_handler_is_not_mistaken_for_a_race() {
         program
             .on_thread(2, 100)
             .call("app::parse", if failed { "err" } else { "ok" }, 0);
-        failed.then(|| program.call("app::complain", "return", 0));
+        if failed {
+            program.call("app::complain", "return", 0);
+        }
         failed
     });
     assert_top(&ranking, "app::parse", "`parse` returns `Err`");
@@ -391,7 +431,7 @@ fn an_error_handler_is_not_mistaken_for_a_race() {
         ranking
             .suspects
             .iter()
-            .all(|suspect| suspect.kind != Kind::Ordering),
+            .all(|suspect| suspect.kind != SuspectKind::Ordering),
         "{ranking:#?}"
     );
 }
@@ -421,7 +461,7 @@ fn pure_chance_yields_a_suspect_no_more_often_than_the_level_allows() {
     let rankings: Vec<_> = (0..HUNTS).map(|seed| hunt(seed, 30, by_chance)).collect();
     let fooled = rankings
         .iter()
-        .filter(|ranking| ranking.finding == Finding::Suspects)
+        .filter(|ranking| ranking.finding == RankFinding::Suspects)
         .count() as u64;
     let fewest = rankings
         .iter()
@@ -446,7 +486,7 @@ fn what_a_crash_cuts_off_is_not_its_cause() {
         }
         crashes
     });
-    assert_eq!(ranking.finding, Finding::Chance, "{ranking:#?}");
+    assert_eq!(ranking.finding, RankFinding::Chance, "{ranking:#?}");
     assert_eq!(ranking.symptoms[0].seen.what, "`work` never returns");
 }
 
@@ -458,7 +498,7 @@ fn a_clock_is_not_blamed_for_failures_that_come_late() {
         program.call("app::now", "return", clock);
         clock > 30
     });
-    assert_eq!(ranking.finding, Finding::Chance, "{ranking:#?}");
+    assert_eq!(ranking.finding, RankFinding::Chance, "{ranking:#?}");
 }
 
 #[test]
@@ -469,5 +509,5 @@ fn one_failure_is_too_few() {
         program.call("app::odd", "return", runs == 100);
         runs == 100
     });
-    assert_eq!(ranking.finding, Finding::TooFewRuns);
+    assert_eq!(ranking.finding, RankFinding::TooFewRuns);
 }
