@@ -34,43 +34,35 @@ impl Config {
         for section in ["workspace", "package"] {
             let table = document
                 .get(section)
-                .and_then(|it| it.get("metadata")?.get("debug-probe")?.as_table_like());
+                .and_then(|table| table.get("metadata")?.get("debug-probe")?.as_table_like());
             for (key, value) in table.into_iter().flat_map(|table| table.iter()) {
-                let wrong = |help: &str| {
-                    problem(
-                        format!("cannot use `{key}` in `[{section}.metadata.debug-probe]`"),
-                        help.to_owned(),
-                    )
-                };
-                let list = || {
-                    strings(value)
-                        .ok_or_else(|| wrong("give it a list of strings, such as `[\"a\", \"b\"]`"))
-                };
-                match key {
-                    "allow" => {
-                        for pattern in list()? {
-                            let pattern = pattern.trim_start_matches("./").trim_matches('/');
-                            let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-                            allow.add(glob.map_err(|error| wrong(&error.to_string()))?);
-                        }
-                    }
-                    "all-jsonl" => {
-                        config.all_jsonl |= value
-                            .as_bool()
-                            .ok_or_else(|| wrong("write `true` or `false`"))?
-                    }
-                    "redact" => config.redact.extend(list()?),
-                    "reveal" => config.reveal.extend(list()?),
-                    _ => {
-                        return Err(wrong(
-                            "the settings are `allow`, `all-jsonl`, `redact` and `reveal`",
-                        ));
-                    }
-                }
+                config.set(key, value, &mut allow).map_err(|help| {
+                    let table = format!("[{section}.metadata.debug-probe]");
+                    problem(format!("cannot use `{key}` in `{table}`"), help)
+                })?;
             }
         }
         config.allow = allow.build()?;
         Ok(config)
+    }
+
+    /// Takes in one setting. The error tells the user what to write instead.
+    fn set(&mut self, key: &str, value: &Item, allow: &mut GlobSetBuilder) -> Result<(), String> {
+        let list = || strings(value).ok_or(r#"give it a list of strings, such as `["a", "b"]`"#);
+        match key {
+            "allow" => {
+                for pattern in list()? {
+                    let pattern = pattern.trim_start_matches("./").trim_matches('/');
+                    let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+                    allow.add(glob.map_err(|error| error.to_string())?);
+                }
+            }
+            "all-jsonl" => self.all_jsonl |= value.as_bool().ok_or("write `true` or `false`")?,
+            "redact" => self.redact.extend(list()?),
+            "reveal" => self.reveal.extend(list()?),
+            _ => return Err("the settings are `allow`, `all-jsonl`, `redact` and `reveal`".into()),
+        }
+        Ok(())
     }
 
     /// Whether `allow` names this path, which is relative to the manifest's folder, or a folder
@@ -101,7 +93,8 @@ mod tests {
 
     #[test]
     fn allow_takes_files_folders_and_globs() {
-        let manifest = "[workspace.metadata.debug-probe]\nallow = ['src/demo.rs', './examples/', 'benches/*.rs']";
+        let manifest = "[workspace.metadata.debug-probe]\n\
+                        allow = ['src/demo.rs', './examples/', 'benches/*.rs']";
         let config = Config::parse(manifest).unwrap();
         for path in ["src/demo.rs", "examples/a/b.rs", "benches/a.rs"] {
             assert!(config.allows(Path::new(path)), "{path}");

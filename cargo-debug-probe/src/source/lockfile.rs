@@ -1,25 +1,26 @@
 //! Our part of a `Cargo.lock`: the runtime, what only it needs, and what cargo changed to make room
 //! for it.
 
+mod parse;
+
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use cargo_metadata::semver::Version;
 use serde::{Deserialize, Serialize};
-use toml_edit::{Document, Item, Table};
 
+use self::parse::{LockedPackage, Lockfile};
 use super::edit::{Splice, splice};
 use super::manifest::{Mention, PACKAGE, is_ours};
-use super::text::line_around;
+use super::text::{blank_line_above, line_around};
 
 /// The oldest releases that the macros build with. Cargo replaces an older one in the user's
 /// lockfile.
-const FLOORS: [(&str, Version); 2] = [
+const MINIMUM_VERSIONS: [(&str, Version); 2] = [
     ("proc-macro2", Version::new(1, 0, 91)),
     ("quote", Version::new(1, 0, 35)),
 ];
 
-/// `Cargo.lock` around one wiring of the dependency.
+/// `Cargo.lock` before and after the dependency was added once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wiring {
     /// `None` where there was no such file.
@@ -30,21 +31,21 @@ pub struct Wiring {
 
 /// The runtime's own entry, or else a package's dependency on it.
 pub fn find(text: &str) -> Option<Mention> {
-    let mentions = [
+    let spellings = [
         format!("name = \"{PACKAGE}\""),
         format!(" \"{PACKAGE}\","),
         format!(" \"{PACKAGE} "),
     ];
-    let (start, found) = mentions
-        .iter()
-        .find_map(|mention| text.match_indices(mention.as_str()).next())?;
-    Some(Mention::new(text, start..start + found.len(), PACKAGE))
+    spellings.iter().find_map(|spelling| {
+        let start = text.find(spelling)?;
+        Some(Mention::new(text, start..start + spelling.len(), PACKAGE))
+    })
 }
 
 /// The lockfile as it should be once the dependency is gone, or `None` if there should be none.
 ///
-/// Earlier bytes come back only where nothing but our wiring sets them apart from `text`. They are
-/// those of one of the `wirings`, or those that git has, in `committed`.
+/// An earlier lockfile, from `wirings` or else from git, comes back if it differs from `text` only
+/// by the dependency. Otherwise the user has changed it since, and the runtime is cut out of `text`.
 pub fn restore(text: &str, wirings: &[Wiring], committed: Option<&str>) -> Option<String> {
     let wired = find(text).is_some();
     if !wired && committed == Some(text) {
@@ -52,6 +53,7 @@ pub fn restore(text: &str, wirings: &[Wiring], committed: Option<&str>) -> Optio
     }
     let pruned = unwire(text);
     let fits = |wiring: &&Wiring| match (&wiring.before, &wiring.after) {
+        // A lockfile that git has is never deleted.
         (None, _) if committed.is_some() => false,
         (_, Some(after)) => unwire(after) == pruned,
         (Some(before), None) => wired && differs_by_wiring_alone(before, text),
@@ -69,54 +71,66 @@ pub fn restore(text: &str, wirings: &[Wiring], committed: Option<&str>) -> Optio
 
 /// The lockfile without the runtime and what only it needs, as cargo would write it.
 pub fn unwire(text: &str) -> String {
-    let Some(lock) = find(text).and_then(|_| Lock::parse(text)) else {
+    let Some(lockfile) = find(text).and_then(|_| Lockfile::parse(text)) else {
         return text.to_owned();
     };
-    let kept = lock.needed(|_| true);
+    let kept = lockfile.needed(&|_| true);
     let mut edits = Vec::new();
-    for (index, package) in lock.packages.iter().enumerate() {
-        if !kept.contains(&index) {
-            let above = line_around(text, package.lines.start.saturating_sub(1));
-            let start = if text[above.clone()].trim().is_empty() {
-                above.start
-            } else {
-                package.lines.start
-            };
-            edits.push(Splice::delete(start..package.lines.end));
-            let checksum = text.find(&format!("\"checksum {} {} ", package.name, package.version));
-            edits.extend(checksum.map(|at| Splice::delete(line_around(text, at))));
-        } else if package
-            .dependencies
-            .iter()
-            .all(|dependency| is_ours(&dependency.name))
-        {
-            edits.extend(package.list.clone().map(Splice::delete));
+    for (index, package) in lockfile.packages.iter().enumerate() {
+        if kept.contains(&index) {
+            edits.extend(prune_dependencies(text, package, &lockfile, &kept));
         } else {
-            for Dependency {
-                name,
-                version,
-                source,
-                span,
-            } in &package.dependencies
-            {
-                let namesakes = || {
-                    kept.iter()
-                        .filter(|&&other| lock.packages[other].name == *name)
-                        .count()
-                };
-                if is_ours(name) {
-                    edits.push(Splice::delete(line_around(text, span.start)));
-                } else if version.is_some()
-                    && source.is_none()
-                    && !lock.spells_out
-                    && namesakes() == 1
-                {
-                    edits.push(Splice::replace(span.clone(), format!("\"{name}\"")));
-                }
-            }
+            edits.extend(delete_package(text, package));
         }
     }
     splice(text, edits)
+}
+
+fn delete_package(text: &str, package: &LockedPackage) -> Vec<Splice> {
+    let mut lines = vec![package.lines.clone()];
+    lines.extend(blank_line_above(text, package.lines.start));
+    // The first format keeps the checksums in a table at the end.
+    let checksum = text.find(&format!("\"checksum {} {} ", package.name, package.version));
+    lines.extend(checksum.map(|at| line_around(text, at)));
+    lines.into_iter().map(Splice::delete).collect()
+}
+
+/// Takes ours out of a package's dependencies. `kept` are the indices of the packages that stay.
+fn prune_dependencies(
+    text: &str,
+    package: &LockedPackage,
+    lockfile: &Lockfile,
+    kept: &BTreeSet<usize>,
+) -> Vec<Splice> {
+    if package
+        .dependencies
+        .iter()
+        .all(|dependency| is_ours(&dependency.name))
+    {
+        return package.list.iter().cloned().map(Splice::delete).collect();
+    }
+    let is_unique = |name: &str| {
+        kept.iter()
+            .filter(|&&index| lockfile.packages[index].name == name)
+            .count()
+            == 1
+    };
+    let mut edits = Vec::new();
+    for dependency in &package.dependencies {
+        let name = &dependency.name;
+        // Cargo writes a version only to tell two packages of one name apart.
+        let may_lose_version =
+            dependency.version.is_some() && !dependency.has_source && !lockfile.is_first_format;
+        if is_ours(name) {
+            edits.push(Splice::delete(line_around(text, dependency.span.start)));
+        } else if may_lose_version && is_unique(name) {
+            edits.push(Splice::replace(
+                dependency.span.clone(),
+                format!("\"{name}\""),
+            ));
+        }
+    }
+    edits
 }
 
 /// Takes back cargo's move from format 3 to 4, which `strip` could not undo without the journal.
@@ -132,163 +146,69 @@ pub fn in_format_of(before: &str, after: &str) -> String {
 
 /// Whether the file stops short. One with a merge conflict is the user's to resolve.
 pub fn is_torn(text: &str) -> bool {
-    let is_whole = |lock: Lock| {
-        let mut needed = lock
-            .packages
-            .iter()
-            .flat_map(|package| &package.dependencies);
-        needed.all(|dependency| {
-            lock.packages
-                .iter()
-                .any(|package| package.name == dependency.name)
-        })
-    };
-    !text.contains("<<<<<<<") && !Lock::parse(text).is_some_and(is_whole)
+    let has_conflict = text.contains("<<<<<<<");
+    !has_conflict && !Lockfile::parse(text).is_some_and(|lockfile| lockfile.is_whole())
 }
 
 fn differs_by_wiring_alone(before: &str, after: &str) -> bool {
-    let (Some(before), Some(after)) = (Lock::parse(before), Lock::parse(after)) else {
+    let (Some(before), Some(after)) = (Lockfile::parse(before), Lockfile::parse(after)) else {
         return false;
     };
-    let replaced = |package: &Package| {
-        let is_below = |old: &Package| old.floor().is_some_and(|(version, floor)| version < floor);
-        package.floor().is_some()
-            && before
-                .packages
-                .iter()
-                .any(|old| old.name == package.name && is_below(old))
-    };
-    let graph = |lock: &Lock| -> BTreeSet<_> {
-        let needed = lock
-            .needed(|package| !replaced(package))
-            .into_iter()
-            .map(|index| &lock.packages[index]);
-        let node = |package: &Package| {
-            let names = package
-                .dependencies
-                .iter()
-                .map(|dependency| dependency.name.clone());
-            let names: Vec<_> = names.filter(|name| !is_ours(name)).collect();
-            (
-                package.name.clone(),
-                package.version.clone(),
-                package.source.clone(),
-                names,
-            )
-        };
-        needed
-            .filter(|package| !replaced(package))
-            .map(node)
-            .collect()
-    };
-    graph(&before) == graph(&after)
-}
-
-struct Lock {
-    packages: Vec<Package>,
-    /// The first format gives every dependency's version, needed or not.
-    spells_out: bool,
-}
-
-struct Package {
-    name: String,
-    version: String,
-    source: Option<String>,
-    dependencies: Vec<Dependency>,
-    lines: Range<usize>,
-    /// The lines of `dependencies = […]`.
-    list: Option<Range<usize>>,
-}
-
-struct Dependency {
-    name: String,
-    version: Option<String>,
-    source: Option<String>,
-    span: Range<usize>,
-}
-
-impl Lock {
-    fn parse(text: &str) -> Option<Self> {
-        let document = Document::parse(text).ok()?;
-        let tables = document.get("package")?.as_array_of_tables()?;
-        let packages = tables
+    let was_too_old = |name: &str| {
+        before
+            .packages
             .iter()
-            .map(|table| Package::read(text, table))
-            .collect::<Option<_>>()?;
-        Some(Self {
-            packages,
-            spells_out: document.contains_key("metadata"),
-        })
-    }
+            .any(|old| old.name == name && meets_minimum(old) == Some(false))
+    };
+    let was_replaced =
+        |package: &LockedPackage| meets_minimum(package).is_some() && was_too_old(&package.name);
+    users_packages(&before, &was_replaced) == users_packages(&after, &was_replaced)
+}
 
-    /// The packages that the user's own reach without the runtime, looking inside those that `open`
-    /// accepts.
-    fn needed(&self, open: impl Fn(&Package) -> bool) -> BTreeSet<usize> {
-        let theirs = || {
-            self.packages
-                .iter()
-                .enumerate()
-                .filter(|(_, package)| !is_ours(&package.name))
-        };
-        let mut queue: Vec<_> = theirs()
-            .filter(|(_, package)| package.source.is_none())
-            .collect();
-        let mut needed = BTreeSet::new();
-        while let Some((index, package)) = queue.pop() {
-            if needed.insert(index) && open(package) {
-                for Dependency { name, version, .. } in &package.dependencies {
-                    let is_it = |other: &Package| {
-                        other.name == *name
-                            && version
-                                .as_ref()
-                                .is_none_or(|version| *version == other.version)
-                    };
-                    queue.extend(theirs().filter(|(_, other)| is_it(other)));
-                }
-            }
+/// Whether a package is new enough for the macros, or `None` if they do not share it with the user.
+fn meets_minimum(package: &LockedPackage) -> Option<bool> {
+    let (_, minimum) = MINIMUM_VERSIONS
+        .into_iter()
+        .find(|(name, _)| *name == package.name)?;
+    let version = Version::parse(&package.version).ok()?;
+    if version.major != minimum.major {
+        return None;
+    }
+    Some(version >= minimum)
+}
+
+/// What is compared of a package.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Resolved<'a> {
+    name: &'a str,
+    version: &'a str,
+    source: Option<&'a str>,
+    dependencies: Vec<&'a str>,
+}
+
+/// The packages that the user's own need, without those to `ignore` and what only those need.
+fn users_packages<'a>(
+    lockfile: &'a Lockfile,
+    ignore: &dyn Fn(&LockedPackage) -> bool,
+) -> BTreeSet<Resolved<'a>> {
+    let mut all = BTreeSet::new();
+    for index in lockfile.needed(&|package| !ignore(package)) {
+        let package = &lockfile.packages[index];
+        if ignore(package) {
+            continue;
         }
-        needed
-    }
-}
-
-impl Package {
-    fn read(text: &str, table: &Table) -> Option<Self> {
-        let string = |key| table.get(key).and_then(Item::as_str).map(str::to_owned);
-        let lines = |span: Range<usize>| {
-            line_around(text, span.start).start..line_around(text, span.end).end
-        };
-        let end = table
+        let names = package
+            .dependencies
             .iter()
-            .filter_map(|(_, item)| Some(item.span()?.end))
-            .max()?;
-        let list = table.get("dependencies").and_then(Item::as_array);
-        let dependencies = list.into_iter().flatten().map(|value| {
-            let mut words = value.as_str()?.split(' ').map(str::to_owned);
-            Some(Dependency {
-                name: words.next()?,
-                version: words.next(),
-                source: words.next(),
-                span: value.span()?,
-            })
+            .map(|dependency| dependency.name.as_str());
+        all.insert(Resolved {
+            name: &package.name,
+            version: &package.version,
+            source: package.source.as_deref(),
+            dependencies: names.filter(|name| !is_ours(name)).collect(),
         });
-        Some(Self {
-            name: string("name")?,
-            version: string("version")?,
-            source: string("source"),
-            dependencies: dependencies.collect::<Option<_>>()?,
-            lines: lines(table.span()?.start..end),
-            list: list.and_then(|list| list.span()).map(lines),
-        })
     }
-
-    /// This package's version and its floor, if the macros have to share it with the user.
-    fn floor(&self) -> Option<(Version, Version)> {
-        let (_, floor) = FLOORS.into_iter().find(|(name, _)| *name == self.name)?;
-        Version::parse(&self.version)
-            .ok()
-            .filter(|version| version.major == floor.major)
-            .map(|version| (version, floor))
-    }
+    all
 }
 
 #[cfg(test)]

@@ -50,6 +50,7 @@ pub fn parse(text: &str) -> Result<syn::File, SyntaxError> {
 /// Where the code begins: after a BOM and a shebang.
 pub fn code_start(text: &str) -> usize {
     let code = text.strip_prefix(BOM).unwrap_or(text);
+    // `#![…]` is an attribute, also with a comment before its bracket.
     let opens_attribute = |rest: &str| {
         ["[", "//", "/*"]
             .iter()
@@ -62,7 +63,8 @@ pub fn code_start(text: &str) -> usize {
     text.len() - code.len() + shebang
 }
 
-/// Spaces stand in for what the lexer would drop, so that every later offset holds.
+/// Replaces a BOM and a shebang with spaces. proc-macro2 would drop or refuse them, and later
+/// offsets would be wrong.
 fn blank_preamble(text: &str) -> Cow<'_, str> {
     match code_start(text) {
         0 => Cow::Borrowed(text),
@@ -80,10 +82,22 @@ pub fn line_around(text: &str, offset: usize) -> Range<usize> {
     let start = text[..offset]
         .rfind('\n')
         .map_or(first, |newline| newline + 1);
-    start
-        ..text[offset..]
-            .find('\n')
-            .map_or(text.len(), |newline| offset + newline + 1)
+    let end = text[offset..]
+        .find('\n')
+        .map_or(text.len(), |newline| offset + newline + 1);
+    start..end
+}
+
+/// The whole lines that hold both ends of a range.
+pub fn lines_around(text: &str, range: Range<usize>) -> Range<usize> {
+    line_around(text, range.start).start..line_around(text, range.end).end
+}
+
+/// The line above the one that starts at `start`, if it is blank.
+pub fn blank_line_above(text: &str, start: usize) -> Option<Range<usize>> {
+    let line_end = text[..start].strip_suffix('\n')?.len();
+    let line = line_around(text, line_end);
+    text[line.clone()].trim().is_empty().then_some(line)
 }
 
 /// The line end in use at `offset`: that of its own line, or else of the line before.
@@ -119,6 +133,15 @@ mod tests {
             };
             assert_eq!(&text[function.sig.ident.span().byte_range()], "found");
         }
+    }
+
+    #[test]
+    fn only_a_blank_line_counts_as_one_above() {
+        let text = "a\r\n \r\nb\r\nc";
+        assert_eq!(blank_line_above(text, 0), None);
+        assert_eq!(blank_line_above(text, 6), Some(3..6));
+        assert_eq!(blank_line_above(text, 9), None);
+        assert_eq!(lines_around(text, 4..7), 3..9);
     }
 
     #[test]

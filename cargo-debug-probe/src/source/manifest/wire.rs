@@ -14,11 +14,13 @@ use crate::source::text::{line_around, line_end_at};
 pub(super) const NOTE: &str = "# `cargo debug-probe strip` removes this";
 const AND_LOCKFILE: &str = " and Cargo.lock";
 
-/// Adds the runtime at `path` to `[dependencies]`. `no_lockfile` is written down for `strip`.
+/// Adds the runtime at `path` to `[dependencies]`. With `no_lockfile`, a comment tells `strip`
+/// that the workspace had no `Cargo.lock`.
 pub fn add_dependency(text: &str, path: &str, no_lockfile: bool) -> Result<String> {
     let document = parse(text)?;
     let path = format!("path = {}", Value::from(path));
-    let note = format!("{NOTE}{}", if no_lockfile { AND_LOCKFILE } else { "" });
+    let and_lockfile = if no_lockfile { AND_LOCKFILE } else { "" };
+    let note = format!("{NOTE}{and_lockfile}");
     let table = document.get("dependencies");
     let edit = if let Some(inline) = table.and_then(Item::as_inline_table) {
         let comma = if inline.is_empty() { "" } else { ", " };
@@ -46,26 +48,20 @@ pub fn add_dependency(text: &str, path: &str, no_lockfile: bool) -> Result<Strin
 
 /// Has cargo optimise the runtime in dev builds, where the root manifest leaves room to say so.
 pub fn add_profile(text: &str) -> Result<String> {
-    let (header, optimised) = (
-        format!("[profile.dev.package.{PACKAGE}]"),
-        format!("opt-level = 3 {NOTE}"),
-    );
-    // These four more than halve the time that the optimised build takes.
     let lines = [
         "",
-        &header,
+        &format!("[profile.dev.package.{PACKAGE}]"),
+        // These four more than halve the time that the optimised build takes.
         "codegen-units = 1",
         "debug = false",
         "debug-assertions = false",
         "incremental = false",
-        &optimised,
+        &format!("opt-level = 3 {NOTE}"),
     ];
-    let edit = lines_after(
-        text,
-        end_of_first_table(text, parse(text)?.as_item()),
-        &lines,
-    );
-    // The table is there already, or `profile` is an inline table, which takes no more keys.
+    let offset = end_of_first_table(text, parse(text)?.as_item());
+    let edit = lines_after(text, offset, &lines);
+    // The edit fails if the table is there already, or if `profile` is an inline table, which takes
+    // no more keys. The runtime then builds as the user's profile says.
     Ok(confirmed(text, edit).unwrap_or_else(|_| text.to_owned()))
 }
 
@@ -73,26 +69,19 @@ pub fn add_profile(text: &str) -> Result<String> {
 pub fn exclude_vendored(text: &str) -> Result<String> {
     let document = parse(text)?;
     let workspace = document.get("workspace");
-    let edit = match (
-        workspace.and_then(|table| table.get("exclude")?.as_array()),
-        workspace.and_then(header_of),
-    ) {
-        (Some(list), _) if list.iter().any(|path| path.as_str() == Some(VENDORED)) => {
+    let excluded = workspace.and_then(|table| table.get("exclude")?.as_array());
+    let edit = if let Some(list) = excluded {
+        if list.iter().any(|path| path.as_str() == Some(VENDORED)) {
             return Ok(text.to_owned());
         }
-        (Some(list), _) => {
-            let comma = if list.is_empty() { "" } else { ", " };
-            Splice::insert(
-                list.span().map_or(0, |span| span.start + 1),
-                format!("\"{VENDORED}\"{comma}"),
-            )
-        }
-        (None, Some(header)) => lines_after(
-            text,
-            header,
-            &[&format!("exclude = [\"{VENDORED}\"] {NOTE}")],
-        ),
-        (None, None) => return Ok(text.to_owned()),
+        let comma = if list.is_empty() { "" } else { ", " };
+        let open = list.span().map_or(0, |span| span.start + 1);
+        Splice::insert(open, format!("\"{VENDORED}\"{comma}"))
+    } else if let Some(header) = workspace.and_then(header_of) {
+        let line = format!("exclude = [\"{VENDORED}\"] {NOTE}");
+        lines_after(text, header, &[&line])
+    } else {
+        return Ok(text.to_owned());
     };
     confirmed(text, edit)
 }
@@ -107,40 +96,56 @@ fn lines_after(text: &str, offset: usize, lines: &[&str]) -> Splice {
     let newline = line_end_at(text, offset);
     let at = line_around(text, offset).end;
     let lines = lines.join(newline);
-    Splice::insert(
-        at,
-        if text[..at].ends_with('\n') {
-            lines + newline
-        } else {
-            newline.to_owned() + &lines
-        },
-    )
+    if text[..at].ends_with('\n') {
+        Splice::insert(at, format!("{lines}{newline}"))
+    } else {
+        Splice::insert(at, format!("{newline}{lines}"))
+    }
 }
 
 /// An offset in the last line that belongs to the first table with a header.
 fn end_of_first_table(text: &str, root: &Item) -> usize {
-    let (mut headers, mut ends) = (Vec::new(), Vec::new());
-    children(Some(root)).for_each(|(_, item)| landmarks(item, &mut headers, &mut ends));
+    let mut offsets = Offsets::default();
+    for (_, item) in children(Some(root)) {
+        offsets.collect(item);
+    }
+    let Offsets {
+        mut headers,
+        value_ends,
+    } = offsets;
     headers.sort_unstable();
-    let second = headers.get(1).copied().unwrap_or(text.len() + 1);
-    ends.into_iter()
+    let second_header = headers.get(1).copied().unwrap_or(usize::MAX);
+    value_ends
+        .into_iter()
         .chain(headers)
-        .filter(|&offset| offset < second)
+        .filter(|&offset| offset < second_header)
         .max()
         .unwrap_or(text.len())
 }
 
-fn landmarks(item: &Item, headers: &mut Vec<usize>, ends: &mut Vec<usize>) {
-    if item.is_value() {
-        return ends.push(end_of(item));
-    }
-    headers.extend(header_of(item));
-    children(Some(item)).for_each(|(_, child)| landmarks(child, headers, ends));
-    for table in item.as_array_of_tables().into_iter().flatten() {
-        headers.extend(table.span().map(|span| span.start));
-        table
-            .iter()
-            .for_each(|(_, child)| landmarks(child, headers, ends));
+/// Where a manifest's headers start and where its values end.
+#[derive(Default)]
+struct Offsets {
+    headers: Vec<usize>,
+    value_ends: Vec<usize>,
+}
+
+impl Offsets {
+    fn collect(&mut self, item: &Item) {
+        if item.is_value() {
+            self.value_ends.push(end_of(item));
+            return;
+        }
+        self.headers.extend(header_of(item));
+        for (_, child) in children(Some(item)) {
+            self.collect(child);
+        }
+        for table in item.as_array_of_tables().into_iter().flatten() {
+            self.headers.extend(table.span().map(|span| span.start));
+            for (_, child) in table {
+                self.collect(child);
+            }
+        }
     }
 }
 
