@@ -2,7 +2,8 @@
 //!
 //! ```sh
 //! mkdir -p fuzz/corpus
-//! cargo fuzz run --sanitizer none recognise fuzz/corpus fuzz/seeds -- -dict=fuzz/rust.dict -max_len=400 -max_total_time=120
+//! cargo fuzz run --sanitizer none recognise fuzz/corpus fuzz/seeds -- \
+//!     -dict=fuzz/rust.dict -max_len=400 -max_total_time=120
 //! ```
 #![no_main]
 
@@ -26,14 +27,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         ..Names::default()
     };
     let found = find(text, &names);
-    let stripped = remove(
-        text,
-        &found,
-        Staying {
-            force: true,
-            ..Staying::default()
-        },
-    );
+    let forced = Staying {
+        force: true,
+        ..Staying::default()
+    };
+    let stripped = remove(text, &found, forced);
 
     assert!(
         found
@@ -42,6 +40,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             .all(|probe| text.get(probe.range.clone()).is_some()),
         "a range is not in the text"
     );
+    // Apart from the `()` that stands in for an expression, `strip` only deletes.
     let mut original = text.chars();
     assert!(
         stripped

@@ -1,10 +1,11 @@
-//! The one recogniser of probes, for `strip` and `check`. It reads tokens, so it needs no file to
-//! parse.
+//! The one recogniser of probes, for `strip` and `check`. It reads tokens, so it also works on a file
+//! that does not parse.
 
 mod cuts;
 mod effects;
 mod imports;
 mod items;
+mod lexer;
 mod recognise;
 mod scopes;
 mod tokens;
@@ -13,11 +14,12 @@ use std::ops::Range;
 
 pub use cuts::{Cut, Gap};
 use imports::{Import, Shape};
+use lexer::Strings;
+pub use lexer::is_word;
 use recognise::Recogniser;
 pub use scopes::Package;
 use scopes::Scopes;
-pub use tokens::is_word;
-use tokens::{Strings, Tokens};
+use tokens::Tokens;
 
 const CRATE: &str = "debug_probe";
 /// The usual name of a hand-written logging helper.
@@ -37,14 +39,10 @@ impl Names {
         name == CRATE || self.renames.iter().any(|rename| rename == name)
     }
 
-    /// A quick look that spares nearly every file the lexer.
+    /// A quick search, so that most files need not be lexed.
     fn might_be_in(&self, source: &str) -> bool {
-        let words = ["probe", HELPER]
-            .into_iter()
-            .chain(self.renames.iter().map(String::as_str));
-        words
-            .into_iter()
-            .any(|word| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some())
+        let has = |word: &str| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some();
+        has("probe") || has(HELPER) || self.renames.iter().any(|rename| has(rename))
     }
 }
 
@@ -111,65 +109,76 @@ pub fn find(source: &str, names: &Names) -> Found {
     if !names.might_be_in(source) {
         return Found::default();
     }
-    let read = |strings| {
-        let tokens = Tokens::new(source, strings);
-        let scopes = Scopes::new(&tokens, names);
-        (
-            Recogniser::probes(&tokens, &scopes),
-            tokens.damage,
-            scopes.wants_package.get(),
-        )
-    };
-    let (mut probes, damage, mut wants_package) = read(Strings::AsInRust);
-    if damage.is_some() {
-        let (more, _, wants) = read(Strings::OneLine);
-        wants_package |= wants;
-        probes.extend(more);
-        probes.sort_by_key(|probe| probe.range.start);
-        probes.dedup_by_key(|probe| probe.range.start);
+    let mut found = read(source, names, Strings::AsInRust);
+    if found.damage.is_some() {
+        // A missing quote may have hidden probes, which this second reading finds.
+        let more = read(source, names, Strings::OneLine);
+        found.wants_package |= more.wants_package;
+        found.probes.extend(more.probes);
+        found.probes.sort_by_key(|probe| probe.range.start);
+        found.probes.dedup_by_key(|probe| probe.range.start);
     }
-    let line_ends =
-        |bytes: Range<usize>| memchr::memchr_iter(b'\n', &source.as_bytes()[bytes]).count();
-    let (mut line, mut counted) = (1, 0);
-    for probe in &mut probes {
-        line += line_ends(counted..probe.range.start);
-        (probe.line, counted) = (line, probe.range.start);
+    let mut line = 1;
+    let mut counted_to = 0;
+    for probe in &mut found.probes {
+        line += count_line_ends(&source[counted_to..probe.range.start]);
+        counted_to = probe.range.start;
+        probe.line = line;
     }
+    found
+}
+
+/// One reading of a file. Its probes have no line numbers yet.
+fn read(source: &str, names: &Names, strings: Strings) -> Found {
+    let tokens = Tokens::new(source, strings);
+    let scopes = Scopes::new(&tokens, names);
     Found {
-        probes,
-        damage: damage.map(|offset| 1 + line_ends(0..offset)),
-        wants_package,
+        probes: Recogniser::probes(&tokens, &scopes),
+        damage: tokens
+            .damage
+            .map(|offset| 1 + count_line_ends(&source[..offset])),
+        wants_package: scopes.wants_package.get(),
     }
 }
 
-/// The words of a file's code, without those in its strings and comments, and outside its imports.
+fn count_line_ends(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+}
+
+/// The words of a file's code, without those in its strings, comments and imports.
 pub fn words_used(source: &str) -> Vec<&str> {
     let tokens = Tokens::new(source, Strings::AsInRust);
-    let next = |&i: &usize| Some(Import::at(&tokens, i).map_or(i + 1, |import| import.tokens.end));
-    std::iter::successors(Some(0), next)
-        .take_while(|&i| i < tokens.len())
-        .filter_map(|i| tokens.word(i))
-        .collect()
+    let mut words = Vec::new();
+    let mut i = 0;
+    while i < tokens.len() {
+        words.extend(tokens.word(i));
+        i = Import::at(&tokens, i).map_or(i + 1, |import| import.tokens.end);
+    }
+    words
 }
 
 /// The private functions, constants and statics at the top of a file: each one's name and bytes.
 pub fn private_items(source: &str) -> Vec<(&str, Range<usize>)> {
     let tokens = Tokens::new(source, Strings::AsInRust);
-    let item = |keyword| {
-        let start = items::start(&tokens, keyword);
-        let name = keyword + 1 + usize::from(tokens.is(keyword + 1, "mut"));
-        let last = match tokens.text(keyword) {
-            _ if (start..keyword).any(|i| tokens.is(i, "pub")) => None,
-            // An attribute, such as `#[test]`, may be what calls it.
-            "fn" if !tokens.is(start, "#") => items::body(&tokens, keyword),
-            "const" | "static" if tokens.is(name + 1, ":") => {
-                tokens.siblings(keyword).find(|&i| tokens.is(i, ";"))
-            }
-            _ => None,
-        }?;
-        Some((tokens.word(name)?, tokens.bytes(start..tokens.after(last))))
+    tokens
+        .siblings(0)
+        .filter_map(|keyword| private_item(&tokens, keyword))
+        .collect()
+}
+
+fn private_item<'a>(tokens: &Tokens<'a>, keyword: usize) -> Option<(&'a str, Range<usize>)> {
+    let start = items::start(tokens, keyword);
+    if (start..keyword).any(|i| tokens.is(i, "pub")) {
+        return None;
+    }
+    let name = tokens.skip(keyword + 1, "mut");
+    let last = match tokens.text(keyword) {
+        // A function with an attribute, such as `#[test]`, may be called through it.
+        "fn" if !tokens.is(start, "#") => items::body(tokens, keyword)?,
+        "const" | "static" if tokens.is(name + 1, ":") => tokens.find_sibling(keyword, ";")?,
+        _ => return None,
     };
-    tokens.siblings(0).filter_map(item).collect()
+    Some((tokens.word(name)?, tokens.bytes(start..tokens.after(last))))
 }
 
 pub struct Imported<'a> {

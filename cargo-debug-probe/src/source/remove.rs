@@ -1,18 +1,17 @@
 //! Takes probes out of a text, with the space that came in with them and nothing more.
 
+use std::cmp::Reverse;
+
 use super::find::{self, Cut, Found, Gap, Kind, Names, Obstacle, Probe};
 
 /// The text without any probe that can be removed, whatever its arguments do.
 pub fn stripped(source: &str) -> String {
     let found = find::find(source, &Names::default());
-    remove(
-        source,
-        &found,
-        Staying {
-            force: true,
-            ..Staying::default()
-        },
-    )
+    let forced = Staying {
+        force: true,
+        ..Staying::default()
+    };
+    remove(source, &found, forced)
 }
 
 /// What decides, beyond the file itself, which of its probes stay.
@@ -20,7 +19,7 @@ pub fn stripped(source: &str) -> String {
 pub struct Staying {
     /// Remove a probe even if its arguments have an effect.
     pub force: bool,
-    /// A probe stays in some file, which may lean on this file's imports.
+    /// A probe stays in some file, which may depend on this file's imports.
     pub probe_elsewhere: bool,
     /// A call to the helper stays in some file.
     pub call_elsewhere: bool,
@@ -29,10 +28,10 @@ pub struct Staying {
 impl Staying {
     /// What keeps this probe in the source.
     pub fn obstacle(self, probe: &Probe) -> Option<&Obstacle> {
-        probe
-            .obstacle
-            .as_ref()
-            .filter(|obstacle| !(self.force && matches!(obstacle, Obstacle::Effect(_))))
+        match &probe.obstacle {
+            Some(Obstacle::Effect(_)) if self.force => None,
+            obstacle => obstacle.as_ref(),
+        }
     }
 }
 
@@ -42,15 +41,17 @@ pub fn remove(source: &str, found: &Found, staying: Staying) -> String {
     let mut cuts: Vec<_> = going(found, staying)
         .flat_map(|probe| &probe.cuts)
         .collect();
-    cuts.sort_by_key(|cut| (cut.range.start, usize::MAX - cut.range.end));
+    cuts.sort_by_key(|cut| (cut.range.start, Reverse(cut.range.end)));
     let mut out = String::with_capacity(source.len());
     let mut at = 0;
     for Cut { range, gap } in cuts {
         // An attribute on the helper lies within the helper's own cut.
-        if range.start >= at {
-            out.push_str(&source[at..range.start]);
-            at = source.len() - close(&mut out, *gap, &source[range.end..]).len();
+        if range.start < at {
+            continue;
         }
+        out.push_str(&source[at..range.start]);
+        let rest = close_gap(&mut out, *gap, &source[range.end..]);
+        at = source.len() - rest.len();
     }
     out + &source[at..]
 }
@@ -63,24 +64,24 @@ pub fn going(found: &Found, staying: Staying) -> impl Iterator<Item = &Probe> {
         .filter(|probe| staying.obstacle(probe).is_some())
         .collect();
     found.probes.iter().filter(move |probe| {
-        let needed = match probe.kind {
+        let is_needed = match probe.kind {
             Kind::Attribute => stuck
                 .iter()
-                .any(|it| it.kind == Kind::Macro && probe.reach.contains(&it.range.start)),
+                .any(|call| call.kind == Kind::Macro && probe.reach.contains(&call.range.start)),
             Kind::Import => !stuck.is_empty() || staying.probe_elsewhere,
             Kind::Helper => {
-                stuck.iter().any(|it| it.kind == Kind::HelperCall) || staying.call_elsewhere
+                stuck.iter().any(|call| call.kind == Kind::HelperCall) || staying.call_elsewhere
             }
             Kind::Macro | Kind::HelperCall => false,
         };
-        found.damage.is_none() && !needed && staying.obstacle(probe).is_none()
+        found.damage.is_none() && !is_needed && staying.obstacle(probe).is_none()
     })
 }
 
 const SPACE: [char; 2] = [' ', '\t'];
 
 /// Closes the gap between `out` and `rest`, and returns what remains of `rest`.
-fn close<'a>(out: &mut String, gap: Gap, rest: &'a str) -> &'a str {
+fn close_gap<'a>(out: &mut String, gap: Gap, rest: &'a str) -> &'a str {
     match gap {
         Gap::Exact => return rest,
         Gap::Unit => {
@@ -90,41 +91,48 @@ fn close<'a>(out: &mut String, gap: Gap, rest: &'a str) -> &'a str {
         Gap::Inline | Gap::Statement | Gap::Item => {}
     }
     let Some(next_line) = after_blank(rest) else {
-        let tight = rest.trim_start_matches(SPACE);
-        return if out.ends_with(find::is_word) && tight.starts_with(find::is_word) {
-            rest
-        } else {
-            tight
-        };
+        // More follows on the line. It moves up, unless two words would join.
+        let trimmed = rest.trim_start_matches(SPACE);
+        let joins_words = out.ends_with(find::is_word) && trimmed.starts_with(find::is_word);
+        return if joins_words { rest } else { trimmed };
     };
     out.truncate(out.trim_end_matches(SPACE).len());
-    if !is_start(out) && !out.ends_with('\n') {
+    let had_own_line = is_start(out) || out.ends_with('\n');
+    if !had_own_line {
         return rest;
     }
+
+    // The line goes. A blank line that only set it apart goes with it.
+    let is_item = gap == Gap::Item;
     let follows_blank = before_line_end(out).is_some_and(|earlier| earlier.ends_with('\n'));
-    let mut remaining = next_line;
     if next_line.is_empty() {
-        let no_final_newline = !rest.ends_with('\n');
-        for _ in 0..usize::from(no_final_newline) + usize::from(gap == Gap::Item && follows_blank) {
-            out.truncate(before_line_end(out).map_or(out.len(), str::len));
+        // A file with no final newline still has none.
+        if !rest.ends_with('\n') {
+            drop_line_end(out);
         }
-    } else if (gap != Gap::Inline && follows_blank) || (gap == Gap::Item && opens(out)) {
-        remaining = after_blank(next_line).unwrap_or(next_line);
-    } else if gap == Gap::Item
-        && follows_blank
-        && next_line.trim_start_matches(SPACE).starts_with('}')
-    {
-        out.truncate(before_line_end(out).map_or(out.len(), str::len));
+        if is_item && follows_blank {
+            drop_line_end(out);
+        }
+        return next_line;
     }
-    remaining
+    if (gap != Gap::Inline && follows_blank) || (is_item && is_before_first_line(out)) {
+        return after_blank(next_line).unwrap_or(next_line);
+    }
+    next_line
 }
 
 /// The next line, if only spaces are left on this one.
 fn after_blank(text: &str) -> Option<&str> {
-    let end = text.trim_start_matches(SPACE);
-    end.strip_prefix("\r\n")
-        .or(end.strip_prefix('\n'))
-        .or(end.is_empty().then_some(end))
+    match text.trim_start_matches(SPACE) {
+        "" => Some(""),
+        end => end.strip_prefix("\r\n").or(end.strip_prefix('\n')),
+    }
+}
+
+fn drop_line_end(text: &mut String) {
+    if let Some(line) = before_line_end(text) {
+        text.truncate(line.len());
+    }
 }
 
 fn before_line_end(text: &str) -> Option<&str> {
@@ -136,7 +144,7 @@ fn is_start(text: &str) -> bool {
 }
 
 /// Whether the next line would be the first of the file or of a block.
-fn opens(text: &str) -> bool {
+fn is_before_first_line(text: &str) -> bool {
     is_start(text) || before_line_end(text).is_some_and(|line| line.ends_with('{'))
 }
 

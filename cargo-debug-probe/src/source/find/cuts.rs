@@ -1,4 +1,4 @@
-//! The bytes that go with a probe. The user's comments among them are stepped around.
+//! The bytes to remove with a probe. The user's comments among them are kept.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub enum Gap {
     Exact,
     /// `()` stands in for an expression.
     Unit,
-    /// The space that set it off goes too, or its line if it had one to itself.
+    /// The space beside it goes too, or its line if it had one to itself.
     Inline,
     /// As `Inline`, and two blank lines that would meet become one.
     Statement,
@@ -30,80 +30,89 @@ pub enum Gap {
 ///
 /// Other comments stay, unless they are within `core`: the probe's own arguments or body.
 pub fn with_docs(tokens: &Tokens, span: Range<usize>, core: Range<usize>, gap: Gap) -> Vec<Cut> {
-    let (bytes, core) = (tokens.bytes(span.clone()), tokens.bytes(core));
+    let bytes = tokens.bytes(span.clone());
+    let core = tokens.bytes(core);
     let is_doc = |comment: &Range<usize>| is_outer_doc(tokens.source(comment.clone()));
     let leading = tokens.comments(tokens.end_before(span.start)..bytes.start);
     let start = leading
         .iter()
         .find(|comment| is_doc(comment))
         .map_or(bytes.start, |doc| doc.start);
-    around_comments(tokens, start..bytes.end, gap, |comment| {
+    around_comments(tokens, start..bytes.end, gap, &|comment| {
         !is_doc(comment) && !core.contains(&comment.start)
     })
 }
 
 /// Cuts these tokens, and no comment.
 pub fn only(tokens: &Tokens, span: Range<usize>, gap: Gap) -> Vec<Cut> {
-    around_comments(tokens, tokens.bytes(span), gap, |_| true)
+    around_comments(tokens, tokens.bytes(span), gap, &|_| true)
 }
 
-/// Cuts some of the parts of a list, with the commas that they no longer need. At least one part
-/// stays.
-pub fn from_list(tokens: &Tokens, parts: &[(Range<usize>, bool)]) -> Vec<Cut> {
-    let last_kept = parts
-        .iter()
-        .rposition(|(_, goes)| !goes)
-        .unwrap_or_default();
-    let bare_end = parts
-        .last()
-        .filter(|(part, goes)| *goes && !tokens.is(part.end, ","));
-    let with_comma = if bare_end.is_some() {
-        &parts[..last_kept]
-    } else {
-        parts
+/// One part of a comma-separated list.
+pub struct ListPart {
+    pub tokens: Range<usize>,
+    pub goes: bool,
+}
+
+/// Cuts some parts of a list, each with a comma. At least one part must stay.
+pub fn from_list(tokens: &Tokens, parts: &[ListPart]) -> Vec<Cut> {
+    // Where the list ends with no comma, the parts at its end take the commas before them.
+    let (head, tail) = match parts.last() {
+        Some(last) if last.goes && !tokens.is(last.tokens.end, ",") => {
+            let last_kept = parts
+                .iter()
+                .rposition(|part| !part.goes)
+                .unwrap_or_default();
+            (
+                &parts[..last_kept],
+                Some(parts[last_kept].tokens.end..last.tokens.end),
+            )
+        }
+        _ => (parts, None),
     };
-    let going = with_comma.iter().filter(|(_, goes)| *goes);
-    let mut cuts: Vec<_> = going
-        .flat_map(|(part, _)| only(tokens, part.start..part.end + 1, Gap::Inline))
-        .collect();
-    if let Some((last, _)) = bare_end {
-        cuts.extend(only(tokens, parts[last_kept].0.end..last.end, Gap::Exact));
+    let mut cuts = Vec::new();
+    for part in head.iter().filter(|part| part.goes) {
+        let with_comma = part.tokens.start..part.tokens.end + 1;
+        cuts.extend(only(tokens, with_comma, Gap::Inline));
+    }
+    if let Some(tail) = tail {
+        cuts.extend(only(tokens, tail, Gap::Exact));
     }
     cuts
 }
 
+/// Cuts these bytes in pieces, around the comments that stay and the space beside them.
 fn around_comments(
     tokens: &Tokens,
     bytes: Range<usize>,
     gap: Gap,
-    stays: impl Fn(&Range<usize>) -> bool,
+    stays: &dyn Fn(&Range<usize>) -> bool,
 ) -> Vec<Cut> {
-    let staying = tokens
-        .comments(bytes.clone())
-        .iter()
-        .filter(|comment| stays(comment))
-        .cloned();
     let mut cuts = Vec::new();
-    let mut from = bytes.start;
-    for comment in staying.chain(std::iter::once(bytes.end..bytes.end)) {
-        let piece = tokens.source(from..comment.start);
-        let start = from + piece.len() - piece.trim_start().len();
-        if start < comment.start {
+    let mut cut_trimmed = |piece: Range<usize>| {
+        let text = tokens.source(piece.clone());
+        let start = piece.end - text.trim_start().len();
+        let end = piece.start + text.trim_end().len();
+        if start < end {
             cuts.push(Cut {
-                range: start..from + piece.trim_end().len(),
+                range: start..end,
                 gap,
             });
         }
-        from = comment.end;
+    };
+    let mut from = bytes.start;
+    for comment in tokens.comments(bytes.clone()) {
+        if stays(comment) {
+            cut_trimmed(from..comment.start);
+            from = comment.end;
+        }
     }
+    cut_trimmed(from..bytes.end);
     cuts
 }
 
 fn is_outer_doc(comment: &str) -> bool {
-    let marked = |marker: &str, not: &[char]| {
-        comment
-            .strip_prefix(marker)
-            .is_some_and(|rest| !rest.starts_with(not))
-    };
-    marked("///", &['/']) || marked("/**", &['*', '/'])
+    let starts = |marker| comment.starts_with(marker);
+    let is_ordinary = starts("////") || starts("/***") || starts("/**/");
+    (starts("///") || starts("/**")) && !is_ordinary
 }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::tokens::{Class, Tokens};
+use super::lexer::Class;
+use super::tokens::Tokens;
 
 /// Calls that change something, whatever they are called on.
 const CHANGES: &[&str] = &[
@@ -55,6 +56,7 @@ const CHANGES: &[&str] = &[
     "wait",
     "write_all",
 ];
+/// How the names of further such calls begin.
 const CHANGING_PREFIXES: &[&str] = &[
     "blocking_",
     "compare_exchange",
@@ -120,17 +122,14 @@ pub struct Effects<'a, 't> {
 
 impl<'a, 't> Effects<'a, 't> {
     pub fn new(tokens: &'t Tokens<'a>) -> Self {
-        let takes_mut_self = |i| {
-            ["(", "&", "mut", "self"]
-                .iter()
-                .zip(i..)
-                .all(|(text, i)| tokens.is(i, text))
-        };
-        let functions = (0..tokens.len()).filter(|&i| tokens.is(i, "fn") && takes_mut_self(i + 2));
-        Self {
-            tokens,
-            mutators: functions.filter_map(|i| tokens.word(i + 1)).collect(),
+        let mut mutators = HashSet::new();
+        for keyword in (0..tokens.len()).filter(|&i| tokens.is(i, "fn")) {
+            let after_name = (keyword + 2..keyword + 6).map(|i| tokens.text(i));
+            if after_name.eq(["(", "&", "mut", "self"]) {
+                mutators.extend(tokens.word(keyword + 1));
+            }
         }
+        Self { tokens, mutators }
     }
 
     /// The text of the first argument with an effect, in the group that `open` opens.
@@ -140,19 +139,15 @@ impl<'a, 't> Effects<'a, 't> {
         Some(self.tokens.source(self.tokens.bytes(argument)))
     }
 
+    /// Whether token `i` has an effect. `arguments` is the opening bracket of the probe's own.
     fn acts(&self, i: usize, arguments: usize) -> bool {
         let tokens = self.tokens;
-        let follows_value = || {
-            matches!(
-                tokens.class(i - 1),
-                Some(Class::Word | Class::Close | Class::Literal)
-            ) && !self.ends_repetition(i)
-        };
         match tokens.text(i) {
             "await" => tokens.before(i) == ".",
-            "mut" => tokens.before(i) == "&" && !tokens.is(i.wrapping_sub(2), ":"),
+            // After a colon, `&mut` is part of a type.
+            "mut" => tokens.before(i) == "&" && tokens.back(i, 2) != ":",
             "return" | "break" | "continue" => true,
-            "?" => follows_value(),
+            "?" => self.is_try_operator(i),
             "=" => self.assigns(i, arguments),
             name if tokens.is(i + 1, "!") => ACTING_MACROS.contains(&name),
             name if tokens.class(i) == Some(Class::Word) => self.call_acts(name, i),
@@ -160,75 +155,86 @@ impl<'a, 't> Effects<'a, 't> {
         }
     }
 
-    fn ends_repetition(&self, i: usize) -> bool {
-        self.tokens
+    /// A `?` may also ask for a field's `Debug` form, or end a macro's `$(…)?`.
+    fn is_try_operator(&self, i: usize) -> bool {
+        let tokens = self.tokens;
+        let follows_value = matches!(
+            tokens.class(i - 1),
+            Some(Class::Word | Class::Close | Class::Literal)
+        );
+        let ends_repetition = tokens
             .partner(i - 1)
-            .is_some_and(|open| self.tokens.before(open) == "$")
+            .is_some_and(|open| tokens.before(open) == "$");
+        follows_value && !ends_repetition
     }
 
     /// Outside a block or a closure, `=` names a field or a format argument.
     fn assigns(&self, i: usize, arguments: usize) -> bool {
         let tokens = self.tokens;
-        let Some(block) = tokens
-            .parent(i)
-            .filter(|&open| open != arguments && tokens.is(open, "{"))
-        else {
-            let part = tokens
-                .parent(i)
-                .and_then(|open| tokens.list(open).into_iter().find(|part| part.contains(&i)));
-            let mut earlier = tokens
-                .siblings(part.map_or(i, |part| part.start))
-                .take_while(|&at| at < i);
-            return earlier.any(|i| matches!(tokens.text(i), "|" | "||"))
-                && !earlier.any(|i| tokens.is(i, "let"));
+        let Some(open) = tokens.parent(i) else {
+            return false;
         };
-        let statement = (block..i)
-            .rev()
-            .take_while(|&i| !matches!(tokens.text(i), ";" | "="));
-        !statement
-            .into_iter()
-            .any(|i| matches!(tokens.text(i), "let" | "const"))
+        if open != arguments && tokens.is(open, "{") {
+            let declares = (open..i)
+                .rev()
+                .map(|earlier| tokens.text(earlier))
+                .take_while(|text| !matches!(*text, ";" | "="))
+                .any(|text| matches!(text, "let" | "const"));
+            return !declares;
+        }
+        let Some(part) = tokens.list(open).into_iter().find(|part| part.contains(&i)) else {
+            return false;
+        };
+        let earlier: Vec<_> = tokens
+            .siblings(part.start)
+            .take_while(|&at| at < i)
+            .map(|at| tokens.text(at))
+            .collect();
+        match earlier.iter().position(|text| matches!(*text, "|" | "||")) {
+            Some(closure) => !earlier[closure..].contains(&"let"),
+            None => false,
+        }
     }
 
+    /// Whether the word `name`, which is token `i`, is called, and the call has an effect.
     fn call_acts(&self, name: &str, i: usize) -> bool {
         let tokens = self.tokens;
         let open = match (tokens.text(i + 1), tokens.text(i + 2)) {
             ("(", _) => i + 1,
-            ("::", "<") => tokens.siblings(i).find(|&i| tokens.is(i, "(")).unwrap_or(i),
+            ("::", "<") => tokens.find_sibling(i, "(").unwrap_or(i),
             _ => return false,
         };
         let is_method = tokens.before(i) == ".";
-        let receiver_call = tokens
-            .partner(i.wrapping_sub(2))
-            .filter(|_| is_method)
-            .map(|open| tokens.before(open));
-        if matches!(
-            receiver_call,
-            Some("clone" | "to_vec" | "to_owned" | "to_string")
-        ) {
-            return false;
-        }
-        let on_variable = is_method
-            && receiver_call.is_none_or(|call| matches!(call, "borrow_mut" | "lock" | "unwrap"));
-        let from_mem = tokens.before(i) == "::" && tokens.is(i.wrapping_sub(2), "mem");
+        // In `a.clone().pop()`, the call before `pop` is `clone`.
+        let call_before = match tokens.partner(i.wrapping_sub(2)) {
+            Some(open) if is_method => Some(tokens.before(open)),
+            _ => None,
+        };
+        let on_variable = match call_before {
+            Some("clone" | "to_vec" | "to_owned" | "to_string") => return false,
+            Some("borrow_mut" | "lock" | "unwrap") | None => is_method,
+            Some(_) => false,
+        };
+        let from_mem = tokens.before(i) == "::" && tokens.back(i, 2) == "mem";
         match (name, tokens.list(open).len()) {
             ("take" | "replace", _) if from_mem => true,
-            // With other counts, these join strings, lock, or read a whole file.
+            // With another number of arguments, these join strings, lock, or read a whole file.
             ("join", 0) | ("read" | "read_to_string", 1) => is_method,
             // With one more argument, these are `Iterator::take` and `str::replace`.
             ("take", 0) | ("replace", 1) => is_method,
             // With no argument, these hand out a lock or a field.
             ("write" | "set" | "store", count) => count > 0,
-            _ if CHANGES.contains(&name)
-                || CHANGING_PREFIXES
-                    .iter()
-                    .any(|prefix| name.starts_with(prefix)) =>
-            {
-                true
-            }
+            _ if changes(name) => true,
             _ => on_variable && (advances(name) || self.mutators.contains(name)),
         }
     }
+}
+
+fn changes(call: &str) -> bool {
+    CHANGES.contains(&call)
+        || CHANGING_PREFIXES
+            .iter()
+            .any(|prefix| call.starts_with(prefix))
 }
 
 fn advances(method: &str) -> bool {

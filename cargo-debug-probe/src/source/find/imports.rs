@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::tokens::Tokens;
 
-/// Nothing real nests this deep, and the limit keeps any input off the end of the stack.
+/// No real code nests this deep. The limit keeps strange input from overflowing the stack.
 pub const MAX_DEPTH: usize = 32;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Path<'a> {
     /// Whether it starts with `::`.
     pub rooted: bool,
@@ -18,9 +18,12 @@ impl<'a> Path<'a> {
     /// The path that starts at token `i`, and the index after it.
     pub fn at(tokens: &Tokens<'a>, i: usize) -> Option<(Self, usize)> {
         let rooted = tokens.is(i, "::");
-        let mut i = i + usize::from(rooted || (tokens.is(i, "$") && tokens.is(i + 1, "crate")));
+        let is_dollar_crate = tokens.is(i, "$") && tokens.is(i + 1, "crate");
+        let mut i = if rooted || is_dollar_crate { i + 1 } else { i };
         let mut segments = vec![tokens.word(i)?];
-        while let Some(segment) = tokens.word(i + 2).filter(|_| tokens.is(i + 1, "::")) {
+        while tokens.is(i + 1, "::")
+            && let Some(segment) = tokens.word(i + 2)
+        {
             segments.push(segment);
             i += 2;
         }
@@ -33,17 +36,20 @@ impl<'a> Path<'a> {
 
     /// Its one segment, if it is a bare name.
     pub fn bare(&self) -> Option<&'a str> {
-        (!self.rooted && self.segments.len() == 1).then(|| self.last())
+        match self.segments[..] {
+            [name] if !self.rooted => Some(name),
+            _ => None,
+        }
     }
 }
 
 pub struct Import<'a> {
     /// From the keyword to the semicolon.
     pub tokens: Range<usize>,
-    pub tree: Tree<'a>,
+    pub tree: UseTree<'a>,
 }
 
-pub struct Tree<'a> {
+pub struct UseTree<'a> {
     pub tokens: Range<usize>,
     /// The whole path, with the prefixes of the groups around it.
     pub path: Path<'a>,
@@ -56,7 +62,7 @@ pub enum Shape<'a> {
     Glob,
     Group {
         open: usize,
-        items: Vec<Tree<'a>>,
+        items: Vec<UseTree<'a>>,
     },
 }
 
@@ -64,61 +70,59 @@ impl<'a> Import<'a> {
     /// The import whose keyword is token `i`.
     pub fn at(tokens: &Tokens<'a>, i: usize) -> Option<Self> {
         let tree = match (tokens.text(i), tokens.text(i + 1)) {
-            ("use", _) => Tree::at(tokens, i + 1, Path::default(), 0)?,
-            ("extern", "crate") => Tree::at(
-                tokens,
-                i + 2,
-                Path {
+            ("use", _) => UseTree::at(tokens, i + 1, Path::default(), 0)?,
+            ("extern", "crate") => {
+                let root = Path {
                     rooted: true,
                     segments: Vec::new(),
-                },
-                0,
-            )?,
+                };
+                UseTree::at(tokens, i + 2, root, 0)?
+            }
             _ => return None,
         };
-        let end = tree.tokens.end;
         Some(Self {
-            tokens: i..end + usize::from(tokens.is(end, ";")),
+            tokens: i..tokens.skip(tree.tokens.end, ";"),
             tree,
         })
     }
 }
 
-impl<'a> Tree<'a> {
+impl<'a> UseTree<'a> {
+    /// The tree that starts at token `start`. `path` is the prefix from the groups around it.
     fn at(tokens: &Tokens<'a>, start: usize, mut path: Path<'a>, depth: usize) -> Option<Self> {
         let mut i = start;
         if let Some((own, end)) = Path::at(tokens, start) {
             path.rooted |= own.rooted;
+            // In `a::{self}`, the path is just `a`.
             if own.bare() != Some("self") || path.segments.is_empty() {
                 path.segments.extend(own.segments);
             }
             if !tokens.is(end, "::") {
-                let alias = tokens.word(end + 1).filter(|_| tokens.is(end, "as"));
-                let shape = Shape::Name(alias.unwrap_or(path.last()));
+                let (name, end) = match tokens.word(end + 1) {
+                    Some(alias) if tokens.is(end, "as") => (alias, end + 2),
+                    _ => (path.last(), end),
+                };
                 return Some(Self {
-                    tokens: start..end + 2 * usize::from(alias.is_some()),
+                    tokens: start..end,
                     path,
-                    shape,
+                    shape: Shape::Name(name),
                 });
             }
             i = end;
         }
-        i += usize::from(tokens.is(i, "::"));
+        i = tokens.skip(i, "::");
         let shape = match tokens.text(i) {
             "*" => Shape::Glob,
             "{" if depth < MAX_DEPTH => {
-                let item = |part: Range<usize>| {
-                    Self::at(tokens, part.start, path.clone(), depth + 1)
-                        .filter(|item| item.tokens == part)
-                };
-                Shape::Group {
-                    open: i,
-                    items: tokens
-                        .list(i)
-                        .into_iter()
-                        .map(item)
-                        .collect::<Option<_>>()?,
+                let mut items = Vec::new();
+                for part in tokens.list(i) {
+                    let item = Self::at(tokens, part.start, path.clone(), depth + 1)?;
+                    if item.tokens != part {
+                        return None;
+                    }
+                    items.push(item);
                 }
+                Shape::Group { open: i, items }
             }
             _ => return None,
         };

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::tokens::{Class, Tokens};
+use super::lexer::Class;
+use super::tokens::Tokens;
 
 const QUALIFIERS: [&str; 7] = [
     "pub", "async", "const", "unsafe", "safe", "default", "extern",
@@ -10,9 +11,9 @@ const QUALIFIERS: [&str; 7] = [
 
 /// The first token of the outer attributes in front of token `i`, or `i`.
 pub fn attributes_start(tokens: &Tokens, mut i: usize) -> usize {
-    while let Some(open) = tokens
-        .partner(i.wrapping_sub(1))
-        .filter(|&open| tokens.is(open, "[") && tokens.before(open) == "#")
+    while let Some(open) = tokens.partner(i.wrapping_sub(1))
+        && tokens.is(open, "[")
+        && tokens.before(open) == "#"
     {
         i = open - 1;
     }
@@ -42,14 +43,15 @@ pub fn has_attribute(tokens: &Tokens, keyword: usize, name: &str) -> bool {
 
 /// The opening brace of the item that token `i` is in the head of.
 pub fn body(tokens: &Tokens, i: usize) -> Option<usize> {
-    let const_argument = |i| matches!(tokens.text(tokens.after(i)), ">" | ",");
+    // As in `Buffer<{ N + 1 }>`.
+    let is_const_argument = |i| matches!(tokens.text(tokens.after(i)), ">" | ",");
     let end = tokens
         .siblings(i)
-        .find(|&i| tokens.is(i, ";") || (tokens.is(i, "{") && !const_argument(i)))?;
+        .find(|&i| tokens.is(i, ";") || (tokens.is(i, "{") && !is_const_argument(i)))?;
     tokens.is(end, "{").then_some(end)
 }
 
-/// Whether the item whose attributes go on at token `i` is of a kind that takes our attribute.
+/// Whether an item can take our attribute. Token `i` follows one of the item's attributes.
 pub fn takes_probe(tokens: &Tokens, i: usize) -> bool {
     let keyword = tokens.siblings(i).find(|&i| {
         tokens
@@ -61,16 +63,17 @@ pub fn takes_probe(tokens: &Tokens, i: usize) -> bool {
 
 /// Whether a statement can begin at token `i`.
 pub fn starts_statement(tokens: &Tokens, i: usize) -> bool {
-    let inner_attribute = || {
+    let ends_inner_attribute = || {
         let open = tokens.partner(i - 1).unwrap_or_default();
-        tokens.before(open) == "!" && tokens.text(open.wrapping_sub(2)) == "#"
+        tokens.before(open) == "!" && tokens.back(open, 2) == "#"
     };
     match tokens.before(i) {
         "" | "{" | "}" => true,
         // In brackets, a semicolon gives an array's length.
         ";" => !tokens.parent(i).is_some_and(|open| tokens.is(open, "[")),
-        "]" => inner_attribute(),
-        "(" => tokens.before(i - 1) == "$",
+        "]" => ends_inner_attribute(),
+        // A repetition in a macro's rule.
+        "(" => tokens.back(i, 2) == "$",
         _ => false,
     }
 }
@@ -80,13 +83,12 @@ pub fn starts_statement(tokens: &Tokens, i: usize) -> bool {
 pub fn is_result(tokens: &Tokens, mut expression: Range<usize>) -> bool {
     loop {
         let is_last = tokens.is(expression.end, "}") || tokens.before(expression.start) == "=>";
-        let Some(open) = tokens
-            .parent(expression.start)
-            .filter(|&open| is_last && tokens.is(open, "{"))
-        else {
-            return false;
+        let open = match tokens.parent(expression.start) {
+            Some(open) if is_last && tokens.is(open, "{") => open,
+            _ => return false,
         };
         let start = head_start(tokens, open);
+        // The tokens that lead up to the block, with only the opening bracket of each group.
         let head: Vec<_> = tokens
             .siblings(start)
             .take_while(|&i| i <= open)
@@ -94,18 +96,19 @@ pub fn is_result(tokens: &Tokens, mut expression: Range<usize>) -> bool {
             .collect();
         let is_branching_value = |pair: &[&str]| matches!(pair, ["=", "if" | "match" | "{"]);
         match head[..] {
-            [.., "->", "(", "{"] if tokens.before(open - 1) == "(" => return false,
+            // A function that returns `()`.
+            [.., "->", "(", "{"] if tokens.back(open, 2) == "(" => return false,
             _ if head.contains(&"fn") => return head.contains(&"->"),
             ["let", name, ..] => return name != "_" && head.windows(2).any(is_branching_value),
             ["return", ..] => return true,
+            // The block's value becomes that of the expression around it, which is looked at next.
             ["if" | "match" | "unsafe" | "{", ..] => {}
             _ => return false,
         }
         let mut end = tokens.after(open);
         while tokens.is(end, "else") {
             end = tokens
-                .siblings(end)
-                .find(|&i| tokens.is(i, "{"))
+                .find_sibling(end, "{")
                 .map_or(tokens.len(), |open| tokens.after(open));
         }
         expression = start..end;
@@ -129,7 +132,7 @@ pub fn is_macro_group(tokens: &Tokens, open: usize) -> bool {
     let in_definition = || {
         tokens
             .parent(open)
-            .is_some_and(|rules| tokens.is(rules.wrapping_sub(3), "macro_rules"))
+            .is_some_and(|rules| tokens.back(rules, 3) == "macro_rules")
     };
     match tokens.before(open) {
         "!" => tokens.word(open.wrapping_sub(2)).is_some(),
@@ -138,12 +141,27 @@ pub fn is_macro_group(tokens: &Tokens, open: usize) -> bool {
     }
 }
 
-/// The innermost `$( … )*` of a macro's rule around token `i`.
-pub fn repetition(tokens: &Tokens, i: usize) -> Option<Range<usize>> {
+/// A `$( … )*` in a macro's rule.
+pub struct Repetition {
+    /// From the `$` to the operator.
+    pub whole: Range<usize>,
+    /// The tokens between the parentheses.
+    pub inside: Range<usize>,
+    /// Whether it is `$( … ),*`.
+    pub has_commas: bool,
+}
+
+/// The innermost repetition around token `i`.
+pub fn repetition(tokens: &Tokens, i: usize) -> Option<Repetition> {
     let open = tokens
         .ancestors(i)
         .find(|&open| tokens.is(open, "(") && tokens.before(open) == "$")?;
     let after = tokens.after(open);
+    // One separator may come before the operator.
     let operator = (after..after + 2).find(|&i| matches!(tokens.text(i), "*" | "+" | "?"))?;
-    Some(open - 1..operator + 1)
+    Some(Repetition {
+        whole: open - 1..operator + 1,
+        inside: open + 1..after - 1,
+        has_commas: tokens.is(after, ","),
+    })
 }

@@ -1,22 +1,11 @@
-//! Rust tokens with byte offsets, from any text. proc-macro2 gives up on a file that is mid-edit;
-//! this never does.
+//! The tokens of any text, with their byte offsets and their brackets paired. Unlike proc-macro2,
+//! this never gives up on a file that is mid-edit.
 
 use std::ops::Range;
 
+use super::lexer::{Class, Lexeme, Strings, is_word};
 use crate::source::text::{code_start, parse};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Word,
-    String,
-    /// A number, a character or a lifetime.
-    Literal,
-    Punct,
-    Open,
-    Close,
-}
-
-#[derive(Clone, Debug)]
 struct Token {
     class: Class,
     range: Range<usize>,
@@ -24,14 +13,6 @@ struct Token {
     partner: Option<usize>,
     /// The opening delimiter of the group that holds this token.
     parent: Option<usize>,
-}
-
-/// How far a string may run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Strings {
-    AsInRust,
-    /// One missing quote turns all later code into strings. This keeps the harm to its line.
-    OneLine,
 }
 
 /// Tokens are addressed by index. An index past either end reads as the empty token.
@@ -43,11 +24,6 @@ pub struct Tokens<'a> {
     pub damage: Option<usize>,
 }
 
-const OPERATORS: [&str; 20] = [
-    "<<=", ">>=", "..=", "::", "=>", "->", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "%=",
-    "^=", "&=", "|=", "||", "..",
-];
-
 impl<'a> Tokens<'a> {
     pub fn new(source: &'a str, strings: Strings) -> Self {
         let mut this = Self {
@@ -56,77 +32,80 @@ impl<'a> Tokens<'a> {
             comments: Vec::new(),
             damage: None,
         };
-        let (mut at, mut suffixed) = (code_start(source), None);
-        while let Some(first) = source[at..].chars().next() {
-            let rest = &source[at..];
-            at += if is_space(first) {
-                first.len_utf8()
-            } else if rest.starts_with("//") || rest.starts_with("/*") {
-                let length = comment(rest).unwrap_or_else(|| this.damaged(at, line(rest)));
-                this.comments.push(at..at + length);
-                length
-            } else {
-                let (class, length) = token(rest, first, strings)
-                    .unwrap_or_else(|| (Class::Punct, this.damaged(at, 1)));
-                if class == Class::String && rest[length..].starts_with(is_word) {
-                    suffixed.get_or_insert(at);
-                }
-                this.tokens.push(Token {
+        let mut first_suffixed_string = None;
+        let mut at = code_start(source);
+        while let Some(lexeme) = Lexeme::first(&source[at..], strings) {
+            let class = lexeme.class;
+            let end = at + lexeme.length;
+            if lexeme.is_unclosed {
+                this.damage.get_or_insert(at);
+            }
+            if matches!(class, Class::String | Class::Bytes) && source[end..].starts_with(is_word) {
+                first_suffixed_string.get_or_insert(at);
+            }
+            match class {
+                Class::Space => {}
+                Class::Comment => this.comments.push(at..end),
+                _ => this.tokens.push(Token {
                     class,
-                    range: at..at + length,
+                    range: at..end,
                     partner: None,
                     parent: None,
-                });
-                length
-            };
+                }),
+            }
+            at = end;
         }
-        // Outside a macro's input no string has a suffix: such quotes enclose code, and the text is
-        // outside them.
-        if let Some(at) = suffixed.filter(|_| parse(source).is_err()) {
+        // Only in a macro's input may a word follow a string directly. Anywhere else a quote is
+        // missing, so that code was read as a string, and a string's text as code.
+        if let Some(at) = first_suffixed_string
+            && parse(source).is_err()
+        {
             this.damage = Some(this.damage.map_or(at, |other| other.min(at)));
         }
         this.pair_delimiters();
         this
     }
 
-    fn damaged(&mut self, at: usize, skip: usize) -> usize {
-        self.damage.get_or_insert(at);
-        skip
-    }
-
     fn pair_delimiters(&mut self) {
         let mut open: Vec<usize> = Vec::new();
         for i in 0..self.len() {
             if self.tokens[i].class == Class::Close {
-                // A brace also ends the groups that were left open inside it.
-                while let Some(&top) = open
-                    .last()
-                    .filter(|&&top| self.is(i, "}") && !self.is(top, "{"))
-                {
-                    self.damaged(self.start(top), 0);
-                    open.pop();
-                }
-                let pair = |top: &mut usize| {
-                    matches!(
-                        (self.text(*top), self.text(i)),
-                        ("(", ")") | ("[", "]") | ("{", "}")
-                    )
-                };
-                match open.pop_if(pair) {
-                    Some(top) => {
-                        (self.tokens[top].partner, self.tokens[i].partner) = (Some(i), Some(top))
-                    }
-                    None => _ = self.damaged(self.start(i), 0),
-                }
+                self.close_group(i, &mut open);
             }
             self.tokens[i].parent = open.last().copied();
             if self.tokens[i].class == Class::Open {
                 open.push(i);
             }
         }
-        if let Some(&top) = open.last() {
-            self.damaged(self.start(top), 0);
+        if let Some(&innermost) = open.last() {
+            self.note_unpaired(innermost);
         }
+    }
+
+    /// Pairs a closing delimiter with the last of the `open` ones, if the two match.
+    fn close_group(&mut self, close: usize, open: &mut Vec<usize>) {
+        // A brace also ends the groups that were left open inside it.
+        if self.is(close, "}") {
+            while let Some(unclosed) = open.pop_if(|last| !self.is(*last, "{")) {
+                self.note_unpaired(unclosed);
+            }
+        }
+        let opener = match self.text(close) {
+            ")" => "(",
+            "]" => "[",
+            _ => "{",
+        };
+        match open.pop_if(|last| self.is(*last, opener)) {
+            Some(partner) => {
+                self.tokens[partner].partner = Some(close);
+                self.tokens[close].partner = Some(partner);
+            }
+            None => self.note_unpaired(close),
+        }
+    }
+
+    fn note_unpaired(&mut self, i: usize) {
+        self.damage.get_or_insert(self.tokens[i].range.start);
     }
 
     pub fn len(&self) -> usize {
@@ -141,7 +120,22 @@ impl<'a> Tokens<'a> {
 
     /// The text of the token before `i`.
     pub fn before(&self, i: usize) -> &'a str {
-        self.text(i.wrapping_sub(1))
+        self.back(i, 1)
+    }
+
+    /// The text of the token that is `distance` places before `i`.
+    pub fn back(&self, i: usize, distance: usize) -> &'a str {
+        self.text(i.wrapping_sub(distance))
+    }
+
+    /// The index after token `i` if it has this text, or else `i`.
+    pub fn skip(&self, i: usize, text: &str) -> usize {
+        if self.is(i, text) { i + 1 } else { i }
+    }
+
+    /// The first token with this text among `i` and its later [`Self::siblings`].
+    pub fn find_sibling(&self, i: usize, text: &str) -> Option<usize> {
+        self.siblings(i).find(|&sibling| self.is(sibling, text))
     }
 
     pub fn is(&self, i: usize, text: &str) -> bool {
@@ -154,18 +148,25 @@ impl<'a> Tokens<'a> {
 
     /// An identifier or keyword, without `r#`.
     pub fn word(&self, i: usize) -> Option<&'a str> {
-        (self.class(i)? == Class::Word).then(|| self.text(i).trim_start_matches("r#"))
+        match self.class(i)? {
+            Class::Word => Some(self.text(i).trim_start_matches("r#")),
+            _ => None,
+        }
     }
 
     /// The value of a string literal.
     pub fn string(&self, i: usize) -> Option<String> {
-        let text = (self.class(i)? == Class::String).then(|| self.text(i))?;
-        match text.strip_prefix('"').filter(|_| !text.contains('\\')) {
-            Some(plain) => plain.strip_suffix('"').map(str::to_owned),
-            None => syn::parse_str::<syn::LitStr>(text)
-                .ok()
-                .map(|literal| literal.value()),
+        if self.class(i)? != Class::String {
+            return None;
         }
+        let text = self.text(i);
+        // Most strings have no escape, and need no parser.
+        if let Some(plain) = text.strip_prefix('"')
+            && !plain.contains('\\')
+        {
+            return plain.strip_suffix('"').map(str::to_owned);
+        }
+        Some(syn::parse_str::<syn::LitStr>(text).ok()?.value())
     }
 
     pub fn partner(&self, i: usize) -> Option<usize> {
@@ -208,6 +209,7 @@ impl<'a> Tokens<'a> {
         parts
     }
 
+    /// The offset at which token `i` starts.
     pub fn start(&self, i: usize) -> usize {
         self.tokens
             .get(i)
@@ -238,90 +240,5 @@ impl<'a> Tokens<'a> {
                 .partition_point(|comment| comment.start < offset)
         };
         &self.comments[from(bytes.start)..from(bytes.end.max(bytes.start))]
-    }
-}
-
-fn line(text: &str) -> usize {
-    text.lines().next().map_or(0, str::len)
-}
-
-fn is_space(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{feff}')
-}
-
-pub fn is_word(c: char) -> bool {
-    c == '_' || c.is_ascii_alphanumeric() || !(c.is_ascii() || is_space(c))
-}
-
-fn word(text: &str) -> usize {
-    text.find(|c| !is_word(c)).unwrap_or(text.len())
-}
-
-fn comment(text: &str) -> Option<usize> {
-    if text.starts_with("//") {
-        return Some(line(text));
-    }
-    let (mut depth, mut at) = (1, 2);
-    while depth > 0 {
-        (depth, at) = match text.as_bytes().get(at..at + 2)? {
-            b"/*" => (depth + 1, at + 2),
-            b"*/" => (depth - 1, at + 2),
-            _ => (depth, at + 1),
-        };
-    }
-    Some(at)
-}
-
-/// The token that `text` starts with, or `None` for a string that does not end.
-fn token(text: &str, first: char, strings: Strings) -> Option<(Class, usize)> {
-    Some(match first {
-        '(' | '[' | '{' => (Class::Open, 1),
-        ')' | ']' | '}' => (Class::Close, 1),
-        '"' => (Class::String, quoted(text, b'"', strings)?),
-        '\'' => (Class::Literal, character_or_lifetime(text)),
-        '0'..='9' => (Class::Literal, word(text)),
-        _ if is_word(first) => {
-            let (name, rest) = text.split_at(word(text));
-            let body = rest.trim_start_matches('#');
-            let hashes = &rest[..rest.len() - body.len()];
-            match name {
-                "r" | "br" | "cr" if body.starts_with('"') => (
-                    Class::String,
-                    name.len() + 2 * hashes.len() + 2 + body[1..].find(&format!("\"{hashes}"))?,
-                ),
-                "r" if hashes.len() == 1 && body.starts_with(is_word) => {
-                    (Class::Word, 2 + word(body))
-                }
-                _ => (Class::Word, name.len()),
-            }
-        }
-        _ => (
-            Class::Punct,
-            OPERATORS
-                .iter()
-                .find(|it| text.starts_with(**it))
-                .map_or(first.len_utf8(), |it| it.len()),
-        ),
-    })
-}
-
-fn quoted(text: &str, quote: u8, strings: Strings) -> Option<usize> {
-    let mut at = 1;
-    loop {
-        match *text.as_bytes().get(at)? {
-            b'\\' => at += 2,
-            b'\n' if strings == Strings::OneLine => return None,
-            byte if byte == quote => return Some(at + 1),
-            _ => at += 1,
-        }
-    }
-}
-
-fn character_or_lifetime(text: &str) -> usize {
-    let mut chars = text[1..].chars();
-    match (chars.next(), chars.next()) {
-        (Some('\\'), _) => quoted(text, b'\'', Strings::OneLine).unwrap_or(1),
-        (Some(c), Some('\'')) => 2 + c.len_utf8(),
-        _ => 1 + word(&text[1..]),
     }
 }

@@ -14,7 +14,10 @@ fn sides(marked: &str) -> (String, String) {
         match c {
             '«' | '‹' => inside = true,
             '»' => inside = false,
-            '›' => (inside, after) = (false, after + "()"),
+            '›' => {
+                inside = false;
+                after.push_str("()");
+            }
             c if !inside => after.push(c),
             _ => {}
         }
@@ -26,9 +29,9 @@ fn sides(marked: &str) -> (String, String) {
 #[track_caller]
 fn package(files: &[&str]) {
     let mut facts = Package::default();
-    files
-        .iter()
-        .for_each(|file| facts.learn(&sides(file).0, &Names::default()));
+    for file in files {
+        facts.learn(&sides(file).0, &Names::default());
+    }
     let names = Names {
         renames: vec!["renamed".to_owned()],
         package: Some(facts),
@@ -334,6 +337,7 @@ fn a_file_that_is_mid_edit_is_searched_and_never_cut() {
     for broken in [
         "fn a( {",
         "fn a() { \"open }",
+        "fn a() { b\"open }",
         "fn a() { r#\"open }",
         "/* open",
         "}",

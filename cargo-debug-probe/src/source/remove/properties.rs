@@ -30,6 +30,20 @@ const ATTRIBUTES: &[&str] = &[
     "#[::debug_probe::probe(branches, skip(a))]",
     "#[cfg_attr(test, debug_probe::probe)]",
 ];
+const HALF_TYPED: &[&str] = &[
+    "\"",
+    "let s = \"abc;",
+    "r#\"",
+    "/*",
+    "'",
+    "f(",
+    "{",
+    "}",
+    ")",
+    "x[",
+    "#[cfg(",
+    "use a::{",
+];
 
 /// The same stretch of a file without probes and with them.
 type Pair = (String, String);
@@ -120,7 +134,12 @@ fn lines_of_attributes(text: &str) -> Vec<usize> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 400,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn stripping_gives_back_the_bytes_without_probes((plain, probed) in file()) {
@@ -131,7 +150,7 @@ proptest! {
     #[test]
     fn a_half_typed_line_hides_no_attribute(
         (_, probed) in file(),
-        typed in select(&["\"", "let s = \"abc;", "r#\"", "/*", "'", "f(", "{", "}", ")", "x[", "#[cfg(", "use a::{"][..]),
+        typed in select(HALF_TYPED),
         place: prop::sample::Index,
     ) {
         let starts: Vec<_> = probed.match_indices('\n').map(|(at, _)| at + 1).collect();
@@ -140,17 +159,25 @@ proptest! {
         let broken = format!("{}{typed}\n{}", &probed[..at], &probed[at..]);
         // With a later comment or raw string to close it, this is valid Rust in which the probe is
         // only text.
-        prop_assume!(find::find(&broken, &Names::default()).damage.is_some() && !(typed == "r#\"" && probed[at..].contains("\"#")));
+        let closes_raw_string = typed == "r#\"" && probed[at..].contains("\"#");
+        let is_damaged = find::find(&broken, &Names::default()).damage.is_some();
+        prop_assume!(is_damaged && !closes_raw_string);
         let found = lines_of_attributes(&broken);
         for expected in lines_of_attributes(&probed) {
-            prop_assert!(found.contains(&(expected + usize::from(expected >= line))), "line {} of\n{}", expected, broken);
+            let moved = if expected >= line { expected + 1 } else { expected };
+            prop_assert!(found.contains(&moved), "line {} of\n{}", expected, broken);
         }
     }
 
     #[test]
-    fn any_cut_of_a_file_is_read_without_a_panic((_, probed) in file(), from: prop::sample::Index, to: prop::sample::Index) {
+    fn any_cut_of_a_file_is_read_without_a_panic(
+        (_, probed) in file(),
+        from: prop::sample::Index,
+        to: prop::sample::Index,
+    ) {
         let chars: Vec<_> = probed.chars().collect();
-        let (from, to) = (from.index(chars.len()), to.index(chars.len()));
+        let from = from.index(chars.len());
+        let to = to.index(chars.len());
         let text: String = chars[..from].iter().chain(&chars[to..]).collect();
         prop_assert!(stripped(&text).len() <= text.len());
     }
