@@ -46,12 +46,12 @@ impl Durations {
         self.total = self.total.saturating_add(ns);
         match &mut self.samples {
             Samples::Few(few) if few.len() < EXACT => few.push(ns),
-            Samples::Many(histogram) if is_precise_for(histogram, ns) => record(histogram, ns, 1),
+            Samples::Many(histogram) if covers(histogram, ns) => histogram.saturating_record(ns),
             Samples::Few(_) | Samples::Many(_) => self.move_to_new_histogram(ns),
         }
     }
 
-    /// Makes a histogram that is fine enough for `ns` and for all that came before it.
+    /// Makes a histogram that covers `ns` and all that came before it.
     #[cold]
     fn move_to_new_histogram(&mut self, ns: u64) {
         let mut counted = vec![(ns, 1)];
@@ -64,9 +64,9 @@ impl Durations {
             }
         }
         let shortest = counted.iter().fold(ns, |least, &(ns, _)| least.min(ns));
-        let mut histogram = histogram_from(shortest);
+        let mut histogram = histogram_for(shortest, self.max);
         for (ns, times) in counted {
-            record(&mut histogram, ns, times);
+            histogram.saturating_record_n(ns, times);
         }
         self.samples = Samples::Many(Box::new(histogram));
     }
@@ -103,28 +103,21 @@ impl Durations {
     }
 }
 
-/// An empty histogram that is precise from `shortest` up.
+/// An empty histogram that covers these durations and little else.
 ///
-/// It takes 512 bytes for each doubling from its unit to its longest duration, and a run may have
-/// thousands of probes. So the unit is as large as it can be.
-fn histogram_from(shortest: u64) -> Histogram<u32> {
+/// It takes 512 bytes for each doubling in its range, and a run may have thousands of probes. One
+/// that resized itself would start at 1 ns, and reserve room that it never uses.
+fn histogram_for(shortest: u64, longest: u64) -> Histogram<u32> {
     let unit = 1 << (shortest / PRECISE_FROM).clamp(1, LARGEST_UNIT).ilog2();
-    let mut histogram = Histogram::new_with_bounds(unit, 2 * unit, SIGNIFICANT_DIGITS)
-        .expect("any unit from 1 to LARGEST_UNIT is valid");
-    histogram.auto(true);
-    histogram
+    let end_of_doubling = u64::MAX >> longest.max(PRECISE_FROM).leading_zeros();
+    Histogram::new_with_bounds(unit, end_of_doubling, SIGNIFICANT_DIGITS)
+        .expect("the unit is from 1 to LARGEST_UNIT, and far below the end of the range")
 }
 
 #[inline]
-fn is_precise_for(histogram: &Histogram<u32>, ns: u64) -> bool {
-    histogram.low() == 1 || ns >= histogram.low() * PRECISE_FROM
-}
-
-#[inline]
-fn record(histogram: &mut Histogram<u32>, ns: u64, times: u32) {
-    histogram
-        .record_n(ns, times)
-        .expect("a histogram that resizes itself takes any value");
+fn covers(histogram: &Histogram<u32>, ns: u64) -> bool {
+    let is_precise = histogram.low() == 1 || ns >= histogram.low() * PRECISE_FROM;
+    is_precise && ns <= histogram.high()
 }
 
 #[cfg(test)]
@@ -154,19 +147,22 @@ mod tests {
     }
 
     #[test]
-    fn ever_shorter_durations_lose_no_precision() {
-        let mut falling = vec![u64::MAX; EXACT + 1];
-        falling.extend((0..2_000).rev().map(|step| 1.02_f64.powi(step) as u64));
-        let mut durations = Durations::default();
-        falling.iter().for_each(|&ns| durations.add(ns));
-        falling.reverse();
-        for percent in 1..=100 {
-            let truth = falling[(falling.len() * percent).div_ceil(100) - 1];
-            let got = durations.percentile(percent as u64).unwrap();
-            assert!(
-                got.abs_diff(truth) <= truth / 256,
-                "p{percent}: {got}, not {truth}"
-            );
+    fn ever_shorter_or_longer_durations_lose_no_precision() {
+        let mut rising = vec![0; EXACT + 1];
+        rising.extend((0..2_000).map(|step| 1.02_f64.powi(step) as u64));
+        rising.extend([u64::MAX; EXACT + 1]);
+        let falling = rising.iter().rev().copied().collect();
+        for all in [rising.clone(), falling] {
+            let mut durations = Durations::default();
+            all.iter().for_each(|&ns| durations.add(ns));
+            for percent in 1..=100 {
+                let truth = rising[(rising.len() * percent).div_ceil(100) - 1];
+                let got = durations.percentile(percent as u64).unwrap();
+                assert!(
+                    got.abs_diff(truth) <= truth / 256,
+                    "p{percent}: {got}, not {truth}"
+                );
+            }
         }
     }
 
