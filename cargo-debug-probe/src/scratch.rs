@@ -24,7 +24,7 @@ use crate::host::files::lock::Turn;
 use crate::host::files::{self, platform};
 use crate::host::git::Repo;
 use crate::host::workspace::{Workspace, create_private_dir};
-use crate::leftovers::scan;
+use crate::leftovers::strip::copy::strip_copy;
 use crate::source::outline::SourceFile;
 
 /// Together these outlast the two seconds in which the coarsest file systems count.
@@ -120,7 +120,7 @@ impl Scratch {
             files::create_folder(&self.build_dir)?;
             let _ = platform::link(&self.build_dir, &usual);
         }
-        scan::strip_copy(&self.workspace.root)
+        strip_copy(&self.workspace.root)
     }
 
     /// Makes the copy as it first was, but with the `old` side of each of these changes. Nothing
@@ -143,7 +143,7 @@ impl Scratch {
                 copy::write(old, &self.root.join(&change.path))?;
             }
         }
-        scan::strip_copy(&self.workspace.root)
+        strip_copy(&self.workspace.root)
     }
 
     /// The copy's module tree, as it is checked out.

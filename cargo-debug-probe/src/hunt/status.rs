@@ -12,7 +12,6 @@ use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
 use crate::runs::run::Run;
 use crate::runs::store::Runs;
-use crate::source::find::{Kind, Probe};
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -72,7 +71,7 @@ impl Overview {
                 .found
                 .probes
                 .iter()
-                .filter(|probe| writes_records(probe))
+                .filter(|probe| probe.kind.records())
                 .count();
             if count > 0 {
                 probes.insert(workspace.relative(&source.path), count);
@@ -143,13 +142,6 @@ impl HookState {
             Some(hook::Mode::Refuse) => Self::Refuses,
             Some(hook::Mode::Strip) => Self::Strips,
         })
-    }
-}
-
-fn writes_records(probe: &Probe) -> bool {
-    match probe.kind {
-        Kind::Attribute | Kind::Macro | Kind::HelperCall => true,
-        Kind::Import | Kind::Helper => false,
     }
 }
 

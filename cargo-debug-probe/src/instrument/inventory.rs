@@ -10,7 +10,7 @@ use crate::host::cargo::{Cargo, ProjectFlags, modules};
 use crate::host::files;
 use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
-use crate::source::find::Kind;
+use crate::source::find::ProbeKind;
 use crate::source::sites::{self, Site};
 
 /// In the order of their paths and lines.
@@ -23,7 +23,7 @@ pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site
     let has_attributes = sources
         .iter()
         .flat_map(|source| &source.found.probes)
-        .any(|probe| probe.kind == Kind::Attribute);
+        .any(|probe| probe.kind == ProbeKind::Attribute);
     let files = if has_attributes {
         modules::walk(&Cargo::new(workspace, flags).metadata()?)?
     } else {

@@ -6,7 +6,7 @@ use super::Detail;
 use super::attribute::{Attribute, Form};
 use super::skip::SkipReason;
 use crate::source::edit::Splice;
-use crate::source::find::{Kind, Probe};
+use crate::source::find::{Probe, ProbeKind};
 use crate::source::outline::{Clashes, Function};
 
 /// How the attribute has to be written in one package.
@@ -46,8 +46,9 @@ impl Slot {
         if function.inherited_probe(probes).is_some() {
             return Err(SkipReason::InheritsProbe);
         }
-        let is_this_helper =
-            |probe: &Probe| probe.kind == Kind::Helper && probe.range.contains(&function.start);
+        let is_this_helper = |probe: &Probe| {
+            probe.kind == ProbeKind::Helper && probe.range.contains(&function.start)
+        };
         if probes.iter().any(is_this_helper) {
             return Err(SkipReason::LoggingHelper);
         }

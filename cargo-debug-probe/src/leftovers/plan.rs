@@ -11,7 +11,7 @@ use crate::edits::locked::restore_lockfile;
 use crate::exit::problem;
 use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
-use crate::source::find::{Kind, Obstacle, Probe};
+use crate::source::find::{Obstacle, Probe, ProbeKind};
 use crate::source::manifest;
 use crate::source::remove::{Staying, going, remove};
 
@@ -48,7 +48,7 @@ impl StripPlan {
                     why: explain(obstacle),
                 });
                 staying.probe_elsewhere = true;
-                if probe.kind == Kind::HelperCall {
+                if probe.kind == ProbeKind::HelperCall {
                     staying.call_elsewhere = true;
                 } else {
                     needs_runtime = true;
@@ -56,8 +56,11 @@ impl StripPlan {
             }
         }
         // Imports stay with any probe, even a call to the helper, and they may name the runtime.
-        needs_runtime |=
-            staying.probe_elsewhere && survey.sources.iter().any(|source| source.has(Kind::Import));
+        needs_runtime |= staying.probe_elsewhere
+            && survey
+                .sources
+                .iter()
+                .any(|source| source.has(ProbeKind::Import));
 
         plan.strip_sources(&survey.sources, staying);
         if !needs_runtime {
@@ -157,5 +160,5 @@ fn explain(obstacle: &Obstacle) -> String {
 fn is_by_hand(probe: &Probe, source: &str) -> bool {
     let text = &source[probe.range.clone()];
     let has_rich_arguments = text.contains('"') || text.matches('(').count() > 1;
-    probe.kind != Kind::Attribute || has_rich_arguments
+    probe.kind != ProbeKind::Attribute || has_rich_arguments
 }

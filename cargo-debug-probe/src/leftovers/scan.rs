@@ -18,11 +18,9 @@ use self::examine::Examiner;
 use self::packages::Packages;
 use self::tree::FileTree;
 use self::walk::Walk;
-use super::plan::StripPlan;
 use super::survey::Survey;
 use super::unused::{self, Versions};
 use crate::archive;
-use crate::host::files;
 use crate::host::git::Repo;
 use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
@@ -71,28 +69,13 @@ pub fn logs(workspace: &Workspace) -> Result<Vec<PathBuf>> {
         .collect())
 }
 
-/// Strips the code in a scratch copy of a workspace, whatever the probes' arguments do. Nothing
-/// outside it is written.
-pub fn strip_copy(root: &Path) -> Result<()> {
-    let top = Workspace {
-        root: dunce::canonicalize(root)?,
-    };
-    for workspace in workspaces(&top)? {
-        let mut sources = Walk::below(&workspace)?.files;
-        // A symlink may lead out of the copy.
-        sources
-            .retain(|file| dunce::canonicalize(file).is_ok_and(|real| real.starts_with(&top.root)));
-        let mut examiner = Examiner::new(FileTree::Disk(&sources), false);
-        examiner.code(&sources)?;
-        let plan = StripPlan::new(&examiner.survey, true, &top)?;
-        for Change { path, after, .. } in plan.work_tree_changes(&workspace)? {
-            match after {
-                Some(text) => files::write(&path, text.as_bytes())?,
-                None => files::delete(&path)?,
-            }
-        }
-    }
-    Ok(())
+/// What the code of a workspace holds, leaving out the files that symlinks lead to outside `dir`.
+pub fn code_within(workspace: &Workspace, dir: &Path) -> Result<Survey> {
+    let mut files = Walk::below(workspace)?.files;
+    files.retain(|file| dunce::canonicalize(file).is_ok_and(|real| real.starts_with(dir)));
+    let mut examiner = Examiner::new(FileTree::Disk(&files), false);
+    examiner.code(&files)?;
+    Ok(examiner.survey)
 }
 
 /// The dependencies that only the code in these changes used, each with its manifest.

@@ -1,5 +1,6 @@
 //! `strip`: takes everything of ours out of the work tree or the index, and tells what it did.
 
+pub mod copy;
 pub mod index;
 pub mod work_tree;
 

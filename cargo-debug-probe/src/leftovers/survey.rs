@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-pub use self::debug_log::EXPORTER;
-use crate::source::find::{Found, Kind, Probe};
+use crate::source::find::{Found, Probe, ProbeKind};
 use crate::source::manifest::Mention;
 use crate::source::text::line_around;
 
@@ -154,18 +153,18 @@ impl Survey {
 }
 
 impl Source {
-    pub fn has(&self, kind: Kind) -> bool {
+    pub fn has(&self, kind: ProbeKind) -> bool {
         self.found.probes.iter().any(|probe| probe.kind == kind)
     }
 
     /// One of this file's probes. `path` is the name to print for the file.
     pub fn leftover(&self, probe: &Probe, path: String) -> Leftover {
         let kind = match probe.kind {
-            Kind::Attribute => LeftoverKind::Attribute,
-            Kind::Macro => LeftoverKind::Macro,
-            Kind::Import => LeftoverKind::Import,
-            Kind::Helper => LeftoverKind::Helper,
-            Kind::HelperCall => LeftoverKind::HelperCall,
+            ProbeKind::Attribute => LeftoverKind::Attribute,
+            ProbeKind::Macro => LeftoverKind::Macro,
+            ProbeKind::Import => LeftoverKind::Import,
+            ProbeKind::Helper => LeftoverKind::Helper,
+            ProbeKind::HelperCall => LeftoverKind::HelperCall,
         };
         Leftover {
             line: probe.line,

@@ -68,14 +68,8 @@ impl Config {
     /// Whether `allow` names this path, which is relative to the manifest's folder, or a folder
     /// above it.
     pub fn allows(&self, path: &Path) -> bool {
-        self.allows_any()
-            && path
-                .ancestors()
-                .any(|path| !path.as_os_str().is_empty() && self.allow.is_match(path))
-    }
-
-    pub fn allows_any(&self) -> bool {
-        !self.allow.is_empty()
+        let is_named = |path: &Path| !path.as_os_str().is_empty() && self.allow.is_match(path);
+        !self.allow.is_empty() && path.ancestors().any(is_named)
     }
 }
 

@@ -1,5 +1,5 @@
-//! The one recogniser of probes, for `strip` and `check`. It reads tokens, so it also works on a file
-//! that does not parse.
+//! The one recogniser of probes, for `strip` and `check`. It reads tokens, so it also works on a
+//! file that does not parse.
 
 mod cuts;
 mod effects;
@@ -47,7 +47,7 @@ impl Names {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ProbeKind {
     /// `#[debug_probe::probe]`
     Attribute,
     /// `probe!(…)`
@@ -59,7 +59,7 @@ pub enum Kind {
     HelperCall,
 }
 
-impl Kind {
+impl ProbeKind {
     /// Whether it writes to a log. Imports and the helper only serve those that do.
     pub fn records(self) -> bool {
         matches!(self, Self::Attribute | Self::Macro | Self::HelperCall)
@@ -79,7 +79,7 @@ pub enum Obstacle {
 
 #[derive(Clone, Debug)]
 pub struct Probe {
-    pub kind: Kind,
+    pub kind: ProbeKind,
     /// The bytes of the whole attribute, call, import or helper.
     pub range: Range<usize>,
     /// As `range`, but for an attribute up to the end of its item.

@@ -45,7 +45,7 @@ pub fn find(text: &str) -> Option<Mention> {
 /// The lockfile as it should be once the dependency is gone, or `None` if there should be none.
 ///
 /// An earlier lockfile, from `wirings` or else from git, comes back if it differs from `text` only
-/// by the dependency. Otherwise the user has changed it since, and the runtime is cut out of `text`.
+/// by the dependency. Otherwise the user has changed it, and the runtime is cut out of `text`.
 pub fn restore(text: &str, wirings: &[Wiring], committed: Option<&str>) -> Option<String> {
     let wired = find(text).is_some();
     if !wired && committed == Some(text) {

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 pub use self::attributes::mark_a_test;
 pub use self::modules::{Declaration, Place};
-use super::find::{Kind, Probe};
+use super::find::{Probe, ProbeKind};
 use super::name;
 use super::text::{self, SyntaxError};
 use crate::text::name::last_segment;
@@ -165,22 +165,26 @@ impl Function {
 
     /// The probe among its own attributes.
     pub fn own_probe<'a>(&self, probes: &'a [Probe]) -> Option<&'a Probe> {
-        first_within(probes, &self.attributes(), Kind::Attribute)
+        first_within(probes, &self.attributes(), ProbeKind::Attribute)
     }
 
     /// The probe on the innermost `impl`, trait or module around it that has one.
     pub fn inherited_probe<'a>(&self, probes: &'a [Probe]) -> Option<&'a Probe> {
         let mut outward = self.covered_by.iter().rev();
-        outward.find_map(|attributes| first_within(probes, attributes, Kind::Attribute))
+        outward.find_map(|attributes| first_within(probes, attributes, ProbeKind::Attribute))
     }
 
     /// Whether its body calls a `probe!` that is already known to be ours.
     pub fn calls_our_macro(&self, probes: &[Probe]) -> bool {
-        first_within(probes, &self.body, Kind::Macro).is_some()
+        first_within(probes, &self.body, ProbeKind::Macro).is_some()
     }
 }
 
-fn first_within<'a>(probes: &'a [Probe], range: &Range<usize>, kind: Kind) -> Option<&'a Probe> {
+fn first_within<'a>(
+    probes: &'a [Probe],
+    range: &Range<usize>,
+    kind: ProbeKind,
+) -> Option<&'a Probe> {
     let first = probes.partition_point(|probe| probe.range.start < range.start);
     probes[first..]
         .iter()

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::find::{self, Cut, Found, Gap, Kind, Names, Obstacle, Probe};
+use super::find::{self, Cut, Found, Gap, Names, Obstacle, Probe, ProbeKind};
 
 /// The text without any probe that can be removed, whatever its arguments do.
 pub fn stripped(source: &str) -> String {
@@ -65,14 +65,15 @@ pub fn going(found: &Found, staying: Staying) -> impl Iterator<Item = &Probe> {
         .collect();
     found.probes.iter().filter(move |probe| {
         let is_needed = match probe.kind {
-            Kind::Attribute => stuck
-                .iter()
-                .any(|call| call.kind == Kind::Macro && probe.reach.contains(&call.range.start)),
-            Kind::Import => !stuck.is_empty() || staying.probe_elsewhere,
-            Kind::Helper => {
-                stuck.iter().any(|call| call.kind == Kind::HelperCall) || staying.call_elsewhere
+            ProbeKind::Attribute => stuck.iter().any(|call| {
+                call.kind == ProbeKind::Macro && probe.reach.contains(&call.range.start)
+            }),
+            ProbeKind::Import => !stuck.is_empty() || staying.probe_elsewhere,
+            ProbeKind::Helper => {
+                stuck.iter().any(|call| call.kind == ProbeKind::HelperCall)
+                    || staying.call_elsewhere
             }
-            Kind::Macro | Kind::HelperCall => false,
+            ProbeKind::Macro | ProbeKind::HelperCall => false,
         };
         found.damage.is_none() && !is_needed && staying.obstacle(probe).is_none()
     })

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::find::{self, Found, Kind, Probe};
+use super::find::{self, Found, Probe, ProbeKind};
 use super::name;
 use super::outline::{Function, Obstacle, SourceFile};
 
@@ -49,7 +49,8 @@ impl Site {
 pub fn events(path: &str, text: &str, found: &Found) -> Vec<Site> {
     let mut sites = Vec::new();
     for probe in &found.probes {
-        let (Kind::Macro | Kind::HelperCall, Some(name)) = (probe.kind, &probe.name) else {
+        let (ProbeKind::Macro | ProbeKind::HelperCall, Some(name)) = (probe.kind, &probe.name)
+        else {
             continue;
         };
         let last_line = probe.line + text[probe.range.clone()].matches('\n').count();

@@ -12,11 +12,11 @@ use super::{is_manifest, is_rust};
 use crate::host::workspace::STATE_DIR;
 use crate::leftovers::survey::debug_log::{LOG_HEAD, is_debug_log, is_jsonl};
 use crate::leftovers::survey::{Log, Source, Survey, Wired};
-use crate::source::find::{Kind, Names, find};
+use crate::source::find::{Names, ProbeKind, find};
 use crate::source::{lockfile, manifest};
 
 /// The kinds of probe that need the dependency.
-const RUNTIME_USES: [Kind; 2] = [Kind::Attribute, Kind::Macro];
+const RUNTIME_USES: [ProbeKind; 2] = [ProbeKind::Attribute, ProbeKind::Macro];
 
 pub struct Examiner<'a> {
     tree: FileTree<'a>,
@@ -71,16 +71,16 @@ impl<'a> Examiner<'a> {
             let names = self.packages.names_with_package(&source.path)?;
             source.found = find(&source.text, &names);
         }
-        if source.has(Kind::Helper) {
+        if source.has(ProbeKind::Helper) {
             let package = self.packages.dir_of(&source.path)?;
             let allowed_callers = self
                 .packages
-                .allowed_files_with(package, &[Kind::HelperCall])?;
+                .allowed_files_with(package, &[ProbeKind::HelperCall])?;
             if !allowed_callers.is_empty() {
                 source
                     .found
                     .probes
-                    .retain(|probe| probe.kind != Kind::Helper);
+                    .retain(|probe| probe.kind != ProbeKind::Helper);
             }
         }
         if !source.found.probes.is_empty() {

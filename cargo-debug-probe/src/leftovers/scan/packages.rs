@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::is_rust;
 use super::tree::FileTree;
 use crate::source::config::Config;
-use crate::source::find::{self, Kind, Names, Package};
+use crate::source::find::{self, Names, Package, ProbeKind};
 use crate::source::manifest;
 
 struct Manifest {
@@ -155,7 +155,11 @@ impl<'a> Packages<'a> {
     }
 
     /// The files below this folder that `allow` names and that hold a probe of one of these kinds.
-    pub fn allowed_files_with(&mut self, dir: &Path, kinds: &[Kind]) -> Result<Vec<&'a PathBuf>> {
+    pub fn allowed_files_with(
+        &mut self,
+        dir: &Path,
+        kinds: &[ProbeKind],
+    ) -> Result<Vec<&'a PathBuf>> {
         let mut files = Vec::new();
         for path in self.tree.files_under(dir) {
             if is_rust(path)

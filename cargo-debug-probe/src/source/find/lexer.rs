@@ -1,5 +1,5 @@
-//! rustc's lexer, adapted to text that is mid-edit or was not UTF-8. Where rustc would take the rest
-//! of the file for one unfinished token, this notes the damage and reads on.
+//! rustc's lexer, adapted to text that is mid-edit or was not UTF-8. Where rustc would take the
+//! rest of the file for one unfinished token, this notes the damage and reads on.
 
 use ra_ap_rustc_lexer::{Cursor, FrontmatterAllowed, LiteralKind, TokenKind};
 

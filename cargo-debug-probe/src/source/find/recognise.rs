@@ -12,7 +12,7 @@ use super::imports::{Import, Path};
 use super::lexer::Class;
 use super::scopes::{Enclosing, Scopes};
 use super::tokens::Tokens;
-use super::{HELPER, Kind, Obstacle, Probe, items};
+use super::{HELPER, Obstacle, Probe, ProbeKind, items};
 
 pub struct Recogniser<'a, 't> {
     tokens: &'t Tokens<'a>,
@@ -86,7 +86,7 @@ impl<'a, 't> Recogniser<'a, 't> {
     }
 
     /// A probe at these tokens, with nothing else known of it.
-    fn probe(&self, kind: Kind, span: Range<usize>, cuts: Vec<Cut>) -> Probe {
+    fn probe(&self, kind: ProbeKind, span: Range<usize>, cuts: Vec<Cut>) -> Probe {
         let range = self.tokens.bytes(span);
         Probe {
             kind,
@@ -111,7 +111,7 @@ impl<'a, 't> Recogniser<'a, 't> {
             }
         };
         self.probes
-            .push(self.probe(Kind::Import, import.tokens.clone(), cuts));
+            .push(self.probe(ProbeKind::Import, import.tokens.clone(), cuts));
     }
 
     fn attribute(&mut self, hash: usize, open: usize) {
@@ -150,7 +150,7 @@ impl<'a, 't> Recogniser<'a, 't> {
             file: setting("file"),
             obstacle,
             reach: tokens.bytes(hash..item_end),
-            ..self.probe(Kind::Attribute, hash..end, cuts)
+            ..self.probe(ProbeKind::Attribute, hash..end, cuts)
         });
     }
 
@@ -164,7 +164,7 @@ impl<'a, 't> Recogniser<'a, 't> {
         let item = items::start(tokens, keyword)..end;
         let cuts = cuts::with_docs(tokens, item, keyword..end, Gap::Item);
         self.probes
-            .push(self.probe(Kind::Helper, keyword..end, cuts));
+            .push(self.probe(ProbeKind::Helper, keyword..end, cuts));
         end
     }
 

@@ -128,7 +128,7 @@ fn lines_of_attributes(text: &str) -> Vec<usize> {
     let probes = find::find(text, &Names::default()).probes;
     probes
         .iter()
-        .filter(|probe| probe.kind == Kind::Attribute)
+        .filter(|probe| probe.kind == ProbeKind::Attribute)
         .map(|probe| probe.line)
         .collect()
 }

@@ -9,7 +9,7 @@ use crate::source::find::items::{self, Repetition};
 use crate::source::find::lexer::Class;
 use crate::source::find::scopes::{Enclosing, Meaning};
 use crate::source::find::tokens::Tokens;
-use crate::source::find::{HELPER, Kind, Obstacle, Probe};
+use crate::source::find::{HELPER, Obstacle, Probe, ProbeKind};
 
 impl<'a> Recogniser<'a, '_> {
     /// Records the call that this path begins, if it is ours. Returns where to look next.
@@ -31,7 +31,7 @@ impl<'a> Recogniser<'a, '_> {
             if is_helper && self.has_helper {
                 self.probes.push(Probe {
                     obstacle: Some(Obstacle::ValueUsed),
-                    ..self.probe(Kind::HelperCall, span, Vec::new())
+                    ..self.probe(ProbeKind::HelperCall, span, Vec::new())
                 });
             }
             return end;
@@ -39,9 +39,9 @@ impl<'a> Recogniser<'a, '_> {
         let open = if is_macro { end + 1 } else { end };
         let has_arguments = !tokens.is(open + 1, ")");
         if is_helper && has_arguments {
-            self.call(Kind::HelperCall, start, open)
+            self.call(ProbeKind::HelperCall, start, open)
         } else if is_macro && self.is_our_macro(path, start, open) {
-            self.call(Kind::Macro, start, open)
+            self.call(ProbeKind::Macro, start, open)
         } else {
             end
         }
@@ -59,7 +59,7 @@ impl<'a> Recogniser<'a, '_> {
     }
 
     /// Records the call whose arguments `open` opens, and returns the index after it.
-    fn call(&mut self, kind: Kind, start: usize, open: usize) -> usize {
+    fn call(&mut self, kind: ProbeKind, start: usize, open: usize) -> usize {
         let tokens = self.tokens;
         let call = start..tokens.after(open);
         let mut probe = self.probe(kind, call.clone(), Vec::new());
@@ -90,8 +90,12 @@ fn names_file(tokens: &Tokens, open: usize) -> bool {
     tokens.is(open + 1, "file") && tokens.is(open + 2, ":")
 }
 
-fn cuts_of_call(tokens: &Tokens, kind: Kind, call: Range<usize>) -> Result<Vec<Cut>, Obstacle> {
-    let is_helper = kind == Kind::HelperCall;
+fn cuts_of_call(
+    tokens: &Tokens,
+    kind: ProbeKind,
+    call: Range<usize>,
+) -> Result<Vec<Cut>, Obstacle> {
+    let is_helper = kind == ProbeKind::HelperCall;
     let expression = if is_helper {
         with_discarded_result(tokens, call.clone())
     } else {
