@@ -1,5 +1,6 @@
 //! Records a command with all its processes in one log, and keeps the run.
 
+pub mod build;
 pub mod recorder;
 pub mod run;
 mod spool;

@@ -10,7 +10,7 @@ use debug_probe::__cli::{Redactor, env};
 use super::proof::Side;
 use crate::host::console::Console;
 use crate::host::process::Status;
-use crate::runs::run::{build_step, shows_failed_build};
+use crate::runs::build::{build_step, shows_failed_build};
 use crate::runs::test_output::{Ending, Obstacle, Tests, tail};
 use crate::scratch::Scratch;
 

@@ -9,7 +9,8 @@ use anyhow::Result;
 use chrono::Utc;
 use debug_probe::__cli::{FORMAT, Redactor, env};
 
-use super::run::{End, Run, Setting, build_step, is_recorded_setting, shows_failed_build};
+use super::build::{build_step, shows_failed_build};
+use super::run::{End, Run, Setting, is_recorded_setting};
 use super::spool::Collector;
 use super::store::StoredRun;
 use crate::fingerprint;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::run::shows_failed_build;
+use super::build::shows_failed_build;
 use crate::host::process::Status;
 use crate::text::clip;
 

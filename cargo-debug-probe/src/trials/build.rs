@@ -2,7 +2,8 @@
 
 use regex::Regex;
 
-use crate::runs::run::{build_step, command_line};
+use crate::runs::build::build_step;
+use crate::runs::run::command_line;
 
 /// A shell line that does nothing but run one program. The first group is what comes before the
 /// program, and the second is the program with its arguments.

@@ -7,7 +7,8 @@ use debug_probe::__cli::Redactor;
 
 use super::build::shell_build_step;
 use crate::host::process::{Launch, Mode};
-use crate::runs::run::{build_step, command_line};
+use crate::runs::build::build_step;
+use crate::runs::run::command_line;
 
 /// It may hold secrets.
 pub enum Command {
