@@ -4,6 +4,7 @@
 
 mod escape;
 mod json;
+mod keys;
 mod line;
 mod payload;
 mod scanner;
@@ -90,40 +91,5 @@ impl<'a> Record<'a> {
             process: self.process,
             number: number?,
         })
-    }
-}
-
-/// Flat views of the payload, for code that does not match on it yet.
-impl<'a> Record<'a> {
-    pub fn kind(&self) -> Kind {
-        self.payload.kind()
-    }
-
-    pub fn call(&self) -> Option<u64> {
-        match self.payload {
-            Payload::Enter(Enter { call, .. }) | Payload::Exit(Exit { call, .. }) => call,
-            Payload::Event(Event { within, .. }) | Payload::Branch(Branch { within, .. }) => within,
-        }
-    }
-
-    pub fn parent(&self) -> Option<u64> {
-        match self.payload {
-            Payload::Enter(Enter { parent, .. }) | Payload::Exit(Exit { parent, .. }) => parent,
-            Payload::Event(_) | Payload::Branch(_) => None,
-        }
-    }
-
-    pub fn outcome(&self) -> Option<Outcome> {
-        self.payload.as_exit()?.outcome
-    }
-
-    pub fn ns(&self) -> Option<u64> {
-        self.payload.as_exit()?.ns
-    }
-
-    pub fn watched(&self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> + use<'a> {
-        self.data()
-            .members()
-            .filter(|(key, _)| key != RESULT && key != PANIC)
     }
 }

@@ -137,17 +137,20 @@ impl<'t> Node<'t> {
 
     /// The event, the branch, or the call's `enter`. A call whose start was lost has its `exit`
     /// here too.
+    #[inline]
     pub fn record(self) -> Record<'t> {
         self.tree.store.get(self.links().first)
     }
 
     /// `None` for an event, a branch, and a call that never returned.
+    #[inline]
     pub fn exit(self) -> Option<Record<'t>> {
         let exit = self.links().exit;
         (exit != NONE).then(|| self.tree.store.get(exit))
     }
 
     /// How the call ended: the payload of [`Self::exit`].
+    #[inline]
     pub fn ending(self) -> Option<Exit<'t>> {
         self.exit()?.payload.as_exit()
     }

@@ -1,10 +1,11 @@
-//! Reads the keys of one line of a log, in one pass and with no allocation.
+//! One line of a log, of any kind, and the record that it holds.
 
 use super::escape::unescape;
-use super::scanner::{Quoted, Scanner, Unreadable};
+use super::keys::Keys;
+use super::scanner::{Quoted, Unreadable};
 use super::{Branch, Enter, Event, Exit, Json, Kind, Outcome, Payload, Place, Record, Time};
 
-/// A line of any kind, with its keys as they were written. Those of probes become [`Record`]s.
+/// The lines that probes wrote become [`Record`]s. The reader keeps the others to itself.
 pub struct Line<'a> {
     pub ts: Time,
     pub event: &'a str,
@@ -35,9 +36,6 @@ pub struct Unescaped {
 
 impl<'a> Line<'a> {
     /// Reads the line that `text` starts with. If we cannot read its `ts`, it happened at `now`.
-    ///
-    /// Keys may come in any order. Unknown ones are passed over, and so are known ones with a value
-    /// of another type.
     #[inline]
     pub fn parse(
         text: &'a str,
@@ -45,56 +43,36 @@ impl<'a> Line<'a> {
         now: Time,
         place: Place,
     ) -> Result<Self, Unreadable> {
-        let mut line = Self::empty(now, place);
-        let mut ts = None;
-        let mut event = None;
-        let mut at = None;
-        let mut test = None;
-        let mut kind = None;
-
-        let mut scanner = Scanner::new(text);
-        scanner.expect(b'{')?;
-        let mut more = scanner.peek() != b'}';
-        while more {
-            match scanner.key()?.inside {
-                "ts" if scanner.peek() == b'"' => ts = Some(scanner.string()?.inside),
-                "ts" => ts = Some(scanner.value()?.raw()),
-                "event" => event = scanner.quoted()?,
-                "kind" => kind = scanner.word()?,
-                "data" => line.data = scanner.value()?,
-                "pid" => line.pid = scanner.unsigned()?,
-                "thread" => line.thread = scanner.unsigned()?,
-                "seq" => line.seq = scanner.unsigned()?,
-                "at" => at = scanner.quoted()?,
-                "test" => test = scanner.quoted()?,
-                "call" => line.call = scanner.unsigned()?,
-                "parent" => line.parent = scanner.unsigned()?,
-                "outcome" => line.outcome = scanner.word()?.and_then(Outcome::parse),
-                "ns" => line.ns = scanner.unsigned()?,
-                "format" => line.format = scanner.word()?,
-                _ => drop(scanner.value()?),
-            }
-            more = scanner.eat(b',');
-        }
-        scanner.expect(b'}')?;
-        line.length = scanner.at;
-
-        let (Some(ts), Some(event)) = (ts, event) else {
-            return Err(Unreadable::Foreign(line.length));
+        let keys = Keys::scan(text)?;
+        let (Some(ts), Some(event)) = (keys.ts, keys.event) else {
+            return Err(Unreadable::Foreign(keys.length));
         };
         // A plain line may have a `kind` of its own, and is still an event. A line of ours with a
         // kind that we do not know must not pass for one.
-        let is_ours = line.pid.is_some() && line.thread.is_some() && line.seq.is_some();
-        match kind.map(Kind::parse) {
-            Some(Some(kind)) => line.kind = kind,
-            Some(None) if is_ours => return Err(Unreadable::Foreign(line.length)),
-            Some(None) | None => {}
-        }
-        line.ts = Time::parse(ts).unwrap_or(now);
-        line.event = unescaped(event, &mut room.event);
-        line.at = at.map(|at| unescaped(at, &mut room.at));
-        line.test = test.map(|test| unescaped(test, &mut room.test));
-        Ok(line)
+        let is_ours = keys.pid.is_some() && keys.thread.is_some() && keys.seq.is_some();
+        let kind = match keys.kind.map(Kind::parse) {
+            Some(Some(kind)) => kind,
+            Some(None) if is_ours => return Err(Unreadable::Foreign(keys.length)),
+            Some(None) | None => Kind::Event,
+        };
+        Ok(Self {
+            ts: Time::parse(ts).unwrap_or(now),
+            event: unescaped(event, &mut room.event),
+            kind,
+            data: keys.data.unwrap_or(Json::EMPTY),
+            pid: keys.pid,
+            seq: keys.seq,
+            format: keys.format,
+            place,
+            length: keys.length,
+            thread: keys.thread,
+            at: keys.at.map(|at| unescaped(at, &mut room.at)),
+            test: keys.test.map(|test| unescaped(test, &mut room.test)),
+            call: keys.call,
+            parent: keys.parent,
+            outcome: keys.outcome.and_then(Outcome::parse),
+            ns: keys.ns,
+        })
     }
 
     /// What a probe of this process wrote here. The lines that open and close a log hold none.
@@ -135,30 +113,9 @@ impl<'a> Line<'a> {
             payload,
         })
     }
-
-    #[inline]
-    fn empty(ts: Time, place: Place) -> Self {
-        Self {
-            ts,
-            event: "",
-            kind: Kind::Event,
-            data: Json::EMPTY,
-            pid: None,
-            seq: None,
-            format: None,
-            place,
-            length: 0,
-            thread: None,
-            at: None,
-            test: None,
-            call: None,
-            parent: None,
-            outcome: None,
-            ns: None,
-        }
-    }
 }
 
+#[inline]
 fn unescaped<'a>(quoted: Quoted<'a>, room: &'a mut String) -> &'a str {
     if !quoted.escaped {
         return quoted.inside;

@@ -1,6 +1,6 @@
 //! Walks over JSON text in place, checking it and building nothing.
 //!
-//! `serde_json` with `RawValue` could do this, but slower: `docs/figures.md` has the ratio.
+//! `serde_json` with `RawValue` could do this, but slower: `benches/scanner.rs` measures the ratio.
 
 use std::borrow::Cow;
 
@@ -81,6 +81,21 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Passes over a bracket or a comma and then `"key":`, if they come next with no white space.
+    #[inline(always)]
+    pub fn eat_key(&mut self, before: u8, key: &str) -> bool {
+        let end = self.at + key.len() + 4;
+        match self.text.as_bytes().get(self.at..end) {
+            Some([first, b'"', name @ .., b'"', b':'])
+                if *first == before && name == key.as_bytes() =>
+            {
+                self.at = end;
+                true
+            }
+            _ => false,
+        }
+    }
+
     #[inline(always)]
     pub fn key(&mut self) -> Result<Quoted<'a>, Unreadable> {
         let key = self.string()?;
@@ -127,7 +142,12 @@ impl<'a> Scanner<'a> {
             self.at = at;
             return Ok(Some(number));
         }
-        // A hand-written helper, or a tool that the log went through, may spell it `"7"` or `7.0`.
+        self.loosely_spelled_unsigned()
+    }
+
+    /// A hand-written helper, or a tool that the log went through, may write `"7"` or `7.0`.
+    #[cold]
+    fn loosely_spelled_unsigned(&mut self) -> Result<Option<u64>, Unreadable> {
         Ok(self.value()?.text().trim_end_matches(".0").parse().ok())
     }
 

@@ -110,7 +110,8 @@ impl Store {
         }
     }
 
-    #[inline]
+    /// Callers mostly want one field, and once this is inlined the others cost nothing.
+    #[inline(always)]
     pub(super) fn get(&self, index: u32) -> Record<'_> {
         let entry = &self.entries[index as usize];
         Record {
@@ -138,7 +139,7 @@ impl Store {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn payload(&self, entry: &Entry) -> Payload<'_> {
         let data_end = entry.data_start + entry.data_length as usize;
         let data = Json::from_raw(&self.data[entry.data_start..data_end]);
