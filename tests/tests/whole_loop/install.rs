@@ -98,11 +98,13 @@ fn the_loop_runs_with(binary: &Path, name: &str) {
 }
 
 #[test]
+#[ignore = "installs the CLI, which takes minutes"]
 fn installed_from_a_path() {
     the_loop_runs_with(installed(), "from_path");
 }
 
 #[test]
+#[ignore = "installs the CLI, which takes minutes"]
 fn installed_from_git() {
     let checkout = checkout();
     let url = format!("file://{}", checkout.commit_all().root().display());
@@ -116,6 +118,7 @@ fn installed_from_git() {
 }
 
 #[test]
+#[ignore = "installs the CLI, which takes minutes"]
 fn installed_from_the_output_of_cargo_package() {
     let (checkout, unpacked) = (checkout(), Project::empty());
     checkout

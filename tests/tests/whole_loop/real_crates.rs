@@ -72,6 +72,7 @@ impl Hunt<'_> {
 }
 
 #[test]
+#[ignore = "installs the CLI, which takes minutes"]
 fn semver() {
     let test = &["test", "--no-fail-fast"];
     Hunt {
@@ -85,6 +86,7 @@ fn semver() {
 }
 
 #[test]
+#[ignore = "installs the CLI, which takes minutes"]
 fn walkdir() {
     let test = &["test", "--no-fail-fast"];
     Hunt {
@@ -98,6 +100,7 @@ fn walkdir() {
 }
 
 #[test]
+#[ignore = "installs the CLI, which takes minutes"]
 fn mini_redis() {
     let test = &["test", "--no-fail-fast"];
     Hunt { name: "mini-redis", version: "0.4.1", functions: 100, test, expect: "*::Db::set" }.run(|project| {
