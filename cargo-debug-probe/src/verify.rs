@@ -92,6 +92,10 @@ impl CheckedFlow {
 }
 
 impl Conclusion {
+    pub fn is_verified(&self) -> bool {
+        self.exit() == Exit::Yes
+    }
+
     pub fn exit(&self) -> Exit {
         if !self.unmet.is_empty() {
             Exit::No

@@ -80,7 +80,8 @@ pub fn create_folder(path: &Path) -> Result<()> {
     Ok(fs_err::create_dir_all(path)?)
 }
 
-/// Writes a file in place. An interruption can leave it torn, so this is for scratch files.
+/// Writes a file in place. An interruption can leave it torn, so this is for scratch files,
+/// pipes and devices.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     Ok(fs_err::write(path, bytes)?)
 }

@@ -41,7 +41,7 @@ pub fn change(path: &Path, text: String) -> Result<Change> {
 pub fn write(path: &Path, text: &str) -> Result<()> {
     // A rename would put a plain file in place of a link, a pipe or a device.
     match path.symlink_metadata() {
-        Ok(existing) if !existing.is_file() => Ok(fs_err::write(path, text)?),
+        Ok(existing) if !existing.is_file() => files::write(path, text.as_bytes()),
         _ => files::write_private(path, text.as_bytes()),
     }
 }

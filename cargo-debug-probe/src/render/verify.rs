@@ -6,7 +6,6 @@ use std::fmt::{self, Write};
 use anstyle::Style;
 use serde::Serialize;
 
-use crate::exit::Exit;
 use crate::host::console::Message;
 use crate::text::limit::Limit;
 use crate::text::style::{BAD, DIM, GOOD, WARN};
@@ -34,7 +33,7 @@ pub struct Verified<'a> {
     #[serde(skip)]
     groups: Groups<'a>,
     #[serde(skip)]
-    exit: Exit,
+    is_verified: bool,
     /// How many lines of each list people see.
     #[serde(skip)]
     limit: Limit,
@@ -83,7 +82,7 @@ impl<'a> Verified<'a> {
             flow: verification.flow.as_ref().map(|flow| &flow.verdict),
             read,
             groups: coverage.groups(),
-            exit: conclusion.exit(),
+            is_verified: conclusion.is_verified(),
             limit,
         }
     }
@@ -135,7 +134,7 @@ impl<'a> Verified<'a> {
         for unknown in self.unknown {
             writeln!(out, "{WARN}inconclusive{WARN:#}: {}", inert(unknown))?;
         }
-        if self.exit == Exit::Yes {
+        if self.is_verified {
             let fired = self.probes.len() - self.groups.silent.len();
             let all = count(self.probes.len(), "probe");
             writeln!(out, "{GOOD}verified{GOOD:#}: {fired} of {all} fired")?;

@@ -12,15 +12,13 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use debug_probe::__cli::env;
-use debug_probe::__cli::spool::{OPEN_SIGN, Reader};
+use debug_probe::__cli::spool::{LOCK, OPEN_SIGN, Reader};
 
 use crate::exit::problem;
 use crate::host::files;
 
 /// Short enough for `tail -f`, and long enough to leave the processors to a program that is racing.
 const PAUSE: Duration = Duration::from_millis(10);
-/// The file that a live collector keeps locked.
-const LOCK: &str = "lock";
 
 /// Collects the records of every process that is started with [`Collector::env`].
 pub struct Collector {

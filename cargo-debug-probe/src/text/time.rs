@@ -7,17 +7,19 @@ const MILLIS_IN_A_YEAR: f64 = 365.0 * 86_400_000.0;
 
 /// The nanoseconds in a time with a unit, such as `500ms`, `1.5m` or `1h 30m`.
 pub fn nanos(text: &str) -> Option<f64> {
-    let nanos_of = |text: &str| Some(humantime::parse_duration(text).ok()?.as_nanos() as f64);
-    // Before a single unit any float will do, such as `.5` or `1e3`, which humantime refuses.
-    let number_and_unit = text.char_indices().rev().find_map(|(at, _)| {
-        let (number, unit) = text.split_at(at);
-        let number: f64 = number.trim().parse().ok()?;
-        let is_unit = unit.chars().all(char::is_alphabetic);
-        is_unit.then(|| Some(number * nanos_of(&format!("1{unit}"))?))?
-    });
-    number_and_unit
-        .or_else(|| nanos_of(text))
-        .filter(|nanos| *nanos >= 0.0)
+    let nanos = float_with_unit(text).or_else(|| by_humantime(text))?;
+    (nanos >= 0.0).then_some(nanos)
+}
+
+fn by_humantime(text: &str) -> Option<f64> {
+    Some(humantime::parse_duration(text).ok()?.as_nanos() as f64)
+}
+
+/// Before a single unit any float will do, such as `.5` or `1e3`, which humantime refuses.
+fn float_with_unit(text: &str) -> Option<f64> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = &text[number.len()..];
+    Some(number.trim().parse::<f64>().ok()? * by_humantime(&format!("1{unit}"))?)
 }
 
 /// Parses a `--timeout`. A number with no unit counts seconds.
@@ -44,14 +46,11 @@ pub fn duration(ns: u64) -> String {
     let number = ns as f64 / size;
     let decimals = usize::from(number < 100.0) + usize::from(number < 10.0);
     let digits = format!("{number:.decimals$}");
-    format!(
-        "{} {unit}",
-        if decimals > 0 {
-            digits.trim_end_matches('0').trim_end_matches('.')
-        } else {
-            &digits
-        }
-    )
+    if decimals == 0 {
+        return format!("{digits} {unit}");
+    }
+    let digits = digits.trim_end_matches('0').trim_end_matches('.');
+    format!("{digits} {unit}")
 }
 
 #[cfg(test)]
