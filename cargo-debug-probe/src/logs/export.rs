@@ -28,7 +28,7 @@ pub fn refuse_log(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// What [`write`] would do.
+/// What [`write()`] would do.
 pub fn change(path: &Path, text: String) -> Result<Change> {
     Ok(Change {
         path: std::path::absolute(path)?,
