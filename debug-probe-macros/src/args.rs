@@ -20,6 +20,7 @@ pub struct Args {
     pub name: Option<LitStr>,
     pub file: Option<LitStr>,
     pub krate: Option<Ident>,
+    pub written_as: Option<Ident>,
     pub skip: Vec<Ident>,
     pub fields: Vec<Field>,
     pub watch: Vec<Field>,
@@ -29,6 +30,7 @@ pub struct Args {
     pub state: bool,
     pub branches: bool,
     pub no_import: bool,
+    pub no_closure: bool,
     pub no_wrap: Option<Span>,
     /// The attribute was handed down from an impl block, a trait or a module.
     pub inherited: bool,
@@ -70,6 +72,10 @@ impl Args {
                 self.file = Some(text(value, "the log's path")?);
             }
             "crate" => self.krate = Some(assigned(word, input, "debug_probe")?.parse()?),
+            "written_as" => {
+                self.written_as = Some(Ident::parse_any(assigned(word, input, "greet")?)?);
+            }
+            "no_closure" => self.no_closure = flag(word, input)?,
             "skip" => self.skip = list(word, input, "a, b", Ident::parse_any)?,
             "fields" => self.fields = list(word, input, "len = buf.len()", Field::parse)?,
             "watch" => self.watch = list(word, input, "self.state", Field::parse_watched)?,

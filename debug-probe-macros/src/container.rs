@@ -24,7 +24,10 @@ pub fn expand(parsed: &Args, args: TokenStream, item: TokenStream) -> Result<Tok
     };
     let runtime = parsed.runtime();
     let inherited = Ident::new(INHERITED, Span::call_site());
-    hand_down(&mut item, &quote!(#[#runtime::probe(#inherited, #args)]));
+    hand_down(
+        &mut item,
+        &quote!(#[#runtime::mocked::instrument(#inherited, #args)]),
+    );
     Ok(item.into_token_stream())
 }
 

@@ -120,9 +120,9 @@ impl Walk {
             let operand = bare(&node.expr);
             let id = Literal::usize_unsuffixed(id);
             let arguments = quote!(#operand, &__DEBUG_PROBE_DECISIONS, #id);
-            *node.expr = Expr::Verbatim(
-                quote_spanned!(node.question_token.span=> __probe::tried(#arguments)),
-            );
+            let path = quote_spanned!(start_of(node)=> __probe::tried);
+            *node.expr =
+                Expr::Verbatim(quote_spanned!(node.question_token.span=> #path(#arguments)));
         }
     }
 
@@ -222,6 +222,14 @@ fn prepend(arm: &mut Expr, first: Stmt) {
             *arm = block(vec![first, Stmt::Expr(value, None)]);
         }
     }
+}
+
+/// A span for the first token of what replaces `operand?`. The compiler's suggestions, which
+/// `cargo fix` applies, go by where an expression starts.
+pub fn start_of(node: &ExprTry) -> Span {
+    let question = node.question_token.span;
+    let first = node.expr.to_token_stream().into_iter().next();
+    first.map_or(question, |first| question.located_at(first.span()))
 }
 
 /// An expression that can be an argument without a warning about its parentheses or braces.

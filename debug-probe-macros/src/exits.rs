@@ -6,7 +6,7 @@ use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{parse_quote, token, Block, Expr, ExprBreak, ExprMatch, Lifetime};
 
-use crate::decisions::bare;
+use crate::decisions::{bare, start_of};
 use crate::runtime::local;
 
 /// Returns the label that the body now breaks to, if it does.
@@ -58,7 +58,7 @@ impl VisitMut for Exits {
                 };
                 // These tokens need the user's span: a `let` chain takes its edition from them.
                 let span = exit.question_token.span;
-                choice.match_token = token::Match(span);
+                choice.match_token = token::Match(start_of(exit));
                 choice.brace_token = token::Brace(span);
                 Expr::Match(choice)
             }

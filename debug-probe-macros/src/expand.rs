@@ -12,7 +12,7 @@ use self::records::Records;
 use crate::args::Args;
 use crate::decisions::{self, Decision};
 use crate::function::Function;
-use crate::future::{self, Tail};
+use crate::future::{self, returned};
 use crate::output::Output;
 use crate::survey::Survey;
 use crate::tokens::rebrace;
@@ -30,7 +30,7 @@ enum Strategy {
     Closure,
     /// The body of an `async fn` becomes an `async` block.
     Async,
-    /// The `async` block that the function returns is wrapped in another.
+    /// Each `async` block that the function returns is wrapped in another.
     Future,
 }
 
@@ -85,10 +85,7 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
         Strategy::Block => wrap::block(&records, &body, label),
         Strategy::Closure => wrap::closure(&records, &body),
         Strategy::Async => wrap::asynchronous(&records, &body),
-        Strategy::Future => match Tail::find(&body) {
-            Some(tail) => wrap::future(&records, &tail, is_async_trait),
-            None => wrap::guard(&records, &body),
-        },
+        Strategy::Future => wrap::future(&records, &body, is_async_trait),
         Strategy::Guard => wrap::guard(&records, &body),
     };
     let body = rebrace(&written, quote!(#(#inner_attributes)* #sites #statements));
@@ -103,6 +100,7 @@ impl Strategy {
             || survey.asks_for_caller
             || name == "index"
             || name == "index_mut";
+        let keeps_its_name = args.no_closure || survey.asks_for_its_name;
         let may_exit_early = survey.has_exits || survey.may_hide_exits;
         Ok(match args.no_wrap {
             Some(span) if function.is_async && !args.inherited => {
@@ -112,9 +110,9 @@ impl Strategy {
             }
             _ if function.is_async => Self::Async,
             Some(_) => Self::Guard,
-            None if survey.has_async && Tail::find(&function.body).is_some() => Self::Future,
+            None if survey.has_async && returned::any(&function.body) => Self::Future,
             None if output.annotation().is_none() => Self::Guard,
-            None if tracks_caller || !may_exit_early => Self::Block,
+            None if tracks_caller || keeps_its_name || !may_exit_early => Self::Block,
             None => Self::Closure,
         })
     }

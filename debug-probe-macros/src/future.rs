@@ -1,6 +1,8 @@
 //! Finds the `async` block that a plain function returns, as each method under `#[async_trait]`
 //! does.
 
+pub mod returned;
+
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{quote, ToTokens};
 use syn::{GenericArgument, Type, TypeParamBound};
@@ -66,6 +68,12 @@ impl Tail {
         })
     }
 
+    /// The body, with another expression in place of its tail.
+    pub fn after_statements(&self, expression: TokenStream) -> TokenStream {
+        let statements = &self.statements;
+        quote!(#(#statements)* #expression)
+    }
+
     /// The tail expression, with other statements in its block.
     pub fn with(&self, statements: TokenStream) -> TokenStream {
         let Self {
@@ -107,13 +115,16 @@ pub fn replace_self(block: &Group, lent: &Ident) -> Group {
     rebrace(block, tokens.into_iter().collect())
 }
 
-/// The output of the future that a function returns, as far as its signature spells it out.
+/// The output of the future that a function returns, as far as its signature can name it.
 pub fn output(future: &[TokenTree]) -> Output {
-    let future = syn::parse2(stream(future)).ok();
-    let output = future.as_ref().and_then(output_type);
-    output.map_or(Output::Opaque, |ty| {
-        Output::of(&ty.to_token_stream().into_iter().collect::<Vec<_>>())
-    })
+    let parsed = syn::parse2(stream(future)).ok();
+    let output = match (parsed.as_ref().and_then(output_type), Output::of(future)) {
+        (Some(ty), _) => ty.to_token_stream(),
+        // Only the compiler can see through an alias.
+        (None, Output::Named { ty, .. }) => quote!(<#ty as __probe::Future>::Output),
+        (None, _) => return Output::Opaque,
+    };
+    Output::of(&output.into_iter().collect::<Vec<_>>())
 }
 
 fn output_type(ty: &Type) -> Option<&Type> {

@@ -1,4 +1,16 @@
 //! The macros behind `debug-probe`. Use them through that crate.
+// As in the runtime, the user's lints must not stop the build.
+#![cfg_attr(
+    not(feature = "__cli"),
+    allow(
+        warnings,
+        elided_lifetimes_in_paths,
+        single_use_lifetimes,
+        tail_expr_drop_order,
+        unreachable_pub,
+        unused_results
+    )
+)]
 
 mod args;
 mod container;
@@ -43,6 +55,8 @@ use crate::function::Function;
 /// | `file = "debug-flow.jsonl"` | write to a named log |
 /// | `no_import` | do not bring `probe!` into the body |
 /// | `no_wrap` | leave the body exactly where it is, and so do not see the result |
+/// | `no_closure` | do not move the body into a closure, and so miss an exit inside a macro |
+/// | `written_as = greet` | the function's name, where another macro changes it |
 /// | `crate = name` | the name under which `debug-probe` is a dependency |
 #[proc_macro_attribute]
 pub fn probe(args: TokenStream, item: TokenStream) -> TokenStream {

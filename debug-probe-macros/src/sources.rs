@@ -22,6 +22,7 @@ pub fn files() -> TokenStream {
         "src/field.rs"
         "src/function.rs"
         "src/future.rs"
+        "src/future/returned.rs"
         "src/lib.rs"
         "src/output.rs"
         "src/params.rs"

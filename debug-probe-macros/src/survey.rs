@@ -15,6 +15,16 @@ const NEVER_RETURN: &[&str] = &[
     "vec", "while", "write", "writeln",
 ];
 
+/// Macros that find out the name of their function, which a closure around the body would change.
+const NAME_THEIR_FUNCTION: &[&str] = &[
+    "current_function_name",
+    "fn_name",
+    "func_name",
+    "function_name",
+    "function_scope",
+    "profile_function",
+];
+
 #[derive(Default)]
 pub struct Survey {
     /// It has a `return` or a `?`.
@@ -25,6 +35,7 @@ pub struct Survey {
     pub may_decide: bool,
     /// It mentions `Location::caller`, so it may have inherited `#[track_caller]` from a trait.
     pub asks_for_caller: bool,
+    pub asks_for_its_name: bool,
     pub has_async: bool,
     /// It has been through `#[probe]` already.
     pub is_probed: bool,
@@ -61,6 +72,7 @@ impl Survey {
                     match next.as_str() {
                         "async" => self.has_async = true,
                         "return" => self.has_exits = true,
+                        "type_name_of_val" => self.asks_for_its_name = true,
                         "if" | "match" | "else" => self.may_decide = true,
                         "caller" if colons == 2 => self.asks_for_caller = true,
                         "probe" if word == "macro_rules" => self.defines_probe = true,
@@ -97,6 +109,7 @@ impl Survey {
                     if has_bang {
                         self.calls_probe |= word == "probe" && !in_path;
                         self.may_hide_exits |= !NEVER_RETURN.contains(&word.as_str());
+                        self.asks_for_its_name |= NAME_THEIR_FUNCTION.contains(&word.as_str());
                     }
                     self.read(group.stream());
                 }

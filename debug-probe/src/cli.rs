@@ -9,7 +9,7 @@ pub use crate::settings::env;
 pub mod spool {
     pub use crate::log::file::private;
     pub use crate::spool::layout::{LOCK, OPEN_SIGN};
-    pub use crate::spool::reader::Reader;
+    pub use crate::spool::reader::{Collected, Reader};
 }
 
 /// The manifest as `add` unpacks it. `cargo package` rewrites the real one to take the macros from
@@ -48,6 +48,7 @@ const SOURCES: &[(&str, &str)] = embed! {
     "future.rs"
     "json.rs"
     "lib.rs"
+    "local.rs"
     "log.rs"
     "log/append.rs"
     "log/file.rs"
@@ -66,6 +67,7 @@ const SOURCES: &[(&str, &str)] = embed! {
     "record/values.rs"
     "redact.rs"
     "redact/flags.rs"
+    "redact/known.rs"
     "redact/labelled.rs"
     "redact/name.rs"
     "redact/rules.rs"
@@ -77,6 +79,7 @@ const SOURCES: &[(&str, &str)] = embed! {
     "redact/value.rs"
     "redact/words.rs"
     "settings.rs"
+    "settings/environment.rs"
     "sink.rs"
     "site.rs"
     "spool.rs"
@@ -90,10 +93,15 @@ const SOURCES: &[(&str, &str)] = embed! {
     "spool/writer.rs"
     "sys.rs"
     "sys/c.rs"
+    "sys/errno.rs"
+    "sys/library.rs"
     "sys/lock.rs"
     "sys/mapping.rs"
     "sys/slot.rs"
 };
+
+/// `cargo fmt --all` goes into every path dependency.
+const NO_FORMATTING: &str = "disable_all_formatting = true\n";
 
 /// The files of both crates, by their path in a folder that holds the two side by side.
 pub fn sources() -> Vec<(String, &'static str)> {
@@ -104,5 +112,6 @@ pub fn sources() -> Vec<(String, &'static str)> {
     let macros = macros
         .iter()
         .map(|(path, text)| (format!("debug-probe-macros/{path}"), *text));
-    runtime.chain(macros).collect()
+    let settings = ("rustfmt.toml".to_owned(), NO_FORMATTING);
+    runtime.chain(macros).chain([settings]).collect()
 }

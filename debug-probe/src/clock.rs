@@ -1,14 +1,64 @@
 //! The time, as nanoseconds since 1970 and as RFC 3339 text.
 //!
-//! Probes read the wall clock alone: one reading serves as timestamp and for durations, and it
-//! orders records across processes.
+//! One reading serves as a record's timestamp and for durations, and orders records across threads
+//! and processes.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use crate::json::{ascii, digits};
+use crate::sys::Slot;
 
 pub const MILLISECOND: u64 = 1_000_000;
 pub const SECOND: u64 = 1_000 * MILLISECOND;
+
+/// The wall clock at one instant.
+struct Anchor {
+    instant: Instant,
+    time: AtomicU64,
+    /// When the wall clock was last looked at, since `instant`.
+    checked: AtomicU64,
+}
+
+impl Anchor {
+    /// Of a few tries, it takes the one in which the two clocks were read closest together.
+    #[cold]
+    fn new() -> Self {
+        let tries = [(); 3].map(|()| {
+            let instant = Instant::now();
+            let time = now();
+            (instant.elapsed(), instant, time)
+        });
+        let (_, instant, time) = tries.into_iter().fold(tries[0], Ord::min);
+        Self {
+            instant,
+            time: time.into(),
+            checked: 0.into(),
+        }
+    }
+
+    /// The monotonic clock stands still while the machine sleeps.
+    #[cold]
+    fn catch_up(&self, elapsed: u64) {
+        self.checked.store(elapsed, Ordering::Relaxed);
+        let time = now().saturating_sub(self.instant.elapsed().as_nanos() as u64);
+        if time > self.time.load(Ordering::Relaxed) + SECOND {
+            self.time.fetch_max(time, Ordering::Relaxed);
+        }
+    }
+}
+
+/// The wall clock, except that it never steps back within a process.
+#[inline]
+pub fn steady() -> u64 {
+    static ANCHOR: Slot<Anchor> = Slot::new();
+    let anchor = ANCHOR.get().unwrap_or_else(|| ANCHOR.fill(Anchor::new()));
+    let elapsed = anchor.instant.elapsed().as_nanos() as u64;
+    if elapsed > anchor.checked.load(Ordering::Relaxed) + SECOND {
+        anchor.catch_up(elapsed);
+    }
+    anchor.time.load(Ordering::Relaxed) + elapsed
+}
 
 pub fn now() -> u64 {
     let since = SystemTime::now()

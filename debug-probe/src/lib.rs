@@ -16,6 +16,23 @@
 //! | `DEBUG_PROBE_REVEAL` | names not to redact, with commas between them |
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+// Cargo holds a path dependency to the lints in the user's `RUSTFLAGS`. Only our own build, which
+// has `__cli`, should be judged.
+#![cfg_attr(
+    not(feature = "__cli"),
+    allow(
+        warnings,
+        edition_2024_expr_fragment_specifier,
+        let_underscore_drop,
+        missing_copy_implementations,
+        missing_debug_implementations,
+        missing_unsafe_on_extern,
+        unnameable_types,
+        unreachable_pub,
+        unused_qualifications,
+        unused_results
+    )
+)]
 
 mod branch;
 mod call;
@@ -24,6 +41,7 @@ mod clock;
 mod format;
 mod future;
 mod json;
+mod local;
 mod log;
 mod name;
 mod packed;
@@ -39,6 +57,14 @@ mod sys;
 
 pub use debug_probe_macros::probe;
 
+/// For a function under mockall's `#[automock]`.
+#[doc(hidden)]
+pub mod mocked {
+    /// The same as [`probe`](macro@crate::probe). mockall copies an attribute to the fields and
+    /// modules of its mock, where none can stand, unless the attribute has this name.
+    pub use debug_probe_macros::probe as instrument;
+}
+
 #[cfg(feature = "__cli")]
 #[doc(hidden)]
 #[path = "cli.rs"]
@@ -48,6 +74,7 @@ pub mod __cli;
 #[doc(hidden)]
 pub mod __private {
     pub use std::any::type_name;
+    pub use std::future::Future;
     pub use std::ops::ControlFlow::{Break, Continue};
     pub use std::option::Option::{None, Some};
     pub use std::pin::pin;

@@ -18,6 +18,8 @@ use crate::sys;
 /// The process that a record comes from.
 pub struct Origin {
     pub pid: u32,
+    /// As in [`Author`].
+    pub instance: u32,
     /// Its start time, which tells it from an earlier process with the same pid.
     pub started: u64,
     /// The line of its `process` record.

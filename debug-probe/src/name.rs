@@ -11,6 +11,7 @@ enum Source {
     Path {
         module: &'static str,
         marker: fn() -> &'static str,
+        written_as: Option<&'static str>,
     },
 }
 
@@ -20,19 +21,47 @@ impl Name {
         Self(Source::Given(name))
     }
 
-    /// The path of the function that holds the type whose name `marker` returns.
-    pub const fn of(module: &'static str, marker: fn() -> &'static str) -> Self {
-        Self(Source::Path { module, marker })
+    /// The path of the function that holds the type whose name `marker` returns. `written_as` is
+    /// its name in the source, where another macro may have changed that.
+    pub const fn of(
+        module: &'static str,
+        marker: fn() -> &'static str,
+        written_as: Option<&'static str>,
+    ) -> Self {
+        Self(Source::Path {
+            module,
+            marker,
+            written_as,
+        })
     }
 
     pub(crate) fn resolve(&self) -> String {
         match self.0 {
             Source::Given(name) => name.to_owned(),
-            Source::Path { module, marker } => {
-                function_path(&module.replace("r#", ""), &marker().replace("r#", ""))
+            Source::Path {
+                module,
+                marker,
+                written_as,
+            } => {
+                let path = function_path(&module.replace("r#", ""), &marker().replace("r#", ""));
+                match written_as {
+                    Some(name) => as_written(&path, name),
+                    None => path,
+                }
             }
         }
     }
+}
+
+/// A macro may rename the function, as in `__orig_greet`, or move it into another, as in
+/// `greet::inner`.
+fn as_written(path: &str, name: &str) -> String {
+    let mut segments = split(path, "::");
+    let is_inner = segments.pop() != Some(name) && segments.len() > 1;
+    if !(is_inner && segments.last() == Some(&name)) {
+        segments.push(name);
+    }
+    segments.join("::")
 }
 
 fn function_path(module: &str, marker: &str) -> String {

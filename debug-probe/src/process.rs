@@ -7,12 +7,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::clock;
 use crate::json::quoted;
 use crate::log::append::Appender;
+use crate::log::file::is_in_force;
 use crate::log::Origin;
 use crate::packed::line::Line;
 use crate::settings::Settings;
+use crate::spool::layout::PIDS;
 use crate::spool::segments::Spool;
 use crate::spool::writer;
 use crate::sys::{self, Slot};
+
+/// Linux gives out lower pids only as it boots, and in a new namespace such as a container's.
+const LOWEST_ORDINARY_PID: u32 = 300;
 
 static CURRENT: Slot<Process> = Slot::new();
 static STARTING: AtomicBool = AtomicBool::new(false);
@@ -41,7 +46,8 @@ impl Process {
     /// The test that this thread runs, or an empty name. The test harness names each thread after
     /// its test.
     pub fn test_of_this_thread(&self) -> String {
-        if !self.is_test {
+        // A library has a `std` of its own, which does not know the program's threads.
+        if !self.is_test || sys::library().is_some() {
             return String::new();
         }
         // `thread::current` panics at the very end of a thread's life.
@@ -82,17 +88,22 @@ impl Process {
         let exe = std::env::current_exe().unwrap_or_default();
         let is_test = is_test_binary(&exe);
         let pid = std::process::id();
-        let started = clock::now();
-        let record = Line::process(started, pid, &describe(settings, &exe, is_test));
+        let started = clock::steady();
+        let is_permitted = settings.permit.as_deref().map_or(true, is_in_force);
+        let spool_dir = settings.spool.as_deref().filter(|_| is_permitted);
+        let instance = if may_share(pid, spool_dir) {
+            1 + (started % clock::SECOND) as u32
+        } else {
+            0
+        };
+        let data = describe(settings, &exe, is_test);
         let origin = Origin {
             pid,
+            instance,
             started,
-            record,
+            record: Line::process(started, pid, instance, &data),
         };
-        let spool = settings
-            .spool
-            .as_deref()
-            .and_then(|dir| writer::join(dir, &origin, settings.log_limit));
+        let spool = spool_dir.and_then(|dir| writer::join(dir, &origin, settings.log_limit));
         Self {
             settings,
             origin,
@@ -101,6 +112,24 @@ impl Process {
             is_test,
         }
     }
+}
+
+/// Whether another writer of the log may have this pid: the program that has loaded this library,
+/// or a process in another container.
+fn may_share(pid: u32, spool: Option<&Path>) -> bool {
+    let is_taken = |spool: &Path| {
+        let pids = spool.join(PIDS);
+        let _ = std::fs::create_dir(&pids);
+        let mut options = std::fs::File::options();
+        let claim = options
+            .write(true)
+            .create_new(true)
+            .open(pids.join(pid.to_string()));
+        matches!(claim, Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists)
+    };
+    sys::library().is_some()
+        || (cfg!(target_os = "linux") && pid < LOWEST_ORDINARY_PID)
+        || spool.is_some_and(is_taken)
 }
 
 /// Runs in the child of a fork. The locks in the parent's state may be held by threads that the
@@ -125,7 +154,7 @@ fn describe(settings: &Settings, exe: &Path, is_test: bool) -> String {
         .rsplit_once('-')
         .filter(|_| is_test)
         .map_or(&*name, |(name, _hash)| name);
-    let role = quoted(settings.role.as_deref().unwrap_or(name));
+    let role = quoted(settings.role.as_deref().or(sys::library()).unwrap_or(name));
     let args: Vec<_> = std::env::args_os()
         .skip(1)
         .map(|arg| arg.to_string_lossy().into_owned())

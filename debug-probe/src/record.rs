@@ -8,16 +8,15 @@ mod bounded;
 mod thread;
 mod values;
 
-use std::cell::Cell;
-
 use crate::capture::Value;
 use crate::format::Outcome;
+use crate::local::{AtExit, Local};
 use crate::packed::wire::{Exit, Head};
 use crate::packed::Record;
 use crate::process::Process;
 use crate::sink::Sink;
 use crate::site::{self, Site};
-use crate::sys::KeepErrno;
+use crate::sys::{self, KeepErrno};
 use thread::Thread;
 use values::Packer;
 
@@ -27,6 +26,14 @@ pub struct Entered {
     pub call: u64,
     pub parent: u64,
     time: u64,
+    /// An argument is the name of a secret, as in `var("DB_PASSWORD")`.
+    asks_for_secret: bool,
+}
+
+/// What [`write`] learns of a record.
+struct Written {
+    time: u64,
+    names_a_secret: bool,
 }
 
 /// A thread's buffers and its sink.
@@ -39,7 +46,8 @@ struct Recorder {
 
 thread_local! {
     static THREAD: Thread = const { Thread::new() };
-    static RECORDER: Cell<Option<Box<Recorder>>> = const { Cell::new(None) };
+    static RECORDER: Local<Recorder> = const { Local::new() };
+    static DROP_RECORDER: AtExit = const { AtExit(|| drop(RECORDER.with(Local::take))) };
 }
 
 /// Returns `None`, and writes nothing, for a call that only a probe's own formatting has caused.
@@ -52,8 +60,13 @@ pub fn enter(site: &Site, parent: u64, values: &[Value<'_>]) -> Option<Entered> 
         parent,
         exit: None,
     };
-    let time = write(site, head, [values, &[]])?;
-    Some(Entered { call, parent, time })
+    let written = write(site, head, [values, &[]], false)?;
+    Some(Entered {
+        call,
+        parent,
+        time: written.time,
+        asks_for_secret: written.names_a_secret,
+    })
 }
 
 #[inline]
@@ -83,6 +96,7 @@ pub fn exit(
         site,
         head,
         [&[ret, panic.map_or(Value::Absent, Value::Str)], watched],
+        call.asks_for_secret,
     );
 }
 
@@ -94,7 +108,7 @@ pub fn event(site: &Site, call: u64, values: &[Value<'_>]) {
         parent: 0,
         exit: None,
     };
-    write(site, head, [values, &[]]);
+    write(site, head, [values, &[]], false);
 }
 
 #[inline]
@@ -105,7 +119,7 @@ pub fn branch(site: &Site, call: u64, arm: usize) {
         parent: 0,
         exit: None,
     };
-    write(site, head, [&[], &[]]);
+    write(site, head, [&[], &[]], false);
 }
 
 /// Whether this thread is inside a probe.
@@ -113,33 +127,46 @@ pub fn is_recording() -> bool {
     THREAD.with(|thread| thread.recording.get())
 }
 
-/// Returns the record's time. A probe reached from inside another, through a `Debug` or an
-/// allocator, is no part of the program's own path and writes nothing.
+/// A probe reached from inside another, through a `Debug` or an allocator, is no part of the
+/// program's own path and writes nothing.
 ///
 /// The values come as two slices, so that an exit need not copy its own and the watched ones into
 /// one. Everything from here down to the `write` system call is inlined, because the processor
 /// mispredicts each return that follows a system call.
 #[inline(never)]
-fn write(site: &Site, head: Head, values: [&[Value<'_>]; 2]) -> Option<u64> {
-    if THREAD.with(|thread| thread.recording.replace(true)) {
+fn write(
+    site: &Site,
+    head: Head,
+    values: [&[Value<'_>]; 2],
+    returns_secret: bool,
+) -> Option<Written> {
+    if !sys::CAN_RECORD || THREAD.with(|thread| thread.recording.replace(true)) {
         return None;
     }
     let _errno = KeepErrno::new();
+    let own = RECORDER.with(Local::take);
     // Once the thread's own recorder is destroyed, each record gets a new one.
-    let mut recorder = RECORDER
-        .try_with(Cell::take)
-        .ok()
-        .flatten()
-        .unwrap_or_default();
-    let time = recorder.write(site, head, values);
-    let _ = RECORDER.try_with(|place| place.set(Some(recorder)));
+    let is_kept = own.is_some() || AtExit::arm(&DROP_RECORDER);
+    let mut recorder = own.unwrap_or_default();
+    let written = recorder.write(site, head, values, returns_secret);
+    if is_kept {
+        RECORDER.with(|place| place.put(recorder));
+    } else {
+        drop(recorder);
+    }
     THREAD.with(|thread| thread.recording.set(false));
-    Some(time)
+    Some(written)
 }
 
 impl Recorder {
     #[inline(always)]
-    fn write(&mut self, site: &Site, head: Head, values: [&[Value<'_>]; 2]) -> u64 {
+    fn write(
+        &mut self,
+        site: &Site,
+        head: Head,
+        values: [&[Value<'_>]; 2],
+        returns_secret: bool,
+    ) -> Written {
         let process = Process::current();
         let sink = match &mut self.sink {
             Some(sink) if sink.belongs_to(process) => sink,
@@ -147,20 +174,24 @@ impl Recorder {
         };
         let site = site.prepared(process.settings);
         if sink.would_drop(&site.shape) {
-            return THREAD.with(Thread::next_time);
+            return Written {
+                time: THREAD.with(Thread::next_time),
+                names_a_secret: true,
+            };
         }
         sink.announce(site);
 
         self.body.clear();
         head.pack(site.id, &mut self.body);
         let fields = site.fields.get(head.form).map_or(&[][..], Vec::as_slice);
-        Packer {
+        let names_a_secret = Packer {
             body: &mut self.body,
             text: &mut self.text,
             settings: process.settings,
             sink,
-            site: site.id,
+            site,
             head,
+            returns_secret,
         }
         .pack(fields, values);
 
@@ -170,6 +201,9 @@ impl Recorder {
             time,
             body: &self.body,
         });
-        time
+        Written {
+            time,
+            names_a_secret,
+        }
     }
 }

@@ -2,6 +2,7 @@
 //! guarantee.
 
 mod flags;
+mod known;
 mod labelled;
 mod name;
 mod rules;
@@ -17,14 +18,21 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::format::marker::REDACTED;
+use known::Known;
 use name::Names;
 use scan::{is_word_byte, run_end};
 pub use secrecy::Secrecy;
 
 /// Finds secrets and puts `[redacted]` in their place.
-#[derive(Clone, Debug, Default)]
 pub struct Redactor {
     names: Names,
+    known: Known,
+}
+
+impl Default for Redactor {
+    fn default() -> Self {
+        Self::new(&[], &[])
+    }
 }
 
 impl Redactor {
@@ -32,6 +40,7 @@ impl Redactor {
     pub fn new(redact: &[String], reveal: &[String]) -> Self {
         Self {
             names: Names::new(redact, reveal),
+            known: Known::new(),
         }
     }
 
@@ -43,8 +52,14 @@ impl Redactor {
         let mut clean = String::with_capacity(text.len());
         let mut copied = 0;
         loop {
-            clean.push_str(text.get(copied..secret.start).unwrap_or(""));
-            clean.push_str(REDACTED);
+            let before = text.get(copied..secret.start).unwrap_or("");
+            let value = text.get(secret.clone()).unwrap_or("");
+            clean.push_str(before);
+            if self.may_be_a_hash(before, value) {
+                clean.push_str(REDACTED);
+            } else {
+                clean.push_str(self.hide(value));
+            }
             copied = secret.end;
             match self.find(text, copied) {
                 Some(next) => secret = next,
@@ -100,14 +115,41 @@ impl Redactor {
         text.len() <= 64 && self.secrecy(text) == Secrecy::Secret
     }
 
+    /// As [`Self::names_a_secret`], for a text that may as well be a sentence or a path.
+    #[inline]
+    pub(crate) fn is_name_of_secret(&self, text: &str) -> bool {
+        text.len() <= 64
+            && text.bytes().all(|byte| is_word_byte(byte) || byte == b'.')
+            && self.names_a_secret(text)
+    }
+
+    /// Whether a hexadecimal value is hidden only on suspicion, as a `key` or as the user of a URL.
+    /// A hash or an id looks the same, and must not vanish from the rest of the log.
+    fn may_be_a_hash(&self, before: &str, value: &str) -> bool {
+        let mut words = before.rsplit(|c: char| !c.is_ascii() || !is_word_byte(c as u8));
+        let label = words.find(|word| !word.is_empty()).unwrap_or("");
+        value.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && (before.ends_with("://") || self.secrecy(label) == Secrecy::Key)
+    }
+
+    /// Gives what stands for a secret, which from now on is known under any name.
+    fn hide(&self, secret: &str) -> &'static str {
+        let secret = value::unwrapped(secret);
+        // A placeholder such as `"password"` would hide every label of that name.
+        if !self.is_name_of_secret(secret) || secret.bytes().any(|byte| byte.is_ascii_digit()) {
+            self.known.remember(secret);
+        }
+        REDACTED
+    }
+
     #[inline]
     pub(crate) fn value<'a>(&self, secrecy: Secrecy, value: &'a str) -> Cow<'a, str> {
         let is_short_word = || value.len() < shape::SHORTEST_KEY && value.bytes().all(is_word_byte);
         match secrecy {
             Secrecy::Revealed => Cow::Borrowed(value),
-            Secrecy::Plain if is_short_word() => Cow::Borrowed(value),
+            Secrecy::Plain if is_short_word() && self.known.is_empty() => Cow::Borrowed(value),
             _ if secrecy != Secrecy::Plain && value::is_secret(secrecy, value) => {
-                Cow::Borrowed(REDACTED)
+                Cow::Borrowed(self.hide(value))
             }
             _ => self.text(value),
         }
@@ -140,8 +182,10 @@ impl Redactor {
                 }
                 _ => None,
             };
-            if found.is_some() {
-                return found;
+            // A known secret may start in this word, and so come before one that the word names.
+            let before = found.as_ref().map_or(next, |found| next.min(found.start));
+            if let Some(secret) = self.known.starting_in(bytes, at..before).or(found) {
+                return Some(secret);
             }
             at = next;
         }

@@ -1,8 +1,10 @@
 //! What the environment tells the runtime. None of it turns a probe off.
 
-use std::ffi::OsString;
+mod environment;
+
 use std::path::PathBuf;
 
+use self::environment::Environment;
 use crate::format::DEFAULT_LOG;
 use crate::redact::Redactor;
 use crate::sys::{self, Slot};
@@ -17,6 +19,8 @@ pub mod env {
     pub const SPOOL: &str = "DEBUG_PROBE_SPOOL";
     /// What the processes of one run have in common. Only the CLI sets it.
     pub const RUN: &str = "DEBUG_PROBE_RUN";
+    /// A file that exists for as long as the log is that run's. Only the CLI sets it.
+    pub const PERMIT: &str = "DEBUG_PROBE_PERMIT";
     /// The size at which a log is closed.
     pub const LOG_LIMIT: &str = "DEBUG_PROBE_LOG_LIMIT";
     /// The size at which a value is cut.
@@ -37,6 +41,7 @@ pub struct Settings {
     pub log: PathBuf,
     pub spool: Option<PathBuf>,
     pub run: Option<String>,
+    pub permit: Option<PathBuf>,
     pub role: Option<String>,
     pub log_limit: u64,
     pub value_limit: usize,
@@ -54,42 +59,43 @@ impl Settings {
 
     fn from_env() -> Self {
         let working_dir = std::env::current_dir().unwrap_or_default();
+        let vars = &Environment::find();
+        let path = |name| vars.get(name).map(|path| working_dir.join(path));
+        let value_limit = size(vars, env::VALUE_LIMIT, DEFAULT_VALUE_LIMIT);
         Self {
-            log: working_dir.join(variable(env::LOG).unwrap_or_else(|| DEFAULT_LOG.into())),
-            spool: variable(env::SPOOL).map(|dir| working_dir.join(dir)),
-            run: text(env::RUN),
-            role: text(env::ROLE),
-            log_limit: log_limit(),
-            value_limit: size(env::VALUE_LIMIT, DEFAULT_VALUE_LIMIT).min(LARGEST_VALUE_LIMIT)
-                as usize,
-            redactor: Redactor::new(&list(env::REDACT), &list(env::REVEAL)),
+            log: path(env::LOG).unwrap_or_else(|| working_dir.join(DEFAULT_LOG)),
+            spool: path(env::SPOOL),
+            run: text(vars, env::RUN),
+            permit: path(env::PERMIT),
+            role: text(vars, env::ROLE),
+            log_limit: size(vars, env::LOG_LIMIT, DEFAULT_LOG_LIMIT),
+            value_limit: value_limit.min(LARGEST_VALUE_LIMIT) as usize,
+            redactor: Redactor::new(&list(vars, env::REDACT), &list(vars, env::REVEAL)),
             working_dir,
         }
     }
 }
 
+#[cfg(feature = "__cli")]
 pub fn log_limit() -> u64 {
-    size(env::LOG_LIMIT, DEFAULT_LOG_LIMIT)
+    size(&Environment::find(), env::LOG_LIMIT, DEFAULT_LOG_LIMIT)
 }
 
-fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+fn text(vars: &Environment, name: &str) -> Option<String> {
+    let value = vars.get(name)?;
+    Some(value.to_string_lossy().into_owned())
 }
 
-fn text(name: &str) -> Option<String> {
-    variable(name).map(|value| value.to_string_lossy().into_owned())
-}
-
-fn list(name: &str) -> Vec<String> {
-    text(name)
+fn list(vars: &Environment, name: &str) -> Vec<String> {
+    text(vars, name)
         .unwrap_or_default()
         .split(',')
         .map(String::from)
         .collect()
 }
 
-fn size(name: &str, default: u64) -> u64 {
-    let Some(text) = text(name) else {
+fn size(vars: &Environment, name: &str, default: u64) -> u64 {
+    let Some(text) = text(vars, name) else {
         return default;
     };
     parse_size(&text).unwrap_or_else(|| {

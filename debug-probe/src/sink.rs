@@ -65,6 +65,11 @@ impl Sink {
         }
     }
 
+    /// Whether the collector looks out for a `Debug` that hangs.
+    pub fn is_watched(&self) -> bool {
+        self.writer.is_some()
+    }
+
     #[inline(always)]
     pub fn send(&mut self, record: Record<'_>) {
         if let Some(writer) = &mut self.writer {

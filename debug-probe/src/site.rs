@@ -63,7 +63,8 @@ pub struct Field {
     pub secrecy: Secrecy,
     /// It is called `value` or the like, so the field before it may hold its real name.
     pub may_follow_its_name: bool,
-    /// The time that its `Debug` has lately gone on running after being told to stop.
+    pub is_argument: bool,
+    /// The time that its `Debug` has lately gone on running after the cut.
     pub overrun: AtomicU64,
 }
 
@@ -224,6 +225,7 @@ impl Site {
                 secrecy => secrecy,
             },
             may_follow_its_name: is_called_value,
+            is_argument: kind == Kind::Enter,
             overrun: AtomicU64::new(0),
         }
     }

@@ -3,6 +3,8 @@
 
 #[cfg(unix)]
 mod c;
+mod errno;
+mod library;
 mod lock;
 mod mapping;
 mod slot;
@@ -10,37 +12,14 @@ mod slot;
 use std::fs::File;
 use std::time::Duration;
 
+pub use errno::KeepErrno;
+pub use library::library;
 pub use lock::SharedLock;
 pub use mapping::{Mapping, WORD_BYTES};
 pub use slot::Slot;
 
-/// Puts `errno` back when dropped: the program may be about to read it.
-pub struct KeepErrno(#[cfg(any(target_os = "linux", target_os = "macos"))] std::ffi::c_int);
-
-#[cfg(any(target_os = "linux", target_os = "macos"))]
-impl KeepErrno {
-    #[inline]
-    pub fn new() -> Self {
-        // SAFETY: the C library returns the address of this thread's `errno`.
-        Self(unsafe { *c::errno() })
-    }
-}
-
-#[cfg(any(target_os = "linux", target_os = "macos"))]
-impl Drop for KeepErrno {
-    #[inline]
-    fn drop(&mut self) {
-        // SAFETY: as in `new`.
-        unsafe { *c::errno() = self.0 };
-    }
-}
-
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-impl KeepErrno {
-    pub fn new() -> Self {
-        Self()
-    }
-}
+/// WebAssembly has no process id, and may have no clock and no files. Probes do nothing there.
+pub const CAN_RECORD: bool = !cfg!(target_family = "wasm");
 
 /// Has `handler` run in the child of every later fork.
 pub fn after_fork(handler: extern "C" fn()) {

@@ -3,6 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
+use syn::LitStr;
 
 use crate::args::Args;
 use crate::decisions::Decision;
@@ -65,7 +66,11 @@ impl Records<'_> {
                 items.extend(quote!(
                     enum __Here {}
                 ));
-                quote!(of(__probe::module_path!(), __probe::type_name::<__Here>))
+                let written_as = args.written_as.as_ref();
+                let written_as =
+                    written_as.map(|it| LitStr::new(&it.unraw().to_string(), it.span()));
+                let written_as = optional(written_as.as_ref());
+                quote!(of(__probe::module_path!(), __probe::type_name::<__Here>, #written_as))
             }
         };
         let at = line(function.span());

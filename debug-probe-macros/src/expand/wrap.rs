@@ -10,7 +10,7 @@ use syn::Lifetime;
 
 use super::handover::{is_lent, Handover, Wrapper};
 use super::records::{call, result, Records};
-use crate::future::{replace_self, Tail};
+use crate::future::{replace_self, returned, Tail};
 use crate::params::Param;
 use crate::runtime::local;
 
@@ -86,14 +86,22 @@ pub fn asynchronous(records: &Records, body: &Group) -> TokenStream {
     quote!(let mut #call = #enter.suspend(); #run)
 }
 
-pub fn future(records: &Records, tail: &Tail, is_async_trait: bool) -> TokenStream {
+/// A future of any other making is returned as it is, and the call then ends with the function.
+pub fn future(records: &Records, body: &Group, is_async_trait: bool) -> TokenStream {
     let call = call();
     let enter = records.enter();
-    let Tail {
-        statements,
-        keywords,
-        ..
-    } = tail;
+    let wrap = |tail: &Tail| wrapped_future(records, tail, is_async_trait);
+    let statements = match Tail::find(body) {
+        // What `#[async_trait]` writes has no other exit, and need not be parsed.
+        Some(tail) if is_async_trait => tail.after_statements(wrap(&tail)),
+        _ => returned::replace(body, &wrap),
+    };
+    quote!(let #call = #enter; #statements)
+}
+
+fn wrapped_future(records: &Records, tail: &Tail, is_async_trait: bool) -> TokenStream {
+    let call = call();
+    let keywords = &tail.keywords;
     let mut block = tail.block.clone();
     let mut reborrows = TokenStream::new();
     for param in records
@@ -120,7 +128,7 @@ pub fn future(records: &Records, tail: &Tail, is_async_trait: bool) -> TokenStre
         &quote!({ #reborrows #(#keywords)* #block }),
     );
     let future = tail.with(quote!(let mut #call = #call; #run));
-    quote!(let #call = #enter; #(#statements)* let #call = #call.suspend(); #future)
+    quote!({ let #call = #call.suspend(); #future })
 }
 
 /// Awaits a future as the call, then exits.

@@ -3,13 +3,14 @@
 //! A hook in front of the program's own does this. Catching and resuming the panic would show in
 //! backtraces, and would turn a foreign exception into an abort.
 
-use std::cell::RefCell;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{panic, thread};
 
 use super::current::current;
+use crate::local::{AtExit, Local};
 use crate::record;
+use crate::sys::{self, KeepErrno};
 
 const FATAL_DEBUG: &str = "debug-probe: that panic came from a `Debug` that a probe called; \
                            leave the value out with `skip(…)` or `skip_ret`, \
@@ -25,9 +26,8 @@ struct Unwinding {
 }
 
 thread_local! {
-    static UNWINDING: RefCell<Unwinding> = const {
-        RefCell::new(Unwinding { call: 0, message: None })
-    };
+    static UNWINDING: Local<Unwinding> = const { Local::new() };
+    static DROP_UNWINDING: AtExit = const { AtExit(|| drop(UNWINDING.with(Local::take))) };
 }
 
 /// Our hook owns this. It is dropped when the program replaces the hook, and the next probe then
@@ -45,7 +45,10 @@ impl Listener {
                 call,
                 message: message(),
             };
-            with_unwinding(|unwinding| *unwinding = noted);
+            if AtExit::arm(&DROP_UNWINDING) {
+                drop(UNWINDING.with(Local::take));
+                UNWINDING.with(|place| place.put(Box::new(noted)));
+            }
         }
     }
 }
@@ -59,7 +62,7 @@ impl Drop for Listener {
 /// Makes sure that our hook is installed.
 #[inline]
 pub(super) fn listen() {
-    if !LISTENING.load(Ordering::Relaxed) {
+    if sys::CAN_RECORD && !LISTENING.load(Ordering::Relaxed) {
         install();
     }
 }
@@ -70,6 +73,7 @@ fn install() {
     if thread::panicking() || LISTENING.swap(true, Ordering::Relaxed) {
         return;
     }
+    let _errno = KeepErrno::new();
     let listener = Listener;
     let theirs = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
@@ -87,20 +91,12 @@ fn install() {
 
 /// The message of the panic that is leaving `call`, which from now on belongs to `caller`.
 pub(super) fn pass_on(call: u64, caller: u64) -> Option<String> {
-    with_unwinding(|unwinding| {
-        (unwinding.call == call).then(|| {
-            unwinding.call = caller;
-            unwinding.message.clone()
-        })?
-    })?
-}
-
-fn with_unwinding<T>(action: impl FnOnce(&mut Unwinding) -> T) -> Option<T> {
-    UNWINDING
-        .try_with(|cell| {
-            cell.try_borrow_mut()
-                .ok()
-                .map(|mut unwinding| action(&mut unwinding))
-        })
-        .ok()?
+    let mut unwinding = UNWINDING.with(Local::take)?;
+    let mut message = None;
+    if unwinding.call == call {
+        unwinding.call = caller;
+        message.clone_from(&unwinding.message);
+    }
+    UNWINDING.with(|place| place.put(unwinding));
+    message
 }

@@ -28,7 +28,8 @@ impl Appender {
     pub fn new(settings: &Settings) -> Self {
         // The log of a run holds every record, those with a named log too.
         let copies_named = settings.spool.is_some();
-        let logs = Logs::new(settings.log.clone(), settings.log_limit, copies_named);
+        let mut logs = Logs::new(settings.log.clone(), settings.log_limit, copies_named);
+        logs.require_permit(settings.permit.clone());
         Self {
             state: Mutex::new(State { logs, seq: 0 }),
             full_at: AtomicU64::new(0),
@@ -39,7 +40,7 @@ impl Appender {
     #[inline]
     pub fn was_just_full(&self) -> bool {
         let full_at = self.full_at.load(Ordering::Relaxed);
-        full_at != 0 && clock::now().abs_diff(full_at) < 10 * MILLISECOND
+        full_at != 0 && clock::steady().abs_diff(full_at) < 10 * MILLISECOND
     }
 
     /// Numbers the records from `seq` on, for a process whose first records went to the spool. It
@@ -59,6 +60,7 @@ impl Appender {
         state.seq += 1;
         let author = Author {
             pid: origin.pid,
+            instance: origin.instance,
             thread,
             seq: state.seq,
             test: test.as_bytes(),

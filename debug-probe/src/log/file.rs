@@ -8,13 +8,15 @@ use crate::clock::{self, MILLISECOND};
 use crate::format::DEFAULT_LOG;
 use crate::sys;
 
-/// Checking the file before every record would double a record's cost.
+/// Checking the path before every record would double a record's cost.
 const CHECK_EVERY: u64 = MILLISECOND;
 /// Within this many bytes of a limit, every record checks: other processes may be writing too.
 const NEAR_LIMIT: u64 = 1 << 20;
 
 pub struct LogFile {
     path: PathBuf,
+    /// Once this file is gone, so is the run that the log was for, and the path may be another's.
+    pub permit: Option<PathBuf>,
     open: Option<(File, Identity)>,
     /// As last seen, plus what we have written since.
     size: u64,
@@ -38,6 +40,7 @@ impl LogFile {
     pub fn new(path: PathBuf) -> Self {
         Self {
             path,
+            permit: None,
             open: None,
             size: 0,
             largest: u64::MAX,
@@ -57,11 +60,24 @@ impl LogFile {
     #[inline]
     pub fn refresh(&mut self, now: u64, limit: u64) -> io::Result<Found> {
         let is_near_limit = self.size.saturating_add(NEAR_LIMIT) > limit.min(self.largest);
-        if self.open.is_some() && !is_near_limit && now.abs_diff(self.checked) < CHECK_EVERY {
+        if !is_near_limit && now.abs_diff(self.checked) < CHECK_EVERY && self.is_held() {
             return Ok(Found::SameFile);
         }
         self.checked = now;
         self.check()
+    }
+
+    /// The program may close our descriptor at any time, and get the same number for a file of its
+    /// own. So this is asked before every write.
+    #[inline]
+    fn is_held(&self) -> bool {
+        self.open.as_ref().is_some_and(|(file, ours)| {
+            !cfg!(unix) || file.metadata().is_ok_and(|held| identity(&held) == *ours)
+        })
+    }
+
+    fn is_permitted(&self) -> bool {
+        self.permit.as_deref().map_or(true, is_in_force)
     }
 
     #[cold]
@@ -85,6 +101,10 @@ impl LogFile {
             // After a change of user or root, the path may be out of reach and the file still good.
             Err(error) => error.kind() == io::ErrorKind::NotFound,
         };
+        if is_gone && !self.is_permitted() {
+            self.open = Some((file, ours));
+            return Ok(Found::SameFile);
+        }
         if is_gone {
             drop(file);
             return self.reopen().map(|_| Found::NewFile);
@@ -102,6 +122,10 @@ impl LogFile {
     }
 
     fn reopen(&mut self) -> io::Result<Identity> {
+        if !self.is_permitted() {
+            let why = "the run that started this process has been replaced or removed";
+            return Err(io::Error::new(io::ErrorKind::Other, why));
+        }
         let file = self.create()?;
         self.adopt(file)
     }
@@ -238,6 +262,11 @@ fn take_back(file: &mut File, written: u64) {
             let _ = file.set_len(end.saturating_sub(written));
         }
     }
+}
+
+/// A permit that is merely out of reach, as it is for another user, still counts.
+pub fn is_in_force(permit: &Path) -> bool {
+    !matches!(permit.try_exists(), Ok(false))
 }
 
 /// Options for a file that only its owner can read.

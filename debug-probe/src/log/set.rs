@@ -25,6 +25,11 @@ impl Logs {
         }
     }
 
+    /// The main log is opened only while this file exists.
+    pub fn require_permit(&mut self, permit: Option<PathBuf>) {
+        self.main.file.permit = permit;
+    }
+
     /// Queues a record for [`Logs::flush`]. Returns false if it is damaged.
     pub fn add(&mut self, origin: &Origin, author: Author<'_>, record: Record<'_>) -> bool {
         let Some(line) = self.line.of(record, author) else {
@@ -83,6 +88,10 @@ impl Logs {
     /// The bytes queued for the main log.
     pub fn queued(&self) -> usize {
         self.main.queue.len()
+    }
+
+    pub fn has_fallen_back(&self) -> bool {
+        self.main.place != Place::Intended
     }
 
     /// Ends the main log as if it had reached its limit.

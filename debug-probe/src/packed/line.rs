@@ -8,10 +8,14 @@ use crate::clock::Calendar;
 use crate::format::{Kind, FORMAT};
 use crate::json;
 
+const INSTANCE_KEY: &str = r#","instance":"#;
+
 /// Who wrote a record.
 #[derive(Clone, Copy)]
 pub struct Author<'a> {
     pub pid: u32,
+    /// Tells apart the writers that may share a pid. It is 0 for any other.
+    pub instance: u32,
     pub thread: u32,
     pub seq: u64,
     /// Empty outside a test.
@@ -56,9 +60,10 @@ impl Line {
     }
 
     /// The `process` record, which has the lowest `seq` and counts as the first thread's.
-    pub fn process(time: u64, pid: u32, data: &str) -> Vec<u8> {
+    pub fn process(time: u64, pid: u32, instance: u32, data: &str) -> Vec<u8> {
         let author = Author {
             pid,
+            instance,
             thread: 1,
             seq: 0,
             test: &[],
@@ -70,6 +75,22 @@ impl Line {
             author,
             data,
         )
+    }
+
+    /// The instance that a `process` record names.
+    #[cfg(feature = "__cli")]
+    pub fn instance_in(record: &[u8]) -> u32 {
+        let record = String::from_utf8_lossy(record);
+        let number = || {
+            record
+                .split_once(INSTANCE_KEY)?
+                .1
+                .split(',')
+                .next()?
+                .parse()
+                .ok()
+        };
+        number().unwrap_or(0)
     }
 
     /// The record that ends a full log, in place of the one at `at` that did not fit.
@@ -110,6 +131,9 @@ fn identity(out: &mut Vec<u8>, author: Author<'_>) {
     member(out, br#","pid":"#, author.pid.into());
     member(out, br#","thread":"#, author.thread.into());
     member(out, br#","seq":"#, author.seq);
+    if author.instance != 0 {
+        member(out, INSTANCE_KEY.as_bytes(), author.instance.into());
+    }
 }
 
 #[inline]

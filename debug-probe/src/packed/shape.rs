@@ -54,6 +54,21 @@ impl Form {
 }
 
 impl Shape {
+    /// Says that formatting a value went wrong in this way, and how to leave the value out.
+    pub fn warning(&self, form: usize, field: usize, trouble: &str) -> Option<String> {
+        let key = self.forms.get(form)?.keys.get(field)?;
+        let key = key.trim_matches(['"', ':']);
+        let skip = match key {
+            "ret" => "skip_ret".into(),
+            _ => format!("skip({key})"),
+        };
+        Some(format!(
+            "the probe `{}` at {} {trouble} `{key}`, whose `Debug` may be waiting for a lock or \
+             following a cycle; leave that value out, as with `{skip}`",
+            self.event, self.at
+        ))
+    }
+
     pub fn new(event: String, at: String, log: Option<PathBuf>, forms: Vec<Form>) -> Self {
         let before_kind = format!(r#","event":{},"kind":""#, quoted(&event));
         Self {
@@ -104,3 +119,6 @@ impl Shape {
         ))
     }
 }
+
+/// For [`Shape::warning`].
+pub const STUCK: &str = "is stuck formatting";

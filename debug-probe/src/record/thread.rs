@@ -49,12 +49,11 @@ impl Thread {
         call
     }
 
-    /// Later than this thread's last record even where the clock is coarse or is set back: the
-    /// spool sorts by it.
+    /// Later than this thread's last record even where the clock is coarse: the spool sorts by it.
     #[inline]
     pub fn next_time(&self) -> u64 {
         self.last_time
-            .set(clock::now().max(self.last_time.get() + 1));
+            .set(clock::steady().max(self.last_time.get() + 1));
         self.last_time.get()
     }
 }

@@ -6,12 +6,14 @@ use std::fmt::{self, Write};
 use super::bounded::{self, start_of, Bounded, Ending};
 use crate::capture::Value;
 use crate::format::{marker, Outcome};
+use crate::packed::shape::STUCK;
 use crate::packed::wire::{self, tag, Exit, Head};
 use crate::redact::Secrecy;
 use crate::settings::Settings;
 use crate::sink::Sink;
-use crate::site::Field;
+use crate::site::{Field, Prepared};
 use crate::spool::layout::Formatting;
+use crate::sys;
 
 /// Redaction looks this far past the limit, so that a secret is still known by its shape when the
 /// cut falls inside it.
@@ -24,8 +26,10 @@ pub struct Packer<'a> {
     pub text: &'a mut String,
     pub settings: &'a Settings,
     pub sink: &'a Sink,
-    pub site: u32,
+    pub site: &'a Prepared,
     pub head: Head,
+    /// The first value is what a call returns that was given the name of a secret.
+    pub returns_secret: bool,
 }
 
 /// The length of a whole text, of which only the start may have been seen.
@@ -37,9 +41,11 @@ enum Extent {
 }
 
 impl Packer<'_> {
+    /// Tells whether an argument is the name of a secret.
     #[inline]
-    pub fn pack(mut self, fields: &[Field], [first, rest]: [&[Value<'_>]; 2]) {
+    pub fn pack(mut self, fields: &[Field], [first, rest]: [&[Value<'_>]; 2]) -> bool {
         let mut previous = &Value::Absent;
+        let mut names_a_secret = false;
         for (index, field) in fields.iter().enumerate() {
             let Some(value) = first.get(index).or_else(|| rest.get(index - first.len())) else {
                 break;
@@ -53,11 +59,16 @@ impl Packer<'_> {
                 {
                     Secrecy::Secret
                 }
+                (Secrecy::Plain, _) if index == 0 && self.returns_secret => Secrecy::Password,
                 (secrecy, _) => secrecy,
             };
+            if let (true, Value::Str(text)) = (field.is_argument, value) {
+                names_a_secret = names_a_secret || self.settings.redactor.is_name_of_secret(text);
+            }
             self.value(value, secrecy, index, field);
             previous = value;
         }
+        names_a_secret
     }
 
     #[inline]
@@ -146,14 +157,21 @@ impl Packer<'_> {
         show: &dyn Fn(&mut Bounded<'_>) -> fmt::Result,
     ) {
         self.sink.set_formatting(Some(Formatting {
-            site: self.site,
+            site: self.site.id,
             form: self.head.form,
             field: index,
         }));
+        let warn = || {
+            let warning = self.site.shape.warning(self.head.form, index, STUCK);
+            if let (Some(warning), false) = (warning, self.sink.is_watched()) {
+                sys::warn(&warning);
+            }
+        };
         let ending = bounded::format(
             self.text,
             self.settings.value_limit + LOOKAHEAD,
             &field.overrun,
+            &warn,
             show,
         );
         self.sink.set_formatting(None);

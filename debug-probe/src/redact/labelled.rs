@@ -15,7 +15,10 @@ const DOUBTFUL_REACH: usize = 512;
 #[inline]
 pub fn value_after(names: &Names, text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let (syntax, start) = separator(text, word.clone())?;
-    let secrecy = names.secrecy(&text[word]);
+    let secrecy = match syntax {
+        Syntax::IdentifiedBy => Secrecy::Secret,
+        _ => names.secrecy(&text[word]),
+    };
     if matches!(secrecy, Secrecy::Plain | Secrecy::Revealed) {
         return None;
     }
@@ -24,8 +27,14 @@ pub fn value_after(names: &Names, text: &str, word: Range<usize>) -> Option<Rang
     } else {
         text.len().min(start + DOUBTFUL_REACH)
     };
+    let syntax = match syntax {
+        // Whether a doubtful value is a secret shows in its first word.
+        Syntax::Setting if secrecy != Secrecy::Secret => Syntax::Word,
+        syntax => syntax,
+    };
     let value = extent(&text.as_bytes()[..reach], start, syntax);
-    let is_text = matches!(syntax, Syntax::Word | Syntax::Element) || value.start > start;
+    let is_text =
+        matches!(syntax, Syntax::Word | Syntax::Setting | Syntax::Element) || value.start > start;
     let seen = text.get(value.clone())?;
     let secrecy = if is_text {
         secrecy.of_text(seen)

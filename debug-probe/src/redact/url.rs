@@ -37,12 +37,16 @@ fn before_host(bytes: &[u8], start: usize) -> Option<Range<usize>> {
         !byte.is_ascii_whitespace() && !b"/\"".contains(&byte)
     });
     // People do not escape the slashes in a password. So if what follows the last colon is neither
-    // a port nor part of an IPv6 address, the `@` may come after a slash.
+    // a port nor part of an IPv6 address, the `@` may come after a slash. Outside the web, a path
+    // has no `@` of its own, so there even digits may be the start of a password.
+    let web = ["http://", "https://", "ws://", "wss://", "ssh://", "git://"];
+    let is_web = web.iter().any(|it| bytes[..start].ends_with(it.as_bytes()));
     let authority = &bytes[start..end];
     let last_colon = authority.iter().rposition(|&byte| byte == b':');
     let ends_in_password = last_colon.is_some_and(|colon| {
         let rest = &authority[colon + 1..];
-        !rest.iter().all(u8::is_ascii_digit) && !rest.ends_with(b"]")
+        let is_port = is_web && rest.iter().all(u8::is_ascii_digit);
+        !is_port && !rest.ends_with(b"]")
     });
     if ends_in_password && !authority.contains(&b'@') {
         let near = &bytes[..bytes.len().min(end + LONGEST_PASSWORD)];

@@ -22,7 +22,7 @@ pub fn is_secret(secrecy: Secrecy, value: &str) -> bool {
 }
 
 /// What is inside `Some(Token("…"))`. A parser's `Ident("…")` stays as it is.
-fn unwrapped(mut value: &str) -> &str {
+pub fn unwrapped(mut value: &str) -> &str {
     while let Some((wrapper, inner)) = value
         .strip_suffix(')')
         .and_then(|value| value.split_once('('))

@@ -106,6 +106,12 @@ impl Cursor {
         }
     }
 
+    /// The value that the thread is formatting, or was when it died.
+    pub fn formatting(&self) -> Option<Formatting> {
+        let word = self.chunk.words()[chunk::FORMATTING].load(Relaxed);
+        (word != 0).then(|| Formatting::unpack(word))
+    }
+
     /// The value that the thread has been formatting for longer than `patience`, if there is one.
     pub fn stuck_value(&mut self, now: u64, patience: u64) -> Option<Formatting> {
         let activity = Activity {

@@ -10,6 +10,8 @@ use super::platform::{AtomicU64, Mapping};
 pub const OPEN_SIGN: &str = "open-1";
 /// A file that the collector keeps locked for as long as it lives.
 pub const LOCK: &str = "lock";
+/// A folder with an empty file for each pid that has written to the run.
+pub const PIDS: &str = "pids";
 
 /// The words at the start of a segment.
 pub mod segment {

@@ -10,14 +10,14 @@ use std::collections::{BinaryHeap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::layout::{state, Formatting, SegmentName};
+use super::layout::{state, SegmentName};
 use super::platform;
 use super::source::Source;
 use crate::clock::{self, MILLISECOND, SECOND};
 use crate::log::set::Logs;
 use crate::log::tail::Tail;
 use crate::packed::line::Author;
-use crate::packed::shape::Shape;
+use crate::packed::shape::STUCK;
 use crate::packed::wire::Input;
 use crate::packed::Record;
 use crate::{settings, sys};
@@ -44,6 +44,25 @@ pub struct Reader {
     /// The warnings about hangs that have been printed.
     reported: HashSet<String>,
     damaged: u64,
+    /// A warning for each value that was being formatted when its process ended.
+    last_values: Vec<String>,
+}
+
+/// What a reader knows in the end that the log does not say.
+#[derive(Default)]
+pub struct Collected {
+    /// Some records were damaged, or went to another file because the log could not be written.
+    pub lost_records: bool,
+    last_values: Vec<String>,
+}
+
+impl Collected {
+    /// For a program that has failed. A `Debug` that overflows the stack leaves no other trace.
+    pub fn warn_of_last_values(&self) {
+        for warning in &self.last_values {
+            sys::warn(warning);
+        }
+    }
 }
 
 impl Reader {
@@ -58,6 +77,7 @@ impl Reader {
             tail: Tail::default(),
             reported: HashSet::new(),
             damaged: 0,
+            last_values: Vec::new(),
         }
     }
 
@@ -79,7 +99,7 @@ impl Reader {
     }
 
     /// Logs all that is left. The caller has removed the sign that lets new processes join.
-    pub fn finish(mut self) {
+    pub fn finish(mut self) -> Collected {
         // The first round finds the processes, and later ones close them.
         self.round(&|_| false);
         while !self.sources.is_empty() {
@@ -90,6 +110,12 @@ impl Reader {
                 "{} records in the spool were damaged, and are lost",
                 self.damaged
             ));
+        }
+        self.last_values.sort();
+        self.last_values.dedup();
+        Collected {
+            lost_records: self.damaged > 0 || self.logs.has_fallen_back(),
+            last_values: self.last_values,
         }
     }
 
@@ -117,6 +143,10 @@ impl Reader {
             source.release();
             let finished = source.closing && source.is_drained();
             if finished {
+                // A value that was reported as stuck needs no second warning.
+                if self.reported.is_empty() {
+                    self.last_values.extend(last_values(source));
+                }
                 retire(source, &mut self.logs);
                 self.retired
                     .insert((source.origin.pid, source.origin.started));
@@ -201,6 +231,7 @@ impl Reader {
         source.seq += 1;
         let author = Author {
             pid: source.origin.pid,
+            instance: source.origin.instance,
             thread: cursor.thread,
             seq: source.seq,
             test: &cursor.test,
@@ -230,7 +261,8 @@ impl Reader {
                     continue;
                 };
                 let shape = source.shapes.get(&value.site.into());
-                let Some(warning) = shape.and_then(|shape| hang_warning(shape, value)) else {
+                let warning = shape.and_then(|shape| shape.warning(value.form, value.field, STUCK));
+                let Some(warning) = warning else {
                     continue;
                 };
                 if self.reported.insert(warning.clone()) {
@@ -241,18 +273,16 @@ impl Reader {
     }
 }
 
-fn hang_warning(shape: &Shape, value: Formatting) -> Option<String> {
-    let key = shape.forms.get(value.form)?.keys.get(value.field)?;
-    let key = key.trim_matches(['"', ':']);
-    let skip = match key {
-        "ret" => "skip_ret".into(),
-        _ => format!("skip({key})"),
-    };
-    Some(format!(
-        "the probe `{}` at {} is stuck formatting `{key}`, whose `Debug` may be waiting for a \
-         lock; leave that value out, as with `{skip}`",
-        shape.event, shape.at
-    ))
+fn last_values(source: &Source) -> impl Iterator<Item = String> + '_ {
+    source.cursors.iter().filter_map(|cursor| {
+        let value = cursor.formatting()?;
+        let shape = source.shapes.get(&value.site.into())?;
+        shape.warning(
+            value.form,
+            value.field,
+            "ended with the program while formatting",
+        )
+    })
 }
 
 /// Lets go of a process whose spool has been read for the last time.
@@ -262,6 +292,7 @@ fn retire(source: &Source, logs: &mut Logs) {
             &source.origin,
             Author {
                 pid: source.origin.pid,
+                instance: source.origin.instance,
                 thread: 1,
                 seq: source.seq + 1,
                 test: &[],

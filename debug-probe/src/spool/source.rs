@@ -10,6 +10,7 @@ use super::cursor::{Cursor, EntryHeader};
 use super::layout::{chunk, entry, segment, Chunk, DONE};
 use super::platform::{self, AtomicU64, Mapping};
 use crate::log::Origin;
+use crate::packed::line::Line;
 use crate::packed::shape::Shape;
 use crate::packed::wire::Input;
 
@@ -44,6 +45,7 @@ impl Source {
         let mut source = Self {
             origin: Origin {
                 pid,
+                instance: 0,
                 started,
                 record: Vec::new(),
             },
@@ -122,7 +124,10 @@ impl Source {
             cursor.take(body);
             match sort {
                 entry::TEST => cursor.test.clone_from(body),
-                entry::PROCESS => self.origin.record.clone_from(body),
+                entry::PROCESS => {
+                    self.origin.record.clone_from(body);
+                    self.origin.instance = Line::instance_in(body);
+                }
                 entry::SHAPE => self.shapes.extend(unpack_shape(body)),
                 _ => continue,
             }

@@ -2,7 +2,7 @@
 // Which of them are used depends on the platform. Each use says where its values hold.
 #![allow(dead_code)]
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
 pub const STDERR_FILENO: c_int = 2;
 
@@ -29,6 +29,13 @@ pub struct Rlimit {
     pub maximum: u64,
 }
 
+/// `Dl_info` on Linux and macOS.
+#[repr(C)]
+pub struct DlInfo {
+    pub file: *const c_char,
+    pub rest: [*const c_void; 3],
+}
+
 type Handler = Option<extern "C" fn()>;
 
 extern "C" {
@@ -42,9 +49,7 @@ extern "C" {
     ) -> *mut c_void;
     pub fn munmap(at: *mut c_void, len: usize) -> c_int;
     pub fn getrlimit(resource: c_int, limit: *mut Rlimit) -> c_int;
-    #[cfg_attr(target_os = "linux", link_name = "__errno_location")]
-    #[cfg_attr(target_os = "macos", link_name = "__error")]
-    pub fn errno() -> *mut c_int;
+    pub fn dladdr(address: *const c_void, info: *mut DlInfo) -> c_int;
     pub fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
     pub fn flock(fd: c_int, operation: c_int) -> c_int;
     pub fn pthread_atfork(prepare: Handler, parent: Handler, child: Handler) -> c_int;

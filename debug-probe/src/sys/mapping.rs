@@ -6,7 +6,10 @@ use std::io;
 use std::ops::Deref;
 use std::sync::atomic::AtomicU64;
 
-#[cfg(all(unix, target_pointer_width = "64"))]
+#[cfg(all(
+    any(target_os = "linux", target_os = "macos"),
+    target_pointer_width = "64"
+))]
 use super::c;
 
 pub const WORD_BYTES: usize = std::mem::size_of::<AtomicU64>();
@@ -24,9 +27,12 @@ unsafe impl Send for Mapping {}
 unsafe impl Sync for Mapping {}
 
 impl Mapping {
-    /// Whether this platform has mappings. The declaration of `mmap` takes `off_t` to be 64 bits
-    /// wide.
-    pub const AVAILABLE: bool = cfg!(all(unix, target_pointer_width = "64"));
+    /// Whether this platform has mappings. Our constants for `mmap` hold on these two, and its
+    /// declaration takes `off_t` to be 64 bits wide.
+    pub const AVAILABLE: bool = cfg!(all(
+        any(target_os = "linux", target_os = "macos"),
+        target_pointer_width = "64"
+    ));
 
     /// Maps the first `words` words of a file that is open for reading and writing.
     pub fn new(file: &File, words: usize) -> io::Result<Self> {
@@ -35,7 +41,10 @@ impl Mapping {
         if words == 0 || words as u64 > available {
             return Err(io::ErrorKind::InvalidInput.into());
         }
-        #[cfg(all(unix, target_pointer_width = "64"))]
+        #[cfg(all(
+            any(target_os = "linux", target_os = "macos"),
+            target_pointer_width = "64"
+        ))]
         {
             use std::os::fd::AsRawFd;
 
@@ -58,7 +67,10 @@ impl Mapping {
                 words,
             })
         }
-        #[cfg(not(all(unix, target_pointer_width = "64")))]
+        #[cfg(not(all(
+            any(target_os = "linux", target_os = "macos"),
+            target_pointer_width = "64"
+        )))]
         Err(io::ErrorKind::Unsupported.into())
     }
 }
@@ -74,7 +86,10 @@ impl Deref for Mapping {
     }
 }
 
-#[cfg(all(unix, target_pointer_width = "64"))]
+#[cfg(all(
+    any(target_os = "linux", target_os = "macos"),
+    target_pointer_width = "64"
+))]
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the range that `new` mapped, and no borrow of it is left.
@@ -82,7 +97,7 @@ impl Drop for Mapping {
     }
 }
 
-#[cfg(all(test, unix, target_pointer_width = "64"))]
+#[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
 mod tests {
     use super::*;
 

@@ -26,6 +26,7 @@ fn line(author: Author<'_>, record: Record<'_>) -> Option<String> {
 
 pub struct Origin {
     pub pid: u32,
+    pub instance: u32,
     pub started: u64,
     pub record: Vec<u8>,
 }
@@ -60,6 +61,10 @@ pub mod set {
         }
 
         pub fn is_full(&self) -> bool {
+            false
+        }
+
+        pub fn has_fallen_back(&self) -> bool {
             false
         }
 

@@ -17,6 +17,10 @@ mod runtime {
     pub mod json;
     pub mod packed;
 
+    pub mod sys {
+        pub mod slot;
+    }
+
     pub mod spool {
         mod collector;
         mod cursor;
@@ -43,6 +47,8 @@ mod settings {
 }
 
 mod sys {
+    pub use crate::runtime::sys::slot::Slot;
+
     pub fn warn(warning: &str) {
         panic!("the spool warns: {warning}");
     }

@@ -56,6 +56,7 @@ impl Program {
     fn start() -> Self {
         let origin = Origin {
             pid: FIRST_SEGMENT.pid,
+            instance: 0,
             started: FIRST_SEGMENT.started,
             record: b"process".to_vec(),
         };
@@ -92,6 +93,7 @@ impl Program {
                 *writer = None;
                 let author = Author {
                     pid: 0,
+                    instance: 0,
                     thread: 0,
                     seq: 0,
                     test: &[],
