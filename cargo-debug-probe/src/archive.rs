@@ -10,9 +10,11 @@ use anyhow::{Context, Result};
 
 use crate::edits::journal::JOURNAL;
 use crate::edits::{LOCK, PENDING};
-use crate::host::cargo::{Cargo, ProjectFlags};
+use crate::host::cargo::{self, Cargo, ProjectFlags};
 use crate::host::files::{self, replace::relocate};
-use crate::host::workspace::{Workspace, create_private_dir};
+use crate::host::home;
+use crate::host::state::{IGNORE_FILE, create_private_dir, refuse_link};
+use crate::host::workspace::Workspace;
 
 /// In the target directory.
 const HUNTS: &str = "debug-probe/hunts";
@@ -21,17 +23,15 @@ const HUNTS_KEPT: usize = 5;
 /// same one.
 const UNFINISHED: &str = "unfinished";
 /// The parts of the state folder that serve our edits, and say nothing about the bug.
-const NOT_EVIDENCE: [&str; 4] = [".gitignore", LOCK, PENDING, JOURNAL];
-/// How many hex digits of the digest of a workspace's path name its folder of hunts.
-const DIGEST_DIGITS: usize = 12;
+const NOT_EVIDENCE: [&str; 4] = [IGNORE_FILE, LOCK, PENDING, JOURNAL];
+/// The other parts that we make.
+const EVIDENCE: [&str; 4] = ["runs", "trials", "claims", "probes.patch"];
+/// The name of a finished hunt.
+const TIME_FORMAT: &str = "%Y%m%d-%H%M%S-%6f";
 
 /// The archived hunts of a workspace, newest first.
 pub fn hunts(workspace: &Workspace) -> Result<Vec<PathBuf>> {
     Ok(finished_hunts(&hunts_dir(workspace)))
-}
-
-pub fn newest(workspace: &Workspace) -> Result<Option<PathBuf>> {
-    Ok(hunts(workspace)?.into_iter().next())
 }
 
 /// A new hunt with nothing in it.
@@ -41,7 +41,12 @@ pub fn create(workspace: &Workspace) -> Result<PathBuf> {
 
 /// Deletes every archived hunt of a workspace.
 pub fn purge(workspace: &Workspace) -> Result<()> {
-    files::delete(&hunts_dir(workspace))
+    let hunts = hunts_dir(workspace);
+    // The target directory itself may be a link, which cargo follows too.
+    for ours in hunts.ancestors().take(3) {
+        refuse_link(ours)?;
+    }
+    files::delete(&hunts)
 }
 
 /// Whether this is the folder of all hunts, in a target directory of any name.
@@ -51,9 +56,20 @@ pub fn is_archive(dir: &Path) -> bool {
 
 /// Whether the state folder holds anything that outlives a command.
 pub fn has_state(workspace: &Workspace) -> bool {
-    files::entries(&workspace.state_dir())
+    state_parts(workspace)
         .iter()
-        .any(|path| !path.ends_with(".gitignore") && !path.ends_with(LOCK))
+        .any(|path| !path.ends_with(IGNORE_FILE) && !path.ends_with(LOCK))
+}
+
+/// What is ours in the state folder. One that a link leads to may hold the user's files as well.
+fn state_parts(workspace: &Workspace) -> Vec<PathBuf> {
+    let dir = workspace.state_dir();
+    let mut parts = files::entries(&dir);
+    if dir.is_symlink() {
+        let ours = || NOT_EVIDENCE.iter().chain(&EVIDENCE);
+        parts.retain(|path| ours().any(|name| path.ends_with(name)));
+    }
+    parts
 }
 
 /// Whether an interrupted `strip` has left a hunt to finish.
@@ -63,7 +79,7 @@ pub fn is_unfinished(workspace: &Workspace) -> bool {
 
 /// The runs, trials and claims in the state folder.
 pub fn evidence(workspace: &Workspace) -> Vec<PathBuf> {
-    let mut all = files::entries(&workspace.state_dir());
+    let mut all = state_parts(workspace);
     all.retain(|path| !NOT_EVIDENCE.iter().any(|name| path.ends_with(name)));
     all
 }
@@ -76,9 +92,13 @@ pub struct Archive {
 
 impl Archive {
     pub fn open(workspace: &Workspace) -> Result<Self> {
-        let hunts = hunts_dir(workspace);
+        let target_dir = target_dir(workspace);
+        let hunts = hunts_in(&target_dir, workspace);
         let dir = hunts.join(UNFINISHED);
-        create_private_dir(&hunts)
+        cargo::own_folder(&target_dir)
+            .and_then(|_| refuse_link(&target_dir.join(HUNTS)))
+            .and_then(|()| create_private_dir(&hunts))
+            .and_then(|()| refuse_link(&dir))
             .and_then(|()| files::create_folder(&dir))
             .context("cannot keep a copy of what would be removed (`--purge` keeps none)")?;
         Ok(Self {
@@ -112,7 +132,7 @@ impl Archive {
 
     /// Gives the hunt its name, and deletes the oldest ones.
     pub fn finish(self) -> Result<PathBuf> {
-        let time = chrono::Utc::now().format("%Y%m%d-%H%M%S-%6f");
+        let time = chrono::Utc::now().format(TIME_FORMAT);
         let named = self.dir.with_file_name(time.to_string());
         files::rename(&self.dir, &named)?;
         let mut others = finished_hunts(&self.dir.with_file_name(""));
@@ -124,19 +144,21 @@ impl Archive {
     }
 }
 
-/// Several projects may share one target directory, so each has a folder named for its path.
 fn hunts_dir(workspace: &Workspace) -> PathBuf {
+    hunts_in(&target_dir(workspace), workspace)
+}
+
+/// Several projects may share one target directory, so each has a folder named for its path.
+fn hunts_in(target_dir: &Path, workspace: &Workspace) -> PathBuf {
+    target_dir.join(HUNTS).join(home::name_for(&workspace.root))
+}
+
+fn target_dir(workspace: &Workspace) -> PathBuf {
     let flags = ProjectFlags {
         manifest_path: Some(workspace.manifest()),
         ..ProjectFlags::default()
     };
-    let digest = sha1_smol::Sha1::from(workspace.root.as_os_str().as_encoded_bytes())
-        .digest()
-        .to_string();
-    Cargo::new(workspace, &flags)
-        .target_dir()
-        .join(HUNTS)
-        .join(&digest[..DIGEST_DIGITS])
+    Cargo::new(workspace, &flags).target_dir()
 }
 
 /// Newest first.

@@ -1,5 +1,6 @@
 //! The pre-commit hook on disk: where git looks for it, and putting ours beside whatever is there.
 
+mod gaps;
 pub mod script;
 
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+pub use self::gaps::Gaps;
 pub use self::script::Mode;
 use self::script::SET_ASIDE;
 use crate::exit::problem;
@@ -46,6 +48,8 @@ pub struct Hooked {
     pub changed: bool,
     /// Where a hook that could not take our lines is kept while ours is installed.
     pub earlier_hook: Option<String>,
+    /// `None` after `uninstall`.
+    pub unguarded: Option<Gaps>,
     pub dry_run: bool,
 }
 
@@ -177,15 +181,16 @@ impl Hook {
         mode: Option<Mode>,
         edit: Option<&HookEdit>,
         dry_run: bool,
-    ) -> Hooked {
+    ) -> Result<Hooked> {
         let set_aside = edit.and_then(|edit| edit.set_aside.as_deref());
-        Hooked {
+        Ok(Hooked {
             path: repo.name_of(&self.path),
             mode,
             changed: edit.is_some_and(|edit| edit.change.before != edit.change.after),
             earlier_hook: set_aside.map(|path| repo.name_of(path)),
+            unguarded: mode.map(|_| Gaps::find(repo, self)).transpose()?,
             dry_run,
-        }
+        })
     }
 }
 

@@ -5,5 +5,8 @@ pub mod cargo;
 pub mod console;
 pub mod files;
 pub mod git;
+pub mod home;
+mod memory;
 pub mod process;
+pub mod state;
 pub mod workspace;

@@ -5,6 +5,7 @@ pub mod cite;
 pub mod claim;
 pub mod claims;
 pub mod draft;
+mod flaky;
 pub mod present;
 pub mod status;
 

@@ -13,6 +13,7 @@
 
 mod attribute;
 mod blame;
+mod chosen;
 mod draft;
 mod in_place;
 pub mod inventory;
@@ -26,6 +27,7 @@ mod slot;
 mod tree;
 mod wire;
 
+pub use self::chosen::Chosen;
 pub use self::in_place::{Mode, add, init};
 pub use self::outcome::Outcome;
 pub use self::plan::{Detail, Include, ProbePlan, Since};

@@ -1,22 +1,21 @@
 //! From a `LOG` argument to the records of one run, saying what was read.
 
-pub mod export;
+mod file;
 mod find;
 pub mod follow;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indicatif::ProgressBar;
-use tempfile::NamedTempFile;
 
-use crate::exit::problem;
+pub use self::file::LogFile;
 use crate::host::console::Console;
-use crate::host::workspace::Workspace;
+use crate::host::process::is_running;
 use crate::runs::store::StoredRun;
-use crate::text::{count, inert};
-use crate::trace::read::{self, Input, Pick, Reading};
+use crate::text::{count, inert, shell};
+use crate::trace::read::{self, Input, Pick, Process, Reading};
 use crate::trace::record::Record;
 use crate::trace::tree::{Store, Tree};
 
@@ -45,21 +44,9 @@ pub struct Log {
     pick: Pick,
 }
 
-pub struct LogFile {
-    pub path: PathBuf,
-    /// As messages name it.
-    pub name: String,
-    /// A pipe can be read once only, so `path` is a copy of what came through it.
-    _copy: Option<NamedTempFile>,
-}
-
 impl Log {
     pub fn of_run(stored: StoredRun) -> Result<Self> {
-        let file = LogFile {
-            path: stored.log()?,
-            name: stored.run.name.clone(),
-            _copy: None,
-        };
+        let file = LogFile::named(stored.log()?, stored.run.name.clone());
         Ok(Self {
             label: format!("run `{}`", stored.run.name),
             stored: Some(stored),
@@ -93,12 +80,52 @@ impl Log {
         step: impl FnMut(&mut T, &Record<'_>),
     ) -> Result<(T, Reading)> {
         let progress = self.progress(console);
-        let folded = read::fold(|| self.open(&progress), self.pick, start, step);
+        let open = || self.open(&progress);
+        let belongs = |process: &Process| self.has_process(process);
+        let folded = read::fold(open, self.pick, &belongs, start, step);
         progress.finish_and_clear();
         if let (Some(console), Ok((_, reading))) = (console, &folded) {
             self.announce(console, reading);
         }
         folded
+    }
+
+    /// Whether the two are the same records, however each was named.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let real_paths = |log: &Self| -> Option<Vec<_>> {
+            let paths = log.files.iter().map(|file| file.path.canonicalize().ok());
+            paths.collect()
+        };
+        let is_whole = |log: &Self| log.stored.is_some();
+        let paths = real_paths(self);
+        paths.is_some()
+            && paths == real_paths(other)
+            && (self.pick == other.pick || is_whole(self) || is_whole(other))
+    }
+
+    /// A file that `run --log` named is open to anyone, also after the run has ended.
+    fn has_process(&self, process: &Process) -> bool {
+        let run = self.stored.as_ref().map(|stored| &stored.run);
+        run.filter(|run| run.log.is_some())
+            .is_none_or(|run| run.may_have_started(process.run.as_deref(), process.first.to_utc()))
+    }
+
+    /// Why this log may not hold all that the run did, or will do.
+    pub fn why_unfinished(&self, reading: &Reading) -> Option<String> {
+        let label = &self.label;
+        match self.stored.as_ref().map(|stored| &stored.run.end) {
+            Some(None) => return Some(format!("{label} is still going, or was cut off")),
+            Some(Some(end)) if end.lost_records => {
+                return Some(format!("some records of {label} could not be written"));
+            }
+            _ => {}
+        }
+        let is_alive = |process: &&Process| match (process.pid, &process.exe) {
+            (Some(pid), Some(exe)) => is_running(pid, exe.as_ref()),
+            _ => false,
+        };
+        let alive = reading.processes.iter().find(is_alive)?;
+        Some(format!("{} is still running", alive.label()))
     }
 
     /// Reads the whole run into memory.
@@ -119,7 +146,7 @@ impl Log {
             let chosen: Vec<_> = reading.chosen.iter().map(usize::to_string).collect();
             let chosen = chosen.join(" and ");
             let runs = count(reading.runs, "run");
-            let file = inert(&self.files[0].name);
+            let file = shell::quoted(&self.files[0].name);
             let choice = format!(
                 "run {chosen} of {runs}, begun {began}; `--run N` or `{file}@N` reads another, \
                  `--run all` every one"
@@ -132,7 +159,10 @@ impl Log {
     }
 
     fn progress(&self, console: Option<&Console>) -> ProgressBar {
-        let size_of = |file: &LogFile| file.path.metadata().map_or(0, |found| found.len());
+        let size_of = |file: &LogFile| {
+            let found = file.open().and_then(|file| file.metadata());
+            found.map_or(0, |found| found.len())
+        };
         let size = self.files.iter().map(size_of).sum();
         match console {
             Some(console) if size >= PROGRESS_FROM => console.progress("Reading", size),
@@ -143,7 +173,7 @@ impl Log {
     fn open(&self, progress: &ProgressBar) -> Result<Vec<Input<'static>>> {
         progress.set_position(0);
         let open = |file: &LogFile| {
-            let bytes: Box<dyn io::Read> = match fs_err::File::open(&file.path) {
+            let bytes: Box<dyn io::Read> = match file.open() {
                 // A run in which no probe fired may have no log at all.
                 Err(error) if error.kind() == io::ErrorKind::NotFound && self.stored.is_some() => {
                     Box::new(io::empty())
@@ -156,41 +186,5 @@ impl Log {
             })
         };
         self.files.iter().map(open).collect()
-    }
-}
-
-impl LogFile {
-    fn at(path: PathBuf, workspace: &Workspace) -> Result<Self> {
-        let name = workspace.relative(&path);
-        if path.is_file() {
-            Ok(Self {
-                path,
-                name,
-                _copy: None,
-            })
-        } else {
-            Self::copy_of(fs_err::File::open(path)?, name)
-        }
-    }
-
-    fn stdin() -> Result<Self> {
-        if io::stdin().is_terminal() {
-            return Err(problem(
-                "`-` reads a log from stdin, which is a terminal",
-                "pipe a log in, or name its file",
-            ));
-        }
-        Self::copy_of(io::stdin().lock(), "stdin".into())
-    }
-
-    fn copy_of(mut pipe: impl io::Read, name: String) -> Result<Self> {
-        let copy = NamedTempFile::new()
-            .and_then(|mut copy| io::copy(&mut pipe, copy.as_file_mut()).map(|_| copy));
-        let copy = copy.with_context(|| format!("cannot copy {name} to a temporary file"))?;
-        Ok(Self {
-            path: copy.path().into(),
-            name,
-            _copy: Some(copy),
-        })
     }
 }

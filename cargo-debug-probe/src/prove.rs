@@ -5,6 +5,7 @@
 //! gives the verdict.
 
 mod items;
+mod loud;
 mod manifest;
 pub mod proof;
 mod reach;
@@ -23,7 +24,7 @@ use self::rules::Rules;
 use self::split::Split;
 use self::tester::Tester;
 use crate::exit::problem;
-use crate::host::cargo::ProjectFlags;
+use crate::host::cargo::{ProjectFlags, modules};
 use crate::host::console::Console;
 use crate::host::git::Repo;
 use crate::host::workspace::{Workspace, here};
@@ -76,7 +77,7 @@ impl<'a> Prover<'a> {
         refuse_built_program(&request.command[0], &scratch)?;
         let changes = scratch.changes(&base)?;
         let rules = Rules::gather(request, &repo, workspace, &scratch, &changes)?;
-        let split = split::split(changes, &rules);
+        let split = modules::parsers()?.install(|| split::split(changes, &rules));
         refuse_without_fix(&split, &base)?;
         Ok(Self {
             request,
@@ -88,7 +89,8 @@ impl<'a> Prover<'a> {
         })
     }
 
-    pub fn run(&self) -> Result<Proof> {
+    /// `flakiness` says how the test is known to fail only sometimes, if it is.
+    pub fn run(&self, flakiness: &dyn Fn(&Proof) -> Option<String>) -> Result<Proof> {
         let Request {
             command, repeat, ..
         } = self.request;
@@ -105,14 +107,17 @@ impl<'a> Prover<'a> {
         self.scratch.check_out(&self.split.fix)?;
         let targets = Targets::find(&self.scratch, &self.request.reaches)?;
         announce("without the fix");
+        let without_fix = tester.run(command, *repeat, None)?;
         let mut proof = Proof {
             command: shown.clone(),
             base: self.base.clone(),
             files: self.split.files.clone(),
-            without_fix: tester.run(command, *repeat, None)?.side,
+            without_fix: without_fix.side.clone(),
             with_fix: None,
             reaches: Vec::new(),
+            flaky: None,
         };
+        proof.flaky = flakiness(&proof);
         if proof.without_fix.obstacle == Some(Obstacle::Interrupted) {
             return Ok(proof);
         }
@@ -120,9 +125,7 @@ impl<'a> Prover<'a> {
         self.scratch.check_out(&[])?;
         announce("with the fix");
         let mut with_fix = tester.run(command, *repeat, None)?;
-        with_fix
-            .side
-            .confirm_same_tests(&proof.without_fix, &with_fix.ran);
+        with_fix.confirm_same_tests(&without_fix);
         proof.with_fix = Some(with_fix.side);
 
         if !targets.is_empty() && proof.verdict() == ProofVerdict::Proven {

@@ -4,5 +4,7 @@ pub mod build;
 pub mod recorder;
 pub mod run;
 mod spool;
+mod stale;
 pub mod store;
+pub mod suites;
 pub mod test_output;

@@ -18,12 +18,13 @@ pub use self::changes::changed_paths;
 use self::entry::Changed;
 pub use self::relocate::moved;
 use crate::fingerprint::digest::digest;
-use crate::host::cargo::{Cargo, ProjectFlags, modules};
+use crate::host::cargo::{self, Cargo, ProjectFlags, config, modules};
 use crate::host::console::Console;
 use crate::host::files::lock::Turn;
 use crate::host::files::{self, platform};
 use crate::host::git::Repo;
-use crate::host::workspace::{Workspace, create_private_dir};
+use crate::host::state::refuse_link;
+use crate::host::workspace::Workspace;
 use crate::leftovers::strip::copy::strip_copy;
 use crate::source::outline::SourceFile;
 
@@ -60,8 +61,10 @@ impl Scratch {
         console: &Console,
     ) -> Result<Self> {
         let target_dir = Cargo::new(workspace, flags).target_dir();
-        let ours = target_dir.join("debug-probe");
-        create_private_dir(&ours)?;
+        let ours = cargo::own_folder(&target_dir)?;
+        for part in files::entries(&ours) {
+            refuse_link(&part)?;
+        }
         let turn = Turn::wait(&ours.join("prove.lock"), &|| {
             console.status(
                 "Blocking",
@@ -106,7 +109,9 @@ impl Scratch {
         ];
         let mut clone = clone.map(OsStr::new).to_vec();
         clone.extend([self.original.root.as_os_str(), self.root.as_os_str()]);
-        let _ = self.original.run(clone);
+        if self.original.run(clone).is_ok() {
+            let _ = self.copy_index();
+        }
 
         let from = &self.original.root;
         copy::tree(
@@ -120,7 +125,35 @@ impl Scratch {
             files::create_folder(&self.build_dir)?;
             let _ = platform::link(&self.build_dir, &usual);
         }
+        if let Some(outside) = self.lockfile_outside()
+            && let Some(text) = files::read_if_present(&outside)?
+        {
+            files::write_private(&self.own_lockfile(), &text)?;
+        }
         strip_copy(&self.workspace.root)
+    }
+
+    /// Without an index, git would see every file of the copy as deleted and untracked.
+    fn copy_index(&self) -> Result<()> {
+        let entries = self.original.run(["ls-files", "--stage", "-z"])?;
+        self.git(&["update-index", "-z", "--index-info"], &entries)
+    }
+
+    /// Runs git in the copy, whatever repository the environment names.
+    fn git(&self, args: &[&str], input: &[u8]) -> Result<()> {
+        let copy = Repo {
+            root: self.root.clone(),
+        };
+        copy.feed_with(&self.git_variables(), args, input).map(drop)
+    }
+
+    fn git_variables(&self) -> [(&'static str, PathBuf); 3] {
+        let git = self.root.join(".git");
+        [
+            ("GIT_WORK_TREE", self.root.clone()),
+            ("GIT_INDEX_FILE", git.join("index")),
+            ("GIT_DIR", git),
+        ]
     }
 
     /// Makes the copy as it first was, but with the `old` side of each of these changes. Nothing
@@ -143,7 +176,10 @@ impl Scratch {
                 copy::write(old, &self.root.join(&change.path))?;
             }
         }
-        strip_copy(&self.workspace.root)
+        strip_copy(&self.workspace.root)?;
+        // This fails where the copy has no repository, which few commands need.
+        let _ = self.git(&["update-index", "-q", "--refresh"], &[]);
+        Ok(())
     }
 
     /// The copy's module tree, as it is checked out.
@@ -158,6 +194,16 @@ impl Scratch {
     /// Whether this path is among what cargo has built from the original.
     pub fn is_in_target_dir(&self, path: &Path) -> bool {
         self.target_dirs.iter().any(|dir| path.starts_with(dir))
+    }
+
+    /// The lockfile that cargo's configuration names, if that is the user's own and not the copy's.
+    fn lockfile_outside(&self) -> Option<PathBuf> {
+        let path = config::configured_lockfile(&self.workspace)?;
+        (!files::lies_within(&path, &self.root)).then_some(path)
+    }
+
+    fn own_lockfile(&self) -> PathBuf {
+        self.home.join("lock/Cargo.lock")
     }
 
     /// `None` for a path outside the repository.
@@ -184,6 +230,8 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        // It lies outside the copy where cargo would take it for a member.
+        let _ = files::delete(&self.workspace.state_dir());
         let _ = files::delete(&self.home);
     }
 }

@@ -6,6 +6,7 @@ pub mod find;
 pub mod lockfile;
 pub mod manifest;
 pub mod name;
+mod nesting;
 pub mod outline;
 pub mod remove;
 pub mod sites;

@@ -4,6 +4,7 @@ pub mod glob;
 pub mod limit;
 pub mod markdown;
 pub mod name;
+pub mod shell;
 pub mod style;
 pub mod time;
 

@@ -25,6 +25,8 @@ pub mod summary;
 mod values;
 mod vocabulary;
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -62,11 +64,21 @@ pub struct Trial {
     pub duration_ms: u64,
     /// The folder of its record and its log, relative to the state folder.
     pub dir: String,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub failed_tests: BTreeSet<String>,
+    /// A test failed, and the test runner tried it again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retried: bool,
 }
 
 impl Trial {
+    /// A signal and the time limit are failures too.
     fn result(&self) -> TrialResult {
-        TrialResult::of(self.status)
+        if self.status.success() && !self.retried {
+            TrialResult::Passed
+        } else {
+            TrialResult::Failed
+        }
     }
 }
 
@@ -108,6 +120,27 @@ impl Trials {
             });
         }
         rates
+    }
+
+    /// How often one of these tests failed in an arm, if that was only sometimes. Where an arm
+    /// names no test, `is_same_command` says whether its own failures count.
+    pub fn flakiness(
+        &self,
+        tests: &BTreeSet<String>,
+        is_same_command: &dyn Fn(&str) -> bool,
+    ) -> Option<Tally> {
+        self.plan.arms.iter().enumerate().find_map(|(index, arm)| {
+            let runs = || self.runs.iter().filter(|trial| trial.arm == index);
+            let mut tally = self.tally(index);
+            let has_names = runs().any(|trial| !trial.failed_tests.is_empty());
+            if has_names && !tests.is_empty() {
+                let failed = runs().filter(|trial| !trial.failed_tests.is_disjoint(tests));
+                tally.failures = failed.count() as u64;
+            } else if !is_same_command(&arm.command) {
+                return None;
+            }
+            (1..tally.trials).contains(&tally.failures).then_some(tally)
+        })
     }
 
     pub fn top_suspects(&self) -> Vec<Suspect> {

@@ -127,6 +127,13 @@ pub fn flaw(workspace: &Workspace, log: &Log, sites: &[Site], reading: &Reading)
     newer.map(Flaw::OlderThan)
 }
 
+/// A program without probes that the run started, if a probe's silence may be due to it.
+pub fn stale_program<'a>(log: &'a Log, verification: &Verification) -> Option<&'a str> {
+    let end = log.stored.as_ref()?.run.end.as_ref()?;
+    let is_any_silent = !verification.coverage.silent.is_empty();
+    end.stale_program.as_deref().filter(|_| is_any_silent)
+}
+
 pub fn log_paths(log: &Log) -> Vec<PathBuf> {
     log.files.iter().map(|file| file.path.clone()).collect()
 }

@@ -220,6 +220,8 @@ impl Project {
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("GIT_CONFIG_GLOBAL", self.root.with_file_name("gitconfig"))
             .env("GIT_CONFIG_NOSYSTEM", "1");
+        #[cfg(unix)]
+        stop_ignoring_signals();
         for role in ["AUTHOR", "COMMITTER"] {
             command
                 .env(format!("GIT_{role}_NAME"), "Test")
@@ -304,4 +306,14 @@ fn snapshot(root: &Path) -> Snapshot {
         }
     }
     files
+}
+
+/// A shell starts a background job with Ctrl-C ignored, and our commands would inherit that.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "`std` has no way to set a signal's action")]
+fn stop_ignoring_signals() {
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+        // SAFETY: the default action runs no code of ours.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
 }

@@ -40,6 +40,9 @@ pub struct Args {
     /// Where the scrubbed copy goes [default: beside the log, as NAME.scrubbed.jsonl]
     #[arg(short, long, value_name = "FILE", requires = "review")]
     output: Option<PathBuf>,
+    /// Replace a file that is not an earlier patch or scrubbed copy
+    #[arg(long)]
+    force: bool,
     /// List this many values of each kind; 0 lists all
     #[arg(long, default_value = "5", value_name = "N", requires = "review")]
     limit: Limit,
@@ -88,7 +91,7 @@ fn attach_patch(
         let diff = String::from_utf8_lossy(&patch.bytes).into_owned();
         console.emit(&Patch { path, diff });
     } else {
-        patch.write(workspace)?;
+        patch.write(workspace, args.force)?;
         console.status("Wrote", path);
     }
     Ok(patch.attachment)
@@ -99,6 +102,7 @@ fn review(log: &Path, args: &Args, context: &Context) -> Result<Exit> {
         log,
         also: &args.also,
         output: args.output.as_deref(),
+        force: args.force,
         dry_run: args.dry_run,
     };
     let review = review::review(&context.workspace_or_here()?, &options)?;

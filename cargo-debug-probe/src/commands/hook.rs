@@ -65,7 +65,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             edit.apply()?;
         }
     }
-    let outcome = hook.outcome(&repo, mode, edit.as_ref(), args.dry_run);
+    let outcome = hook.outcome(&repo, mode, edit.as_ref(), args.dry_run)?;
     context.console.emit(&outcome);
     context.console.hint(outcome.next_step());
     Ok(Exit::Yes)

@@ -85,7 +85,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let hunt = Hunt::current_or_archived(&workspace)?;
     // The user may edit while the tests run, and the proof is about the code that was copied.
     let sources = hunt.fingerprint();
-    let proof = prover.run()?;
+    let proof = prover.run(&|proof| hunt.flakiness(proof, sources.as_deref()))?;
 
     let evidence = Evidence {
         cited: Cited::Command {

@@ -1,19 +1,18 @@
 //! `report`: write up the hunt for a pull request.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Context;
 use crate::exit::Exit;
-use crate::host::files;
+use crate::outputs::{Output, OutputKind};
 use crate::render::plan::preview;
 use crate::render::report::{Written, hint, markdown, trace_text};
 use crate::report::case::{CaseFile, require_hunt};
 use crate::report::checker::CheckOptions;
 use crate::report::without_local_paths;
-use crate::source::edit::Change;
 use crate::text::time::time_limit;
 use crate::trace::condition::Condition;
 
@@ -30,6 +29,9 @@ pub struct Args {
     /// Write the Markdown to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace that file even if it is not an earlier report, or has been edited
+    #[arg(long, requires = "output")]
+    force: bool,
     /// Run the reproduction and the project's check now, for the closing checklist
     #[arg(long)]
     run_checks: bool,
@@ -71,6 +73,8 @@ impl Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = &context.console;
     let workspace = context.workspace()?;
+    let claim = |path| Output::claim(path, OutputKind::Report, args.force);
+    let output = args.output.as_deref().map(claim).transpose()?;
     let hunt = require_hunt(&workspace)?;
     let folder = workspace.relative(&hunt.dir);
     console.status("Reading", format_args!("the hunt in {folder}"));
@@ -84,9 +88,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .map(|trace| trace_text(&trace, args.flow.as_ref()));
     let report = case.report(trace.unwrap_or_default())?;
     let markdown = without_local_paths(&workspace, &markdown(&report));
-    match &args.output {
-        Some(path) if args.dry_run => preview(&workspace, console, &[change(path, &markdown)?]),
-        Some(path) => files::write_private(path, markdown.as_bytes())?,
+    match &output {
+        Some(output) if args.dry_run => {
+            preview(&workspace, console, &[output.change(markdown.clone())?]);
+        }
+        Some(output) => output.write(markdown.as_bytes())?,
         None => {}
     }
     console.emit(&Written {
@@ -97,14 +103,4 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     });
     console.hint(hint(&report));
     Ok(Exit::Yes)
-}
-
-/// What writing the report to this file would change.
-fn change(path: &Path, markdown: &str) -> Result<Change> {
-    let before = files::read_if_present(path)?;
-    Ok(Change {
-        path: path.into(),
-        before: before.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
-        after: Some(markdown.into()),
-    })
 }

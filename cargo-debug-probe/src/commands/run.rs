@@ -11,7 +11,8 @@ use crate::exit::Exit;
 use crate::host::process::{self, Launch, Mode, Status};
 use crate::host::workspace::Workspace;
 use crate::instrument::inventory;
-use crate::render::run::{Planned, Recorded};
+use crate::outputs::{Output, OutputKind};
+use crate::render::run::{Planned, Recorded, stale_warning};
 use crate::runs::recorder::{self, Recorder};
 use crate::runs::store::{self, Runs};
 
@@ -28,6 +29,9 @@ pub struct Args {
     /// Write the log here, while the command runs
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
+    /// Replace that file even if it is not a log
+    #[arg(long, requires = "log")]
+    force: bool,
     /// Let cargo build in its usual target directory, which puts probes in your usual binaries
     #[arg(long)]
     shared_target: bool,
@@ -46,7 +50,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         store::require_valid_name(name)?;
     }
     if let Some(log) = &args.log {
-        store::require_replaceable_log(log)?;
+        Output::claim(log, OutputKind::Log, args.force)?;
     }
     // JSON output keeps stdout to itself.
     let mode = Mode::Foreground {
@@ -66,6 +70,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     edits::finish_interrupted(&workspace, console)?;
     let recorder = recorder_for(&workspace, !args.shared_target, context)?;
     let runs = Runs::of(&workspace.state_dir());
+    if let Some(log) = &args.log {
+        runs.take_log(log)?;
+    }
     let name = match args.name {
         Some(name) => name,
         None => runs.next_name()?,
@@ -80,6 +87,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     console.status("Recorded", recorded.status());
     if let Some(warning) = recorded.warning() {
         console.warn(warning);
+    }
+    if let Some(program) = recorded.stale_program() {
+        console.warn(stale_warning(program));
     }
     console.emit(&recorded);
     console.hint(recorded.next_step());

@@ -2,6 +2,7 @@
 
 mod follow;
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -11,7 +12,8 @@ use super::Context;
 use crate::exit::{Exit, problem};
 use crate::host::console::{Console, Message};
 use crate::host::workspace::Workspace;
-use crate::logs::{Log, LogArgs, export};
+use crate::logs::{Log, LogArgs};
+use crate::outputs::{Output, OutputKind};
 use crate::render::plan::preview;
 use crate::render::show::flow::Diagram;
 use crate::render::show::{Summary, html, perfetto, timeline, tree};
@@ -38,6 +40,9 @@ pub struct Args {
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace that file even if `show` did not write it
+    #[arg(long, requires = "output")]
+    force: bool,
     /// Print the change to that file as a unified diff, and write nothing
     #[arg(long, requires = "output")]
     dry_run: bool,
@@ -88,6 +93,8 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
     if args.follow {
         return follow::run(&args, context);
     }
+    let claim = |path| Output::claim(path, OutputKind::View, args.force);
+    let output = args.output.as_deref().map(claim).transpose()?;
     let workspace = context.workspace_or_here()?;
     let log = Log::find(&workspace, &args.log)?;
     let (tree, reading) = log.tree(Some(console))?;
@@ -123,9 +130,9 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
             rows.into_document(&summary)?
         }
     };
-    match (document, &args.output) {
-        (Some(document), Some(path)) => {
-            summary.output = save(&workspace, console, path, document, args.dry_run)?;
+    match (document, &output) {
+        (Some(document), Some(output)) => {
+            summary.output = save(&workspace, console, output, document, args.dry_run)?;
             if console.is_json() {
                 console.emit(&summary);
             }
@@ -169,18 +176,18 @@ impl RowSink<'_> {
 fn save(
     workspace: &Workspace,
     console: &Console,
-    path: &Path,
+    output: &Output,
     document: String,
     dry_run: bool,
 ) -> Result<Option<String>> {
-    export::refuse_log(path)?;
     if dry_run {
-        preview(workspace, console, &[export::change(path, document)?]);
+        preview(workspace, console, &[output.change(document)?]);
         return Ok(None);
     }
-    export::write(path, &document)?;
-    console.status("Wrote", path.display());
-    Ok(Some(path.display().to_string()))
+    output.write(document.as_bytes())?;
+    let name = output.path().display().to_string();
+    console.status("Wrote", &name);
+    Ok(Some(name))
 }
 
 fn refuse_misuse(args: &Args, console: &Console) -> Result<()> {
@@ -195,7 +202,7 @@ fn refuse_misuse(args: &Args, console: &Console) -> Result<()> {
         Format::Perfetto => "run.json",
         Format::Tree | Format::Timeline | Format::Flow => return Ok(()),
     };
-    let stdout_takes_a_file = !console.is_json() && !export::stdout_is_terminal();
+    let stdout_takes_a_file = !console.is_json() && !std::io::stdout().is_terminal();
     if args.output.is_none() && !stdout_takes_a_file {
         return Err(problem(
             "this format is a file to open, and not text to read",

@@ -16,13 +16,16 @@ use crate::render::skill::Installed;
 use crate::source::edit::Change;
 
 const SKILL: &str = include_str!("../../SKILL.md");
+/// Most agents read `skills` in the first of these, and Claude Code in the second.
+const AGENT_FOLDERS: [&str; 2] = [".agents", ".claude"];
 
 /// Print or install instructions for coding agents, in the Agent Skills format
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
   cargo debug-probe skill --install")]
 pub struct Args {
-    /// Write them to DIR/debug-probe/SKILL.md [default: .agents/skills in the repository]
+    /// Write them to DIR/debug-probe/SKILL.md [default: .agents/skills and .claude/skills in the
+    /// repository]
     #[arg(long, value_name = "DIR")]
     install: Option<Option<PathBuf>>,
     /// Replace a SKILL.md that differs from ours
@@ -40,9 +43,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Yes);
     };
     let workspace = context.workspace_or_here()?;
-    let path = skills_folder(dir, &workspace)?.join("debug-probe/SKILL.md");
-    let shown = workspace.relative(&path);
-    let plan = plan(path, &shown, args.force)?;
+    let mut paths = Vec::new();
+    let mut plan = Vec::new();
+    for folder in skills_folders(dir, &workspace)? {
+        let path = folder.join("debug-probe/SKILL.md");
+        let shown = workspace.relative(&path);
+        plan.extend(change(path, &shown, args.force)?);
+        paths.push(shown);
+    }
     if args.dry_run {
         preview(&workspace, console, &plan);
     } else {
@@ -50,31 +58,43 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         console.hint("commit it, so that every agent that works here reads it");
     }
     console.emit(&Installed {
-        path: shown,
+        path: paths[0].clone(),
+        paths,
         changed: !plan.is_empty(),
         dry_run: args.dry_run,
     });
     Ok(Exit::Yes)
 }
 
-fn skills_folder(given: Option<PathBuf>, workspace: &Workspace) -> Result<PathBuf> {
+fn skills_folders(given: Option<PathBuf>, workspace: &Workspace) -> Result<Vec<PathBuf>> {
     if let Some(dir) = given {
-        return Ok(std::path::absolute(dir)?);
+        return Ok(vec![std::path::absolute(dir)?]);
     }
     let top = match Repo::find(&workspace.root)? {
         Some(repo) => repo.root,
         None => workspace.root.clone(),
     };
-    Ok(top.join(".agents/skills"))
+    let breaks_cargo = |name: &&str| !top.join(name).exists() && workspace.would_adopt(name);
+    if top == workspace.root
+        && let Some(name) = AGENT_FOLDERS.into_iter().find(breaks_cargo)
+    {
+        return Err(problem(
+            format!("cargo would take the new folder `{name}` for a member of this workspace"),
+            "add it to `exclude` in `[workspace]`, or name another folder",
+        ));
+    }
+    Ok(AGENT_FOLDERS
+        .map(|name| top.join(name).join("skills"))
+        .into())
 }
 
-/// Empty where the file is up to date.
-fn plan(path: PathBuf, shown: &str, force: bool) -> Result<Vec<Change>> {
+/// `None` where the file is up to date.
+fn change(path: PathBuf, shown: &str, force: bool) -> Result<Option<Change>> {
     let mut before = None;
     if path.exists() {
         let installed = files::read_text(&path)?;
         if installed == SKILL {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         if !force {
             return Err(problem(
@@ -84,9 +104,9 @@ fn plan(path: PathBuf, shown: &str, force: bool) -> Result<Vec<Change>> {
         }
         before = Some(installed);
     }
-    Ok(vec![Change {
+    Ok(Some(Change {
         path,
         before,
         after: Some(SKILL.into()),
-    }])
+    }))
 }

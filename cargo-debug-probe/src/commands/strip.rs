@@ -3,10 +3,12 @@
 use anyhow::Result;
 
 use super::Context;
+use crate::edits::Editor;
 use crate::exit::Exit;
 use crate::host::git::Repo;
 use crate::host::workspace::Workspace;
-use crate::leftovers::strip::{StripOptions, index, work_tree};
+use crate::instrument::Chosen;
+use crate::leftovers::strip::{StripOptions, index, some, work_tree};
 use crate::render::plan::preview;
 
 /// Remove probes, imports, the dependency and logs
@@ -14,10 +16,14 @@ use crate::render::plan::preview;
 #[command(after_help = "Examples:
   cargo debug-probe strip             # the diff now shows the fix and nothing else
   cargo debug-probe strip --staged    # commit the fix, and keep probing
+  cargo debug-probe strip Db::tick    # take out one probe, and go on with the hunt
 
 Logs, runs and hand-written probes are kept under `target/debug-probe/hunts/`.
 Exits 1 if a probe has to stay, because its arguments have an effect.")]
 pub struct Args {
+    /// Take out only these probes: any selector of `add`, or an event's name [default: everything]
+    #[arg(value_name = "SELECTOR", conflicts_with_all = ["staged", "all_jsonl", "purge"])]
+    selectors: Vec<String>,
     /// Clean the index only, and leave the work tree as it is
     #[arg(long)]
     staged: bool,
@@ -54,6 +60,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let repo = Repo::require(&context.workspace_or_here()?.root, "`strip --staged`")?;
         let outcome = index::strip(&repo, &options)?;
         (Workspace { root: repo.root }, outcome)
+    } else if !args.selectors.is_empty() {
+        let workspace = context.workspace()?;
+        let editor = (!args.dry_run).then(|| Editor::open(&workspace, console));
+        let editor = editor.transpose()?;
+        let chosen = Chosen::find(&args.selectors, &workspace, &context.project)?;
+        let choose: some::Choice<'_> = &|path, probes| chosen.among(path, probes);
+        let outcome = some::strip(&workspace, editor.as_ref(), choose, &options)?;
+        (workspace, outcome)
     } else {
         let workspace = context.workspace()?;
         let outcome = work_tree::strip(&workspace, &options, console)?;

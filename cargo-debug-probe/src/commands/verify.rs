@@ -12,6 +12,7 @@ use crate::hunt::claim::Finding;
 use crate::hunt::claims;
 use crate::instrument::inventory;
 use crate::logs::{Log, LogArgs};
+use crate::render::run::stale_warning;
 use crate::render::verify::Verified;
 use crate::text::glob::Glob;
 use crate::text::limit::Limit;
@@ -50,7 +51,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let flow = args.flow.as_deref().map(Flow::read).transpose()?;
     let log = Log::find(&workspace, &args.log)?;
     let sites = inventory::in_source(&workspace, &context.project)?;
-    let ((sightings, checker), reading) = log.fold(
+    let ((sightings, checker), mut reading) = log.fold(
         Some(console),
         || (Sightings::default(), flow.as_ref().map(Flow::checker)),
         |(sightings, checker), record| {
@@ -60,6 +61,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             }
         },
     )?;
+    reading.unfinished = log.why_unfinished(&reading);
 
     let coverage = Coverage::of(&sites, &sightings, &reading);
     let expectations = Expectations {
@@ -86,6 +88,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         args.limit,
     ));
     record_claims(console, &workspace, &verification, &verify::log_paths(&log));
+    if let Some(stale) = verify::stale_program(&log, &verification) {
+        console.warn(stale_warning(stale));
+    }
     console.hint(next_step(&verification));
     Ok(conclusion.exit())
 }

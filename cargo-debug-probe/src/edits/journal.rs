@@ -38,7 +38,7 @@ impl Journal {
         if self.lockfiles.is_empty() {
             return Self::delete(workspace);
         }
-        workspace.ensure_state_dir()?;
+        workspace.create_state_dir()?;
         files::store(&path(workspace), self)
     }
 

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::PENDING;
 use crate::exit::problem;
 use crate::host::files::{self, lock::FileLock};
+use crate::host::state::{IGNORE_FILE, refuse_link};
 use crate::host::workspace::Workspace;
 
 /// The lock's name in the state folder.
@@ -22,9 +24,13 @@ pub struct Lock {
 impl Lock {
     pub fn take(workspace: &Workspace) -> Result<Self> {
         let state_dir = workspace.state_dir();
-        let file = workspace
-            .ensure_state_dir()
-            .and_then(|dir| FileLock::try_take(&dir.join(LOCK)))
+        let take = || {
+            let dir = workspace.create_state_dir()?;
+            refuse_link(&dir.join(PENDING))?;
+            refuse_link(&dir.join(LOCK))?;
+            FileLock::try_take(&dir.join(LOCK))
+        };
+        let file = take()
             .inspect_err(|_| remove_if_unused(&state_dir))
             .context("cannot lock the workspace")?;
         if file.is_none() {
@@ -47,7 +53,7 @@ impl Drop for Lock {
 }
 
 fn remove_if_unused(state_dir: &Path) {
-    let ignore = state_dir.join(".gitignore");
+    let ignore = state_dir.join(IGNORE_FILE);
     if files::entries(state_dir).iter().all(|path| *path == ignore) {
         let _ = files::delete(&ignore);
         let _ = files::delete_empty_folder(state_dir);

@@ -1,10 +1,12 @@
 //! Reads a workspace's `Cargo.lock`, and plans the changes that take the runtime out of it.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::journal::Journal;
+use crate::exit::problem;
+use crate::host::cargo::config;
 use crate::host::files;
 use crate::host::git::Repo;
 use crate::host::workspace::Workspace;
@@ -12,22 +14,41 @@ use crate::source::edit::Change;
 use crate::source::lockfile::{self, Wiring};
 use crate::source::manifest;
 
-/// What becomes of `Cargo.lock` when these changes take the dependency out of every manifest.
-pub fn restore_lockfile(workspace: &Workspace, manifests: &[Change]) -> Result<Option<Change>> {
-    let Some(text) = read_lockfile(workspace)? else {
-        return Ok(None);
-    };
+/// What becomes of the lockfile when these changes take the dependency out of every manifest.
+pub fn restore_lockfiles(workspace: &Workspace, manifests: &[Change]) -> Result<Vec<Change>> {
     let wirings = wirings(workspace, manifests);
-    if wirings.is_empty() && lockfile::find(&text).is_none() {
-        return Ok(None);
+    let mut changes = Vec::new();
+    for path in config::possible_lockfiles(workspace) {
+        let Some(text) = read_lockfile(&path)? else {
+            continue;
+        };
+        if wirings.is_empty() && lockfile::find(&text).is_none() {
+            continue;
+        }
+        let committed = committed_lockfile(workspace, &path);
+        let after = lockfile::restore(&text, &wirings, committed.as_deref());
+        refuse_unrestored(after.as_deref(), &workspace.relative(&path))?;
+        let before = Some(text);
+        if after != before {
+            changes.push(Change {
+                path,
+                before,
+                after,
+            });
+        }
     }
-    let after = lockfile::restore(&text, &wirings, committed_lockfile(workspace).as_deref());
-    let before = Some(text);
-    Ok((after != before).then(|| Change {
-        path: lockfile_path(workspace),
-        before,
-        after,
-    }))
+    Ok(changes)
+}
+
+/// The runtime cannot be cut out of a lockfile that does not parse.
+pub fn refuse_unrestored(restored: Option<&str>, name: &str) -> Result<()> {
+    if restored.and_then(lockfile::find).is_none() {
+        return Ok(());
+    }
+    Err(problem(
+        format!("`{name}` holds leftovers and does not parse"),
+        "resolve its merge conflict, or take the file from git again; then try again",
+    ))
 }
 
 /// What is known of the lockfile before the dependency came: from the journal, or else from the
@@ -56,16 +77,13 @@ pub(super) fn mend_lockfile(workspace: &Workspace) -> Result<Option<Change>> {
     else {
         return Ok(None);
     };
-    let torn = read_lockfile(workspace)?.filter(|text| lockfile::is_torn(text));
-    Ok(torn.and_then(|torn| Change::rewrite(lockfile_path(workspace), &torn, whole)))
+    let path = config::lockfile(workspace);
+    let torn = read_lockfile(&path)?.filter(|text| lockfile::is_torn(text));
+    Ok(torn.and_then(|torn| Change::rewrite(path, &torn, whole)))
 }
 
-pub fn lockfile_path(workspace: &Workspace) -> PathBuf {
-    workspace.root.join("Cargo.lock")
-}
-
-pub fn read_lockfile(workspace: &Workspace) -> Result<Option<String>> {
-    let bytes = files::read_if_present(&lockfile_path(workspace))?;
+pub fn read_lockfile(path: &Path) -> Result<Option<String>> {
+    let bytes = files::read_if_present(path)?;
     bytes
         .map(String::from_utf8)
         .transpose()
@@ -73,9 +91,10 @@ pub fn read_lockfile(workspace: &Workspace) -> Result<Option<String>> {
 }
 
 /// The lockfile of the last commit, as a checkout would write it.
-fn committed_lockfile(workspace: &Workspace) -> Option<String> {
+fn committed_lockfile(workspace: &Workspace, path: &Path) -> Option<String> {
     let repo = Repo::find(&workspace.root).ok()??;
-    let object = format!("HEAD:{}", repo.name_of(&lockfile_path(workspace)));
+    // For a link, git has only the name of its target.
+    let object = format!("HEAD:{}", repo.name_of(&dunce::canonicalize(path).ok()?));
     let bytes = repo.run(["cat-file", "--filters", &object]).ok()?;
     String::from_utf8(bytes).ok()
 }

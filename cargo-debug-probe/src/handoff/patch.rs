@@ -11,12 +11,11 @@ use cargo_metadata::Metadata;
 use serde::Serialize;
 
 use self::staging::Staging;
-use crate::exit::problem;
 use crate::host::cargo::{Cargo, ProjectFlags, modules};
-use crate::host::files;
 use crate::host::git::Repo;
 use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
+use crate::outputs::{Output, OutputKind};
 use crate::scratch::entry::same;
 use crate::scratch::{changed_paths, copy};
 use crate::source::manifest::VENDORED;
@@ -53,14 +52,15 @@ impl ProbePatch {
         let repo = Repo::require(&workspace.root, "`--patch`")?;
         let base = repo.commit(base.unwrap_or("HEAD"))?;
         let metadata = Cargo::new(workspace, flags).metadata()?;
-        let contents = Contents::choose(&repo, workspace, &metadata, &base)?;
+        let choose = || Contents::choose(&repo, workspace, &metadata, &base);
+        let contents = modules::parsers()?.install(choose)?;
         let staging = Staging::new(&repo)?;
         let vendored = vendor::files(workspace, &metadata)?;
         let bytes = staging.diff(&base, &contents.paths, &vendored)?;
         let attachment = Attachment {
             file: match file {
                 Some(file) => file.into(),
-                None => workspace.state_dir().join("probes.patch"),
+                None => usual_file(workspace),
             },
             base,
             folder: repo.name_of(&workspace.root),
@@ -70,21 +70,18 @@ impl ProbePatch {
         Ok(Self { bytes, attachment })
     }
 
-    /// Writes its file, unless that would replace something other than a patch.
-    pub fn write(&self, workspace: &Workspace) -> Result<()> {
+    pub fn write(&self, workspace: &Workspace, force: bool) -> Result<()> {
         let file = &self.attachment.file;
-        let old = files::read_if_present(file)?.unwrap_or_default();
-        if !old.is_empty() && !old.starts_with(b"diff --git ") {
-            return Err(problem(
-                format!("`{}` exists, and is not a patch", workspace.relative(file)),
-                "give `--patch` another name",
-            ));
-        }
         if file.starts_with(workspace.state_dir()) {
             workspace.ensure_state_dir()?;
         }
-        files::write_private(file, &self.bytes)
+        let is_ours = *file == usual_file(workspace);
+        Output::claim(file, OutputKind::Patch, force || is_ours)?.write(&self.bytes)
     }
+}
+
+fn usual_file(workspace: &Workspace) -> PathBuf {
+    workspace.state_dir().join("probes.patch")
 }
 
 /// Which changes of the work tree go into the patch.

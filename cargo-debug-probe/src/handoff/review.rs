@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::sensitive::{Hit, Scrubber};
 use crate::exit::problem;
-use crate::host::files;
 use crate::host::workspace::Workspace;
-use crate::logs::Log;
+use crate::logs::{Log, LogFile};
+use crate::outputs::{Output, OutputKind};
 use crate::runs::recorder;
 use crate::trace::read::{LINE_LIMIT_MIB, decode};
 
@@ -24,6 +24,7 @@ pub struct ReviewOptions<'a> {
     pub also: &'a [Regex],
     /// Where the copy goes, if not to its default place.
     pub output: Option<&'a Path>,
+    pub force: bool,
     pub dry_run: bool,
 }
 
@@ -46,9 +47,9 @@ pub fn review(workspace: &Workspace, options: &ReviewOptions<'_>) -> Result<Revi
         Some(output) => Some(output.to_path_buf()),
         None => Some(default_copy(&log, options.log)),
     };
-    let original = &log.files[0].path;
+    let original = &log.files[0];
     let lines = match &scrubbed {
-        Some(output) => write_copy(original, output, &mut scrubber)?,
+        Some(output) => write_copy(original, output, options.force, &mut scrubber)?,
         None => scrub(original, &mut io::sink(), &mut scrubber)?,
     };
     Ok(Review {
@@ -75,15 +76,15 @@ fn default_copy(log: &Log, given: &Path) -> PathBuf {
 }
 
 /// Gives the number of lines.
-fn write_copy(log: &Path, output: &Path, scrubber: &mut Scrubber) -> Result<u64> {
-    if is_same_file(log, output) {
+fn write_copy(log: &LogFile, output: &Path, force: bool, scrubber: &mut Scrubber) -> Result<u64> {
+    if is_same_file(&log.path, output) {
         return Err(problem(
             "the scrubbed copy would replace the log itself",
             "give `-o` another name",
         ));
     }
     let mut lines = 0;
-    files::write_streamed(output, &mut |out| {
+    Output::claim(output, OutputKind::ScrubbedLog, force)?.write_with(&mut |out| {
         lines = scrub(log, out, scrubber)?;
         Ok(())
     })?;
@@ -97,8 +98,8 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     }
 }
 
-fn scrub(log: &Path, out: &mut dyn Write, scrubber: &mut Scrubber) -> Result<u64> {
-    let mut input = BufReader::new(decode(Box::new(fs_err::File::open(log)?))?);
+fn scrub(log: &LogFile, out: &mut dyn Write, scrubber: &mut Scrubber) -> Result<u64> {
+    let mut input = BufReader::new(decode(Box::new(log.open()?))?);
     let mut line = Vec::new();
     let mut lines = 0;
     loop {

@@ -9,6 +9,7 @@ const END: &str = "# <<< debug-probe\n";
 const SHEBANG: &str = "#!/bin/sh\n";
 /// The name of a hook that could not take our lines, and that ours runs first.
 pub const SET_ASIDE: &str = "pre-commit.before-debug-probe";
+const DELETE_OUR_LINES: &str = "delete the lines from '>>> debug-probe' to '<<< debug-probe' in $0";
 
 /// What the hook does about a leftover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -60,13 +61,13 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// The lines that check or clean the commit.
-fn gate(mode: Mode) -> String {
+/// The lines that check or clean the commit. `removal` says how to remove them without our binary.
+fn gate(mode: Mode, removal: &str) -> String {
     format!(
         r#"if ! command -v cargo-debug-probe >/dev/null 2>&1; then
     echo "error: cargo-debug-probe is not on PATH, so this commit cannot be checked for probes" >&2
     echo "help: install it with 'cargo install --path cargo-debug-probe' in a checkout of debug-probe," >&2
-    echo "      or remove the hook: delete the lines from '>>> debug-probe' to '<<< debug-probe' in $0" >&2
+    echo "      or remove the hook: {removal}" >&2
     exit 1
 fi
 {} || exit
@@ -75,14 +76,33 @@ fi
     )
 }
 
-/// A hook of our own. It first runs the one that was set aside, if there is one.
+/// A hook of our own.
 pub fn alone(mode: Mode) -> String {
+    format!("{SHEBANG}{}", lines_alone(mode))
+}
+
+/// They first run the hook that was set aside, if there is one.
+fn lines_alone(mode: Mode) -> String {
     let earlier = format!(
-        r#"earlier="${{0%/*}}/{SET_ASIDE}"
-if [ -x "$earlier" ]; then "$earlier" "$@" || exit; fi
+        r#"removal="{DELETE_OUR_LINES}"
+earlier="${{0%/*}}/{SET_ASIDE}"
+if [ -e "$earlier" ]; then removal="put $earlier back in the place of $0"; fi
+if [ -x "$earlier" ]; then (
+    # A hook may go by its own name and folder, so it runs as pre-commit in a twin of this folder.
+    hooks=$(CDPATH= cd "${{0%/*}}" && pwd -P) || exit
+    twin=$(mktemp -d "$hooks.XXXXXX" 2>/dev/null) || exec "$earlier" "$@"
+    trap 'rm -rf "$twin"' EXIT
+    trap 'exit 1' HUP INT TERM
+    echo '*' >"$twin/.gitignore"
+    cp -Pp "$earlier" "$twin/pre-commit" || exit
+    for entry in "$hooks"/* "$hooks"/.[!.]*; do
+        [ ! -e "$entry" ] || [ -e "$twin/${{entry##*/}}" ] || ln -s "$entry" "$twin/"
+    done
+    "$twin/pre-commit" "$@"
+) || exit; fi
 "#
     );
-    format!("{SHEBANG}{BEGIN}{earlier}{}{END}", gate(mode))
+    format!("{BEGIN}{earlier}{}{END}", gate(mode, "$removal"))
 }
 
 /// The user's shell script with our lines at its top, or `None` for a hook in any other language.
@@ -97,7 +117,11 @@ pub fn within(script: &str, mode: Mode) -> Option<String> {
     ) {
         return None;
     }
-    let gate: String = gate(mode)
+    Some(format!("{shebang}\n{}{rest}", lines_within(mode)))
+}
+
+fn lines_within(mode: Mode) -> String {
+    let gate: String = gate(mode, DELETE_OUR_LINES)
         .lines()
         .map(|line| format!("    {line}\n"))
         .collect();
@@ -109,7 +133,7 @@ fi
 unset DEBUG_PROBE_IN_HOOK
 "#
     );
-    Some(format!("{shebang}\n{BEGIN}{ours}{END}{rest}"))
+    format!("{BEGIN}{ours}{END}")
 }
 
 /// The program that a shebang runs: `bash` for `#!/usr/bin/env -S bash -e`.
@@ -121,10 +145,14 @@ fn interpreter(shebang: &str) -> Option<&str> {
         .find(|name| !name.is_empty() && *name != "env" && !name.starts_with('-'))
 }
 
-/// The hook with this mode in our lines, or `None` if it has none of them.
+/// The hook with today's version of our lines in this mode, or `None` if it has none of them.
 pub fn switched(script: &str, mode: Mode) -> Option<String> {
     let parts = Parts::of(script)?;
-    let ours = parts.ours.replace(parts.mode().command(), mode.command());
+    let ours = if parts.ours.contains(SET_ASIDE) {
+        lines_alone(mode)
+    } else {
+        lines_within(mode)
+    };
     Some(format!("{}{ours}{}", parts.before, parts.after))
 }
 

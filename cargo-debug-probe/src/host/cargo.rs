@@ -1,6 +1,7 @@
 //! Runs cargo in a workspace, with the flags that the user gave us.
 
 mod check;
+pub mod config;
 pub mod modules;
 
 use std::path::{Path, PathBuf};
@@ -11,9 +12,18 @@ use cargo_metadata::semver::Version;
 use cargo_metadata::{Metadata, MetadataCommand};
 
 pub use self::check::BuildError;
+use super::files;
 use super::process::Surroundings;
+use super::state::{IGNORE_FILE, create_private_dir};
 use super::workspace::{Workspace, here};
 use crate::exit::problem;
+use crate::text::shell;
+
+/// Our folder in the target directory.
+const OURS: &str = "debug-probe";
+/// Tells backup programs to pass a folder over, and `cargo clean` that it may delete it.
+const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n\
+                         # This is cargo's target directory. See https://bford.info/cachedir/\n";
 
 /// Which workspace to work in, and what cargo may do there.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -96,10 +106,9 @@ impl<'a> Cargo<'a> {
         let complaint = complaint(&output);
         let needs = "the probes' macros need `syn` 3, `quote` and `proc-macro2`";
         let help = if complaint.contains("directory source") || complaint.contains("vendor") {
-            let manifest = runtime.join("Cargo.toml");
+            let manifest = shell::in_quotes(&runtime.join("Cargo.toml").to_string_lossy());
             format!(
-                "{needs} among the vendored sources: add them with `cargo vendor --sync '{}'`",
-                manifest.display()
+                "{needs} among the vendored sources: add them with `cargo vendor --sync {manifest}`"
             )
         } else if complaint.contains("offline") {
             format!("{needs}: run this command once with the network")
@@ -160,9 +169,22 @@ impl<'a> Cargo<'a> {
     }
 }
 
+/// Creates our folder in the target directory.
+pub fn own_folder(target_dir: &Path) -> Result<PathBuf> {
+    let ours = target_dir.join(OURS);
+    create_private_dir(&ours)?;
+    // Cargo tags only a target directory that it creates itself.
+    if files::entries(target_dir) == [ours.as_path()] {
+        files::write(&target_dir.join("CACHEDIR.TAG"), CACHE_TAG.as_bytes())?;
+        let out_of_sight = format!("/CACHEDIR.TAG\n/{IGNORE_FILE}\n");
+        files::write(&target_dir.join(IGNORE_FILE), out_of_sight.as_bytes())?;
+    }
+    Ok(ours)
+}
+
 /// Where probed code is built, apart from the user's usual binaries.
-pub fn build_dir(target_dir: &Path) -> PathBuf {
-    target_dir.join("debug-probe").join("build")
+pub fn build_dir(target_dir: &Path) -> Result<PathBuf> {
+    Ok(own_folder(target_dir)?.join("build"))
 }
 
 /// What `rustc -V` says, for the compiler that cargo would use here.

@@ -50,6 +50,13 @@ pub fn exists(path: &Path) -> bool {
     path.exists()
 }
 
+/// Whether a write to this path would stay below `root`, which has no symlink in its own path.
+pub fn lies_within(path: &Path, root: &Path) -> bool {
+    let mut above = path.ancestors();
+    let real = above.find_map(|dir| dunce::canonicalize(dir).ok());
+    real.is_some_and(|real| real.starts_with(root))
+}
+
 /// A symlink to a folder is not one.
 pub fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
@@ -137,13 +144,22 @@ pub fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Replaces a file with what `write` writes, unless that fails. The folder must exist.
+/// Replaces a file with what `write` writes, unless that fails. A link, a pipe or a device stays
+/// what it is, and is written through.
 pub fn write_streamed(
     path: &Path,
     write: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     let cannot_write = || format!("cannot write `{}`", path.display());
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        let mut options = debug_probe::__cli::spool::private();
+        let file = options.write(true).create(true).truncate(true).open(path);
+        let mut buffered = BufWriter::new(file.with_context(cannot_write)?);
+        write(&mut buffered)?;
+        return buffered.flush().with_context(cannot_write);
+    }
     let dir = std::path::absolute(path)?.with_file_name("");
+    fs_err::create_dir_all(&dir).with_context(cannot_write)?;
     let mut file = tempfile::NamedTempFile::new_in(dir).with_context(cannot_write)?;
     let mut buffered = BufWriter::new(&mut file);
     write(&mut buffered)?;

@@ -1,6 +1,7 @@
 //! Runs git in one repository.
 
 pub mod earlier;
+mod filters;
 mod snapshot;
 
 use std::ffi::OsStr;

@@ -1,11 +1,14 @@
 //! Runs the user's command, in the foreground or in the background.
 
+mod others;
 mod output;
 mod signals;
+#[cfg(unix)]
+mod unix;
 
 use std::ffi::OsString;
 use std::fmt;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
@@ -15,6 +18,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use self::others::Job;
+pub use self::others::is_running;
 use self::output::{Pipes, Stream};
 pub use self::signals::{defer_interrupts, die_by, interrupted};
 use crate::exit::problem;
@@ -44,7 +49,7 @@ pub enum Mode {
     /// kept.
     Foreground { stdout_to_stderr: bool },
     /// No stdin, and output is only kept. At the time limit, or on Ctrl-C, the command is ended
-    /// with its children.
+    /// with all its descendants.
     Background { timeout: Option<Duration> },
 }
 
@@ -54,6 +59,8 @@ pub struct Finished {
     pub duration: Duration,
     /// The last few megabytes of stdout and stderr together, without colours and not redacted.
     pub output: Option<String>,
+    /// The same of stdout alone, where it had a pipe apart from that of stderr.
+    pub stdout: Option<String>,
 }
 
 impl Launch {
@@ -87,20 +94,24 @@ impl Launch {
     pub fn run(&self) -> Result<Finished> {
         let mut pipes = Pipes::default();
         let started = Instant::now();
-        let child = self.spawn(&mut pipes)?;
+        let job = Job::new();
+        let child = self.spawn(&mut pipes, &job)?;
         let status = match self.mode {
             Mode::Foreground { .. } => wait_in_foreground(child),
-            Mode::Background { timeout } => wait_in_background(child, timeout),
+            Mode::Background { timeout } => wait_in_background(child, &job, timeout),
         };
         let duration = started.elapsed();
+        let status = status.context("cannot wait for the command")?;
+        let kept = pipes.finish();
         Ok(Finished {
-            status: status.context("cannot wait for the command")?,
+            status,
             duration,
-            output: pipes.finish(),
+            output: kept.both,
+            stdout: kept.stdout,
         })
     }
 
-    fn spawn(&self, pipes: &mut Pipes) -> Result<Child> {
+    fn spawn(&self, pipes: &mut Pipes, job: &Job) -> Result<Child> {
         let Some((program, args)) = self.command.split_first() else {
             return Err(problem(
                 "no command was given",
@@ -108,9 +119,18 @@ impl Launch {
             ));
         };
         let mut command = Command::new(program);
-        command
-            .args(args)
-            .envs(self.env.iter().map(|(name, value)| (name, value)));
+        match args {
+            // `cmd` reads its line by rules of its own, and would take our quoting for text.
+            #[cfg(windows)]
+            [flag, line] if program == "cmd" && flag == "/C" => {
+                std::os::windows::process::CommandExt::raw_arg(command.arg(flag), line)
+            }
+            _ => command.args(args),
+        };
+        command.envs(self.env.iter().map(|(name, value)| (name, value)));
+        if let Mode::Background { .. } = self.mode {
+            job.set_apart(&mut command);
+        }
         if let Some(cwd) = &self.cwd {
             command.current_dir(cwd);
         }
@@ -135,8 +155,6 @@ fn connect(command: &mut Command, mode: Mode, pipes: &mut Pipes) -> io::Result<(
         Ok(())
     };
     let Mode::Foreground { stdout_to_stderr } = mode else {
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(command, 0);
         return share(command.stdin(Stdio::null()), Stream::Nowhere);
     };
     let stderr_is_terminal = io::stderr().is_terminal();
@@ -167,7 +185,11 @@ enum Wake {
     Interrupted,
 }
 
-fn wait_in_background(mut child: Child, timeout: Option<Duration>) -> io::Result<Status> {
+fn wait_in_background(
+    mut child: Child,
+    job: &Job,
+    timeout: Option<Duration>,
+) -> io::Result<Status> {
     let (wake, woken) = mpsc::channel();
     let id = child.id();
     let interrupt = wake.clone();
@@ -178,9 +200,31 @@ fn wait_in_background(mut child: Child, timeout: Option<Duration>) -> io::Result
         Ok(Wake::Interrupted) => Status::Interrupted,
         Err(_) => Status::TimedOut,
     };
-    signals::kill_with_children(id);
+    job.kill(id);
     let _ = waiter.join();
     Ok(status)
+}
+
+/// Up to `limit` bytes of what a program makes of this input, or `None` if it cannot be run.
+pub fn filter(program: &str, args: &[&str], input: &[u8], limit: u64) -> Option<Vec<u8>> {
+    let mut child = Command::new(program)
+        .args(args)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
+    let mut stdin = child.stdin.take()?;
+    let stdout = child.stdout.take()?;
+    let mut output = Vec::new();
+    thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input));
+        let read = stdout.take(limit).read_to_end(&mut output);
+        let _ = child.kill();
+        let _ = child.wait();
+        read.ok()
+    })?;
+    Some(output)
 }
 
 fn status_of(status: ExitStatus) -> Status {

@@ -1,14 +1,12 @@
-//! Finds the workspace without running cargo, and owns the `.debug-probe/` folder in it.
+//! Finds the workspace without running cargo.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use globset::GlobBuilder;
 use toml_edit::{DocumentMut, Item};
 
 use crate::exit::problem;
-
-/// The name of the folder, at the workspace root, that holds the journal, runs and claims.
-pub const STATE_DIR: &str = ".debug-probe";
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -44,16 +42,27 @@ impl Workspace {
         self.root.join("Cargo.toml")
     }
 
-    /// Where our state is, or would be.
-    pub fn state_dir(&self) -> PathBuf {
-        self.root.join(STATE_DIR)
-    }
-
-    /// Creates the state folder if it is missing.
-    pub fn ensure_state_dir(&self) -> Result<PathBuf> {
-        let dir = self.state_dir();
-        create_private_dir(&dir)?;
-        Ok(dir)
+    /// Whether cargo would take a new folder at the root, or one inside it, for a member. With
+    /// `members = ["*"]` it does, and then refuses the whole workspace for the lack of a manifest.
+    pub fn would_adopt(&self, folder: &str) -> bool {
+        let text = fs_err::read_to_string(self.manifest()).unwrap_or_default();
+        let manifest = text.parse::<DocumentMut>().unwrap_or_default();
+        let Some(workspace) = manifest.get("workspace") else {
+            return false;
+        };
+        let paths = |key| listed(workspace, key).map(|path| path.trim_start_matches("./"));
+        let covers = |pattern: &str| {
+            let mut glob = GlobBuilder::new(pattern.trim_end_matches('/'));
+            glob.literal_separator(true).build().is_ok_and(|glob| {
+                let glob = glob.compile_matcher();
+                let depths = ["", "/any", "/any/any"];
+                depths
+                    .iter()
+                    .any(|below| glob.is_match(format!("{folder}{below}")))
+            })
+        };
+        paths("members").any(covers)
+            && !paths("exclude").any(|path| Path::new(path) == Path::new(folder))
     }
 
     /// A path as we print and store it: relative to the root where it is inside, with `/` between
@@ -67,16 +76,10 @@ impl Workspace {
     }
 }
 
-/// Creates a folder that git ignores and that only its owner can enter.
-pub fn create_private_dir(dir: &Path) -> Result<()> {
-    let ignore = dir.join(".gitignore");
-    if ignore.metadata().is_ok_and(|file| file.len() > 0) {
-        return Ok(());
-    }
-    fs_err::create_dir_all(dir)?;
-    #[cfg(unix)]
-    fs_err::set_permissions(dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(fs_err::write(ignore, "*\n")?)
+/// The paths in a list of the `[workspace]` table.
+fn listed<'a>(workspace: &'a Item, key: &str) -> impl Iterator<Item = &'a str> {
+    let list = workspace.get(key).and_then(Item::as_array);
+    list.into_iter().flatten().filter_map(|path| path.as_str())
 }
 
 /// The working directory, spelled as [`Workspace::root`] is.
@@ -117,16 +120,8 @@ fn root_of(package: &Path) -> PathBuf {
             continue;
         };
         if let Some(workspace) = manifest.get("workspace") {
-            let lists = |key| {
-                let paths = workspace
-                    .get(key)
-                    .and_then(Item::as_array)
-                    .into_iter()
-                    .flatten();
-                paths
-                    .filter_map(|path| path.as_str())
-                    .any(|path| package.starts_with(dir.join(path)))
-            };
+            let lists =
+                |key| listed(workspace, key).any(|path| package.starts_with(dir.join(path)));
             if dir == package || lists("members") || !lists("exclude") {
                 return dir.to_path_buf();
             }

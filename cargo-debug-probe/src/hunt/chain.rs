@@ -83,7 +83,7 @@ fn judge_one(claim: &Claim, grounds: &[&Link], ages: &[Age]) -> Link {
     Link {
         id: claim.id,
         statement: match &claim.content {
-            Content::Found(finding) => finding.sentence(),
+            Content::Found(finding) => finding.sentence(claim.missing.is_empty()),
             Content::Stated(stated) => stated.text.clone(),
         },
         kind: claim.kind(),

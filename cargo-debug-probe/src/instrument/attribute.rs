@@ -3,7 +3,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::Detail;
-use crate::source::outline::RUNTIME;
+use crate::source::outline::{Function, RUNTIME};
 
 const BRANCHES: &str = "branches";
 const STATE: &str = "state";
@@ -11,6 +11,9 @@ const SKIP_ALL: &str = "skip_all";
 const SKIP_RET: &str = "skip_ret";
 const NO_WRAP: &str = "no_wrap";
 const NO_IMPORT: &str = "no_import";
+const NO_CLOSURE: &str = "no_closure";
+/// The start of the argument that gives the function's name as it is written.
+const WRITTEN_AS: &str = "written_as =";
 /// The start of the argument that gives the runtime's name.
 const CRATE: &str = "crate =";
 
@@ -48,6 +51,23 @@ impl Attribute {
         }
     }
 
+    /// The same attribute, fit to stand beside the other macros of this function.
+    pub fn suited_to(mut self, function: &Function) -> Self {
+        if function.is_mocked {
+            self.path = self.path.replace("::probe", "::mocked::instrument");
+        }
+        if function.may_be_renamed {
+            self.arguments
+                .push(format!("{WRITTEN_AS} {}", function.own_name()));
+        }
+        self
+    }
+
+    /// The same attribute, but the body does not move into a closure.
+    pub fn without_closure(&self) -> Self {
+        self.with(NO_CLOSURE)
+    }
+
     /// `None` for a probe under `cfg_attr`.
     pub fn parse(written: &str) -> Option<Self> {
         let inside = written.strip_prefix("#[")?.strip_suffix(']')?;
@@ -78,10 +98,14 @@ impl Attribute {
 
     /// Whether `add` could have written all of its arguments.
     pub fn has_only_our_arguments(&self) -> bool {
-        let ours = [BRANCHES, STATE, SKIP_ALL, SKIP_RET, NO_WRAP, NO_IMPORT];
-        self.arguments
-            .iter()
-            .all(|argument| ours.contains(&argument.as_str()) || argument.starts_with(CRATE))
+        let flags = [
+            BRANCHES, STATE, SKIP_ALL, SKIP_RET, NO_WRAP, NO_IMPORT, NO_CLOSURE,
+        ];
+        self.arguments.iter().all(|argument| {
+            flags.contains(&argument.as_str())
+                || argument.starts_with(CRATE)
+                || argument.starts_with(WRITTEN_AS)
+        })
     }
 
     pub fn records_no_values(&self) -> bool {

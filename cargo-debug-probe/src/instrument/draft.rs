@@ -217,6 +217,9 @@ fn spellings(files: &[SourceFile], metadata: &Metadata) -> BTreeMap<String, Spel
         for mount in &file.mounts {
             if let Some(spelling) = spellings.get_mut(&mount.package) {
                 spelling.clashes.merge(file.outline.clashes);
+                spelling
+                    .naming_macros
+                    .extend_from_slice(&file.outline.naming_macros);
             }
         }
     }

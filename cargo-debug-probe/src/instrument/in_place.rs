@@ -19,6 +19,7 @@ use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
 use crate::source::edit::Change;
 use crate::source::outline::SourceFile;
+use crate::text::shell;
 
 /// How far [`add`] goes.
 #[derive(Clone, Copy)]
@@ -44,7 +45,7 @@ pub fn add(plan: &ProbePlan, tree: &BuildTree, mode: Mode, console: &Console) ->
         console.warn(warning);
     }
     let mut selected = selection.functions;
-    skip_what_strip_would_miss(&mut selected, &files, tree.workspace)?;
+    skip_files_out_of_reach(&mut selected, &files, tree)?;
     let draft = Draft::new(&files, &metadata, &selected, plan.detail);
     refuse_unstrippable(&draft, tree.workspace)?;
     let wire = Wire::plan(tree, &metadata, &draft.packages())?;
@@ -112,14 +113,17 @@ fn open_editor(tree: &BuildTree, dry_run: bool, console: &Console) -> Result<Opt
     Editor::open(tree.workspace, console).map(Some)
 }
 
-fn skip_what_strip_would_miss(
+/// Leaves out what `strip` would miss, and what is not the tree's own.
+fn skip_files_out_of_reach(
     selected: &mut [Selected],
     files: &[SourceFile],
-    workspace: &Workspace,
+    tree: &BuildTree,
 ) -> Result<()> {
-    let is_allowed = scan::reach::sources(workspace)?;
+    let is_allowed = scan::reach::sources(tree.workspace)?;
     for function in selected {
-        let reason = match is_allowed.get(&function.id.file(files).path) {
+        let path = &function.id.file(files).path;
+        let reason = match is_allowed.get(path) {
+            _ if !tree.may_write(path) => Some(SkipReason::OutsideCopy),
             Some(false) => None,
             Some(true) => Some(SkipReason::AllowedFile),
             None => Some(SkipReason::UnsearchedFile),
@@ -136,7 +140,10 @@ fn refuse_unstrippable(draft: &Draft, workspace: &Workspace) -> Result<()> {
     let file = workspace.relative(&file.path);
     Err(problem(
         format!("`strip` could not take probes out of `{file}` again exactly, so none was added"),
-        format!("pass `--skip {file}`, and please report this as a bug"),
+        format!(
+            "pass `--skip {}`, and please report this as a bug",
+            shell::quoted(&file)
+        ),
     ))
 }
 

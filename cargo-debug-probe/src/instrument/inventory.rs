@@ -29,6 +29,7 @@ pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site
     } else {
         Vec::new()
     };
+    let parsers = modules::parsers()?;
     let mut all = Vec::new();
     for source in &sources {
         let path = workspace.relative(&source.path);
@@ -38,7 +39,7 @@ pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site
             .iter()
             .find(|file| file.path == resolved && file.text == source.text)
         {
-            all.extend(sites::functions(&path, file, &source.found));
+            all.extend(parsers.install(|| sites::functions(&path, file, &source.found)));
         }
     }
     all.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));

@@ -1,7 +1,7 @@
 //! The runtime: its source, which this binary carries and unpacks outside the workspace for cargo
 //! to build, and how a package depends on it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cargo_metadata::semver::Version;
@@ -9,8 +9,8 @@ use cargo_metadata::{Dependency, DependencyKind, Package};
 use debug_probe::__cli::sources;
 
 use crate::exit::problem;
-use crate::host::files::{self, platform};
 use crate::host::workspace::Workspace;
+use crate::host::{files, home};
 use crate::source::manifest::PACKAGE;
 
 /// The folder that holds, or will hold, both crates.
@@ -22,22 +22,13 @@ impl Runtime {
     /// Chooses the folder, and writes nothing. Inside the workspace, cargo would make the runtime a
     /// member.
     pub fn locate(workspace: &Workspace) -> Result<Self> {
-        let homes = [
-            home::cargo_home().ok(),
-            home::home_dir().map(|home| home.join(".cache")),
-        ];
-        for home in homes.into_iter().flatten() {
-            let real_home = dunce::canonicalize(&home).unwrap_or_else(|_| home.clone());
-            let folder = home.join(PACKAGE).join(folder_name());
-            let is_usable = files::exists(&folder) || platform::may_create(&folder);
-            if is_usable && !real_home.starts_with(&workspace.root) {
-                return Ok(Self { folder });
-            }
-        }
-        Err(problem(
-            "there is no writable folder outside the workspace to unpack the runtime into",
-            "set `CARGO_HOME` or `HOME` to a writable folder outside the workspace",
-        ))
+        let folder = home::place_outside(&workspace.root, Path::new(&folder_name()));
+        folder.map(|folder| Self { folder }).ok_or_else(|| {
+            problem(
+                "there is no writable folder outside the workspace to unpack the runtime into",
+                "set `CARGO_HOME` or `HOME` to a writable folder outside the workspace",
+            )
+        })
     }
 
     /// The path to depend on.

@@ -111,7 +111,7 @@ pub fn functions(
 
 /// With no selector, `-p` or `--workspace` selects whole packages. Nothing at all is a mistake.
 fn require_packages(flags: &clap_cargo::Workspace) -> Result<()> {
-    if flags.package.is_empty() && !flags.workspace {
+    if flags.package.is_empty() && !flags.workspace && !flags.all {
         return Err(problem(
             "nothing is selected",
             "name a file, a module, a type or a function, as in \

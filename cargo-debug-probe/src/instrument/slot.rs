@@ -18,6 +18,8 @@ pub struct Spelling {
     pub is_2015: bool,
     /// Those of all of the package's files, since one file's macro can be in scope in another.
     pub clashes: Clashes,
+    /// As `clashes`, the macros that may find out the name of the function that calls them.
+    pub naming_macros: Vec<String>,
 }
 
 pub struct Slot {
@@ -38,7 +40,8 @@ impl Slot {
         spelling: &Spelling,
         detail: Detail,
     ) -> Result<Self, SkipReason> {
-        let calls_macro = calls_bare_probe(&text[function.body.clone()]);
+        let body = &text[function.body.clone()];
+        let calls_macro = calls_bare_probe(body);
         if let Some(probe) = function.own_probe(probes) {
             return Self::of_existing(text, probe.range.clone(), function, detail, calls_macro)
                 .ok_or(SkipReason::AlreadyProbed);
@@ -55,7 +58,11 @@ impl Slot {
 
         let clashes = spelling.clashes;
         let absolute = clashes.hides_crate_name && !spelling.is_2015;
-        let mut attribute = Attribute::new(&spelling.krate, absolute);
+        let mut attribute = Attribute::new(&spelling.krate, absolute).suited_to(function);
+        let calls = |name: &String| body.contains(&format!("{name}!"));
+        if !function.is_async && spelling.naming_macros.iter().any(calls) {
+            attribute = attribute.without_closure();
+        }
         // The attribute imports our `probe!`, which must not replace one that is in scope already.
         let may_be_in_scope = clashes.imports_blindly || function.calls_our_macro(probes);
         let would_shadow = clashes.has_own_probe || (calls_macro && may_be_in_scope);

@@ -4,18 +4,19 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
 
 use super::BuildTree;
 use super::runtime::{self, Runtime, dependencies_of};
 use crate::edits::journal::Journal;
-use crate::edits::locked::{lockfile_path, read_lockfile};
+use crate::edits::locked::read_lockfile;
 use crate::edits::{Editor, refuse_read_only};
 use crate::exit::problem;
-use crate::host::cargo::Cargo;
+use crate::host::cargo::{Cargo, config};
 use crate::host::files;
 use crate::host::workspace::Workspace;
+use crate::leftovers::scan;
 use crate::source::edit::Change;
 use crate::source::lockfile::{self, Wiring};
 use crate::source::manifest::{self, PACKAGE};
@@ -27,6 +28,7 @@ pub struct Wire<'a> {
     source: RuntimeSource,
     /// Empty if every package has the dependency.
     pub manifests: Vec<Change>,
+    lockfile_path: PathBuf,
     /// The lockfile and the journal as they were before any change.
     lockfile: Option<String>,
     journal: Journal,
@@ -65,9 +67,11 @@ impl<'a> Wire<'a> {
     /// Also mends any other member whose dependency leads to a folder that is gone.
     pub fn plan(tree: &'a BuildTree, metadata: &Metadata, packages: &[String]) -> Result<Self> {
         let workspace = tree.workspace;
+        refuse_namesake(metadata)?;
         let source = RuntimeSource::choose(workspace, metadata)?;
         let path = source.package();
-        let lockfile = read_lockfile(workspace)?;
+        let lockfile_path = config::lockfile(workspace);
+        let lockfile = read_lockfile(&lockfile_path)?;
 
         let mut manifests = Manifests::default();
         for package in &metadata.packages {
@@ -93,11 +97,17 @@ impl<'a> Wire<'a> {
         if !manifests.is_empty() {
             manifests.edit(workspace, &workspace.manifest(), &manifest::add_profile)?;
         }
+        for path in manifests.0.keys().chain([&lockfile_path]) {
+            if !tree.may_write(path) {
+                bail!("`{}` is outside the copy", path.display());
+            }
+        }
         Ok(Self {
             workspace,
             cargo: &tree.cargo,
             source,
             manifests: manifests.into_changes(),
+            lockfile_path,
             lockfile,
             journal: Journal::load(workspace),
         })
@@ -112,7 +122,7 @@ impl<'a> Wire<'a> {
         if self.adds_dependency() {
             self.cargo.refuse_locked()?;
             refuse_old_toolchain(self.cargo)?;
-            refuse_read_only(self.workspace, &lockfile_path(self.workspace))?;
+            refuse_read_only(self.workspace, &self.lockfile_path)?;
         }
         if let RuntimeSource::Ours(runtime) = &self.source {
             runtime.unpack()?;
@@ -141,11 +151,12 @@ impl<'a> Wire<'a> {
             return Ok(());
         }
         self.cargo.lock(&self.source.package())?;
-        if let (Some(before), Some(now)) = (&self.lockfile, read_lockfile(self.workspace)?) {
-            let kept = lockfile::in_format_of(before, &now);
-            editor.apply(Change::rewrite(lockfile_path(self.workspace), &now, kept).as_slice())?;
+        let path = &self.lockfile_path;
+        if let (Some(before), Some(now)) = (&self.lockfile, read_lockfile(path)?) {
+            let kept = lockfile::without_needless_changes(before, &now);
+            editor.apply(Change::rewrite(path, &now, kept).as_slice())?;
         }
-        self.record(read_lockfile(self.workspace)?)
+        self.record(read_lockfile(path)?)
     }
 
     /// Takes back what `apply` and `lock` did, after the changes to `sources`.
@@ -153,10 +164,10 @@ impl<'a> Wire<'a> {
         let mut plan = sources;
         if self.adds_dependency() {
             plan.extend(self.manifests.iter().rev().cloned().map(Change::reversed));
-            let locked = read_lockfile(self.workspace)?;
+            let locked = read_lockfile(&self.lockfile_path)?;
             if locked != self.lockfile {
                 plan.push(Change {
-                    path: lockfile_path(self.workspace),
+                    path: self.lockfile_path.clone(),
                     before: locked,
                     after: self.lockfile.clone(),
                 });
@@ -194,6 +205,23 @@ impl<'a> Wire<'a> {
 /// The folders from which a package takes the runtime.
 fn runtime_paths(package: &Package) -> impl Iterator<Item = &Path> {
     dependencies_of(package).filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()))
+}
+
+/// One workspace cannot hold our runtime beside another crate of its name.
+fn refuse_namesake(metadata: &Metadata) -> Result<()> {
+    for package in &metadata.packages {
+        let uses_the_name = package.name == PACKAGE || dependencies_of(package).next().is_some();
+        if uses_the_name && scan::reach::has_namesake(package.manifest_path.as_ref())? {
+            return Err(problem(
+                format!(
+                    "`{}` already has a crate called `{PACKAGE}`, which is not the probes' runtime",
+                    package.name
+                ),
+                "give that crate another name while you debug",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn is_package(folder: &Path) -> bool {

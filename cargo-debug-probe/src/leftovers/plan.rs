@@ -7,13 +7,14 @@ use rayon::prelude::*;
 
 use super::strip::LeftProbe;
 use super::survey::{Source, Survey, Wired};
-use crate::edits::locked::restore_lockfile;
+use crate::edits::locked::restore_lockfiles;
 use crate::exit::problem;
 use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
 use crate::source::find::{Obstacle, Probe, ProbeKind};
 use crate::source::manifest;
 use crate::source::remove::{Staying, going, remove};
+use crate::source::text::opens_conflict;
 
 #[derive(Default)]
 pub struct StripPlan {
@@ -108,11 +109,20 @@ impl StripPlan {
         [&self.sources[..], &self.manifests].concat()
     }
 
+    /// A patch that puts back what was written by hand.
+    pub fn undo_by_hand(&self, workspace: &Workspace) -> String {
+        let undo = |change: &Change| {
+            let name = workspace.relative(&change.path);
+            change.clone().reversed().diff(&name)
+        };
+        self.by_hand.iter().map(undo).collect()
+    }
+
     /// [`Self::code_changes`], and then the change to the workspace's lockfile on disk.
     pub fn work_tree_changes(&self, workspace: &Workspace) -> Result<Vec<Change>> {
         let mut changes = self.code_changes();
         if self.unwires {
-            changes.extend(restore_lockfile(workspace, &self.manifests)?);
+            changes.extend(restore_lockfiles(workspace, &self.manifests)?);
         }
         Ok(changes)
     }
@@ -123,7 +133,15 @@ fn refuse_damaged(source: &Source, top: &Workspace) -> Result<()> {
     if !source.is_utf8 {
         return Err(not_utf8(&name));
     }
+    let is_conflict = |line: usize| {
+        let text = source.text.lines().nth(line - 1);
+        text.is_some_and(|text| opens_conflict(text, 0))
+    };
     match source.found.damage {
+        Some(line) if is_conflict(line) => Err(problem(
+            format!("`{name}` holds probes, and a merge conflict on line {line}"),
+            "resolve the conflict and try again",
+        )),
         Some(line) => Err(problem(
             format!(
                 "`{name}` holds probes and does not parse: \

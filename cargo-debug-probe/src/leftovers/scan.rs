@@ -1,7 +1,9 @@
 //! Searches the work tree, the index or a range of commits for anything of ours.
 
 mod commits;
+mod compressed;
 mod examine;
+mod known;
 mod packages;
 pub mod reach;
 mod strays;
@@ -16,12 +18,12 @@ use anyhow::Result;
 pub use self::commits::{Staged, since, staged};
 use self::examine::Examiner;
 use self::packages::Packages;
+use self::strays::Repositories;
 use self::tree::FileTree;
 use self::walk::Walk;
 use super::survey::Survey;
 use super::unused::{self, Versions};
 use crate::archive;
-use crate::host::git::Repo;
 use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
 use crate::source::manifest::{PACKAGE, VENDORED};
@@ -42,13 +44,14 @@ pub fn work_tree(workspace: &Workspace, all_jsonl: bool) -> Result<Survey> {
     let files = Walk::whole(workspace)?.files;
     let mut examiner = Examiner::new(FileTree::Disk(&files), all_jsonl);
     examiner.code(&files)?;
-    for stray in strays::candidates(workspace, &files, &examiner.survey.sources)? {
+    let mut repositories = Repositories::default();
+    let sources = &examiner.survey.sources;
+    for stray in strays::candidates(workspace, &files, sources, &mut repositories)? {
         examiner.new_file(&stray.path, stray.git_would_add)?;
     }
     let mut survey = examiner.survey;
-    if let Some(repo) = Repo::find(&workspace.root)? {
-        commits::spare_incoming(&repo, &mut survey)?;
-    }
+    repositories.spare_known(&mut survey)?;
+    survey.git_failure = repositories.failure;
     if archive::has_state(workspace) {
         survey.folders.push(workspace.state_dir());
     }
@@ -59,12 +62,12 @@ pub fn work_tree(workspace: &Workspace, all_jsonl: bool) -> Result<Survey> {
     Ok(survey)
 }
 
-/// The debug logs that lie outside our own folders.
+/// The debug logs that lie outside our own folders, and that programs may still write to.
 pub fn logs(workspace: &Workspace) -> Result<Vec<PathBuf>> {
     Ok(work_tree(workspace, false)?
         .logs
         .into_iter()
-        .filter(|log| log.proven)
+        .filter(|log| log.proven && compressed::plain_name(&log.path) == log.path)
         .map(|log| log.path)
         .collect())
 }
@@ -121,4 +124,14 @@ fn is_rust(path: &Path) -> bool {
 
 fn is_manifest(path: &Path) -> bool {
     path.ends_with("Cargo.toml")
+}
+
+fn is_lockfile(path: &Path) -> bool {
+    path.ends_with("Cargo.lock")
+}
+
+/// Whether a link is a source, a manifest or a lockfile, and its target's name does not show that.
+fn is_disguised(link: &Path, target: &Path) -> bool {
+    let kinds = [is_rust, is_manifest, is_lockfile];
+    kinds.iter().any(|is| is(link) && !is(target))
 }

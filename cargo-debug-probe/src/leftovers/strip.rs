@@ -2,6 +2,7 @@
 
 pub mod copy;
 pub mod index;
+pub mod some;
 pub mod work_tree;
 
 use std::path::Path;
@@ -36,6 +37,8 @@ pub struct Stripped {
     /// Our own folders.
     pub folders: Vec<String>,
     pub left: Vec<LeftProbe>,
+    /// Logs and runs that have to stay for now.
+    pub left_logs: Vec<LeftLogs>,
     /// New `.jsonl` files that are not provably logs, and stay.
     pub other_jsonl: Vec<String>,
     pub unused_items: Vec<Unused>,
@@ -44,6 +47,9 @@ pub struct Stripped {
     /// Where the logs, runs and hand-written probes were moved to.
     pub archives: Vec<String>,
     pub index_has_probes: bool,
+    /// Only the probes that the user selected were to go.
+    #[serde(skip)]
+    pub is_partial: bool,
     /// The changes that a dry run would have made.
     #[serde(skip)]
     pub unmade: Vec<Change>,
@@ -54,6 +60,12 @@ pub struct Stripped {
 pub struct LeftProbe {
     #[serde(flatten)]
     pub probe: Leftover,
+    pub why: String,
+}
+
+#[derive(Serialize)]
+pub struct LeftLogs {
+    pub paths: Vec<String>,
     pub why: String,
 }
 
@@ -90,6 +102,7 @@ impl Stripped {
             && self.logs.is_empty()
             && self.folders.is_empty()
             && self.left.is_empty()
+            && self.left_logs.is_empty()
     }
 
     /// Whether there is more to tell than that all was clean.
@@ -98,6 +111,6 @@ impl Stripped {
     }
 
     pub fn exit(&self) -> Exit {
-        Exit::yes_if(self.left.is_empty())
+        Exit::yes_if(self.left.is_empty() && self.left_logs.is_empty())
     }
 }

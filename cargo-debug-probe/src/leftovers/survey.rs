@@ -25,6 +25,8 @@ pub struct Survey {
     pub other_jsonl: Vec<PathBuf>,
     /// Our own folders.
     pub folders: Vec<PathBuf>,
+    /// Why git could not tell which of the logs are committed.
+    pub git_failure: Option<String>,
 }
 
 pub struct Source {
@@ -127,6 +129,12 @@ impl Survey {
             all.push(Leftover::whole_file(shown(folder), LeftoverKind::State));
         }
         all
+    }
+
+    /// The paths of the logs and of the other `.jsonl` files.
+    pub fn possible_logs(&self) -> Vec<PathBuf> {
+        let logs = self.logs.iter().map(|log| &log.path);
+        logs.chain(&self.other_jsonl).cloned().collect()
     }
 
     /// Forgets the logs, and the other `.jsonl` files, whose paths `forget` accepts.

@@ -151,19 +151,15 @@ fn runs(workspace: &Workspace) -> Runs {
     Runs::of(&workspace.state_dir())
 }
 
-/// After `strip`, and until the next hunt begins, a run can still be read by its name.
+/// After `strip` a run can still be read by its name, until a newer one takes that name.
 fn archived(workspace: &Workspace, name: &str) -> Result<Option<Log>> {
-    if archive::has_state(workspace) {
-        return Ok(None);
+    for hunt in archive::hunts(workspace)? {
+        if let Some(stored) = Runs::of(&hunt).get(name)? {
+            return Ok(Some(Log {
+                label: format!("run `{name}`, which `strip` put away"),
+                ..Log::of_run(stored)?
+            }));
+        }
     }
-    let Some(hunt) = archive::newest(workspace)? else {
-        return Ok(None);
-    };
-    let Some(stored) = Runs::of(&hunt).get(name)? else {
-        return Ok(None);
-    };
-    Ok(Some(Log {
-        label: format!("run `{name}`, which `strip` put away"),
-        ..Log::of_run(stored)?
-    }))
+    Ok(None)
 }

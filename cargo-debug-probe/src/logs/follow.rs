@@ -4,7 +4,7 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Log;
+use super::{Log, LogFile};
 use crate::host::console::Console;
 use crate::runs::store::StoredRun;
 use crate::trace::read::{Input, LINE_LIMIT_MIB};
@@ -23,9 +23,9 @@ pub fn stdin() -> Input<'static> {
 impl Log {
     /// The whole lines of all its files as they are written, until a stored run ends or stdout
     /// closes.
-    pub fn growing<'a>(&self, console: &'a Console) -> Input<'a> {
-        let files = self.files.iter().map(|file| Growing {
-            path: file.path.clone(),
+    pub fn growing(self, console: &Console) -> Input<'_> {
+        let files = self.files.into_iter().map(|file| Growing {
+            file,
             offset: 0,
             part: Vec::new(),
         });
@@ -38,7 +38,7 @@ impl Log {
             ended: false,
         };
         Input {
-            name: self.label.clone(),
+            name: self.label,
             bytes: Box::new(tail),
         }
     }
@@ -53,7 +53,7 @@ struct Tail<'a> {
 }
 
 struct Growing {
-    path: PathBuf,
+    file: LogFile,
     offset: u64,
     /// The start of a line whose end has not been written.
     part: Vec<u8>,
@@ -89,7 +89,7 @@ impl Growing {
     ///
     /// It opens the file anew each time: a log that is deleted or emptied is started again.
     fn take_lines(&mut self, lines: &mut Vec<u8>) -> io::Result<bool> {
-        let mut file = match fs_err::File::open(&self.path) {
+        let mut file = match self.file.open() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 self.start_again();
                 return Ok(false);

@@ -22,6 +22,9 @@ pub struct Proof {
     /// `None` where the user stopped us first.
     pub with_fix: Option<Side>,
     pub reaches: Vec<Reach>,
+    /// How the test is known to fail only sometimes, as a clause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flaky: Option<String>,
 }
 
 /// What the command did on one version of the code.
@@ -76,6 +79,11 @@ impl Proof {
         self.judge().1
     }
 
+    /// Whether the two ran one command, and took the same files for the fix.
+    pub fn is_same_question(&self, other: &Self) -> bool {
+        self.command == other.command && self.base == other.base && self.files == other.files
+    }
+
     fn judge(&self) -> (ProofVerdict, String) {
         use ProofVerdict::{DoesNotReach, FailsWithFix, Inconclusive, PassesWithoutFix, Proven};
 
@@ -107,6 +115,13 @@ impl Proof {
         if without.failures < without.runs && by_chance(without, with) > CHANCE {
             let reason =
                 format!("the test fails too rarely without the fix to rule out chance{tally}");
+            return (Inconclusive, reason);
+        }
+
+        if let Some(flaky) = &self.flaky
+            && by_chance(without, with) > CHANCE
+        {
+            let reason = format!("the test is flaky ({flaky}), so this few runs could be luck");
             return (Inconclusive, reason);
         }
 
@@ -145,14 +160,6 @@ impl Side {
         }
     }
 
-    /// A pass counts only if the tests that failed before were among those that `ran`, as far as
-    /// both are known.
-    pub fn confirm_same_tests(&mut self, before: &Self, ran: &BTreeSet<String>) {
-        if self.failures == 0 && !ran.is_empty() && !before.failed_tests.is_subset(ran) {
-            self.obstacle.get_or_insert(Obstacle::OtherTests);
-        }
-    }
-
     fn tally(&self) -> String {
         if self.runs > 1 {
             format!(" ({} of {} runs failed)", self.failures, self.runs)
@@ -179,6 +186,7 @@ mod tests {
             without_fix: side(without),
             with_fix: Some(side(with)),
             reaches: vec![],
+            flaky: None,
         }
         .verdict()
     }

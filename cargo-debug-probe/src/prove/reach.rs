@@ -52,7 +52,10 @@ impl Targets {
         let probed = self.probe(tester)?;
         let log = tester.scratch.home.join(DEFAULT_LOG);
         let run = tester.run(&unlocked(command), 1, Some(&log))?;
-        let seen = entered(tester.scratch, &log, failing)?;
+        let mut other_tests = run.last.passed();
+        other_tests.extend(run.last.failed());
+        other_tests.retain(|test| !failing.is_empty() && !failing.contains(test));
+        let seen = entered(tester.scratch, &log, &other_tests)?;
 
         let mut reaches = Vec::new();
         for Target {
@@ -150,16 +153,16 @@ fn unlocked(command: &[String]) -> Vec<String> {
     words
 }
 
-/// The functions that the log has a call of. A call counts unless it is known to be from another
-/// test than the `failing` ones.
-fn entered(scratch: &Scratch, log: &Path, failing: &BTreeSet<String>) -> Result<BTreeSet<String>> {
+/// The functions that the log has a call of, outside these tests. A record's `test` is only the name
+/// of its thread, which may as well be a pool's.
+fn entered(scratch: &Scratch, log: &Path, others: &BTreeSet<String>) -> Result<BTreeSet<String>> {
     if !files::exists(log) {
         return Ok(BTreeSet::new());
     }
     let mut all_runs = log.as_os_str().to_owned();
     all_runs.push("@all");
     let note = |seen: &mut BTreeSet<String>, record: &Record<'_>| {
-        let counts = failing.is_empty() || record.test.is_none_or(|test| failing.contains(test));
+        let counts = record.test.is_none_or(|test| !others.contains(test));
         if counts && record.payload.as_enter().is_some() && !seen.contains(record.event) {
             seen.insert(record.event.into());
         }

@@ -10,7 +10,7 @@ use crate::fingerprint::digest::is_source;
 use crate::scratch::entry::{Changed, TreeEntry, same};
 
 /// A changed file, and what its change belongs to.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sorted {
     pub path: String,
     pub part: Part,

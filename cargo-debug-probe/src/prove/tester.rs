@@ -1,17 +1,18 @@
 //! Runs the test command in the copy, and tells what came of it.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 use debug_probe::__cli::{Redactor, env};
 
+use super::loud::Loud;
 use super::proof::Side;
 use crate::host::console::Console;
 use crate::host::process::Status;
 use crate::runs::build::{build_step, shows_failed_build};
-use crate::runs::test_output::{Ending, Obstacle, Tests, tail};
+use crate::runs::suites::Tests;
+use crate::runs::test_output::{Ending, Obstacle, tail};
 use crate::scratch::Scratch;
 
 /// How much of the end of a run's output is stored.
@@ -26,46 +27,69 @@ pub struct Tester<'a> {
 
 pub struct Tested {
     pub side: Side,
-    /// The names of the tests that ran, where they were printed.
-    pub ran: BTreeSet<String>,
+    /// The tests of the runs that failed, one for each set of failures.
+    failing: Vec<Tests>,
+    /// Those of the last run.
+    pub last: Tests,
+}
+
+impl Tested {
+    fn new(side: Side) -> Self {
+        Self {
+            side,
+            failing: Vec::new(),
+            last: Tests::default(),
+        }
+    }
+
+    /// A pass counts only if all that failed before is seen to pass.
+    pub fn confirm_same_tests(&mut self, before: &Self) {
+        let mut failing = before.failing.iter();
+        if self.side.failures == 0 && !failing.all(|tests| self.last.pass_where_failed(tests)) {
+            self.side.obstacle.get_or_insert(Obstacle::OtherTests);
+        }
+    }
 }
 
 impl Tester<'_> {
     /// Runs the command on what is checked out. Any probes in it write to `log`.
     pub fn run(&self, command: &[String], times: u64, log: Option<&Path>) -> Result<Tested> {
-        let build = build_step(command);
         // Building first, with no time limit, keeps a slow build from counting as a test that
         // hangs.
-        if let Some(build) = &build
-            && let Some(side) = self.failure_to_build(build)?
+        if let Some(build) = build_step(command)
+            && let Some(side) = self.failure_to_build(&build)?
         {
-            let ran = BTreeSet::new();
-            return Ok(Tested { side, ran });
+            return Ok(Tested::new(side));
         }
-        let is_cargo_test =
-            build.is_some_and(|build| build.last().is_some_and(|word| word == "--no-run"));
-        let mut launch = self.scratch.launch(command, Some(self.timeout))?;
+        let loud = Loud::new(command, &self.scratch.home)?;
+        let mut launch = self.scratch.launch(&loud.command, Some(self.timeout))?;
+        launch.env.extend(loud.env);
         if let Some(log) = log {
             launch.env.push((env::LOG.into(), log.into()));
         }
 
-        let mut side = Side::default();
-        let mut ran = BTreeSet::new();
+        let mut tested = Tested::new(Side::default());
+        let side = &mut tested.side;
         let progress = self.console.progress("Running", times);
         while side.runs < times && side.obstacle.is_none() {
             let finished = launch.run()?;
             let output = finished.output.unwrap_or_default();
             let tests = Tests::read(&output);
-            let ending = tests.ending(finished.status, &output, is_cargo_test);
+            let ending = tests.ending(finished.status, &output, loud.starts);
             if side.failures == 0 || matches!(ending, Ending::Neither(_)) {
                 side.output = self.excerpt(&output);
             }
-            side.count(ending, tests.failed);
-            ran.extend(tests.ran);
+            let failed = tests.failed();
+            side.count(ending, failed.clone());
+            let is_new = !tested.failing.iter().any(|seen| seen.failed() == failed);
+            if matches!(ending, Ending::Failed | Ending::Hung) && is_new {
+                tested.failing.push(tests.clone());
+            }
+            tested.last = tests;
             progress.inc(1);
         }
         progress.finish_and_clear();
-        Ok(Tested { side, ran })
+        Ok(tested)
     }
 
     /// Runs the build. One that fails for another reason than a compile error is left for the

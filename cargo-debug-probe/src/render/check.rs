@@ -10,10 +10,10 @@ use crate::leftovers::check::{Checked, Place};
 use crate::leftovers::survey::{Excerpt, Leftover, LeftoverKind};
 use crate::text::limit::Limit;
 use crate::text::style::{BAD, GOOD, NOTE};
-use crate::text::{count, inert};
+use crate::text::{count, inert, shell};
 
-/// GitHub shows no more than this many for a job.
-const MOST_ANNOTATIONS: usize = 50;
+/// GitHub shows no more errors than this for a step.
+const MOST_ANNOTATIONS: Limit = Limit::new(10);
 
 #[derive(Serialize)]
 #[serde(transparent)]
@@ -40,13 +40,17 @@ impl CheckMessage<'_> {
                 .replace('\n', "%0A")
         };
         let mut out = String::new();
-        for leftover in self.checked.leftovers.iter().take(MOST_ANNOTATIONS) {
+        for leftover in self.shown(MOST_ANNOTATIONS) {
             let file = escape(&leftover.path)
                 .replace(':', "%3A")
                 .replace(',', "%2C");
             let line = leftover.line;
             let message = escape(&format!("{}; {}", title(leftover), self.remedy(leftover)));
             out += &format!("::error file={file},line={line},title=debug-probe::{message}\n");
+        }
+        let more = MOST_ANNOTATIONS.hidden(self.checked.leftovers.len());
+        if more > 0 {
+            out += &format!("::warning title=debug-probe::and {more} more leftovers\n");
         }
         out
     }
@@ -71,7 +75,8 @@ impl CheckMessage<'_> {
             ),
             Place::Commits { base } if is_whole_file => format!(
                 "a file is pushed with every commit that holds it: \
-                 take it out of them with `git rebase -i {base}`"
+                 take it out of them with `git rebase -i {}`",
+                shell::quoted(base)
             ),
             Place::Commits { .. } => {
                 "run `cargo debug-probe strip` and commit the result".to_owned()
@@ -79,9 +84,9 @@ impl CheckMessage<'_> {
         }
     }
 
-    /// The leftovers that get a snippet, in their order. The first of each kind is chosen before
-    /// any second one, so that a log is not lost among 500 probes.
-    fn shown(&self) -> Vec<&Leftover> {
+    /// The leftovers to show, in their order. The first of each kind is chosen before any second
+    /// one, so that a log is not lost among 500 probes.
+    fn shown(&self, limit: Limit) -> Vec<&Leftover> {
         let leftovers = &self.checked.leftovers;
         let mut kinds = Vec::new();
         let mut chosen = Vec::new();
@@ -95,7 +100,7 @@ impl CheckMessage<'_> {
             }
         }
         chosen.extend(repeats);
-        chosen.truncate(self.limit.most());
+        chosen.truncate(limit.most());
         chosen.sort_unstable();
         chosen.into_iter().map(|index| &leftovers[index]).collect()
     }
@@ -111,7 +116,7 @@ impl Message for CheckMessage<'_> {
         if self.checked.is_clean() {
             return writeln!(out, "{GOOD}clean{GOOD:#}: no leftovers in {place}");
         }
-        let shown = self.shown();
+        let shown = self.shown(self.limit);
         for leftover in &shown {
             writeln!(
                 out,

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use crate::hook::{Hooked, Mode};
+use crate::hook::{Gaps, Hooked, Mode};
 use crate::host::console::Message;
 use crate::text::inert;
-use crate::text::style::{GOOD, NOTE};
+use crate::text::style::{GOOD, NOTE, WARN};
 
 impl Hooked {
     pub fn next_step(&self) -> &'static str {
@@ -53,6 +53,36 @@ impl Message for Hooked {
             };
             writeln!(out, "{NOTE}note{NOTE:#}: the earlier hook moves {movement}")?;
         }
-        Ok(())
+        match &self.unguarded {
+            Some(gaps) => write_gaps(out, gaps),
+            None => Ok(()),
+        }
     }
+}
+
+fn write_gaps(out: &mut String, gaps: &Gaps) -> fmt::Result {
+    for (places, noun) in [
+        (&gaps.worktrees, "worktree"),
+        (&gaps.submodules, "submodule"),
+    ] {
+        for place in places {
+            writeln!(
+                out,
+                "{WARN}warning{WARN:#}: the {noun} {} is not guarded; install the hook there too",
+                inert(place)
+            )?;
+        }
+    }
+    if gaps.each_worktree_has_its_own {
+        writeln!(
+            out,
+            "{NOTE}note{NOTE:#}: `core.hooksPath` is relative, so a new worktree has the hook only \
+             if it is committed"
+        )?;
+    }
+    writeln!(
+        out,
+        "{NOTE}note{NOTE:#}: git runs no such hook for `--no-verify`, a rebase, a cherry-pick or a \
+         clean merge; `check --base` in CI covers those"
+    )
 }

@@ -121,7 +121,8 @@ fn how_to_conclude(proof: &Proof) -> &'static str {
     match (with_fix, proof.without_fix.obstacle) {
         (Some(Obstacle::Interrupted), _) | (_, Some(Obstacle::Interrupted)) => "run it again",
         (Some(Obstacle::OtherTests), _) => {
-            "name the regression test in the command, so that no other runs"
+            "name the regression test in the command, and see that it runs with the fix and that \
+             its name is printed"
         }
         (Some(_), _) => "make the command run and pass in your own tree first",
         (None, Some(Obstacle::BuildFailed)) => {

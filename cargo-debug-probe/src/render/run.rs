@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::host::console::Message;
 use crate::runs::run::{Run, command_line};
+use crate::text::inert;
 
 /// A finished run. Stdout is the command's, so people read about it on stderr.
 #[derive(Serialize)]
@@ -34,6 +35,10 @@ impl Recorded<'_> {
         }
     }
 
+    pub fn stale_program(&self) -> Option<&str> {
+        self.run.end.as_ref()?.stale_program.as_deref()
+    }
+
     pub fn next_step(&self) -> String {
         match self.run.flaw() {
             Some(flaw) => flaw.remedy().into(),
@@ -49,6 +54,14 @@ impl Message for Recorded<'_> {
     fn human(&self, _: &mut String) -> fmt::Result {
         Ok(())
     }
+}
+
+pub fn stale_warning(program: &str) -> String {
+    format!(
+        "`{}` has no probes, since `run` builds in a target directory of its own; if the command \
+         starts it by that path, pass `--shared-target`",
+        inert(program)
+    )
 }
 
 /// What `--dry-run` would have run.

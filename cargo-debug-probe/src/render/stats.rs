@@ -8,6 +8,7 @@ use crate::host::console::Message;
 use crate::stats::highlights::{Highlights, Listing, ProbeField};
 use crate::stats::patterns::{Citation, Pattern, PatternFinding};
 use crate::stats::{FieldStats, Outcomes, ProbeStats, Stats};
+use crate::text::shell::in_quotes;
 use crate::text::style::{BAD, BOLD, DIM, WARN};
 use crate::text::time::duration;
 use crate::text::{clip, count, inert};
@@ -190,9 +191,12 @@ fn and_more(what: &str) -> String {
 fn noise_advice(probe: &ProbeStats) -> String {
     let name = &probe.event;
     let remedy = match (&probe.skip, &probe.at) {
-        (Some(skip), _) => format!("`add --skip '{skip}'` leaves it out"),
+        (Some(skip), _) => {
+            let skip = in_quotes(skip);
+            format!("`add --skip {skip}` leaves it out, and `strip {skip}` takes it out now")
+        }
         (None, Some(at)) => format!("it is the `probe!` at {at}"),
-        (None, None) => format!("`show --skip '{name}'` hides it"),
+        (None, None) => format!("`show --skip {}` hides it", in_quotes(name)),
     };
     format!("`{name}` is {} of the log: {remedy}", percent(probe.share))
 }

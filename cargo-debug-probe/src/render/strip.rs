@@ -6,7 +6,7 @@ use annotate_snippets::Level;
 
 use super::check::snippet;
 use crate::host::console::Message;
-use crate::leftovers::strip::{LeftProbe, Stripped, Unused};
+use crate::leftovers::strip::{LeftLogs, LeftProbe, Stripped, Unused};
 use crate::text::style::{GOOD, NOTE, WARN};
 use crate::text::{count, inert};
 
@@ -19,8 +19,12 @@ impl Stripped {
         if !self.left.is_empty() {
             "move what the program needs out of those probes and strip again; \
              `--force` removes a probe with its effect"
+        } else if !self.left_logs.is_empty() {
+            "see to that, and strip again for the logs"
         } else if self.dry_run {
             "run this again without `--dry-run`"
+        } else if self.is_partial {
+            "reproduce again; `cargo debug-probe strip` with no selector ends the hunt"
         } else if self.staged {
             "`git commit`; the probes are still in the work tree"
         } else if self.index_has_probes {
@@ -92,6 +96,9 @@ impl Message for Stripped {
         }
         self.write_removed(out)?;
         self.write_notes(out)?;
+        for LeftLogs { paths, why } in &self.left_logs {
+            writeln!(out, "{WARN}left{WARN:#} {}: {}", some_of(paths), inert(why))?;
+        }
         if !self.left.is_empty() {
             let probes = count(self.left.len(), "probe");
             write!(

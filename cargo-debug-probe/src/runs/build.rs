@@ -24,6 +24,18 @@ pub fn shows_failed_build(output: &str) -> bool {
         .any(|line| GAVE_UP.iter().any(|start| line.starts_with(start)))
 }
 
+/// Whether the last thing in some output is cargo at work.
+pub fn is_building(output: &str) -> bool {
+    const AT_WORK: [&str; 4] = [
+        "   Compiling ",
+        "    Blocking waiting for file lock",
+        " Downloading crates",
+        "    Updating ",
+    ];
+    let last = output.trim_end().lines().next_back().unwrap_or_default();
+    AT_WORK.iter().any(|start| last.starts_with(start))
+}
+
 /// The cargo command that builds what this one runs, and runs nothing.
 pub fn build_step(command: &[String]) -> Option<Vec<String>> {
     let mut words: Vec<_> = command

@@ -12,19 +12,23 @@ use debug_probe::__cli::{FORMAT, Redactor, env};
 use super::build::{build_step, shows_failed_build};
 use super::run::{End, Run, Setting, is_recorded_setting};
 use super::spool::Collector;
+use super::stale::UsualPrograms;
 use super::store::StoredRun;
+use super::suites::Tests;
 use crate::fingerprint;
 use crate::host::cargo::{self, Cargo, ProjectFlags};
-use crate::host::files;
+use crate::host::files::{self, lock::SharedLock};
 use crate::host::git::Repo;
 use crate::host::process::{Finished, Launch, Mode, Status};
-use crate::host::workspace::{Workspace, create_private_dir, here};
+use crate::host::state::IGNORE_FILE;
+use crate::host::workspace::{Workspace, here};
 use crate::source::config::Config;
 
 pub const OUTPUT_LINES_KEPT: usize = 60;
 const OUTPUT_LINE_CHARS: usize = 400;
 /// More lines are redacted than are kept, since a secret such as a PEM key spans many.
 const OUTPUT_LINES_REDACTED: usize = 4 * OUTPUT_LINES_KEPT;
+const FAILED_TESTS_KEPT: usize = 50;
 /// Cargo's exit status when a build or a test fails.
 const CARGO_FAILED: Status = Status::Exited(101);
 
@@ -35,6 +39,8 @@ pub struct Recorder<'a> {
     redactor: Redactor,
     env: Vec<(OsString, OsString)>,
     target_dir: PathBuf,
+    own_target: bool,
+    _recording: SharedLock,
 }
 
 impl<'a> Recorder<'a> {
@@ -50,8 +56,7 @@ impl<'a> Recorder<'a> {
             (env::REVEAL.into(), names.reveal.join(",").into()),
         ];
         if own_target {
-            let build_dir = cargo::build_dir(&target_dir);
-            create_private_dir(&build_dir.with_file_name(""))?;
+            let build_dir = cargo::build_dir(&target_dir)?;
             env.push(("CARGO_TARGET_DIR".into(), build_dir.into()));
         }
         if flags.offline {
@@ -74,6 +79,8 @@ impl<'a> Recorder<'a> {
             redactor,
             env,
             target_dir,
+            own_target,
+            _recording: SharedLock::take(&hunt.join(IGNORE_FILE))?,
         })
     }
 
@@ -105,8 +112,14 @@ impl<'a> Recorder<'a> {
             Some(cwd) => cwd.clone(),
             None => here()?,
         };
+        let usual_programs = match launch.mode {
+            Mode::Foreground { .. } if self.own_target => UsualPrograms::watch(&self.target_dir),
+            _ => UsualPrograms::default(),
+        };
+        let id = format!("{:016x}", fastrand::u64(..));
         let run = Run {
             name: name.into(),
+            id: Some(id.clone()),
             command: self.redactor.command_line(&launch.words()),
             cwd: self.workspace.relative(&cwd),
             started: Utc::now(),
@@ -117,7 +130,14 @@ impl<'a> Recorder<'a> {
         let mut stored = StoredRun { dir, run };
         let replaced = stored.begin()?;
         // The launch's own variables come last, so that they win.
-        launch.env = [self.env(), launch.env].concat();
+        let of_this_run = vec![
+            (env::RUN.into(), id.into()),
+            (
+                env::PERMIT.into(),
+                std::path::absolute(stored.permit())?.into(),
+            ),
+        ];
+        launch.env = [self.env(), of_this_run, launch.env].concat();
         let (finished, collector) = match run_collected(&stored, launch.clone()) {
             Ok(ran) => ran,
             Err(error) => {
@@ -126,17 +146,29 @@ impl<'a> Recorder<'a> {
             }
         };
         // If this fails the spool stays, for the next command to recover.
-        collector.finish()?;
+        let collected = collector.finish()?;
+        if !finished.status.success() {
+            collected.warn_of_last_values();
+        }
+        let stale_program = usual_programs
+            .first_used()
+            .filter(|program| lacks_runtime(program));
         let silent = stored.is_empty();
+        let tests = Tests::read(finished.output.as_deref().unwrap_or_default());
+        let failed_tests = tests.failed().into_iter().take(FAILED_TESTS_KEPT);
         stored.run.end = Some(End {
             status: finished.status,
             duration_ms: finished.duration.as_millis().try_into().unwrap_or(u64::MAX),
-            output: finished
-                .output
-                .as_deref()
-                .map(|output| self.kept_output(output)),
+            output: finished.output.as_deref().map(|it| self.kept_output(it)),
+            stdout: finished.stdout.as_deref().map(|it| self.kept_output(it)),
             build_failed: build_failed(&launch, &finished, silent),
             unprobed_binary: silent && self.is_unprobed_binary(&launch),
+            stale_program: stale_program.map(|program| self.workspace.relative(program)),
+            failed_tests: failed_tests
+                .map(|name| self.redactor.text(&name).into())
+                .collect(),
+            retried: tests.retried,
+            lost_records: collected.lost_records,
         });
         stored.end(replaced)?;
         Ok(stored)
@@ -161,15 +193,23 @@ impl<'a> Recorder<'a> {
         let Some(Ok(program)) = launch.command.first().map(dunce::canonicalize) else {
             return false;
         };
-        if !program.starts_with(&self.target_dir) && !program.starts_with(&self.workspace.root) {
-            return false;
-        }
-        let Ok(bytes) = fs_err::read(program) else {
-            return false;
-        };
-        let is_script = bytes.starts_with(b"#!");
-        !is_script && memchr::memmem::find(&bytes, FORMAT.as_bytes()).is_none()
+        let is_ours =
+            program.starts_with(&self.target_dir) || program.starts_with(&self.workspace.root);
+        is_ours && lacks_runtime(&program)
     }
+}
+
+fn lacks_runtime(program: &Path) -> bool {
+    let Ok(bytes) = fs_err::read(program) else {
+        return false;
+    };
+    let is_script = bytes.starts_with(b"#!");
+    !is_script && memchr::memmem::find(&bytes, FORMAT.as_bytes()).is_none()
+}
+
+/// Whether some command is recording runs in this workspace now.
+pub fn is_recording(workspace: &Workspace) -> bool {
+    SharedLock::is_held(&workspace.state_dir().join(IGNORE_FILE))
 }
 
 /// Redacts as the probes in this workspace's runs do.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::exit::Exit;
@@ -14,11 +14,16 @@ use crate::host::process::Status;
 const CREDENTIAL_WORDS: [&str; 6] = ["TOKEN", "SECRET", "PASS", "CREDENTIAL", "KEY", "AUTH"];
 /// A shell reports a process that a signal ended as this plus the signal's number.
 const SIGNAL_EXIT_BASE: i32 = 128;
+/// About the time between storing a run and starting its command.
+const START_UP: TimeDelta = TimeDelta::milliseconds(5);
 
 /// Nothing in it holds a credential: text is redacted before it gets here.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
     pub name: String,
+    /// What its processes have as `run` in their first record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     pub command: Vec<String>,
     /// Relative to the workspace root where it is inside; empty at the root.
     pub cwd: String,
@@ -51,9 +56,30 @@ pub struct End {
     pub duration_ms: u64,
     /// The end of stdout and stderr. `None` where both were a terminal.
     pub output: Option<String>,
+    /// The end of stdout alone, where chance decided how it mixes with stderr in `output`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdout: Option<String>,
     pub build_failed: bool,
     /// The program was one of the workspace's own, built without probes.
     pub unprobed_binary: bool,
+    /// A binary of the usual target directory, with no probes, that was used during the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stale_program: Option<String>,
+    /// The first few tests that failed, on any try.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub failed_tests: BTreeSet<String>,
+    /// A test failed and was tried again. That is a failure, whatever the status says.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retried: bool,
+    /// Some records are not in the log, and the log does not say so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lost_records: bool,
+}
+
+impl End {
+    pub fn passed(&self) -> bool {
+        self.status.success() && !self.retried
+    }
 }
 
 impl Run {
@@ -67,14 +93,23 @@ impl Run {
         self.end.as_ref().map(|end| end.status)
     }
 
+    /// Whether a process can be this run's, by the run that it names and the time that it began.
+    pub fn may_have_started(&self, its_run: Option<&str>, began: DateTime<Utc>) -> bool {
+        let (Some(id), Some(end)) = (&self.id, &self.end) else {
+            return true;
+        };
+        let duration = TimeDelta::milliseconds(end.duration_ms.min(u32::MAX.into()) as i64);
+        its_run == Some(id) || began <= self.started + START_UP + duration
+    }
+
     pub fn passed(&self) -> bool {
-        self.status().is_some_and(Status::success)
+        self.end.as_ref().is_some_and(End::passed)
     }
 
     /// Whether the program itself failed. An interruption and a failed build do not count.
     pub fn failed(&self) -> bool {
         self.end.as_ref().is_some_and(|end| {
-            !end.status.success() && end.status != Status::Interrupted && !end.build_failed
+            !end.passed() && end.status != Status::Interrupted && !end.build_failed
         })
     }
 

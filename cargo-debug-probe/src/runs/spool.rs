@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use debug_probe::__cli::env;
-use debug_probe::__cli::spool::{LOCK, OPEN_SIGN, Reader};
+use debug_probe::__cli::spool::{Collected, LOCK, OPEN_SIGN, Reader};
 
 use crate::exit::problem;
 use crate::host::files;
@@ -24,7 +24,6 @@ const PAUSE: Duration = Duration::from_millis(10);
 pub struct Collector {
     log: PathBuf,
     dir: PathBuf,
-    run_id: String,
     /// `None` once it has stopped.
     worker: Option<Worker>,
     _lock: File,
@@ -58,37 +57,34 @@ impl Collector {
         Ok(Self {
             log,
             dir,
-            run_id: format!("{:016x}", fastrand::u64(..)),
             worker: Some(worker),
             _lock: lock,
         })
     }
 
     /// The variables that send a process's records here.
-    pub fn env(&self) -> [(OsString, OsString); 3] {
+    pub fn env(&self) -> [(OsString, OsString); 2] {
         [
             (env::LOG.into(), self.log.clone().into()),
             (env::SPOOL.into(), self.dir.clone().into()),
-            (env::RUN.into(), self.run_id.clone().into()),
         ]
     }
 
     /// Completes the log and removes the spool. A process that is still running goes on by
     /// appending to the log.
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self) -> Result<Collected> {
         self.stop()
     }
 
-    fn stop(&mut self) -> Result<()> {
+    fn stop(&mut self) -> Result<Collected> {
         let Some(Worker { stop, thread }) = self.worker.take() else {
-            return Ok(());
+            return Ok(Collected::default());
         };
         drop(stop);
         let reader = thread
             .join()
             .map_err(|_| anyhow!("failed to collect the records in `{}`", self.dir.display()))?;
-        close(reader, &self.dir);
-        Ok(())
+        Ok(close(reader, &self.dir))
     }
 }
 
@@ -132,10 +128,11 @@ pub fn recover(log: &Path, dir: &Path) -> Result<()> {
 ///
 /// Failing to remove it is no error: the folder may be gone already, and a process that is just
 /// starting may leave a file in it that holds no record.
-fn close(reader: Reader, dir: &Path) {
+fn close(reader: Reader, dir: &Path) -> Collected {
     let _ = files::delete(&dir.join(OPEN_SIGN));
-    reader.finish();
+    let collected = reader.finish();
     let _ = files::delete(dir);
+    collected
 }
 
 /// Takes the lock if it is free. A file system without locks counts as free.

@@ -1,16 +1,15 @@
 //! Stored runs: `runs/NAME/` holds `run.json`, `log.jsonl`, and the spool until it is collected.
 
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use debug_probe::__cli::FORMAT;
-use serde::Deserialize;
 
 use super::run::Run;
 use super::spool;
 use crate::exit::problem;
+use crate::host::files::lock::FileLock;
+use crate::host::files::replace::relocate;
 use crate::host::files::{self, Stored};
 
 const RECORD: &str = "run.json";
@@ -19,8 +18,8 @@ const UNNAMED: &str = "unnamed";
 /// How many runs without a name of the user's are kept.
 const UNNAMED_KEPT: usize = 20;
 const LONGEST_NAME: usize = 100;
-/// How many bytes of a file are read to tell whether it is a log.
-const LONGEST_FIRST_LINE: u64 = 1 << 20;
+/// While a run goes on, the file that `--log` replaced has this name in the run's folder.
+const REPLACED_LOG: &str = "replaced-log";
 
 impl Stored for Run {
     const FORMAT: &'static str = "debug-probe-run/1";
@@ -69,12 +68,24 @@ impl Runs {
         Ok(self.dir.join(name))
     }
 
+    /// Ends the right of earlier runs to write to this log. It is an error if one is still going.
+    pub fn take_log(&self, log: &Path) -> Result<()> {
+        let log = std::path::absolute(log)?;
+        for stored in self.list().unwrap_or_default() {
+            if stored.run.log.as_ref() == Some(&log) {
+                let _turn = take_turn(&stored.dir)?;
+                files::delete(&stored.permit())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Takes the next name of the form `run-7`, and deletes the oldest such runs.
     pub fn next_name(&self) -> Result<String> {
         let numbers = self.numbers();
         for number in numbers.iter().rev().skip(UNNAMED_KEPT - 1) {
             let dir = self.dir.join(format!("run-{number}"));
-            if dir.join(UNNAMED).exists() {
+            if dir.join(UNNAMED).exists() && take_turn(&dir).is_ok() {
                 files::delete(&dir)?;
             }
         }
@@ -95,8 +106,8 @@ impl Runs {
     /// Moves a finished run here under a name, in place of any run of that name.
     pub fn adopt(&self, mut stored: StoredRun, name: &str) -> Result<StoredRun> {
         let dir = self.dir_for(name)?;
+        let _turn = take_turn(&dir)?;
         files::delete(&dir)?;
-        files::create_folder(&self.dir)?;
         files::rename(&stored.dir, &dir)?;
         stored.dir = dir;
         stored.run.name = name.into();
@@ -151,21 +162,22 @@ impl StoredRun {
     /// Stores this run as started, with no log yet. A run that had its name is set aside until this
     /// one has ended.
     pub(super) fn begin(&self) -> Result<Replaced> {
-        let mut aside = OsString::from(".replaced-");
-        aside.extend(self.dir.file_name());
         let replaced = Replaced {
+            _turn: take_turn(&self.dir)?,
             dir: self.dir.clone(),
-            aside: self.dir.with_file_name(aside),
+            aside: beside(&self.dir, ".replaced-"),
+            log: self.run.log.clone(),
         };
         if self.dir.join(RECORD).exists() {
             files::delete(&replaced.aside)?;
             files::rename(&self.dir, &replaced.aside)?;
         }
-        if let Some(log) = self.outside_log() {
-            // Removed, not truncated: an earlier run may share the file.
-            files::delete(log)?;
-        }
         self.save()?;
+        files::create_empty(&self.permit())?;
+        if let Some(log) = self.outside_log() {
+            // Moved, not truncated: an earlier run may share the file.
+            relocate(log, &self.dir.join(REPLACED_LOG))?;
+        }
         Ok(replaced)
     }
 
@@ -176,7 +188,15 @@ impl StoredRun {
         if let Some(log) = self.outside_log() {
             files::link_or_copy(log, &self.own_log())?;
         }
+        files::delete(&self.dir.join(REPLACED_LOG))?;
         files::delete(&replaced.aside)
+    }
+
+    /// The run's processes may open its log while this file exists. So one that lives on cannot
+    /// add to a later run, or bring back a folder that `strip` has removed.
+    pub(super) fn permit(&self) -> PathBuf {
+        let id = self.run.id.as_deref().unwrap_or_default();
+        self.dir.join(format!("permit-{id}"))
     }
 
     /// Where the log is. One that `--log` sent elsewhere is also kept here once the run has ended.
@@ -207,15 +227,24 @@ impl StoredRun {
     }
 }
 
-/// The run, if any, that a new one took its name from.
+/// The run and the log, if any, whose places a new run took.
 pub(super) struct Replaced {
     dir: PathBuf,
     aside: PathBuf,
+    log: Option<PathBuf>,
+    _turn: FileLock,
 }
 
 impl Replaced {
-    /// Puts it back, because the new run's command could not start.
+    /// Puts them back, because the new run's command could not start.
     pub fn restore(self) -> Result<()> {
+        if let Some(log) = &self.log {
+            files::delete(log)?;
+            let earlier = self.dir.join(REPLACED_LOG);
+            if earlier.exists() {
+                relocate(&earlier, log)?;
+            }
+        }
         files::delete(&self.dir)?;
         if self.aside.exists() {
             files::rename(&self.aside, &self.dir)?;
@@ -224,34 +253,22 @@ impl Replaced {
     }
 }
 
-/// Refuses a path for `--log` that holds anything but a log that our probes wrote.
-pub fn require_replaceable_log(path: &Path) -> Result<()> {
-    let Ok(metadata) = path.symlink_metadata() else {
-        return Ok(());
-    };
-    if metadata.is_file() && is_empty_or_our_log(path)? {
-        return Ok(());
-    }
-    Err(problem(
-        format!(
-            "`{}` exists and is not a debug-probe log, so it will not be overwritten",
-            path.display()
-        ),
-        "give `--log` another path",
-    ))
+/// The right to record in a run's folder, or to replace it.
+fn take_turn(dir: &Path) -> Result<FileLock> {
+    files::create_folder(&dir.with_file_name(""))?;
+    FileLock::try_take(&beside(dir, ".recording-"))?.ok_or_else(|| {
+        let name = dir.file_name().unwrap_or_default().display();
+        problem(
+            format!("another run is recording as `{name}`"),
+            "wait for it to end, or give this run a `--name` and a `--log` of its own",
+        )
+    })
 }
 
-fn is_empty_or_our_log(path: &Path) -> Result<bool> {
-    #[derive(Deserialize)]
-    struct FirstRecord {
-        format: String,
-    }
-
-    let start = fs_err::File::open(path)?.take(LONGEST_FIRST_LINE);
-    let mut line = Vec::new();
-    BufReader::new(start).read_until(b'\n', &mut line)?;
-    let first = serde_json::from_slice::<FirstRecord>(&line);
-    Ok(line.is_empty() || first.is_ok_and(|first| first.format == FORMAT))
+fn beside(dir: &Path, prefix: &str) -> PathBuf {
+    let mut name = OsString::from(prefix);
+    name.extend(dir.file_name());
+    dir.with_file_name(name)
 }
 
 pub fn require_valid_name(name: &str) -> Result<()> {

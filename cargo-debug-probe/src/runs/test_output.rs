@@ -1,12 +1,12 @@
 //! Reads a test command's output, to tell a failing test from a command that never came to one.
 
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::build::shows_failed_build;
+use super::build::{is_building, shows_failed_build};
+use super::suites::Tests;
 use crate::host::process::Status;
 use crate::text::clip;
 
@@ -31,7 +31,7 @@ pub enum Obstacle {
     NoTests,
     /// The command ended before it came to a test.
     NotStarted,
-    /// A test that failed without the fix did not run with it.
+    /// A test that failed without the fix was not seen to pass with it.
     OtherTests,
     Interrupted,
 }
@@ -42,109 +42,57 @@ impl Obstacle {
             Self::BuildFailed => "the build fails",
             Self::NoTests => "the command runs no test",
             Self::NotStarted => "the command fails before it runs a test",
-            Self::OtherTests => "the test that failed before is not run",
+            Self::OtherTests => "the test that failed before is not run, or not seen to pass",
             Self::Interrupted => "the command was interrupted",
         }
     }
 }
 
-/// What libtest or nextest said in one run.
-#[derive(Debug, Default)]
-pub struct Tests {
-    /// Empty where the harness was told to be quiet.
-    pub ran: BTreeSet<String>,
-    pub failed: BTreeSet<String>,
-    /// `None` where no harness gave a count.
-    count: Option<u64>,
-    /// A harness began to run at least one test.
-    started: bool,
+/// What a command is known to start, if it gets that far.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Starts {
+    /// It is `cargo test` or the like.
+    Tests,
+    /// It is `cargo run`, and cargo will say when it starts the program.
+    Program,
+    Unknown,
 }
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
-
-/// libtest's line for one test: its name, and its result.
-static LIBTEST_RESULT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. ?(.*)$")
-});
-/// nextest's line for one test: its result, and its name.
-static NEXTEST_RESULT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^ +(PASS|LEAK|FAIL|TIMEOUT|SIG[A-Z]+) \[[^\]]*\] .* (\S+)$"));
-static LIBTEST_TOTAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^test result: \w+\. (\d+) passed; (\d+) failed; \d+ ignored; (\d+) measured")
-});
-static NEXTEST_TOTAL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^ +Summary \[[^\]]*\] (\d+)\S* tests? run"));
-static STARTED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^running [1-9]\d* tests?$|^error: (test|bench) failed, to rerun"));
 
 /// How cargo turns a command down, as it does when the fix took a target, a package or a feature
 /// with it.
 static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    let pattern = concat!(
         r"(?m)^error: (no \w+ target|a bin target must|package ID specification|no such command",
-        r"|manifest path `|could not find `Cargo.toml`",
+        r"|manifest path `|could not find `Cargo.toml`|`cargo run` could not determine",
+        r"|could not execute process|package\(s\) `.*` not found|profile `.*` is not defined",
         r"|.* (contains?|have|requires) (this|these|the) features?)"
-    ))
+    );
+    Regex::new(pattern).expect("the pattern is valid")
 });
 
 impl Tests {
-    pub fn read(output: &str) -> Self {
-        let mut tests = Self::default();
-        let mut in_list_of_failures = false;
-        for line in output.lines() {
-            if in_list_of_failures && let Some(name) = line.strip_prefix("    ") {
-                tests.failed.insert(test_name(name));
-            } else {
-                in_list_of_failures = line == "failures:";
-                tests.read_line(line);
-            }
-        }
-        tests
-    }
-
-    fn read_line(&mut self, line: &str) {
-        self.started |= STARTED.is_match(line);
-        let total = LIBTEST_TOTAL
-            .captures(line)
-            .or_else(|| NEXTEST_TOTAL.captures(line));
-        if let Some(total) = total {
-            let count = self.count.get_or_insert(0);
-            for number in total.iter().skip(1).flatten() {
-                *count = count.saturating_add(number.as_str().parse().unwrap_or(0));
-            }
-        } else if let Some(found) = LIBTEST_RESULT.captures(line) {
-            let (_, [name, result]) = found.extract();
-            if !result.starts_with("ignored") {
-                self.ran.insert(test_name(name));
-            }
-        } else if let Some(found) = NEXTEST_RESULT.captures(line) {
-            let (_, [result, name]) = found.extract();
-            self.ran.insert(name.into());
-            if !matches!(result, "PASS" | "LEAK") {
-                self.failed.insert(name.into());
-            }
-        }
-    }
-
-    /// `cargo_test` says that the command is known to run tests, so that it fails for a test only
-    /// if one started.
-    pub fn ending(&self, status: Status, output: &str, cargo_test: bool) -> Ending {
+    pub fn ending(&self, status: Status, output: &str, starts: Starts) -> Ending {
+        let cargo_test = starts == Starts::Tests;
+        let is_cargo_starting = |line: &str| line.trim_start().starts_with("Running `");
+        let never_started = starts == Starts::Program && !output.lines().any(is_cargo_starting);
         match status {
             Status::Interrupted => Ending::Neither(Obstacle::Interrupted),
+            _ if never_started && !shows_failed_build(output) => {
+                Ending::Neither(Obstacle::NotStarted)
+            }
             Status::TimedOut if is_building(output) => Ending::Neither(Obstacle::NotStarted),
             Status::TimedOut => Ending::Hung,
             Status::Exited(0) if self.succeeded_without_a_test(output, cargo_test) => {
                 Ending::Neither(Obstacle::NoTests)
             }
+            Status::Exited(0) if self.retried => Ending::Failed,
             Status::Exited(0) => Ending::Passed,
             Status::Exited(_) | Status::Signalled(_) => self.failure(status, output, cargo_test),
         }
     }
 
     fn succeeded_without_a_test(&self, output: &str, cargo_test: bool) -> bool {
-        match self.count {
+        match self.count() {
             Some(count) => count == 0,
             // A test with a harness of its own gives no count either, but it does run.
             None => cargo_test && only_builds_or_lists(output),
@@ -154,12 +102,11 @@ impl Tests {
     /// Whether a command that did not succeed failed in a test, or before it came to one.
     fn failure(&self, status: Status, output: &str, cargo_test: bool) -> Ending {
         let broken_doctests = output.matches("Couldn't compile the test.").count();
-        let only_doctests_broke = broken_doctests > 0 && broken_doctests >= self.failed.len();
+        let only_doctests_broke = broken_doctests > 0 && broken_doctests >= self.failed().len();
         if shows_failed_build(output) || only_doctests_broke {
             return Ending::Neither(Obstacle::BuildFailed);
         }
-        let ran_a_test = self.started || self.count.is_some_and(|count| count > 0);
-        if ran_a_test {
+        if self.any_started() {
             return Ending::Failed;
         }
         if output.contains("error: no test target") || output.contains("error: no tests to run") {
@@ -173,23 +120,11 @@ impl Tests {
     }
 }
 
-fn is_building(output: &str) -> bool {
-    let last = output.lines().next_back().unwrap_or_default().trim_start();
-    ["Compiling ", "Downloading ", "Updating ", "Blocking "]
-        .iter()
-        .any(|verb| last.starts_with(verb))
-}
-
 /// Whether this is the output of `cargo test --no-run` or of `--list`.
 fn only_builds_or_lists(output: &str) -> bool {
     output
         .lines()
         .any(|line| line.trim_start().starts_with("Executable ") || line.ends_with(" benchmarks"))
-}
-
-/// A doctest's name holds its line, which the fix may move.
-fn test_name(shown: &str) -> String {
-    shown.split(" (line ").next().unwrap_or(shown).trim().into()
 }
 
 /// The last lines of some output.
@@ -211,7 +146,7 @@ mod tests {
     use super::*;
 
     fn ending(code: i32, output: &str) -> Ending {
-        Tests::read(output).ending(Status::Exited(code), output, true)
+        Tests::read(output).ending(Status::Exited(code), output, Starts::Tests)
     }
 
     const NONE: &str = "running 0 tests\n\n\
@@ -259,14 +194,15 @@ mod tests {
                        test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured\n";
         assert_eq!(ending(101, doctest), Ending::Neither(Obstacle::BuildFailed));
         assert_eq!(
-            Tests::read(doctest).failed,
+            Tests::read(doctest).failed(),
             ["src/lib.rs - f".to_owned()].into()
         );
     }
 
     #[test]
     fn a_program_that_cargo_would_not_start_has_not_failed() {
-        let ending = |output| Tests::read(output).ending(Status::Exited(101), output, false);
+        let ending =
+            |output| Tests::read(output).ending(Status::Exited(101), output, Starts::Unknown);
         for refusal in [
             "error: no example target named `repro` in default-run packages\n",
             "error: the package 'a' does not contain this feature: new\n",
@@ -288,8 +224,8 @@ mod tests {
                       Summary [   0.006s] 2 tests run: 1 passed, 1 failed, 0 skipped\n";
         let tests = Tests::read(output);
         assert_eq!(
-            (tests.ran.len(), tests.failed),
-            (2, ["tests::b".to_owned()].into())
+            (tests.passed().len(), tests.failed()),
+            (1, ["tests::b".to_owned()].into())
         );
         assert_eq!(ending(100, output), Ending::Failed);
         let none =

@@ -108,7 +108,9 @@ impl Scratch {
             if committed.is_submodule() && files::exists(&root.join(".git")) {
                 entries.extend(self.old_entries(&Repo { root }, &from_top, &committed.object)?);
             } else {
-                let for_copy = |old| relocate::entry(old, &path, &self.original.root, &self.root);
+                let original = repo.root.join(&path);
+                let from = &self.original.root;
+                let for_copy = |old| relocate::entry(old, &original, from, &self.root);
                 entries.insert(from_top, committed.read(repo, &path)?.map(for_copy));
             }
         }

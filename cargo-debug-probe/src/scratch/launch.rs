@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Scratch, moved};
-use crate::host::cargo::Cargo;
+use crate::host::cargo::{Cargo, config};
 use crate::host::process::{Launch, Mode, Surroundings};
 use crate::host::workspace::here;
 use crate::instrument::BuildTree;
@@ -34,6 +34,7 @@ impl Scratch {
         Ok(BuildTree {
             workspace: &self.workspace,
             cwd: surroundings.cwd.clone(),
+            boundary: Some(&self.root),
             cargo: Cargo::new(&self.workspace, &self.flags).within(surroundings),
         })
     }
@@ -63,15 +64,13 @@ impl Scratch {
             ("PWD".into(), cwd.clone().into()),
         ];
         // Under a git hook these name the user's repository.
-        let git = self.root.join(".git");
-        for (name, path) in [
-            ("GIT_DIR", git.clone()),
-            ("GIT_WORK_TREE", self.root.clone()),
-            ("GIT_INDEX_FILE", git.join("index")),
-        ] {
+        for (name, path) in self.git_variables() {
             if std::env::var_os(name).is_some() {
                 env.push((name.into(), path.into()));
             }
+        }
+        if self.lockfile_outside().is_some() {
+            env.push((config::LOCKFILE_VARIABLE.into(), self.own_lockfile().into()));
         }
         if self.flags.offline {
             env.push(("CARGO_NET_OFFLINE".into(), "true".into()));

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::entry::TreeEntry;
+use crate::host::files;
 
 /// The files whose paths cargo follows.
 const CARGO_FILES: [&str; 3] = ["Cargo.toml", ".cargo/config.toml", ".cargo/config"];
@@ -10,6 +11,14 @@ const CARGO_FILES: [&str; 3] = ["Cargo.toml", ".cargo/config.toml", ".cargo/conf
 /// The entry at `path`, leading into `to` wherever it led into `from`. Only links and cargo's own
 /// files are changed.
 pub fn entry(mut entry: TreeEntry, path: &Path, from: &Path, to: &Path) -> TreeEntry {
+    if let TreeEntry::Link(target) = &entry
+        && let Some(bytes) = code_outside(&path.with_file_name("").join(target), path, from)
+    {
+        entry = TreeEntry::File {
+            bytes,
+            executable: false,
+        };
+    }
     match &mut entry {
         TreeEntry::Link(target) => {
             if let Ok(rest) = target.strip_prefix(from) {
@@ -25,6 +34,15 @@ pub fn entry(mut entry: TreeEntry, path: &Path, from: &Path, to: &Path) -> TreeE
         }
     }
     entry
+}
+
+/// What a link leads to, if that is outside `from` and is a file that we or cargo may write. The
+/// copy then gets a file of its own.
+fn code_outside(target: &Path, link: &Path, from: &Path) -> Option<Vec<u8>> {
+    let is_code = link.extension().is_some_and(|extension| extension == "rs")
+        || link.ends_with("Cargo.toml")
+        || link.ends_with("Cargo.lock");
+    (is_code && !files::lies_within(target, from)).then(|| fs_err::read(target).ok())?
 }
 
 /// The text with `to` wherever it names the folder `from`, and not one whose name only begins or

@@ -5,7 +5,7 @@ mod cuts;
 mod effects;
 mod imports;
 mod items;
-mod lexer;
+pub(super) mod lexer;
 mod recognise;
 mod scopes;
 mod tokens;
@@ -23,7 +23,7 @@ use tokens::Tokens;
 
 const CRATE: &str = "debug_probe";
 /// The usual name of a hand-written logging helper.
-const HELPER: &str = "debug_bug";
+pub const HELPER: &str = "debug_bug";
 
 /// What a file cannot tell about itself.
 #[derive(Clone, Debug, Default)]
@@ -98,8 +98,8 @@ pub struct Probe {
 pub struct Found {
     /// In the order of the file.
     pub probes: Vec<Probe>,
-    /// The line of a quote, comment or bracket that has no partner. Nothing can be cut safely from
-    /// such a file.
+    /// The line of a merge conflict, or of a quote, comment or bracket that has no partner. Nothing
+    /// can be cut safely from such a file.
     pub damage: Option<usize>,
     /// Whether it uses a `probe` that only the rest of its package can explain.
     pub wants_package: bool,

@@ -1,6 +1,7 @@
 //! Our part of a `Cargo.lock`: the runtime, what only it needs, and what cargo changed to make room
 //! for it.
 
+mod edges;
 mod parse;
 
 use std::collections::BTreeSet;
@@ -10,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use self::parse::{LockedPackage, Lockfile};
 use super::edit::{Splice, splice};
-use super::manifest::{Mention, PACKAGE, is_ours};
-use super::text::{blank_line_above, line_around};
+use super::manifest::{MACROS, Mention, PACKAGE, is_ours};
+use super::text::{blank_line_above, line_around, with_line_ends_of};
 
 /// The oldest releases that the macros build with. Cargo replaces an older one in the user's
 /// lockfile.
@@ -42,6 +43,15 @@ pub fn find(text: &str) -> Option<Mention> {
     })
 }
 
+/// Whether a crate of the runtime's name comes from a registry or from git, and is another crate.
+pub fn has_namesake(text: &str) -> bool {
+    let is_downloaded =
+        |package: &LockedPackage| package.name == PACKAGE && package.source.is_some();
+    find(text).is_some()
+        && !text.contains(MACROS)
+        && Lockfile::parse(text).is_some_and(|lockfile| lockfile.packages.iter().any(is_downloaded))
+}
+
 /// The lockfile as it should be once the dependency is gone, or `None` if there should be none.
 ///
 /// An earlier lockfile, from `wirings` or else from git, comes back if it differs from `text` only
@@ -55,7 +65,7 @@ pub fn restore(text: &str, wirings: &[Wiring], committed: Option<&str>) -> Optio
     let fits = |wiring: &&Wiring| match (&wiring.before, &wiring.after) {
         // A lockfile that git has is never deleted.
         (None, _) if committed.is_some() => false,
-        (_, Some(after)) => unwire(after) == pruned,
+        (_, Some(after)) => unwire(after).lines().eq(pruned.lines()),
         (Some(before), None) => wired && differs_by_wiring_alone(before, text),
         (None, None) => wired,
     };
@@ -133,9 +143,15 @@ fn prune_dependencies(
     edits
 }
 
+/// Takes back what cargo changed, on locking the runtime, that the runtime does not need.
+pub fn without_needless_changes(before: &str, after: &str) -> String {
+    let kept = edges::keep(before, after).unwrap_or_else(|| after.to_owned());
+    with_line_ends_of(before, &in_format_of(before, &kept))
+}
+
 /// Takes back cargo's move from format 3 to 4, which `strip` could not undo without the journal.
 /// The two differ only in how they spell a git source.
-pub fn in_format_of(before: &str, after: &str) -> String {
+fn in_format_of(before: &str, after: &str) -> String {
     let was_3 = before.lines().any(|line| line == "version = 3");
     if was_3 && !after.contains("\"git+") {
         after.replacen("version = 4", "version = 3", 1)
@@ -267,6 +283,39 @@ mod tests {
             |quote| restore(&wired("quote 1.0.40"), &[], Some(&committed(quote))).unwrap();
         assert_eq!(restored("quote 1.0.2"), committed("quote 1.0.2"));
         assert_eq!(restored("quote 1.0.39"), committed("quote 1.0.40"));
+    }
+
+    #[test]
+    fn a_dependency_with_a_wide_range_keeps_its_version() {
+        let before = lock(&[
+            "app 1.0.0: wide",
+            "old-only 1.0.0",
+            "quote 1.0.2",
+            "syn 2.0.0: old-only, quote",
+            "wide 1.0.0: quote, syn",
+        ]);
+        let from_cargo = lock(&[
+            "app 1.0.0: debug-probe, wide",
+            "debug-probe 0.1.0: syn",
+            "quote 1.0.40",
+            "syn 3.0.0: quote",
+            "wide 1.0.0: quote, syn",
+        ]);
+        let kept = lock(&[
+            "app 1.0.0: debug-probe, wide",
+            "debug-probe 0.1.0: syn 3.0.0",
+            "old-only 1.0.0",
+            "quote 1.0.40",
+            "syn 2.0.0: old-only, quote",
+            "syn 3.0.0: quote",
+            "wide 1.0.0: quote, syn 2.0.0",
+        ]);
+        assert_eq!(without_needless_changes(&before, &from_cargo), kept);
+        let crlf = |text: &str| text.replace('\n', "\r\n");
+        assert_eq!(
+            without_needless_changes(&crlf(&before), &from_cargo),
+            crlf(&kept)
+        );
     }
 
     #[test]

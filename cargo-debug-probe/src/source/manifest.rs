@@ -10,6 +10,7 @@ use anyhow::Result;
 use toml_edit::{Document, Item, Key, TableLike};
 
 use self::search::removals;
+pub use self::search::runtime_paths;
 pub use self::wire::{add_dependency, add_profile, exclude_vendored, notes_no_lockfile};
 use super::edit::{Splice, splice};
 use super::text::line_around;
@@ -17,6 +18,8 @@ use crate::exit::problem;
 
 /// The runtime's package name.
 pub const PACKAGE: &str = "debug-probe";
+/// The package that the runtime depends on, and that no other crate of its name does.
+pub const MACROS: &str = "debug-probe-macros";
 /// The folder in which a handoff patch carries the runtime.
 pub const VENDORED: &str = ".debug-probe-runtime";
 
@@ -51,6 +54,20 @@ pub fn find(text: &str, inherited: &[String]) -> Vec<Mention> {
         .collect();
     mentions.sort_by_key(|mention| mention.range.start);
     mentions
+}
+
+/// Whether this is the manifest of a package that has the runtime's name, and is something else.
+pub fn is_namesake(text: &str) -> bool {
+    let name = |document: Document<&str>| {
+        document
+            .get("package")?
+            .get("name")?
+            .as_str()
+            .map(String::from)
+    };
+    text.contains(PACKAGE)
+        && !text.contains(MACROS)
+        && Document::parse(text).ok().and_then(name).as_deref() == Some(PACKAGE)
 }
 
 /// The manifest without our entries, whoever wrote them.
@@ -109,7 +126,7 @@ fn find_by_lines(text: &str) -> Vec<Mention> {
 }
 
 pub(super) fn is_ours(package: &str) -> bool {
-    package == PACKAGE || package == "debug-probe-macros"
+    package == PACKAGE || package == MACROS
 }
 
 /// The keys and values of any kind of table.

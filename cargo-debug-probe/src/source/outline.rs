@@ -60,6 +60,9 @@ pub struct Outline {
     /// The file starts with `#![cfg(test)]`.
     pub is_test: bool,
     pub clashes: Clashes,
+    /// The macros that it defines with `type_name` in them. Such a macro may find out the name of
+    /// the function that calls it.
+    pub naming_macros: Vec<String>,
 }
 
 /// What in a file could clash with the names that a probe uses.
@@ -80,6 +83,8 @@ pub struct Function {
     pub path: String,
     /// For a method of `impl Trait for Type`, the trait's name.
     pub implements: Option<String>,
+    /// For a method, what its `impl` is for: `From<u8> for Id`, or `Id<u8>`.
+    pub header: Option<String>,
     /// The line of its name.
     pub line: usize,
     /// From its first attribute to its closing brace.
@@ -92,6 +97,10 @@ pub struct Function {
     /// The attributes of each `impl`, trait and module whose probe would cover it, outermost first.
     pub covered_by: Vec<Range<usize>>,
     pub is_async: bool,
+    /// It has an attribute macro that may give it another name, or copy it.
+    pub may_be_renamed: bool,
+    /// mockall reads it, and would copy an attribute that it does not know.
+    pub is_mocked: bool,
     pub is_test: bool,
     pub obstacle: Option<Obstacle>,
 }

@@ -14,6 +14,8 @@ debug_probe::__private::__decisions_module!();
 pub struct Site {
     /// A function has one in each crate that compiles it. Never empty.
     pub names: Vec<String>,
+    /// For a method, what its `impl` is for. It tells apart methods of one name.
+    pub header: Option<String>,
     /// Relative to the workspace root.
     pub path: String,
     pub line: usize,
@@ -56,6 +58,7 @@ pub fn events(path: &str, text: &str, found: &Found) -> Vec<Site> {
         let last_line = probe.line + text[probe.range.clone()].matches('\n').count();
         sites.push(Site {
             names: vec![name.clone()],
+            header: None,
             path: path.into(),
             line: probe.line,
             lines: probe.line..=last_line,
@@ -86,6 +89,7 @@ pub fn functions(path: &str, file: &SourceFile, found: &Found) -> Vec<Site> {
         };
         sites.push(Site {
             names,
+            header: function.header.clone(),
             path: path.into(),
             line: function.line,
             lines: function.lines.clone(),

@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use proc_macro2::{Span, TokenStream};
 
+use super::nesting::{NESTING_LIMIT, too_deep};
+
 const BOM: &str = "\u{feff}";
 
 /// Why a text is not Rust, and where.
@@ -36,6 +38,14 @@ impl std::error::Error for SyntaxError {}
 /// The tokens of a file. `Span::byte_range` of each is an offset into `text`, on the thread that
 /// called this.
 pub fn tokens(text: &str) -> Result<TokenStream, SyntaxError> {
+    if text.len() > NESTING_LIMIT
+        && let Some(offset) = too_deep(text)
+    {
+        return Err(SyntaxError {
+            line: 1 + text[..offset].matches('\n').count(),
+            message: format!("it nests deeper than the limit of {NESTING_LIMIT} levels"),
+        });
+    }
     let unbalanced = "an unmatched delimiter, or an unterminated literal or comment";
     blank_preamble(text)
         .parse()
@@ -98,6 +108,17 @@ pub fn blank_line_above(text: &str, start: usize) -> Option<Range<usize>> {
     let line_end = text[..start].strip_suffix('\n')?.len();
     let line = line_around(text, line_end);
     text[line.clone()].trim().is_empty().then_some(line)
+}
+
+/// The text, with every line ending as the first line of `model` does.
+pub fn with_line_ends_of(model: &str, text: &str) -> String {
+    text.replace("\r\n", "\n")
+        .replace('\n', line_end_at(model, 0))
+}
+
+/// Whether git's marker for a merge conflict starts at this offset.
+pub fn opens_conflict(text: &str, offset: usize) -> bool {
+    text[offset..].starts_with("<<<<<<<") && line_around(text, offset).start == offset
 }
 
 /// The line end in use at `offset`: that of its own line, or else of the line before.

@@ -48,6 +48,9 @@ pub struct Reading {
     pub damage: Damage,
     /// Set where the end of the chosen run is missing.
     pub truncated: Option<Truncation>,
+    /// Why more may yet be written. The log cannot tell that, so a caller that cares sets it.
+    #[serde(skip)]
+    pub unfinished: Option<String>,
 }
 
 impl Reading {
@@ -70,29 +73,33 @@ impl Reading {
             .chain(self.truncated.iter().map(Truncation::to_string))
     }
 
-    /// Why the absence of a record proves nothing, where the chosen run is truncated or has a torn
-    /// line.
+    /// Why the absence of a record proves nothing, where the chosen run is truncated, has a torn
+    /// line, or is unfinished.
     pub fn incomplete(&self) -> Option<String> {
         if let Some(truncation) = &self.truncated {
             return Some(truncation.to_string());
         }
-        let line = self.damage.lost.as_ref()?;
-        Some(format!("a record was lost in the torn line {line}"))
+        match &self.damage.lost {
+            Some(line) => Some(format!("a record was lost in the torn line {line}")),
+            None => self.unfinished.clone(),
+        }
     }
 }
 
-/// Folds the records that probes wrote in the picked run: calls, events and branches.
+/// Folds the records that probes wrote in the picked run: calls, events and branches. A process
+/// that does not belong is in no run.
 ///
 /// Where runs begin is known only at the end. So logs that turn out to hold several are opened
 /// again, and folded into a fresh state.
 pub fn fold<'a, T>(
     open: impl Fn() -> Result<Vec<Input<'a>>>,
     pick: Pick,
+    belongs: &dyn Fn(&Process) -> bool,
     start: impl Fn() -> T,
     mut step: impl FnMut(&mut T, &Record<'_>),
 ) -> Result<(T, Reading)> {
     let mut state = start();
-    let reading = read_run(&open, pick, &mut |progress| match progress {
+    let reading = read_run(&open, pick, belongs, &mut |progress| match progress {
         Progress::Record(record) => step(&mut state, record),
         Progress::StartOver => state = start(),
     })?;
@@ -109,6 +116,7 @@ enum Progress<'a> {
 fn read_run<'a>(
     open: &dyn Fn() -> Result<Vec<Input<'a>>>,
     pick: Pick,
+    belongs: &dyn Fn(&Process) -> bool,
     visit: &mut dyn FnMut(Progress<'_>),
 ) -> Result<Reading> {
     let mut reading = read_all(Stream::new(open()?, None)?, visit)?;
@@ -121,9 +129,11 @@ fn read_run<'a>(
             "pass a lower number, `last` or `all`",
         ));
     };
-    if chosen.len() < runs {
+    let only: Vec<_> = std::iter::zip(&reading.processes, &run_of)
+        .map(|(process, run)| chosen.contains(run) && belongs(process))
+        .collect();
+    if only.contains(&false) {
         visit(Progress::StartOver);
-        let only = run_of.iter().map(|run| chosen.contains(run)).collect();
         reading = read_all(Stream::new(open()?, Some(only))?, visit)?;
     }
     Ok(Reading {
@@ -155,5 +165,5 @@ pub fn fold_text<T>(
             bytes: Box::new(log.as_bytes()),
         }])
     };
-    fold(open, Pick::Last, start, step).unwrap()
+    fold(open, Pick::Last, &|_| true, start, step).unwrap()
 }

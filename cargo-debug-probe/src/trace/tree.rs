@@ -135,6 +135,10 @@ impl<'t> Node<'t> {
         self.id as usize
     }
 
+    pub fn is_in(self, tree: &Tree) -> bool {
+        std::ptr::eq(self.tree, tree)
+    }
+
     /// The event, the branch, or the call's `enter`. A call whose start was lost has its `exit`
     /// here too.
     #[inline]

@@ -17,24 +17,11 @@ const PLAIN_LINE: &str = concat!(
     r")([^;&|<>`$~*\n]+)$",
 );
 
-/// How cargo's status lines begin while it builds.
-const CARGO_AT_WORK: [&str; 3] = [
-    "   Compiling ",
-    "    Blocking waiting for file lock",
-    " Downloading crates",
-];
-
 /// The shell line that only builds, for a cargo command after at most a `cd` and some variables.
 pub fn shell_build_step(line: &str) -> Option<String> {
     let (_, [prefix, cargo]) = Regex::new(PLAIN_LINE).ok()?.captures(line)?.extract();
     let step = build_step(&shlex::split(cargo)?)?;
     Some(format!("{prefix}{}", command_line(&step)))
-}
-
-/// Whether the last thing in some output is cargo at work.
-pub fn is_building(output: &str) -> bool {
-    let last = output.trim_end().lines().next_back().unwrap_or_default();
-    CARGO_AT_WORK.iter().any(|start| last.starts_with(start))
 }
 
 #[cfg(test)]

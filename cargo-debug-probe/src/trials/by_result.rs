@@ -2,23 +2,10 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::host::process::Status;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TrialResult {
     Passed,
     Failed,
-}
-
-impl TrialResult {
-    /// A signal and the time limit are failures too.
-    pub fn of(status: Status) -> Self {
-        if status.success() {
-            Self::Passed
-        } else {
-            Self::Failed
-        }
-    }
 }
 
 /// One value for the passing runs, and one for the failing runs.

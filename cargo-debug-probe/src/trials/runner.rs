@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use super::build::is_building;
 use super::by_result::TrialResult;
 use super::command::Command;
 use super::observe::{Observations, PendingLog};
@@ -20,10 +19,12 @@ use crate::host::console::Console;
 use crate::host::files;
 use crate::host::process::{self, Finished, Launch, Status};
 use crate::logs::Log;
+use crate::runs::build::is_building;
 use crate::runs::recorder::{OUTPUT_LINES_KEPT, Recorder};
 use crate::runs::run::End;
 use crate::runs::store::StoredRun;
-use crate::runs::test_output::{Ending, Obstacle, Tests, tail};
+use crate::runs::suites::Tests;
+use crate::runs::test_output::{Ending, Obstacle, Starts, tail};
 use crate::text::inert;
 
 /// Tells a command, and the reset before it, the number of its run.
@@ -96,15 +97,20 @@ impl Runner<'_> {
             if is_ranked && index == 0 && end.unprobed_binary {
                 progress.warn("that binary was built without probes; run it through cargo");
             }
-            let dir = stored.relative(&run.dir);
-            stored.trials.runs.push(Trial {
+            if end.retried && !stored.trials.runs.iter().any(|trial| trial.retried) {
+                progress.warn("a test that passes only when it is retried counts as failing");
+            }
+            let trial = Trial {
                 arm,
                 status: end.status,
                 duration_ms: end.duration_ms,
-                dir,
-            });
+                dir: stored.relative(&run.dir),
+                failed_tests: end.failed_tests,
+                retried: end.retried,
+            };
+            let result = trial.result();
+            stored.trials.runs.push(trial);
 
-            let result = TrialResult::of(end.status);
             let log_path = run.log_path();
             if is_ranked && observations.wants(result) {
                 let log = read_log(run, &mut observations)?;
@@ -265,9 +271,9 @@ fn require_a_trial(end: &End, command: &str, is_first: bool) -> Result<()> {
     }
     let command = inert(command);
     let has_whole_output = output.lines().count() < OUTPUT_LINES_KEPT;
-    match Tests::read(output).ending(end.status, output, false) {
+    match Tests::read(output).ending(end.status, output, Starts::Unknown) {
         Ending::Neither(Obstacle::BuildFailed) => Err(build_failed(output)),
-        Ending::Hung if is_building(output) => Err(problem(
+        _ if end.status == Status::TimedOut && is_building(output) => Err(problem(
             format!(
                 "`{command}` was still building at its time limit, which is not a failing trial"
             ),

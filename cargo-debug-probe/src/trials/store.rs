@@ -65,6 +65,13 @@ impl StoredTrials {
         ))
     }
 
+    /// Every set of a hunt that can be read.
+    pub fn all_in(hunt: &Path) -> Vec<Trials> {
+        let names = (1..=last_number(hunt).unwrap_or(0)).map(name_of);
+        let sets = names.filter_map(|name| Self::open_in(hunt.into(), None, &name).ok());
+        sets.map(|stored| stored.trials).collect()
+    }
+
     fn open_in(hunt: PathBuf, name: Option<&str>, newest: &str) -> Result<Self> {
         let name = name.unwrap_or(newest);
         let path = record_path(&hunt, name);

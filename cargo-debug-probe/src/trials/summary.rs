@@ -173,6 +173,8 @@ mod tests {
         let mut trials = Trials::new("trials-1".into(), Default::default(), plan);
         for &status in statuses {
             trials.runs.push(Trial {
+                failed_tests: Default::default(),
+                retried: false,
                 arm: FIRST_ARM,
                 status,
                 duration_ms: 1,

@@ -11,14 +11,15 @@ use self::matching::Matcher;
 use self::sightings::Sighting;
 pub use self::sightings::Sightings;
 use crate::source::sites::{Decision, Site as SourceProbe};
+use crate::text::glob::Glob;
+use crate::text::name::last_segment;
 use crate::trace::read::Reading;
 use crate::trace::site::{Role, Site};
 
 pub struct Coverage {
     /// The source's probes in order, then the events that belong to none of them.
     pub probes: Vec<Reach>,
-    /// A name counts as fired if any probe of that name did, since `cfg` may leave its twin out of
-    /// the build.
+    /// A name counts as fired if any probe of that name did.
     pub fired: BTreeSet<String>,
     pub silent: BTreeSet<String>,
 }
@@ -29,6 +30,9 @@ pub struct Reach {
     pub event: String,
     /// `path:line`
     pub at: String,
+    /// For a method, what its `impl` is for.
+    #[serde(rename = "impl", skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
     /// Some events of a log have no probe in this source.
     pub in_source: bool,
     pub count: u64,
@@ -117,6 +121,27 @@ impl Coverage {
         }
     }
 
+    /// The probes that did not fire. One is excused if its twin did, since `cfg` may have left it
+    /// out of the build. Methods of different `impl`s are no twins.
+    pub fn missing(&self) -> impl Iterator<Item = &Reach> {
+        let fired = self.probes.iter().filter(|probe| probe.fired());
+        let fired: BTreeSet<_> = fired.map(|probe| (&probe.event, &probe.header)).collect();
+        let probes = self.probes.iter();
+        probes.filter(move |probe| !fired.contains(&(&probe.event, &probe.header)))
+    }
+
+    /// What to call a probe, so that it cannot be taken for another `impl`'s of the same name.
+    pub fn label(&self, probe: &Reach) -> String {
+        let is_namesake =
+            |other: &Reach| other.event == probe.event && other.header != probe.header;
+        match &probe.header {
+            Some(header) if self.probes.iter().any(is_namesake) => {
+                format!("`{}` of `impl {header}` ({})", probe.event, probe.at)
+            }
+            _ => format!("`{}`", probe.event),
+        }
+    }
+
     /// The names of the probes that fired in a test, and in no other process.
     pub fn only_in_tests(&self) -> BTreeSet<&str> {
         let probes = self.probes.iter().filter(|probe| probe.only_in_tests());
@@ -147,17 +172,36 @@ impl Reach {
         self.count > 0
     }
 
+    /// It answers to its name, to its `path:line`, and as a trait's method to `Trait::method`, with
+    /// or without the trait's arguments.
+    pub fn answers_to(&self, glob: &Glob) -> bool {
+        let header = self.header.as_deref().unwrap_or_default();
+        let method = last_segment(&self.event);
+        let matches_trait = |(implemented, _): (&str, &str)| {
+            let bare = implemented.split('<').next().unwrap_or(implemented);
+            let spellings = [implemented, bare].map(|it| format!("{it}::{method}"));
+            !glob.to_string().contains('*') && spellings.iter().any(|it| glob.matches(it))
+        };
+        glob.matches(&self.event)
+            || glob.to_string() == self.at
+            || header.split_once(" for ").is_some_and(matches_trait)
+    }
+
     fn only_in_tests(&self) -> bool {
         self.fired() && self.processes.is_empty()
     }
 
     fn of(probe: &SourceProbe, logged: &[Logged<'_>], reading: &Reading) -> Self {
         // The log's name is the one that the other commands know. A probe that is compiled into
-        // several crates has several, and gets the first in the alphabet.
-        let logged_name = logged.iter().map(|(site, _)| site.id.name).min();
+        // several crates has several, and gets the first in the alphabet. One that another macro
+        // has renamed keeps the name that the user wrote.
+        let names = logged.iter().map(|(site, _)| site.id.name);
+        let is_as_written = |name: &&str| last_segment(name) == last_segment(probe.name());
+        let logged_name = names.filter(is_as_written).min();
         let mut reach = Self {
             event: logged_name.unwrap_or(probe.name()).into(),
             at: format!("{}:{}", probe.path, probe.line),
+            header: probe.header.clone(),
             in_source: true,
             ..Self::default()
         };

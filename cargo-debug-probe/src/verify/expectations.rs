@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Conclusion;
-use super::coverage::Coverage;
+use super::coverage::{Coverage, Reach};
 use crate::text::glob::Glob;
 use crate::text::limit::Limit;
 use crate::text::name::nearest;
@@ -29,14 +29,18 @@ impl Expectations<'_> {
 
         let source_is_known = coverage.probes.iter().any(|probe| probe.in_source);
         for glob in self.never {
-            let fired = matching(glob, &coverage.fired);
+            let fired = matching(
+                glob,
+                coverage.probes.iter().filter(|it| it.fired()),
+                coverage,
+            );
             if !fired.is_empty() {
                 let unmet = format!("expected never to fire, but fired: {}", listed(&fired));
                 conclusion.unmet.push(unmet);
             } else if let Some(gap) = gap {
                 let unknown = format!("`{glob}` was not seen; but {gap}");
                 conclusion.unknown.push(unknown);
-            } else if source_is_known && matching(glob, &coverage.silent).is_empty() {
+            } else if source_is_known && !matches_any(glob, coverage) {
                 conclusion.unknown.push(no_match(glob, coverage));
             }
         }
@@ -51,10 +55,10 @@ impl Expectations<'_> {
         }
         let everything = self.all.then(|| Glob::new("*"));
         for glob in self.expect.iter().chain(&everything) {
-            let silent = matching(glob, &coverage.silent);
+            let silent = matching(glob, coverage.missing(), coverage);
             if !silent.is_empty() {
                 absences.push(format!("expected to fire, but silent: {}", listed(&silent)));
-            } else if matching(glob, &coverage.fired).is_empty() {
+            } else if !matches_any(glob, coverage) {
                 absences.push(no_match(glob, coverage));
             }
         }
@@ -62,8 +66,18 @@ impl Expectations<'_> {
     }
 }
 
-fn matching<'n>(glob: &Glob, names: &'n BTreeSet<String>) -> Vec<&'n String> {
-    names.iter().filter(|name| glob.matches(name)).collect()
+/// The labels of those among some probes that a glob matches.
+fn matching<'c>(
+    glob: &Glob,
+    probes: impl Iterator<Item = &'c Reach>,
+    coverage: &Coverage,
+) -> BTreeSet<String> {
+    let matched = probes.filter(|probe| probe.answers_to(glob));
+    matched.map(|probe| coverage.label(probe)).collect()
+}
+
+fn matches_any(glob: &Glob, coverage: &Coverage) -> bool {
+    coverage.probes.iter().any(|probe| probe.answers_to(glob))
 }
 
 fn no_match(glob: &Glob, coverage: &Coverage) -> String {
@@ -74,10 +88,9 @@ fn no_match(glob: &Glob, coverage: &Coverage) -> String {
     }
 }
 
-fn listed(names: &[&String]) -> String {
-    let shown = names.iter().take(NAMES_LISTED.most());
-    let quoted: Vec<_> = shown.map(|name| format!("`{name}`")).collect();
-    match NAMES_LISTED.hidden(names.len()) {
+fn listed(labels: &BTreeSet<String>) -> String {
+    let quoted: Vec<_> = labels.iter().take(NAMES_LISTED.most()).cloned().collect();
+    match NAMES_LISTED.hidden(labels.len()) {
         0 => quoted.join(", "),
         more => format!("{} and {more} more", quoted.join(", ")),
     }

@@ -52,7 +52,10 @@ fn installing_the_skill_keeps_an_edited_copy() {
         .probe(&["skill", "--install"])
         .success()
         .says("up to date");
-    assert_eq!(project.changed_since(&before), [std::path::Path::new(path)]);
+    let for_claude = ".claude/skills/debug-probe/SKILL.md";
+    let written = [path, for_claude].map(std::path::Path::new);
+    assert_eq!(project.changed_since(&before), written);
+    assert_eq!(project.read(path), project.read(for_claude));
     assert_eq!(project.read(path), project.probe(&["skill"]).stdout);
 
     project.write(path, "mine");

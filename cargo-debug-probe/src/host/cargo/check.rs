@@ -32,7 +32,7 @@ impl Cargo<'_> {
         let mut command = self.command("check")?;
         command
             .args(["--all-targets", "--message-format", "json", "--target-dir"])
-            .arg(build_dir(metadata.target_directory.as_ref()));
+            .arg(build_dir(metadata.target_directory.as_ref())?);
         command.args(
             self.rustc_version()
                 .is_none_or(|found| found >= Version::new(1, 74, 0))
@@ -65,7 +65,9 @@ impl Cargo<'_> {
         );
         let output = run(&mut command)?;
 
-        let (mut errors, mut started, mut excused) = (Vec::new(), false, false);
+        let mut errors = Vec::new();
+        let mut started = false;
+        let mut excused = false;
         for message in Message::parse_stream(output.stdout.as_slice()) {
             match message? {
                 Message::BuildFinished(_) => started = true,
@@ -84,7 +86,8 @@ impl Cargo<'_> {
                                 "the probes' runtime does not build here: {}",
                                 found.message.message
                             ),
-                            "probes need a target that has `std`, and a toolchain as new as the runtime's `rust-version`",
+                            "probes need a target that has `std`, a toolchain as new as the \
+                             runtime's `rust-version`, and no `-F` among the `RUSTFLAGS`",
                         ));
                     }
                     errors.push(self.locate(&found.message));

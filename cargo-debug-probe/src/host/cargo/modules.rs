@@ -10,8 +10,9 @@ use rayon::prelude::*;
 
 use crate::source::outline::{self, Mount, Outline, Place, Role, SourceFile};
 
-/// Parsing recurses as deep as the code nests, and generated code nests deeply.
-const STACK: usize = 64 << 20;
+/// Parsing recurses as deep as the code nests. This is enough for all that `source::nesting` lets
+/// through, and only what is used of it takes memory.
+const STACK: usize = 256 << 20;
 
 /// A file still to be visited.
 struct Visit {

@@ -49,6 +49,24 @@ impl Turn {
     }
 }
 
+/// A lock that any number of processes can hold on a file, to show that they are at work.
+pub struct SharedLock {
+    _file: File,
+}
+
+impl SharedLock {
+    pub fn take(path: &Path) -> Result<Self> {
+        let file = fs_err::File::open(path)?.into_file();
+        // This fails only where the file system has no locks.
+        let _ = file.lock_shared();
+        Ok(Self { _file: file })
+    }
+
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+}
+
 /// A holder deletes the file as it leaves, and a lock on a deleted file keeps nobody out.
 #[cfg(unix)]
 fn is_at(file: &File, path: &Path) -> bool {

@@ -1,6 +1,6 @@
 //! The files of the index or of a commit, read from git's objects and never from the work tree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout};
@@ -9,6 +9,8 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result};
 
 use super::{Repo, cannot_start, fields, path_from};
+
+const SYMLINK: &str = "120000";
 
 /// A regular file. Symlinks and submodules have no text of their own, and are left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +32,11 @@ pub struct Snapshot {
     repo: Repo,
     /// By absolute path.
     pub files: BTreeMap<PathBuf, Blob>,
+    links: Vec<PathBuf>,
+    /// The links among `files`, each with the file that it leads to.
+    followed: BTreeMap<PathBuf, PathBuf>,
+    /// The files that are read and stored through git's filter.
+    filtered: HashSet<PathBuf>,
     reader: Mutex<Option<Reader>>,
 }
 
@@ -39,7 +46,7 @@ impl Snapshot {
         let listing = repo.run(["ls-files", "--stage", "-z"])?;
         // A stage other than 0 is one side of a conflict.
         Ok(Self::parse(repo, &listing, |words| match *words {
-            [mode, id, "0"] => Blob::of_regular_file(mode, id),
+            [mode, id, "0"] => Some([mode, id]),
             _ => None,
         }))
     }
@@ -51,7 +58,7 @@ impl Snapshot {
             None => Vec::new(),
         };
         Ok(Self::parse(repo, &listing, |words| match *words {
-            [mode, _type, id] => Blob::of_regular_file(mode, id),
+            [mode, _type, id] => Some([mode, id]),
             _ => None,
         }))
     }
@@ -62,18 +69,50 @@ impl Snapshot {
     }
 
     /// Each entry of a listing is some words, a tab and a path.
-    fn parse(repo: &Repo, listing: &[u8], blob_of: fn(&[&str]) -> Option<Blob>) -> Self {
+    fn parse(
+        repo: &Repo,
+        listing: &[u8],
+        mode_and_id: for<'a> fn(&[&'a str]) -> Option<[&'a str; 2]>,
+    ) -> Self {
+        let mut links = Vec::new();
         let entry = |line: &[u8]| {
             let tab = memchr::memchr(b'\t', line)?;
             let words: Vec<_> = str::from_utf8(&line[..tab]).ok()?.split(' ').collect();
             let path = repo.root.join(path_from(&line[tab + 1..]));
-            Some((path, blob_of(&words)?))
+            let [mode, id] = mode_and_id(&words)?;
+            if mode == SYMLINK {
+                links.push(path.clone());
+            }
+            Some((path, Blob::of_regular_file(mode, id)?))
         };
+        let files = fields(listing).filter_map(entry).collect();
         Self {
             repo: repo.clone(),
-            files: fields(listing).filter_map(entry).collect(),
+            files,
+            links,
+            followed: BTreeMap::new(),
+            filtered: HashSet::new(),
             reader: Mutex::new(None),
         }
+    }
+
+    /// Lets each link that `is_wanted` accepts, with its target, stand for that file.
+    pub fn follow_links(&mut self, is_wanted: &dyn Fn(&Path, &Path) -> bool) {
+        for link in &self.links {
+            if let Ok(target) = dunce::canonicalize(link)
+                && is_wanted(link, &target)
+                && let Some(blob) = self.files.get(&target).cloned()
+            {
+                self.files.insert(link.clone(), blob);
+                self.followed.insert(link.clone(), target);
+            }
+        }
+    }
+
+    /// Has these files read as they would be on disk, even where a filter stores something else.
+    pub fn see_through_filters(&mut self, paths: &[&PathBuf]) -> Result<()> {
+        self.filtered.extend(self.repo.filtered(paths)?);
+        Ok(())
     }
 
     /// The files that an earlier snapshot lacks, or has with other contents.
@@ -89,8 +128,17 @@ impl Snapshot {
     pub fn read(&self, path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
         self.files
             .get(path)
-            .map(|blob| self.object(&blob.id, limit))
+            .map(|blob| self.version(path, &blob.id, limit))
             .transpose()
+    }
+
+    /// Up to `limit` bytes of the blob `id`, which is a version of the file at `path`.
+    pub fn version(&self, path: &Path, id: &str, limit: u64) -> Result<Vec<u8>> {
+        if self.filtered.contains(path) {
+            self.repo.smudged(path, id, limit)
+        } else {
+            self.object(id, limit)
+        }
     }
 
     /// Up to `limit` bytes of any object in the repository.
@@ -109,8 +157,9 @@ impl Snapshot {
     pub fn update(&self, changes: &[(&Path, Option<Blob>)]) -> Result<()> {
         let mut input = Vec::new();
         for (path, blob) in changes {
+            let path = self.followed.get(*path).map_or(*path, PathBuf::as_path);
             let (Some(old), Ok(relative)) =
-                (self.files.get(*path), path.strip_prefix(&self.repo.root))
+                (self.files.get(path), path.strip_prefix(&self.repo.root))
             else {
                 continue;
             };
@@ -142,17 +191,18 @@ impl Snapshot {
         Ok(())
     }
 
-    /// Stores a new text for a file of this snapshot. It is already in git's form, so no filter
-    /// applies.
+    /// Stores a new text for a file of this snapshot, in the form in which it was read.
     pub fn store(&self, path: &Path, text: &str) -> Result<Blob> {
-        let id = self.repo.feed(
-            ["hash-object", "-w", "--no-filters", "--stdin"],
-            text.as_bytes(),
-        )?;
+        let id = if self.filtered.contains(path) {
+            self.repo.store_cleaned(path, text)?
+        } else {
+            let as_it_is = ["hash-object", "-w", "--no-filters", "--stdin"];
+            super::line(&self.repo.feed(as_it_is, text.as_bytes())?)
+        };
         let mode = self.files.get(path).map_or("100644", |blob| &blob.mode);
         Ok(Blob {
             mode: mode.into(),
-            id: super::line(&id),
+            id,
         })
     }
 }

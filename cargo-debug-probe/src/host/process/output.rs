@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -30,7 +31,37 @@ pub struct Pipes {
 #[derive(Default)]
 struct Shared {
     ended: AtomicBool,
-    kept: Mutex<VecDeque<u8>>,
+    both: Tail,
+    stdout: Tail,
+}
+
+/// The last bytes that were written.
+#[derive(Default)]
+struct Tail(Mutex<VecDeque<u8>>);
+
+impl Tail {
+    fn add(&self, bytes: &[u8]) {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.extend(bytes);
+        let excess = kept.len().saturating_sub(KEPT_BYTES);
+        kept.drain(..excess);
+    }
+
+    /// Without colours.
+    fn text(&self) -> String {
+        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = String::from_utf8_lossy(kept.make_contiguous());
+        anstream::adapter::strip_str(&text).to_string()
+    }
+}
+
+/// The end of what a command wrote.
+#[derive(Default)]
+pub struct Kept {
+    /// `None` where we had no pipe to read.
+    pub both: Option<String>,
+    /// Set where stdout and stderr had a pipe each, which leaves their order in `both` to chance.
+    pub stdout: Option<String>,
 }
 
 impl Pipes {
@@ -38,6 +69,11 @@ impl Pipes {
     pub fn open(&mut self, stream: Stream) -> io::Result<PipeWriter> {
         let (reader, writer) = io::pipe()?;
         let pump = Pump {
+            // A command in the foreground goes on if we are killed.
+            standby: match stream {
+                Stream::Stdout | Stream::Stderr => Standby::start(&reader, stream).ok(),
+                Stream::Nowhere => None,
+            },
             reader,
             stream,
             shared: Arc::clone(&self.shared),
@@ -50,23 +86,18 @@ impl Pipes {
     }
 
     /// Waits until all that the command wrote has been passed on.
-    pub fn finish(self) -> Option<String> {
-        if self.pumps.is_empty() {
-            return None;
-        }
+    pub fn finish(self) -> Kept {
+        let pipes = self.pumps.len();
         self.shared.ended.store(true, Ordering::SeqCst);
         for (mut writer, pump) in self.pumps {
             let _ = writer.write_all(END_MARK);
             drop(writer);
             let _ = pump.join();
         }
-        let mut kept = self
-            .shared
-            .kept
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let text = String::from_utf8_lossy(kept.make_contiguous());
-        Some(anstream::adapter::strip_str(&text).to_string())
+        Kept {
+            both: (pipes > 0).then(|| self.shared.both.text()),
+            stdout: (pipes > 1).then(|| self.shared.stdout.text()),
+        }
     }
 }
 
@@ -74,6 +105,7 @@ struct Pump {
     reader: PipeReader,
     stream: Stream,
     shared: Arc<Shared>,
+    standby: Option<Standby>,
 }
 
 impl Pump {
@@ -99,30 +131,21 @@ impl Pump {
     }
 
     fn pass_on(&self, bytes: &[u8]) -> io::Result<()> {
-        let mut kept = self
-            .shared
-            .kept
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        kept.extend(bytes);
-        let excess = kept.len().saturating_sub(KEPT_BYTES);
-        kept.drain(..excess);
-        drop(kept);
+        self.shared.both.add(bytes);
         match self.stream {
-            Stream::Stdout => io::stdout()
-                .write_all(bytes)
-                .and_then(|()| io::stdout().flush()),
+            Stream::Stdout => {
+                self.shared.stdout.add(bytes);
+                io::stdout().write_all(bytes)?;
+                io::stdout().flush()
+            }
             Stream::Stderr => io::stderr().write_all(bytes),
             Stream::Nowhere => Ok(()),
         }
     }
 
-    /// A child that outlives the command would die of a closed pipe when we exit, so `cat` takes
-    /// our place.
+    /// Leaves the pipe to the standby, if a child has outlived the command.
     #[cfg(unix)]
     fn hand_over(self) -> io::Result<()> {
-        use std::process::{Command, Stdio};
-
         use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
         let mut pipe = [PollFd::new(&self.reader, PollFlags::IN)];
@@ -137,22 +160,65 @@ impl Pump {
         if all_writers_gone && rustix::io::ioctl_fionread(&self.reader)? == 0 {
             return Ok(());
         }
-        let onward = match self.stream {
-            Stream::Stdout => io::stdout().into(),
-            Stream::Stderr => io::stderr().into(),
-            Stream::Nowhere => Stdio::null(),
-        };
-        Command::new("cat")
-            .stdin(self.reader)
-            .stdout(onward)
-            .stderr(Stdio::null())
-            .spawn()
-            .map(drop)
+        match self.standby {
+            Some(standby) => standby.take_over(),
+            None => Standby::start(&self.reader, self.stream)?.take_over(),
+        }
+        Ok(())
     }
 
     #[cfg(not(unix))]
     fn hand_over(self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// A process that empties a pipe once we no longer do. Without it, whoever still writes there would
+/// die of a closed pipe. Dropping it dismisses it.
+struct Standby {
+    /// `None` once it has taken over.
+    process: Option<Child>,
+    /// It waits for this to close, which also happens when we are killed.
+    _alive: PipeWriter,
+}
+
+impl Standby {
+    fn start(pipe: &PipeReader, stream: Stream) -> io::Result<Self> {
+        if !cfg!(unix) {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        let (waiting, alive) = io::pipe()?;
+        let onward = match stream {
+            Stream::Stdout => io::stdout().into(),
+            Stream::Stderr => io::stderr().into(),
+            Stream::Nowhere => Stdio::null(),
+        };
+        let mut command = Command::new("sh");
+        command
+            .args(["-c", "read -r line <&2; exec cat 2>/dev/null"])
+            .stdin(pipe.try_clone()?)
+            .stdout(onward)
+            .stderr(waiting);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        Ok(Self {
+            process: Some(command.spawn()?),
+            _alive: alive,
+        })
+    }
+
+    #[cfg(unix)]
+    fn take_over(mut self) {
+        self.process = None;
+    }
+}
+
+impl Drop for Standby {
+    fn drop(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
     }
 }
 

@@ -34,8 +34,6 @@ fn die_unless_deferred(signal: i32) {
     }
 }
 
-/// Handlers go in only after the first command has started, so that it inherits what we were told
-/// to ignore.
 fn react(reaction: Reaction) {
     static LISTEN: Once = Once::new();
     *REACTION.lock().unwrap_or_else(PoisonError::into_inner) = reaction;
@@ -69,35 +67,32 @@ impl Drop for Watch {
     }
 }
 
-pub use system::{die_by, kill_with_children};
+pub use system::die_by;
 
 #[cfg(unix)]
 mod system {
-    use rustix::process::{
-        Pid, Resource, Rlimit, Signal, kill_process, kill_process_group, setrlimit,
-    };
+    use rustix::process::{Resource, Rlimit, Signal, setrlimit};
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     use signal_hook::iterator::SignalsInfo;
     use signal_hook::iterator::exfiltrator::WithOrigin;
     use signal_hook::low_level::emulate_default_handler;
+    use signal_hook::low_level::siginfo::Origin;
 
     use super::{PoisonError, REACTION, Reaction};
+    use crate::host::process::unix;
 
     pub fn listen() {
-        let Ok(mut signals) =
-            SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])
-        else {
+        // A signal that we were told to ignore stays so, for us and for every command.
+        let mut wanted = vec![SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
+        wanted.retain(|&signal| !unix::is_ignored(signal));
+        let Ok(mut signals) = SignalsInfo::<WithOrigin>::new(wanted) else {
             return;
         };
         std::thread::spawn(move || {
             for origin in &mut signals {
-                // The terminal sends Ctrl-C and Ctrl-\ to the whole foreground group, so the child
-                // has them already.
-                let typed = matches!(origin.signal, SIGINT | SIGQUIT)
-                    && origin.process.is_none_or(|sender| sender.pid == 0);
                 match &*REACTION.lock().unwrap_or_else(PoisonError::into_inner) {
                     Reaction::Idle => super::die_unless_deferred(origin.signal),
-                    Reaction::Forward(child) if !typed => send(*child, origin.signal),
+                    Reaction::Forward(child) if !was_typed(&origin) => send(*child, origin.signal),
                     Reaction::Forward(_) | Reaction::Ignore => {}
                     Reaction::Call(stop) => stop(),
                 }
@@ -105,20 +100,20 @@ mod system {
         });
     }
 
+    /// The terminal sends Ctrl-C and Ctrl-\ to the whole foreground group, so the child has them
+    /// already. Only on Linux can they be told by their lack of a sender.
+    fn was_typed(origin: &Origin) -> bool {
+        let is_from_terminal = if cfg!(target_os = "linux") {
+            origin.process.is_none_or(|sender| sender.pid == 0)
+        } else {
+            unix::is_in_foreground()
+        };
+        matches!(origin.signal, SIGINT | SIGQUIT) && is_from_terminal
+    }
+
     fn send(child: u32, signal: i32) {
-        if let (Some(child), Some(signal)) = (pid(child), Signal::from_named_raw(signal)) {
-            let _ = kill_process(child, signal);
-        }
-    }
-
-    fn pid(id: u32) -> Option<Pid> {
-        Pid::from_raw(id.try_into().ok()?)
-    }
-
-    /// Kills a child that leads a process group of its own.
-    pub fn kill_with_children(child: u32) {
-        if let Some(leader) = pid(child) {
-            let _ = kill_process_group(leader, Signal::KILL);
+        if let Some(signal) = Signal::from_named_raw(signal) {
+            unix::send(child, signal);
         }
     }
 
@@ -137,8 +132,6 @@ mod system {
 
 #[cfg(not(unix))]
 mod system {
-    use std::process::{Command, Stdio};
-
     use super::{PoisonError, REACTION, Reaction};
 
     const SIGINT: i32 = 2;
@@ -153,15 +146,6 @@ mod system {
                 Reaction::Call(stop) => stop(),
             }
         });
-    }
-
-    pub fn kill_with_children(child: u32) {
-        let mut kill = Command::new("taskkill");
-        let _ = kill
-            .args(["/T", "/F", "/PID", &child.to_string()])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .status();
     }
 
     pub fn die_by(signal: i32) {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::host::process::Status;
 use crate::prove::proof::{self, Proof};
 use crate::trials::Trials;
+use crate::trials::rank::RankFinding;
 use crate::trials::result::{Experiment, Rate, Suspect};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +30,9 @@ pub enum Finding {
     Trials {
         rate: Rate,
         suspects: Vec<Suspect>,
+        /// Why there is no suspect, where there is none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        ranking: Option<RankFinding>,
     },
     Experiment(Experiment),
     Proof(Box<Proof>),
@@ -85,6 +89,7 @@ impl Finding {
             None => Self::Trials {
                 rate: trials.rates().pop()?,
                 suspects: trials.top_suspects(),
+                ranking: trials.ranking.as_ref().map(|ranking| ranking.finding),
             },
         })
     }

@@ -4,14 +4,28 @@ use super::{Check, Cited, CitedLog, ClaimKind, Divergence, Finding, Origin, Purp
 use crate::prove::proof::{self, Proof};
 use crate::text::markdown::{code, words};
 use crate::text::{count, percent};
+use crate::trials::rank::RankFinding;
 use crate::trials::result::{Experiment, ExperimentVerdict, Rate, Suspect};
 
 /// How many of the functions that a regression test enters are named.
 const FUNCTIONS_NAMED: usize = 5;
 
 impl Finding {
-    pub fn sentence(&self) -> String {
+    /// One that is not `conclusive` has found no difference, which is less than that there is none.
+    pub fn sentence(&self, conclusive: bool) -> String {
         match self {
+            Self::Flow {
+                file,
+                departure: None,
+            } if !conclusive => {
+                format!(
+                    "The log cannot show whether the run follows {}.",
+                    code(file)
+                )
+            }
+            Self::Divergence { first: None } if !conclusive => {
+                "The logs cannot show whether the two runs diverge.".into()
+            }
             Self::Probes {
                 fired,
                 silent,
@@ -20,7 +34,11 @@ impl Finding {
             Self::Flow { file, departure } => flow_sentence(file, departure.as_deref()),
             Self::Divergence { first: None } => "The two runs do not diverge.".into(),
             Self::Divergence { first: Some(first) } => first.sentence(),
-            Self::Trials { rate, suspects } => trials_sentence(rate, suspects.first()),
+            Self::Trials {
+                rate,
+                suspects,
+                ranking,
+            } => trials_sentence(rate, suspects.first(), *ranking),
             Self::Experiment(experiment) => experiment_sentence(experiment),
             Self::Proof(proof) => proof_sentence(proof),
             Self::Check(check) => check_sentence(check),
@@ -57,7 +75,7 @@ impl Divergence {
     }
 }
 
-fn trials_sentence(rate: &Rate, top: Option<&Suspect>) -> String {
+fn trials_sentence(rate: &Rate, top: Option<&Suspect>, ranking: Option<RankFinding>) -> String {
     let [low, high] = rate.interval.map(percent);
     let measured = format!(
         "{} failed {} of {} runs ({} interval {low} to {high}).",
@@ -71,7 +89,17 @@ fn trials_sentence(rate: &Rate, top: Option<&Suspect>) -> String {
         None if rate.failures == 0 => format!("{measured} That does not show that it cannot fail."),
         None if rate.failures == rate.trials => measured,
         None => {
-            format!("{measured} Nothing that was recorded separates the failures from chance.")
+            let why = match ranking {
+                Some(RankFinding::Chance) => {
+                    "Nothing that was recorded separates the failures from chance."
+                }
+                Some(RankFinding::TooFewRuns) => {
+                    "Too few runs failed, or passed, to rank any suspect."
+                }
+                Some(RankFinding::NoProbes) => "No probe fired, so nothing was ranked.",
+                _ => "No suspect was named.",
+            };
+            format!("{measured} {why}")
         }
     }
 }

@@ -7,6 +7,7 @@ use anyhow::{Error, Result};
 
 use super::{Filter, FunctionId, Packages, Selector, backtrace, changed};
 use crate::exit::problem;
+use crate::host::cargo::modules;
 use crate::host::files::pasted;
 use crate::host::git::earlier;
 use crate::host::workspace::Workspace;
@@ -57,6 +58,7 @@ impl Search<'_> {
             Since::Revision(revision) => Some(revision.as_str()),
         };
         let earlier_texts = earlier::earlier_texts(&self.workspace.root, revision)?;
+        let parsers = modules::parsers()?;
         let mut ids = Vec::new();
         for (file, source) in self.files.iter().enumerate() {
             if source.is_in(&self.packages.allowed)
@@ -65,7 +67,7 @@ impl Search<'_> {
                 if self.filter.is_blocked_by(source) {
                     return Err(self.unreadable(source));
                 }
-                for function in changed::functions(source, earlier) {
+                for function in parsers.install(|| changed::functions(source, earlier)) {
                     ids.push(FunctionId { file, function });
                 }
             }

@@ -1,12 +1,15 @@
 //! What a commit would add, and what a range of commits has added.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::examine::{Examiner, could_be_log};
+use super::known::{self, Relatives};
+use super::strays::is_named_like_a_log;
 use super::tree::FileTree;
+use super::{is_disguised, is_lockfile, is_manifest, is_rust};
 use crate::host::git::{Repo, Snapshot, fields, path_from};
 use crate::leftovers::survey::Survey;
 use crate::leftovers::survey::debug_log::LOG_HEAD;
@@ -22,7 +25,7 @@ pub struct Staged {
 /// driver can hide one.
 pub fn staged(repo: &Repo, all_jsonl: bool) -> Result<Staged> {
     // The hook is waiting, so the two listings are read at once.
-    let (index, head) = std::thread::scope(|scope| {
+    let (mut index, mut head) = std::thread::scope(|scope| {
         let head = scope.spawn(|| Snapshot::head(repo));
         let index = Snapshot::index(repo);
         let head = head
@@ -30,8 +33,9 @@ pub fn staged(repo: &Repo, all_jsonl: bool) -> Result<Staged> {
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         anyhow::Ok((index?, head?))
     })?;
-    let mut survey = examine_changes(&head, &index, all_jsonl)?.survey;
-    spare_incoming(repo, &mut survey)?;
+    let changed = changes(&mut head, &mut index)?;
+    let mut survey = examine(&changed, &head, &index, all_jsonl)?.survey;
+    known::spare(repo, &head, &[FileTree::Git(&index)], &mut survey)?;
     Ok(Staged {
         index,
         head,
@@ -39,55 +43,84 @@ pub fn staged(repo: &Repo, all_jsonl: bool) -> Result<Staged> {
     })
 }
 
-/// The files that a merge or a cherry-pick brings were committed, although `HEAD` lacks them.
-pub fn spare_incoming(repo: &Repo, survey: &mut Survey) -> Result<()> {
-    for name in ["MERGE_HEAD", "CHERRY_PICK_HEAD"] {
-        if survey.logs.is_empty() && survey.other_jsonl.is_empty() {
-            break;
-        }
-        let incoming = Snapshot::commit(repo, repo.find_commit(name)?.as_deref())?;
-        survey.forget_files(&|path| incoming.files.contains_key(path));
-    }
-    Ok(())
-}
-
 /// What `HEAD` has gained since it parted from `base`, and the logs that are in any commit on the
 /// way.
 pub fn since(repo: &Repo, base: &str, all_jsonl: bool) -> Result<Survey> {
-    let fork = Snapshot::commit(repo, Some(&repo.merge_base(base)?))?;
-    let head = Snapshot::head(repo)?;
+    let mut fork = Snapshot::commit(repo, Some(&repo.merge_base(base)?))?;
+    let mut head = Snapshot::head(repo)?;
     let base = repo.commit(base)?;
     let published = Snapshot::commit(repo, Some(&base))?;
-    let mut examiner = examine_changes(&fork, &head, all_jsonl)?;
+    let changed = changes(&mut fork, &mut head)?;
+    let history = history(repo, &base)?;
+    let paths: Vec<_> = history.iter().map(|version| version.path.clone()).collect();
+    head.see_through_filters(&worth_a_filter(&paths))?;
+
+    let mut examiner = examine(&changed, &fork, &head, all_jsonl)?;
     let published_blobs = fork.files.values().chain(published.files.values());
     let mut seen: HashSet<_> = published_blobs.map(|blob| blob.id.clone()).collect();
-    for FileVersion { commit, path, id } in history(repo, &base)? {
+    // The start of the version that each possible log was judged by.
+    let mut starts = Vec::new();
+    for path in examiner.survey.possible_logs() {
+        starts.push((head.read(&path, LOG_HEAD)?.unwrap_or_default(), path));
+    }
+    for FileVersion { commit, path, id } in history {
         let is_published = fork.files.contains_key(&path) || published.files.contains_key(&path);
         let logs = &examiner.survey.logs;
         let is_reported = logs
             .iter()
             .any(|log| log.path == path && log.commit.is_none());
         if could_be_log(&path) && !is_published && !is_reported && seen.insert(id.clone()) {
-            examiner.possible_log(&path, &head.object(&id, LOG_HEAD)?, true, Some(commit))?;
+            let start = head.version(&path, &id, LOG_HEAD)?;
+            if examiner.possible_log(&path, start.clone(), true, Some(commit))? {
+                starts.push((start, path));
+            }
         }
     }
-    Ok(examiner.survey)
+
+    let mut survey = examiner.survey;
+    if !starts.is_empty() {
+        let mut relatives = Relatives::of(&survey.possible_logs());
+        relatives.learn(&fork, &|path| !head.files.contains_key(path))?;
+        for (start, moved) in starts {
+            let proven = survey
+                .logs
+                .iter()
+                .any(|log| log.path == moved && log.proven);
+            if relatives.has(&moved, &known::text_of(start), proven) {
+                survey.forget_files(&|path| path == moved);
+            }
+        }
+    }
+    Ok(survey)
 }
 
-fn examine_changes<'a>(old: &Snapshot, new: &'a Snapshot, all_jsonl: bool) -> Result<Examiner<'a>> {
+/// The files that differ. From now on `new` gives them as they would be on disk.
+fn changes(old: &mut Snapshot, new: &mut Snapshot) -> Result<Vec<PathBuf>> {
+    old.follow_links(&is_disguised);
+    new.follow_links(&is_disguised);
     let changed = new.changed_since(old);
+    new.see_through_filters(&worth_a_filter(&changed))?;
+    Ok(changed)
+}
+
+/// A filter may have to download the file, so it is not run for a video or the like.
+fn worth_a_filter(paths: &[PathBuf]) -> Vec<&PathBuf> {
+    let kinds = [is_rust, is_manifest, is_lockfile, is_named_like_a_log];
+    let is_worth_it = |path: &&PathBuf| kinds.iter().any(|is| is(path));
+    paths.iter().filter(is_worth_it).collect()
+}
+
+fn examine<'a>(
+    changed: &[PathBuf],
+    old: &Snapshot,
+    new: &'a Snapshot,
+    all_jsonl: bool,
+) -> Result<Examiner<'a>> {
     let mut examiner = Examiner::new(FileTree::Git(new), all_jsonl);
-    examiner.code(&changed)?;
+    examiner.code(changed)?;
     for path in changed.iter().filter(|path| !old.files.contains_key(*path)) {
         examiner.new_file(path, true)?;
     }
-    let was_moved_to = |path: &Path| {
-        let id = new.files.get(path).map(|blob| &blob.id);
-        old.files
-            .iter()
-            .any(|(from, blob)| Some(&blob.id) == id && !new.files.contains_key(from))
-    };
-    examiner.survey.forget_files(&was_moved_to);
     Ok(examiner)
 }
 

@@ -6,13 +6,14 @@ use anyhow::Result;
 use rayon::prelude::*;
 use toml_edit::Document;
 
+use super::compressed::{plain_head, plain_name};
 use super::packages::Packages;
 use super::tree::{FileText, FileTree};
-use super::{is_manifest, is_rust};
-use crate::host::workspace::STATE_DIR;
+use super::{is_lockfile, is_manifest, is_rust};
+use crate::host::state::STATE_DIR;
 use crate::leftovers::survey::debug_log::{LOG_HEAD, is_debug_log, is_jsonl};
 use crate::leftovers::survey::{Log, Source, Survey, Wired};
-use crate::source::find::{Names, ProbeKind, find};
+use crate::source::find::{HELPER, Names, ProbeKind, find};
 use crate::source::{lockfile, manifest};
 
 /// The kinds of probe that need the dependency.
@@ -48,7 +49,7 @@ impl<'a> Examiner<'a> {
                 sources.push((path, self.packages.names(path)?));
             } else if is_manifest(path) {
                 self.manifest(path)?;
-            } else if path.ends_with("Cargo.lock") {
+            } else if is_lockfile(path) {
                 self.lockfile(path)?;
             }
         }
@@ -70,6 +71,12 @@ impl<'a> Examiner<'a> {
         if source.found.wants_package {
             let names = self.packages.names_with_package(&source.path)?;
             source.found = find(&source.text, &names);
+        }
+        if self.packages.has_namesake(&source.path)? {
+            let Source { text, found, .. } = &mut source;
+            found
+                .probes
+                .retain(|probe| text[probe.range.clone()].contains(HELPER));
         }
         if source.has(ProbeKind::Helper) {
             let package = self.packages.dir_of(&source.path)?;
@@ -120,8 +127,12 @@ impl<'a> Examiner<'a> {
         }))
     }
 
-    /// Whether `allow` names this manifest, or a file that needs its dependency.
+    /// Whether `allow` names this manifest or a file that needs its dependency, or whether that
+    /// dependency is not ours after all.
     fn is_allowed_manifest(&mut self, manifest: &Wired) -> Result<bool> {
+        if self.packages.has_namesake(&manifest.path)? {
+            return Ok(true);
+        }
         let dir = self.packages.dir_of(&manifest.path)?;
         let serves_members = is_workspace_dependency(manifest);
         for file in self.packages.allowed_files_with(dir, &RUNTIME_USES)? {
@@ -158,11 +169,15 @@ impl<'a> Examiner<'a> {
         if self.packages.allows(path)? {
             return Ok(true);
         }
-        for file in self.tree.files_under(&path.with_file_name("")) {
-            if is_manifest(file)
-                && let Some(manifest) = self.wired_manifest(file)?
-                && self.is_allowed_manifest(&manifest)?
-            {
+        for file in self.tree.files_under(self.packages.dir_of(path)?) {
+            if !is_manifest(file) {
+                continue;
+            }
+            let is_allowed = match self.wired_manifest(file)? {
+                Some(manifest) => self.is_allowed_manifest(&manifest)?,
+                None => self.packages.has_namesake(file)?,
+            };
+            if is_allowed {
                 return Ok(true);
             }
         }
@@ -175,25 +190,26 @@ impl<'a> Examiner<'a> {
             return Ok(());
         }
         match self.tree.read(path, LOG_HEAD) {
-            Ok(Some(head)) => self.possible_log(path, &head, git_would_add, None),
+            Ok(Some(head)) => self.possible_log(path, head, git_would_add, None).map(drop),
             Err(error) if git_would_add && is_jsonl(path) => Err(error),
             // Somebody else's file that we may not read is no log of ours.
             Ok(None) | Err(_) => Ok(()),
         }
     }
 
-    /// Judges a file by its first bytes. `commit` is given for a version that only history holds.
+    /// Judges a file by its first bytes, and tells whether it is now in the survey. `commit` is
+    /// given for a version that only history holds.
     pub fn possible_log(
         &mut self,
         path: &Path,
-        head: &[u8],
+        head: Vec<u8>,
         git_would_add: bool,
         commit: Option<String>,
-    ) -> Result<()> {
-        let proven = is_debug_log(path, head);
+    ) -> Result<bool> {
+        let proven = is_debug_log(&plain_name(path), &plain_head(head));
         let is_suspect = proven || (git_would_add && is_jsonl(path));
         if !is_suspect || self.packages.allows(path)? {
-            return Ok(());
+            return Ok(false);
         }
         if proven || self.all_jsonl || self.packages.all_jsonl(path)? {
             self.survey.logs.push(Log {
@@ -203,8 +219,10 @@ impl<'a> Examiner<'a> {
             });
         } else if commit.is_none() {
             self.survey.other_jsonl.push(path.to_path_buf());
+        } else {
+            return Ok(false);
         }
-        Ok(())
+        Ok(true)
     }
 }
 

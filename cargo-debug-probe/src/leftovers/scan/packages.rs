@@ -7,14 +7,17 @@ use anyhow::{Context, Result};
 
 use super::is_rust;
 use super::tree::FileTree;
+use crate::host::files;
 use crate::source::config::Config;
 use crate::source::find::{self, Names, Package, ProbeKind};
-use crate::source::manifest;
+use crate::source::{lockfile, manifest};
 
 struct Manifest {
     config: Config,
     /// The keys that the runtime goes by in it.
     runtime_keys: Vec<String>,
+    /// Whether what it calls `debug-probe` is another crate than the runtime.
+    has_namesake: bool,
 }
 
 pub struct Packages<'a> {
@@ -73,7 +76,14 @@ impl<'a> Packages<'a> {
         Ok(Some(Manifest {
             config,
             runtime_keys,
+            has_namesake: has_namesake(path, text),
         }))
+    }
+
+    /// Whether the runtime's name means another crate in this file.
+    pub fn has_namesake(&mut self, file: &Path) -> Result<bool> {
+        let above = self.above(file)?;
+        Ok(above.iter().any(|(_, manifest)| manifest.has_namesake))
     }
 
     /// The folder of the package that a file is in.
@@ -174,4 +184,16 @@ impl<'a> Packages<'a> {
         }
         Ok(files)
     }
+}
+
+/// Whether the manifest at `path` is that of a namesake, leads to one, or has one in its lockfile.
+fn has_namesake(path: &Path, text: &str) -> bool {
+    let read = |name: &str| files::read_text(&path.with_file_name("").join(name));
+    let leads_to_one = |folder: &String| {
+        read(&format!("{folder}/Cargo.toml")).is_ok_and(|text| manifest::is_namesake(&text))
+    };
+    manifest::is_namesake(text)
+        || (text.contains(manifest::PACKAGE)
+            && manifest::runtime_paths(text).iter().any(leads_to_one))
+        || read("Cargo.lock").is_ok_and(|text| lockfile::has_namesake(&text))
 }

@@ -2,7 +2,7 @@
 //! find it.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -23,4 +23,9 @@ pub fn sources(workspace: &Workspace) -> Result<HashMap<PathBuf, bool>> {
         }
     }
     Ok(sources)
+}
+
+/// Whether a search would take this manifest's `debug-probe` for somebody else's crate.
+pub fn has_namesake(manifest: &Path) -> Result<bool> {
+    Packages::new(FileTree::Disk(&[])).has_namesake(manifest)
 }

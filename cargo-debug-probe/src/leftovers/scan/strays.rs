@@ -2,17 +2,18 @@
 //! where a log can land.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::is_rust;
+use super::compressed::plain_name;
+use super::tree::FileTree;
+use super::{is_rust, known};
 use crate::archive;
 use crate::host::git::{Repo, Snapshot};
 use crate::host::workspace::{Workspace, here};
-use crate::leftovers::survey::Source;
-use crate::leftovers::survey::debug_log::{USUAL_LOG, is_jsonl};
+use crate::leftovers::survey::debug_log::USUAL_LOG;
+use crate::leftovers::survey::{Source, Survey};
 use crate::runs::store::Runs;
 
 /// Git may ignore thousands of files. Of those, only the ones with these extensions or with none
@@ -30,21 +31,20 @@ pub fn candidates(
     workspace: &Workspace,
     walked: &[PathBuf],
     sources: &[Source],
+    repositories: &mut Repositories,
 ) -> Result<Vec<Candidate>> {
     let named = named_logs(workspace, sources)?;
     let mut paths = named.clone();
     paths.extend(walked.iter().filter(|path| !is_rust(path)).cloned());
-    let mut repositories = Repositories::default();
-    if let Some(tracking) = repositories.of(&workspace.manifest())? {
+    if let Some(tracking) = repositories.of(&workspace.manifest()) {
         paths.extend(tracking.outside_workspaces(workspace));
     }
     let mut candidates = Vec::new();
     for path in paths {
-        let tracking = repositories.of(&path)?;
+        let tracking = repositories.of(&path);
         let git_would_add = tracking.is_some_and(|tracking| tracking.new.contains(&path));
         let is_worth_opening = match tracking {
             Some(tracking) if tracking.head.files.contains_key(&path) => false,
-            Some(tracking) if is_jsonl(&path) && path.is_file() => !tracking.was_moved_to(&path)?,
             Some(_) => git_would_add || is_named_like_a_log(&path) || named.contains(&path),
             None => true,
         };
@@ -58,7 +58,8 @@ pub fn candidates(
     Ok(candidates)
 }
 
-fn is_named_like_a_log(path: &Path) -> bool {
+pub fn is_named_like_a_log(path: &Path) -> bool {
+    let path = plain_name(path);
     let Some(extension) = path.extension() else {
         return true;
     };
@@ -147,50 +148,47 @@ impl Tracking {
         });
         paths
     }
-
-    /// Whether a committed data file has gone, and this one has its contents.
-    fn was_moved_to(&self, path: &Path) -> Result<bool> {
-        let gone: Vec<_> = self
-            .head
-            .files
-            .iter()
-            .filter(|(old, _)| is_jsonl(old) && !old.exists())
-            .collect();
-        if gone.is_empty() {
-            return Ok(false);
-        }
-        let id = self.repo.text([
-            OsStr::new("hash-object"),
-            OsStr::new("--"),
-            path.as_os_str(),
-        ])?;
-        Ok(gone.iter().any(|(_, blob)| blob.id == id))
-    }
 }
 
 /// The repositories met so far. A submodule has commits of its own, so there may be several.
 #[derive(Default)]
-struct Repositories {
+pub struct Repositories {
     /// For each folder, the top of the repository that it is in.
     tops: HashMap<PathBuf, Option<PathBuf>>,
     by_top: HashMap<PathBuf, Option<Tracking>>,
+    /// Why git could not read one of them. Its files count as outside git.
+    pub failure: Option<String>,
 }
 
 impl Repositories {
+    /// Takes the files that any of the repositories has had out of a survey of the disk.
+    pub fn spare_known(&self, survey: &mut Survey) -> Result<()> {
+        for Tracking { repo, head, .. } in self.by_top.values().flatten() {
+            if !survey.possible_logs().is_empty() {
+                let index = Snapshot::index(repo)?;
+                let trees = [FileTree::Disk(&[]), FileTree::Git(&index)];
+                known::spare(repo, head, &trees, survey)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The repository that a file is in.
-    fn of(&mut self, file: &Path) -> Result<Option<&Tracking>> {
+    fn of(&mut self, file: &Path) -> Option<&Tracking> {
         let top = self.tops.entry(file.with_file_name("")).or_insert_with(|| {
             let mut above = file.ancestors().skip(1);
             above
                 .find(|dir| dir.join(".git").exists())
                 .map(Path::to_path_buf)
         });
-        let Some(top) = top else {
-            return Ok(None);
-        };
+        let top = top.as_ref()?;
         if !self.by_top.contains_key(top) {
-            self.by_top.insert(top.clone(), Tracking::of(top)?);
+            let tracking = Tracking::of(top).unwrap_or_else(|error| {
+                self.failure = Some(format!("{error:#}"));
+                None
+            });
+            self.by_top.insert(top.clone(), tracking);
         }
-        Ok(self.by_top.get(top).and_then(Option::as_ref))
+        self.by_top.get(top)?.as_ref()
     }
 }

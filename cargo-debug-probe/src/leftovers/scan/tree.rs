@@ -33,6 +33,13 @@ impl<'a> FileTree<'a> {
         }
     }
 
+    pub fn has(self, path: &Path) -> bool {
+        match self {
+            Self::Disk(_) => path.exists(),
+            Self::Git(snapshot) => snapshot.files.contains_key(path),
+        }
+    }
+
     /// Up to `limit` bytes of a file, or `None` if there is no such file.
     pub fn read(self, path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
         match self {

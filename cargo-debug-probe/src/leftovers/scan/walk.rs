@@ -8,9 +8,11 @@ use anyhow::Result;
 use rayon::prelude::*;
 use toml_edit::Document;
 
-use super::{is_manifest, is_rust};
+use super::{is_disguised, is_lockfile, is_manifest, is_rust};
 use crate::archive;
-use crate::host::workspace::{STATE_DIR, Workspace};
+use crate::host::cargo::config;
+use crate::host::state::STATE_DIR;
+use crate::host::workspace::Workspace;
 use crate::source::manifest::VENDORED;
 
 const NEVER_ENTERED: [&str; 9] = [
@@ -37,7 +39,7 @@ pub struct Walk {
     pub files: Vec<PathBuf>,
     /// The roots of the other workspaces below this one, in the same repository.
     pub nested: Vec<PathBuf>,
-    /// The real paths of the places outside the root that were taken in.
+    /// The real paths of the places that were taken in through a link or a name.
     outside: HashSet<PathBuf>,
 }
 
@@ -58,6 +60,7 @@ impl Walk {
     pub fn whole(workspace: &Workspace) -> Result<Self> {
         let mut walk = Self::below(workspace)?;
         let mut named = members(workspace);
+        named.extend(config::configured_lockfile(workspace));
         let mut searched = 0;
         // What is taken in may name further files.
         while searched < walk.files.len() || !named.is_empty() {
@@ -129,7 +132,7 @@ impl Walk {
     fn could_be_source(&self, link: &Path) -> bool {
         let relative = link.strip_prefix(&self.root).unwrap_or(link);
         let in_src = relative.iter().any(|part| part == "src");
-        is_rust(link) || is_manifest(link) || (in_src && link.is_dir())
+        is_rust(link) || is_manifest(link) || is_lockfile(link) || (in_src && link.is_dir())
     }
 
     /// Takes in a member or a source. A source's own modules lie beside it, so its whole folder is
@@ -152,9 +155,12 @@ impl Walk {
         let Ok(real) = dunce::canonicalize(path) else {
             return Ok(());
         };
-        let known = real
-            .ancestors()
-            .any(|dir| dir == self.root || self.outside.contains(dir));
+        let known = if is_disguised(path, &real) {
+            self.outside.contains(&real)
+        } else {
+            real.ancestors()
+                .any(|dir| dir == self.root || self.outside.contains(dir))
+        };
         if known || self.root.starts_with(&real) {
             return Ok(());
         }

@@ -20,6 +20,7 @@ pub fn strip_copy(root: &Path) -> Result<()> {
         let plan = StripPlan::new(&survey, true, &top)?;
         for Change { path, after, .. } in plan.work_tree_changes(&workspace)? {
             match after {
+                _ if !files::lies_within(&path, &top.root) => {}
                 Some(text) => files::write(&path, text.as_bytes())?,
                 None => files::delete(&path)?,
             }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{StripOptions, Stripped};
-use crate::edits::locked::wirings;
+use crate::edits::locked::{refuse_unrestored, wirings};
 use crate::host::git::{Repo, Snapshot};
 use crate::host::workspace::Workspace;
 use crate::leftovers::plan::StripPlan;
@@ -11,6 +11,7 @@ use crate::leftovers::scan::{self, Staged};
 use crate::leftovers::survey::{Survey, Wired};
 use crate::source::edit::Change;
 use crate::source::lockfile;
+use crate::source::text::with_line_ends_of;
 
 /// Paths in the outcome are relative to the top of the repository.
 pub fn strip(repo: &Repo, options: &StripOptions) -> Result<Stripped> {
@@ -45,17 +46,23 @@ pub fn strip(repo: &Repo, options: &StripOptions) -> Result<Stripped> {
 }
 
 fn restore_lockfile(staged: &Wired, head: &Snapshot, plan: &StripPlan) -> Result<Change> {
+    let mut above = staged.path.ancestors().skip(1);
+    let root = above.find(|dir| dir.join("Cargo.toml").exists());
     let workspace = Workspace {
-        root: staged.path.with_file_name(""),
+        root: root.map_or_else(|| staged.path.with_file_name(""), Into::into),
     };
     let wirings = wirings(&workspace, &plan.manifests);
     let committed = head
         .read(&staged.path, u64::MAX)?
         .and_then(|bytes| String::from_utf8(bytes).ok());
+    let restored = lockfile::restore(&staged.text, &wirings, committed.as_deref());
+    refuse_unrestored(restored.as_deref(), &workspace.relative(&staged.path))?;
+    // The journal has the file as it was on disk, where git may have given it other line ends.
+    let model = committed.as_ref().unwrap_or(&staged.text);
     Ok(Change {
         path: staged.path.clone(),
         before: Some(staged.text.clone()),
-        after: lockfile::restore(&staged.text, &wirings, committed.as_deref()),
+        after: restored.map(|text| with_line_ends_of(model, &text)),
     })
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{StripOptions, Stripped, Unused};
+use super::{LeftLogs, StripOptions, Stripped, Unused};
 use crate::archive::{self, Archive};
 use crate::edits::journal::Journal;
 use crate::edits::{self, Editor};
@@ -17,6 +17,7 @@ use crate::host::workspace::Workspace;
 use crate::leftovers::plan::StripPlan;
 use crate::leftovers::survey::Survey;
 use crate::leftovers::{scan, unused};
+use crate::runs::recorder::is_recording;
 use crate::source::edit::Change;
 use crate::source::manifest::VENDORED;
 
@@ -25,7 +26,8 @@ pub fn strip(top: &Workspace, options: &StripOptions, console: &Console) -> Resu
     let repo = if options.all_jsonl {
         Some(Repo::require(&top.root, "`--all-jsonl`")?)
     } else {
-        Repo::find(&top.root)?
+        // `add` does without git, so `strip` must too.
+        Repo::find(&top.root).unwrap_or_default()
     };
     let mut outcome = Stripped {
         dry_run: options.dry_run,
@@ -44,6 +46,7 @@ pub fn strip(top: &Workspace, options: &StripOptions, console: &Console) -> Resu
         for earlier in &jobs {
             job.survey.forget_logs_in(&earlier.survey);
         }
+        outcome.left_logs.extend(job.left_logs.take());
         outcome.add(top, &job.survey, &job.plan, &job.changes);
         job.name_unused(top, &mut outcome)?;
         jobs.push(job);
@@ -77,6 +80,9 @@ struct Job {
     survey: Survey,
     plan: StripPlan,
     changes: Vec<Change>,
+    /// Whether the runs, trials and claims stay in the state folder.
+    keeps_state: bool,
+    left_logs: Option<LeftLogs>,
 }
 
 impl Job {
@@ -92,8 +98,17 @@ impl Job {
             Some(Editor::open(&workspace, console)?)
         };
         let mut survey = scan::work_tree(&workspace, options.all_jsonl)?;
-        if options.keep_logs {
+        let is_recording = is_recording(&workspace);
+        let left_logs = if options.keep_logs {
+            None
+        } else {
+            logs_that_must_stay(&workspace, &survey, is_recording, top)
+        };
+        if options.keep_logs || left_logs.is_some() {
             survey.logs.clear();
+        }
+        let keeps_state = options.keep_logs || is_recording;
+        if keeps_state {
             survey
                 .folders
                 .retain(|folder| *folder != workspace.state_dir());
@@ -115,6 +130,8 @@ impl Job {
             survey,
             plan,
             changes,
+            keeps_state,
+            left_logs,
         })
     }
 
@@ -168,7 +185,7 @@ impl Job {
             .iter()
             .map(|log| log.path.clone())
             .collect();
-        if !options.keep_logs {
+        if !self.keeps_state {
             evidence.extend(archive::evidence(workspace));
         }
         if options.purge {
@@ -183,19 +200,31 @@ impl Job {
         }
         let archive = Archive::open(workspace)?;
         if !by_hand.is_empty() {
-            let undo = |change: &Change| {
-                change
-                    .clone()
-                    .reversed()
-                    .diff(&workspace.relative(&change.path))
-            };
-            archive.keep_probes(&by_hand.iter().map(undo).collect::<String>())?;
+            archive.keep_probes(&self.plan.undo_by_hand(workspace))?;
         }
         for path in &evidence {
             archive.take(path)?;
         }
         Ok(Some(archive))
     }
+}
+
+fn logs_that_must_stay(
+    workspace: &Workspace,
+    survey: &Survey,
+    is_recording: bool,
+    top: &Workspace,
+) -> Option<LeftLogs> {
+    let logs = survey.logs.iter().map(|log| top.relative(&log.path));
+    let mut paths: Vec<_> = logs.collect();
+    let why = if is_recording {
+        paths.push(top.relative(&workspace.state_dir()));
+        "a run is still being recorded".to_owned()
+    } else {
+        let failure = survey.git_failure.as_ref()?.lines().next()?;
+        format!("git cannot say whether they are committed ({failure})")
+    };
+    (!paths.is_empty()).then_some(LeftLogs { paths, why })
 }
 
 /// A pending edit stores its path as text, which has to lead back to the same file.

@@ -5,15 +5,12 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::searchable_text;
+use crate::outputs::is_export;
 
 /// How many bytes of a file [`is_debug_log`] should be given.
 pub const LOG_HEAD: u64 = 256 * 1024;
 /// The usual name of the log that a hand-written helper writes.
 pub const USUAL_LOG: &str = "debug-difficult-bug.jsonl";
-/// What a page or a trace from `show` names as its maker, before any logged value.
-pub const EXPORTER: &str = "cargo debug-probe show";
-/// A page names its maker within this many lines.
-const PAGE_HEAD_LINES: usize = 5;
 
 pub fn is_jsonl(path: &Path) -> bool {
     path.extension()
@@ -24,14 +21,6 @@ pub fn is_jsonl(path: &Path) -> bool {
 pub fn is_debug_log(path: &Path, head: &[u8]) -> bool {
     let head = searchable_text(head);
     is_export(&head) || has_process_record(path, &head) || is_named_log_of_events(path, &head)
-}
-
-/// Whether `show` wrote this, as a page or a trace.
-fn is_export(head: &str) -> bool {
-    let tag = format!("<meta name=\"generator\" content=\"{EXPORTER}\">");
-    let is_page = head.starts_with("<!doctype html>")
-        && head.lines().take(PAGE_HEAD_LINES).any(|line| line == tag);
-    is_page || head.starts_with(&format!("{{\"generator\":\"{EXPORTER}\","))
 }
 
 /// Whether our `process` record is there, with nobody's data before it.

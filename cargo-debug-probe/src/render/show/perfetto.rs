@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Bar, text, value_width};
-use crate::leftovers::survey::debug_log::EXPORTER;
+use crate::outputs::EXPORTER;
 use crate::show::View;
 use crate::show::tracks::Tracks;
 use crate::trace::read::Process;

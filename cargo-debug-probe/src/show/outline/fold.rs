@@ -1,6 +1,7 @@
 //! Folds a list of siblings: first the middle turns of each loop, then whatever is still too much.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -8,7 +9,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Fold, Line, shown_children};
 use crate::show::View;
-use crate::trace::record::Exit;
+use crate::trace::condition::each_leaf;
+use crate::trace::record::{Exit, Json};
 use crate::trace::site::Site;
 use crate::trace::tree::Node;
 
@@ -22,7 +24,8 @@ const FEWEST_FOLDED: usize = 3;
 /// The shape of each node of a tree.
 pub struct Shapes(Vec<Shape>);
 
-/// What a call did, leaving out its values and how often its loops turned.
+/// What a call did and which fields it changed, leaving out its values and how often its loops
+/// turned.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Shape {
     hash: u64,
@@ -86,11 +89,42 @@ impl Shape {
         let ending = node.ending();
         let arm = record.payload.as_branch().map(|branch| branch.data);
         let found_nothing = ending.is_some_and(Exit::result_is_none);
+        let course = (Site::of(&record), arm, node.outcome(), found_nothing);
         Self {
-            hash: FxBuildHasher.hash_one((Site::of(&record), arm, node.outcome(), found_nothing)),
+            hash: FxBuildHasher.hash_one((course, changed_fields(node))),
             has_failure: node.never_returned() || ending.is_some_and(Exit::failed),
         }
     }
+}
+
+/// The paths of the watched fields that a call changed. A collection counts as one field.
+fn changed_fields(call: Node<'_>) -> Vec<String> {
+    let (Some(enter), Some(exit)) = (call.record().payload.as_enter(), call.ending()) else {
+        return Vec::new();
+    };
+    let mut changed = Vec::new();
+    for (name, after) in exit.watched() {
+        if let Some(before) = enter.arguments.field(&name)
+            && before != after
+        {
+            let before = hash_of_each_field(&name, before);
+            let mut after = hash_of_each_field(&name, after);
+            after.retain(|path, hash| before.get(path) != Some(hash));
+            changed.push(name.into_owned());
+            changed.extend(after.into_keys());
+        }
+    }
+    changed
+}
+
+fn hash_of_each_field(name: &str, value: Json<'_>) -> BTreeMap<String, u64> {
+    let mut hashes = BTreeMap::new();
+    each_leaf(name, value, |path, text| {
+        let field = path.split('[').next().unwrap_or(path);
+        let hash = hashes.entry(field.to_owned()).or_default();
+        *hash = FxBuildHasher.hash_one((*hash, path, text));
+    });
+    hashes
 }
 
 /// Keeps the first and the last turn of each loop.

@@ -20,6 +20,8 @@ pub enum Meaning {
     Crate,
     /// `debug_probe::prelude`
     Prelude,
+    /// `debug_probe::mocked`
+    Mocked,
     /// `debug_probe::probe`
     Attribute,
     /// `debug_probe::prelude::probe`
@@ -262,7 +264,8 @@ impl<'a, 't> Scopes<'a, 't> {
         for &segment in path.segments.iter().skip(1) {
             meaning = match (meaning, segment) {
                 (Meaning::Crate, "prelude") => Meaning::Prelude,
-                (Meaning::Crate, "probe") => Meaning::Attribute,
+                (Meaning::Crate, "mocked") => Meaning::Mocked,
+                (Meaning::Crate, "probe") | (Meaning::Mocked, "instrument") => Meaning::Attribute,
                 (Meaning::Prelude, "probe") => Meaning::Macro,
                 (Meaning::Local, "probe") if path.last() == "probe" => self.local_probe(),
                 (Meaning::Local, _) => Meaning::Local,

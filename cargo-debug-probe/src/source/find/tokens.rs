@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::lexer::{Class, Lexeme, Strings, is_word};
-use crate::source::text::{code_start, parse};
+use crate::source::text::{code_start, opens_conflict, parse};
 
 struct Token {
     class: Class,
@@ -20,7 +20,8 @@ pub struct Tokens<'a> {
     source: &'a str,
     tokens: Vec<Token>,
     comments: Vec<Range<usize>>,
-    /// The offset of the first quote, comment or delimiter that is not closed, or closes nothing.
+    /// The offset of the first merge conflict, or of the first quote, comment or delimiter that is
+    /// not closed, or closes nothing.
     pub damage: Option<usize>,
 }
 
@@ -37,7 +38,7 @@ impl<'a> Tokens<'a> {
         while let Some(lexeme) = Lexeme::first(&source[at..], strings) {
             let class = lexeme.class;
             let end = at + lexeme.length;
-            if lexeme.is_unclosed {
+            if lexeme.is_unclosed || opens_conflict(source, at) {
                 this.damage.get_or_insert(at);
             }
             if matches!(class, Class::String | Class::Bytes) && source[end..].starts_with(is_word) {

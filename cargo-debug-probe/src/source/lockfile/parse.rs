@@ -111,7 +111,7 @@ impl Dependency {
         })
     }
 
-    fn names(&self, package: &LockedPackage) -> bool {
+    pub fn names(&self, package: &LockedPackage) -> bool {
         let is_version = |version: &String| *version == package.version;
         self.name == package.name && self.version.as_ref().is_none_or(is_version)
     }

@@ -60,6 +60,19 @@ pub fn removals(document: &Document<&str>, inherited: &[String]) -> Vec<Removal>
     search.found
 }
 
+/// The `path` of each dependency on a package of the runtime's name.
+pub fn runtime_paths(text: &str) -> Vec<String> {
+    let Ok(document) = Document::parse(text) else {
+        return Vec::new();
+    };
+    dependency_tables(document.as_item())
+        .into_iter()
+        .flat_map(|table| children(Some(table)))
+        .filter(|(key, item)| is_our_dependency(key, item, &[]))
+        .filter_map(|(_, item)| Some(item.get("path")?.as_str()?.to_owned()))
+        .collect()
+}
+
 /// The values in the table `key`.
 fn values<'a>(root: &'a Item, key: &str) -> impl Iterator<Item = &'a Item> {
     children(root.get(key)).map(|(_, item)| item)
@@ -127,7 +140,8 @@ impl Search<'_> {
     }
 
     /// The lines of a value, or of a table with the blank line above it. Lines that hold only a
-    /// comment are left out.
+    /// comment are left out. So are lines that the user has typed below a table that `wire` added:
+    /// they were meant for the table above it, and return there.
     fn lines(&self, item: &Item) -> Vec<Range<usize>> {
         if let Some(span) = item.as_value().and_then(|value| value.span()) {
             return vec![lines_around(self.text, span)];
@@ -138,8 +152,13 @@ impl Search<'_> {
             lines.extend(blank_line_above(self.text, header.start));
             lines.push(header);
         }
-        for (_, child) in children(Some(item)) {
-            lines.extend(self.lines(child));
+        let start = header_of(item).unwrap_or(self.text.len());
+        let end = line_around(self.text, end_of(item).max(start)).end;
+        let is_from_wire = self.text[start..end].contains(wire::NOTE);
+        for (key, child) in children(Some(item)) {
+            if !is_from_wire || wire::KEYS.contains(&key.get()) {
+                lines.extend(self.lines(child));
+            }
         }
         lines
     }

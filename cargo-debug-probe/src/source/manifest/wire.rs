@@ -13,6 +13,15 @@ use crate::source::text::{line_around, line_end_at};
 
 pub(super) const NOTE: &str = "# `cargo debug-probe strip` removes this";
 const AND_LOCKFILE: &str = " and Cargo.lock";
+/// The keys of the tables that we add.
+pub(super) const KEYS: [&str; 6] = [
+    "path",
+    "codegen-units",
+    "debug",
+    "debug-assertions",
+    "incremental",
+    "opt-level",
+];
 
 /// Adds the runtime at `path` to `[dependencies]`. With `no_lockfile`, a comment tells `strip`
 /// that the workspace had no `Cargo.lock`.

@@ -3,6 +3,8 @@
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Lit, Meta, Token};
 
+use crate::source::name;
+
 /// Attributes that make a function a test, by the last part of their path.
 const TESTS: [&str; 9] = [
     "test",
@@ -15,6 +17,65 @@ const TESTS: [&str; 9] = [
     "wasm_bindgen_test",
     "property_test",
 ];
+
+/// Attributes that leave a function its name, by the last part of their path: the language's own,
+/// ours, and the commonest macros.
+const KEEP_THE_NAME: [&str; 30] = [
+    "allow",
+    "bench",
+    "cfg",
+    "cold",
+    "deny",
+    "deprecated",
+    "doc",
+    "expect",
+    "export_name",
+    "forbid",
+    "ignore",
+    "inline",
+    "instrument",
+    "link_section",
+    "main",
+    "must_use",
+    "naked",
+    "no_mangle",
+    "panic_handler",
+    "probe",
+    "proc_macro",
+    "proc_macro_attribute",
+    "proc_macro_derive",
+    "should_panic",
+    "skip",
+    "target_feature",
+    "test",
+    "track_caller",
+    "unsafe",
+    "warn",
+];
+
+/// Whether one of them is a macro that may rename its function, as bon's `builder` does.
+pub fn may_rename(attributes: &[Attribute]) -> bool {
+    let keeps_it = |name: &String| KEEP_THE_NAME.contains(&name.as_str());
+    !names(attributes).iter().all(keeps_it)
+}
+
+/// Whether one of them has this name, with any path and under any `cfg_attr`.
+pub fn mention(attributes: &[Attribute], name: &str) -> bool {
+    names(attributes).iter().any(|found| found == name)
+}
+
+fn names(attributes: &[Attribute]) -> Vec<String> {
+    let mut names = Vec::new();
+    for attribute in attributes {
+        if attribute.path().is_ident("cfg_attr") {
+            let conditional = arguments(&attribute.meta).into_iter().skip(1);
+            names.extend(conditional.map(|meta| name::of_path(meta.path())));
+        } else {
+            names.push(name::of_path(attribute.path()));
+        }
+    }
+    names
+}
 
 /// Whether the item exists only in a test build.
 pub fn mark_a_test(attributes: &[Attribute]) -> bool {

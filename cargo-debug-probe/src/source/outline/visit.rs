@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{AttrStyle, Attribute, Block, Signature, Visibility};
 
 use super::modules::{Declaration, Inline};
 use super::{Function, Obstacle, Outline, RUNTIME, attributes, imports};
+use crate::source::find::is_word;
 use crate::source::name;
 
 /// Attributes of functions that must not call into the runtime.
@@ -46,6 +48,8 @@ struct Scope {
     modules: Vec<Inline>,
     covered_by: Vec<Range<usize>>,
     implements: Option<String>,
+    header: Option<String>,
+    is_mocked: bool,
     is_test: bool,
     in_macro_call: bool,
 }
@@ -79,7 +83,9 @@ impl Walk {
         let outer = self.scope.clone();
         self.scope.path = Some(outer.path_of(item));
         self.scope.is_test |= attributes::mark_a_test(attrs);
+        self.scope.is_mocked |= attributes::mention(attrs, "automock");
         self.scope.implements = None;
+        self.scope.header = None;
         self.scope.covered_by.extend(outer_attributes(attrs));
         outer
     }
@@ -102,6 +108,7 @@ impl Walk {
         self.outline.functions.push(Function {
             path: self.scope.path_of(&own_name),
             implements: self.scope.implements.clone(),
+            header: self.scope.header.clone(),
             line: signature.ident.span().start().line,
             lines: opening.start().line..=braces.end().line,
             start: first_word.byte_range().start,
@@ -109,6 +116,8 @@ impl Walk {
             range: opening.byte_range().start..braces.byte_range().end,
             covered_by: self.scope.covered_by.clone(),
             is_async: signature.asyncness.is_some(),
+            may_be_renamed: attributes::may_rename(attrs),
+            is_mocked: self.scope.is_mocked,
             is_test: self.scope.is_test || attributes::mark_a_test(attrs),
             obstacle: self.scope.obstacle(attrs, signature),
         });
@@ -164,6 +173,11 @@ impl Visit<'_> for Walk {
 
     fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
         let outer = self.enter(&name::of_type(&item.self_ty), &item.attrs);
+        let ty = compact(&item.self_ty);
+        self.scope.header = Some(match &item.trait_ {
+            Some((path, _)) => format!("{} for {ty}", compact(path)),
+            None => ty,
+        });
         if let Some((path, _)) = &item.trait_ {
             let implemented = name::of_path(path);
             if ALLOCATOR_TRAITS.contains(&implemented.as_str()) {
@@ -212,6 +226,9 @@ impl Visit<'_> for Walk {
     fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
         if let Some(defined) = &item.ident {
             self.outline.clashes.has_own_probe |= defined == "probe";
+            if item.mac.tokens.to_string().contains("type_name") {
+                self.outline.naming_macros.push(name::of_ident(defined));
+            }
             return;
         }
         let called = name::of_path(&item.mac.path);
@@ -248,6 +265,18 @@ impl Visit<'_> for Walk {
 /// make something else of a `fn`.
 fn passes_items_through(macro_name: &str) -> bool {
     macro_name.starts_with("cfg_") || macro_name.starts_with("if_") || macro_name == "feature"
+}
+
+/// A type or a path, with spaces only between words.
+fn compact(syntax: &dyn ToTokens) -> String {
+    let mut text = String::new();
+    for part in syntax.to_token_stream().to_string().split(' ') {
+        if text.ends_with(is_word) && part.starts_with(is_word) {
+            text.push(' ');
+        }
+        text.push_str(part);
+    }
+    text
 }
 
 fn is_outer(attribute: &Attribute) -> bool {

@@ -24,12 +24,14 @@ pub struct Process {
     pub test: bool,
     pub first: Time,
     pub last: Time,
+    #[serde(skip)]
+    instance: u64,
     /// The pid of the process that started it.
     #[serde(skip)]
     pub(super) parent: Option<u64>,
     /// The same for all processes under one `run`.
     #[serde(skip)]
-    pub(super) run: Option<String>,
+    pub run: Option<String>,
     #[serde(skip)]
     pub(super) files: Vec<u32>,
     /// The `seq` of its `process` record, where it has one.
@@ -66,6 +68,7 @@ impl Process {
     fn of(line: &Line<'_>) -> Self {
         Self {
             pid: line.pid,
+            instance: line.instance,
             first: line.ts,
             last: line.ts,
             ..Self::default()
@@ -116,13 +119,20 @@ fn is_cargo_hash(text: &str) -> bool {
     text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// What each record says of its writer: the pid and the instance. A plain line says nothing.
+type Writer = Option<(u64, u64)>;
+
+fn writer(pid: Option<u64>, instance: u64) -> Writer {
+    Some((pid?, instance))
+}
+
 #[derive(Default)]
 pub struct Processes {
     pub all: Vec<Process>,
     /// The process that is writing each file under each pid.
-    by_file: FxHashMap<(u32, Option<u64>), usize>,
+    by_file: FxHashMap<(u32, Writer), usize>,
     /// The latest process with each pid.
-    by_pid: FxHashMap<u64, usize>,
+    by_pid: FxHashMap<Writer, usize>,
     recent: RecentRecords,
 }
 
@@ -133,7 +143,7 @@ impl Processes {
         // Plain lines before and after this point may be from different runs.
         self.by_file.remove(&(file, None));
         let new = Process::announced(line);
-        let index = match self.latest_with(line.pid) {
+        let index = match self.latest_like(line) {
             Some(known) if self.all[known].is_announced_again_by(&new, file) => known,
             _ => self.add(new),
         };
@@ -146,7 +156,8 @@ impl Processes {
     pub fn attribute(&mut self, line: &Line<'_>, file_path: &str) -> Option<usize> {
         // A plain line has no pid, so only a long silence shows that its writer is a new one.
         let goes_on = |known: &Process| line.pid.is_some() || line.ts.since(known.last) < PAUSE;
-        let index = match self.by_file.get(&(line.place.file, line.pid)) {
+        let key = (line.place.file, writer(line.pid, line.instance));
+        let index = match self.by_file.get(&key) {
             Some(&known) if goes_on(&self.all[known]) => known,
             _ => self.unannounced(line, file_path),
         };
@@ -161,7 +172,7 @@ impl Processes {
     }
 
     fn unannounced(&mut self, line: &Line<'_>, file_path: &str) -> usize {
-        let index = self.latest_with(line.pid).unwrap_or_else(|| {
+        let index = self.latest_like(line).unwrap_or_else(|| {
             let mut process = Process::of(line);
             if line.pid.is_none() {
                 // Nothing but its file tells one writer of plain lines from another.
@@ -172,22 +183,25 @@ impl Processes {
         self.link(index, line.place.file)
     }
 
-    fn latest_with(&self, pid: Option<u64>) -> Option<usize> {
-        self.by_pid.get(&pid?).copied()
+    fn latest_like(&self, line: &Line<'_>) -> Option<usize> {
+        self.by_pid.get(&writer(line.pid, line.instance)).copied()
     }
 
     fn add(&mut self, process: Process) -> usize {
         let index = self.all.len();
-        if let Some(pid) = process.pid {
-            self.by_pid.insert(pid, index);
+        if process.pid.is_some() {
+            let writer = writer(process.pid, process.instance);
+            self.by_pid.insert(writer, index);
         }
         self.all.push(process);
         index
     }
 
     fn link(&mut self, index: usize, file: u32) -> usize {
-        self.all[index].files.push(file);
-        self.by_file.insert((file, self.all[index].pid), index);
+        let process = &mut self.all[index];
+        process.files.push(file);
+        let writer = writer(process.pid, process.instance);
+        self.by_file.insert((file, writer), index);
         index
     }
 }

@@ -12,6 +12,8 @@ pub struct Line<'a> {
     pub kind: Kind,
     pub data: Json<'a>,
     pub pid: Option<u64>,
+    /// Tells apart the writers that share a pid. It is 0 for the usual one.
+    pub instance: u64,
     pub seq: Option<u64>,
     pub format: Option<&'a str>,
     pub place: Place,
@@ -61,6 +63,7 @@ impl<'a> Line<'a> {
             kind,
             data: keys.data.unwrap_or(Json::EMPTY),
             pid: keys.pid,
+            instance: keys.instance.unwrap_or(0),
             seq: keys.seq,
             format: keys.format,
             place,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::source::sites::Site as SourceProbe;
 use crate::text::name::last_segment;
-use crate::trace::site::Site;
+use crate::trace::site::{Role, Site};
 
 /// How a site fits a probe, from the best fit to the worst.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,8 +60,19 @@ impl<'s> Matcher<'s> {
                 index,
             })
         };
-        let namesakes = self.by_last_segment.get(last_segment(name))?;
-        Some(namesakes.iter().filter_map(candidate).min()?.index)
+        let namesakes = self.by_last_segment.get(last_segment(name));
+        let best = namesakes.into_iter().flatten().filter_map(candidate).min();
+        // Another macro may have renamed the function, as bon makes `__orig_greet` of `greet`.
+        let is_renamed = |probe: &SourceProbe| {
+            name.contains(last_segment(probe.name()))
+                && Fit::of(probe, name, file, line) == Some(Fit::OtherName)
+        };
+        let is_function = site.id.role != Role::Event;
+        best.map(|best| best.index).or_else(|| {
+            self.probes
+                .iter()
+                .rposition(|it| is_function && is_renamed(it))
+        })
     }
 }
 
@@ -110,6 +121,7 @@ mod tests {
             path: path.into(),
             line,
             lines: line..=line + 4,
+            header: None,
             decisions: Vec::new(),
         }
     }

@@ -1,0 +1,124 @@
+//! Processes that we did not start ourselves: a command's descendants, and the writers of a log.
+
+use std::path::Path;
+use std::process::Command;
+
+/// Marks the processes of one command, so that even an orphan in a session of its own is found.
+const JOB_VARIABLE: &str = "DEBUG_PROBE_JOB";
+
+/// One command in the background, with all that it starts.
+pub struct Job {
+    id: String,
+}
+
+impl Job {
+    pub fn new() -> Self {
+        Self {
+            id: format!("{:016x}", fastrand::u64(..)),
+        }
+    }
+
+    pub fn set_apart(&self, command: &mut Command) {
+        command.env(JOB_VARIABLE, &self.id);
+        #[cfg(unix)]
+        super::unix::in_own_group(command);
+    }
+
+    /// Kills the command, whose process is `leader`, and every descendant.
+    #[cfg(unix)]
+    pub fn kill(&self, leader: u32) {
+        use rustix::process::Signal;
+
+        use super::unix::{send, send_to_group};
+
+        // Each is stopped first, so that none can fork, or orphan its children, while we look.
+        let mark = format!("{JOB_VARIABLE}={}", self.id);
+        let mut found = Vec::new();
+        let mut new = vec![leader];
+        while !new.is_empty() {
+            for &id in &new {
+                send(id, Signal::STOP);
+            }
+            found.append(&mut new);
+            for Entry { id, parent } in table() {
+                if !found.contains(&id) && (found.contains(&parent) || has_variable(id, &mark)) {
+                    new.push(id);
+                }
+            }
+        }
+        send_to_group(leader, Signal::KILL);
+        for id in found {
+            send(id, Signal::KILL);
+        }
+    }
+
+    #[cfg(not(unix))]
+    pub fn kill(&self, leader: u32) {
+        let _ = Command::new("taskkill")
+            .args(["/T", "/F", "/PID", &leader.to_string()])
+            .output();
+    }
+}
+
+#[cfg(unix)]
+struct Entry {
+    id: u32,
+    parent: u32,
+}
+
+#[cfg(target_os = "linux")]
+fn table() -> Vec<Entry> {
+    let entry = |folder: std::path::PathBuf| {
+        let id = folder.file_name()?.to_str()?.parse().ok()?;
+        let stat = std::fs::read(folder.join("stat")).ok()?;
+        // `id (name) state parent …`, where the name may hold anything.
+        let stat = String::from_utf8_lossy(&stat);
+        let parent = stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
+        Some(Entry { id, parent })
+    };
+    let folders = crate::host::files::entries("/proc".as_ref());
+    folders.into_iter().filter_map(entry).collect()
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn table() -> Vec<Entry> {
+    let entry = |line: &str| {
+        let mut numbers = line.split_whitespace().map(|word| word.parse().ok());
+        Some(Entry {
+            id: numbers.next()??,
+            parent: numbers.next()??,
+        })
+    };
+    let listing = ps(&["-A", "-o", "pid=", "-o", "ppid="]);
+    listing.lines().filter_map(entry).collect()
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn ps(args: &[&str]) -> String {
+    let stdout = Command::new("ps").args(args).output().map(|it| it.stdout);
+    String::from_utf8_lossy(&stdout.unwrap_or_default()).into_owned()
+}
+
+/// Only Linux tells.
+#[cfg(unix)]
+fn has_variable(id: u32, assignment: &str) -> bool {
+    let environment = std::fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
+    let mut assignments = environment.split(|&byte| byte == 0);
+    assignments.any(|found| found == assignment.as_bytes())
+}
+
+/// Whether the process with this id is running this program now. Windows does not tell.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn is_running(id: u64, program: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    return std::fs::read_link(format!("/proc/{id}/exe")).is_ok_and(|found| {
+        let found = found.to_string_lossy();
+        Path::new(found.trim_end_matches(" (deleted)")) == program
+    });
+    #[cfg(all(unix, not(target_os = "linux")))]
+    return u32::try_from(id).is_ok_and(super::unix::exists)
+        && Path::new(ps(&["-p", &id.to_string(), "-o", "comm="]).trim()).file_name()
+            == program.file_name();
+    #[cfg(not(unix))]
+    return false;
+}
