@@ -2,7 +2,8 @@
 //!
 //! `index` hashes each call of a run, `scope` and `align` decide which parts of the two runs
 //! correspond, and `change` compares two values. `walk` goes through both call trees and weighs
-//! each difference, `rank` orders the differences, and `outcome` draws the conclusion.
+//! each difference, `rank` orders the differences, and `outcome` draws the conclusion. `output`
+//! compares what the two commands printed.
 
 mod align;
 mod baseline;
@@ -16,11 +17,13 @@ mod index;
 mod matching;
 pub mod noise;
 mod outcome;
+mod output;
 mod pair;
 mod rank;
 mod scope;
 mod shape;
 mod suspect;
+mod unseen;
 mod value_hash;
 mod walk;
 
@@ -29,9 +32,11 @@ use self::decisions::Decisions;
 pub use self::discrepancy::InputMatch;
 pub use self::ignore::Ignore;
 use self::index::Index;
-pub use self::outcome::{Comparison, Conclusion};
+use self::noise::Rules;
+pub use self::outcome::{Comparison, Conclusion, Obstacle};
 pub use self::pair::{Pair, Side};
 pub use self::suspect::{Confidence, Suspect, SuspectKind};
+pub use self::unseen::Unseen;
 use self::walk::Walk;
 use crate::host::process::Status;
 use crate::runs::run::Run;
@@ -49,35 +54,62 @@ pub struct LoadedRun<'a> {
     pub recorded: Option<&'a Run>,
 }
 
-/// Compares two runs. A baseline is another good run, and `limit` says how many further suspects
-/// and callers to describe.
-pub fn compare<'t>(
-    runs: Pair<&'t LoadedRun<'t>>,
-    baselines: &'t [LoadedRun<'t>],
-    ignore: &Ignore,
-    limit: Limit,
-) -> Comparison<'t> {
-    let circumstances = Circumstances::of(runs.map(|run| run.recorded));
-    let good_decisions = Decisions::of(&runs.good.tree);
-    let index_like_good = |run: &'t LoadedRun<'t>| {
-        let decisions = Decisions::of(&run.tree).numbered_like(&good_decisions);
-        Index::new(run, &decisions, ignore)
-    };
-    let (good, bad) = rayon::join(
-        || Index::new(runs.good, &good_decisions, ignore),
-        || index_like_good(runs.bad),
-    );
+/// Two runs to compare, and what counts as noise in them.
+pub struct Question<'t> {
+    pub runs: Pair<&'t LoadedRun<'t>>,
+    /// Other good runs.
+    pub baselines: &'t [LoadedRun<'t>],
+    pub ignore: &'t Ignore,
+    pub rules: Rules,
+    /// How many further suspects and callers to describe.
+    pub limit: Limit,
+}
 
-    let mut variation = Variation::default();
-    for baseline in baselines {
-        let baseline = index_like_good(baseline);
-        let indexes = Pair::new(&good, &baseline);
-        let purpose = Purpose::Learn(&mut variation);
-        Walk::new(indexes, ignore, circumstances, purpose).run();
+impl<'t> Question<'t> {
+    /// Guesses about noise help to rank a divergence, but no agreement may rest on one. So runs
+    /// that do not diverge are compared again without them.
+    pub fn answer(&self) -> Comparison<'t> {
+        let lenient = self.compare(self.rules);
+        if !lenient.suspects.is_empty() || lenient.noise.is_empty() {
+            return lenient;
+        }
+        let mut strict = self.compare(self.rules.without_guesses());
+        if strict.first_divergence().is_none() {
+            return lenient;
+        }
+        // A baseline in which the value stays the same has shown the guess to be wrong.
+        if self.baselines.is_empty() {
+            strict.conclusion = Conclusion::Inconclusive(Obstacle::Guess);
+        }
+        strict
     }
-    let indexes = Pair::new(&good, &bad);
-    let notes = Walk::new(indexes, ignore, circumstances, Purpose::Judge(&variation)).run();
-    Comparison::new(indexes, notes, circumstances, limit)
+
+    fn compare(&self, rules: Rules) -> Comparison<'t> {
+        let Self { runs, ignore, .. } = *self;
+        let circumstances = Circumstances::of(runs.map(|run| run.recorded));
+        let good_decisions = Decisions::of(&runs.good.tree);
+        let index_like_good = |run: &'t LoadedRun<'t>| {
+            let decisions = Decisions::of(&run.tree).numbered_like(&good_decisions);
+            Index::new(run, &decisions, ignore, rules)
+        };
+        let (good, bad) = rayon::join(
+            || Index::new(runs.good, &good_decisions, ignore, rules),
+            || index_like_good(runs.bad),
+        );
+
+        let mut variation = Variation::default();
+        for baseline in self.baselines {
+            let baseline = index_like_good(baseline);
+            let varying_probes = good.probes.symmetric_difference(&baseline.probes);
+            (variation.probes).extend(varying_probes.map(ToString::to_string));
+            let indexes = Pair::new(&good, &baseline);
+            let purpose = Purpose::Learn(&mut variation);
+            Walk::new(indexes, ignore, circumstances, purpose).run();
+        }
+        let indexes = Pair::new(&good, &bad);
+        let notes = Walk::new(indexes, ignore, circumstances, Purpose::Judge(&variation)).run();
+        Comparison::new(self, indexes, notes, circumstances, &variation)
+    }
 }
 
 /// What is known of the two runs besides their logs. Nothing is, unless both were recorded.

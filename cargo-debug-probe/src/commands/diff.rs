@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::PossibleValuesParser;
 use rayon::prelude::*;
 
 use super::Context;
-use crate::compare::{self, Comparison, Ignore, LoadedRun, Pair};
+use crate::compare::noise::Rules;
+use crate::compare::{Comparison, Ignore, LoadedRun, Pair, Question};
 use crate::exit::{Exit, problem};
 use crate::host::console::Console;
 use crate::host::workspace::Workspace;
@@ -36,10 +38,14 @@ pub struct Args {
     /// Another good run; whatever differs between it and GOOD is noise
     #[arg(long, value_name = "GOOD2")]
     baseline: Vec<PathBuf>,
-    /// Treat a probe or a field as noise, such as `Cache::evict`, `request_id` or
-    /// `Db::set.self.hits`
+    /// Treat a probe, a field or a line of output as noise, such as `Cache::evict`, `request_id`
+    /// or `Db::set.self.hits`
     #[arg(long, value_name = "GLOB")]
     ignore: Vec<String>,
+    /// Turn off a rule that takes a difference for noise
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(Rules::names()))]
+    not_noise: Vec<String>,
     /// How many suspects, callers and probes to list; 0 lists all, with whole values [default: 3,
     /// or 20 in JSON]
     #[arg(long, value_name = "N")]
@@ -66,7 +72,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let [good, bad, baselines @ ..] = &runs[..] else {
         unreachable!("the good and the bad log are always read");
     };
-    let mut comparison = compare::compare(Pair { good, bad }, baselines, &ignore, limit);
+    let question = Question {
+        runs: Pair { good, bad },
+        baselines,
+        ignore: &ignore,
+        rules: Rules::all_but(&args.not_noise),
+        limit,
+    };
+    let mut comparison = question.answer();
     comparison.quote_source(&workspace.root);
     progress.finish_and_clear();
 
@@ -106,7 +119,11 @@ impl Logs {
             bad: find(&args.bad)?,
             baselines: args.baseline.iter().map(find).collect::<Result<_>>()?,
         };
-        if args.baseline.contains(&args.bad) {
+        if logs
+            .baselines
+            .iter()
+            .any(|baseline| baseline.is_same_as(&logs.bad))
+        {
             return Err(problem(
                 format!("{} is both the bad run and a baseline", logs.bad.label),
                 "a baseline is another good run: with the bad one, every difference would count \

@@ -100,23 +100,36 @@ impl<'t> Aligner<'_, 't> {
     fn diff_in_windows(&self, mut rest: Bodies<'_, 't>, steps: &mut Vec<Pairing<'t>>) {
         while rest.any(|body| !body.is_empty()) {
             let window = rest.map(|body| &body[..body.len().min(WINDOW)]);
+            let is_last_window = rest.all(|body| body.len() <= WINDOW);
             let mut edits = self.diff(window, ENTRY);
             // What follows the last match may find its counterpart in the next window.
             let is_match = |edit: &DiffOp| matches!(edit, DiffOp::Equal { .. });
-            if rest.any(|body| body.len() > WINDOW)
-                && let Some(last_match) = edits.iter().rposition(is_match)
-            {
+            if !is_last_window && let Some(last_match) = edits.iter().rposition(is_match) {
                 edits.truncate(last_match + 1);
             }
+            let mut new_steps = Vec::new();
             for edit in &edits {
                 let stretch = stretch_of(window, edit);
                 if let DiffOp::Replace { .. } = edit {
-                    self.diff_by_site(stretch, steps);
+                    self.diff_by_site(stretch, &mut new_steps);
                 } else {
-                    push_edit(edit, stretch, steps);
+                    push_edit(edit, stretch, &mut new_steps);
                 }
-                rest = Pair::from_fn(|side| &rest[side][stretch[side].len()..]);
             }
+            if !is_last_window {
+                let is_good_shorter = rest.good.len() < rest.bad.len();
+                let shorter = if is_good_shorter {
+                    Side::Good
+                } else {
+                    Side::Bad
+                };
+                put_back_unmatched_end(shorter, &mut new_steps);
+            }
+            rest = Pair::from_fn(|side| {
+                let taken = new_steps.iter().filter_map(|step| step.node(side));
+                &rest[side][taken.count()..]
+            });
+            steps.extend(new_steps);
         }
     }
 
@@ -170,6 +183,14 @@ pub fn features(index: &Index<'_>, calls: &[Node<'_>]) -> Features {
         .map(|node| index.digest(node))
         .flat_map(|digest| [digest.site, digest.entry, digest.answer])
         .collect()
+}
+
+/// Removes one side's steps after the last pair. They may be what follows a loop that is still
+/// turning on the other side.
+fn put_back_unmatched_end(side: Side, steps: &mut Vec<Pairing<'_>>) {
+    let last_pair = steps.iter().rposition(|step| step.as_both().is_some());
+    let end = steps.split_off(last_pair.map_or(0, |last| last + 1));
+    steps.extend(end.into_iter().filter(|step| step.node(side).is_none()));
 }
 
 /// Pairs the first `count` nodes of two bodies, and gives what follows them.

@@ -4,9 +4,13 @@ use rustc_hash::FxHashSet;
 
 use super::discrepancy::Weight;
 
-/// Each kind of difference that was seen between good runs, with its weight.
 #[derive(Default)]
-pub struct Variation(FxHashSet<(u64, Weight)>);
+pub struct Variation {
+    /// Each kind of difference that was seen between good runs, with its weight.
+    kinds: FxHashSet<(u64, Weight)>,
+    /// Those that fired in some good runs and not in others.
+    pub probes: FxHashSet<String>,
+}
 
 /// Why the good run is being compared with another.
 pub enum Purpose<'v> {
@@ -24,12 +28,12 @@ impl Purpose<'_> {
     pub fn excuses(&mut self, kind: u64, weight: Weight) -> bool {
         match self {
             Self::Learn(variation) => {
-                variation.0.insert((kind, weight));
+                variation.kinds.insert((kind, weight));
                 true
             }
             Self::Judge(variation) => [Weight::Unexplained, Weight::Likely, weight]
                 .into_iter()
-                .any(|seen| seen <= weight && variation.0.contains(&(kind, seen))),
+                .any(|seen| seen <= weight && variation.kinds.contains(&(kind, seen))),
         }
     }
 }

@@ -198,6 +198,7 @@ impl<'a> Comparer<'a> {
     /// Whether the log holds too little of the two values to tell if they are equal.
     fn cannot_tell(&self, at: Position<'_>, values: Pair<&Value<'_>>) -> bool {
         values.any(|value| shape::is_unreadable(value))
+            || values.map(shape::is_only_a_type_name).differ()
             || self.may_continue_as(at, values.good, values.bad)
             || self.may_continue_as(at, values.bad, values.good)
     }

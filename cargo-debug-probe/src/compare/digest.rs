@@ -5,6 +5,7 @@ use debug_probe::__cli::marker::CUT;
 
 use super::decisions::{Choice, Decisions};
 use super::noise::{self, Noise, NoiseSet, Surroundings};
+use super::unseen::Unseen;
 use super::value_hash::{ValueHash, ValueHasher};
 use super::{Ignore, field, hash};
 use crate::trace::record::{Json, Record};
@@ -37,6 +38,8 @@ pub struct Digest {
     pub is_ignored: bool,
     /// Whether the node's own records hold a cut value.
     pub is_cut: bool,
+    /// In the node's own records.
+    pub unseen: Unseen<u16>,
 }
 
 impl Digest {
@@ -105,6 +108,7 @@ impl Digest {
                 .is_some_and(|after| !noise::new_instants(record.data(), after).is_empty()),
             has_arguments: sums.has_arguments,
             is_ignored: false,
+            unseen: hasher.unseen,
             is_cut: has_cut(record.data()) || exit_data.is_some_and(has_cut),
         }
     }

@@ -7,9 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::decisions::Decisions;
 use super::digest::Digest;
-use super::noise::Surroundings;
+use super::noise::{Rules, Surroundings};
+use super::unseen::Unseen;
 use super::{Ignore, LoadedRun, field};
-use crate::trace::record::Record;
+use crate::trace::record::{Outcome, Record};
 use crate::trace::tree::Node;
 
 pub struct Index<'t> {
@@ -17,6 +18,8 @@ pub struct Index<'t> {
     pub surroundings: Surroundings,
     /// By the node's id.
     digests: Vec<Digest>,
+    /// The names of the probes that fired.
+    pub probes: BTreeSet<&'t str>,
 }
 
 /// The values of a run that the log holds only in part.
@@ -29,8 +32,13 @@ pub struct Cuts {
 }
 
 impl<'t> Index<'t> {
-    pub fn new(run: &'t LoadedRun<'t>, decisions: &Decisions<'t>, ignore: &Ignore) -> Self {
-        let surroundings = Surroundings::of(&run.reading);
+    pub fn new(
+        run: &'t LoadedRun<'t>,
+        decisions: &Decisions<'t>,
+        ignore: &Ignore,
+        rules: Rules,
+    ) -> Self {
+        let surroundings = Surroundings::of(&run.reading, rules);
         let mut digests: Vec<_> = (0..run.tree.nodes().len())
             .into_par_iter()
             .map(|id| Digest::of(run.tree.node(id), decisions, &surroundings, ignore))
@@ -43,9 +51,15 @@ impl<'t> Index<'t> {
             }
             digests[node.id()] = digest;
         }
+        let mut sites = FxHashSet::default();
+        let firsts = run.tree.nodes().filter(|node| {
+            let digest = &digests[node.id()];
+            !digest.is_ignored && sites.insert(digest.site)
+        });
         Self {
             run,
             surroundings,
+            probes: firsts.map(Node::event).collect(),
             digests,
         }
     }
@@ -72,13 +86,28 @@ impl<'t> Index<'t> {
         cuts
     }
 
-    /// The names of the probes that fired.
-    pub fn probes(&self) -> BTreeSet<&'t str> {
-        let mut sites = FxHashSet::default();
-        self.nodes_that_count()
-            .filter(|&node| sites.insert(self.digest(node).site))
-            .map(Node::event)
-            .collect()
+    pub fn unseen(&self) -> Unseen<usize> {
+        let mut unseen = Unseen::default();
+        for node in self.nodes_that_count() {
+            unseen.add(self.digest(node).unseen);
+        }
+        unseen
+    }
+
+    /// The first of these probes that fired other than in a task that was cancelled or left
+    /// unfinished. How far such a task gets is up to the scheduler.
+    pub fn first_to_finish(&self, probes: &[&'t str]) -> Option<&'t str> {
+        let mut unvisited: Vec<_> = self.run.tree.roots().rev().collect();
+        while let Some(node) = unvisited.pop() {
+            if self.digest(node).is_ignored || node.outcome() == Some(Outcome::Cancelled) {
+                continue;
+            }
+            if !node.never_returned() && probes.contains(&node.event()) {
+                return Some(node.event());
+            }
+            unvisited.extend(node.children().rev());
+        }
+        None
     }
 
     fn nodes_that_count(&self) -> impl Iterator<Item = Node<'t>> {

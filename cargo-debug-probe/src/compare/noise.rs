@@ -13,6 +13,7 @@ use serde::Serialize;
 
 pub use self::clock::{new_instants, without_instants};
 use self::rules::{Number, RULES, Test};
+pub use self::rules::{Order, Rules};
 pub use self::temporary::is_random_part_of_a_path;
 use super::Pair;
 use crate::trace::read::Reading;
@@ -61,6 +62,7 @@ impl NoiseSet {
 
 /// When a run took place, as which processes, and where. Noise is recognised against these.
 pub struct Surroundings {
+    pub rules: Rules,
     start: Time,
     end: Time,
     /// Sorted.
@@ -113,17 +115,12 @@ pub fn between(name: &str, samples: Pair<Sample<'_>>) -> Option<Noise> {
     if samples.good.value == samples.bad.value {
         return None;
     }
-    first_noise(|test| matches!(test, Test::Difference(applies) if applies(samples)))
-}
-
-/// The noise of the first rule whose test passes.
-fn first_noise(passes: impl Fn(&Test) -> bool) -> Option<Noise> {
-    let rule = RULES.iter().find(|rule| passes(&rule.test))?;
-    Some(rule.noise)
+    let run = samples.good.run;
+    run.first_noise(|test| matches!(test, Test::Difference(applies) if applies(samples)))
 }
 
 impl Surroundings {
-    pub fn of(reading: &Reading) -> Self {
+    pub fn of(reading: &Reading, rules: Rules) -> Self {
         let (start, end) = reading.span().unwrap_or_default();
         let mut pids = Vec::new();
         let mut working_directories = Vec::new();
@@ -137,6 +134,7 @@ impl Surroundings {
         working_directories.sort_unstable();
         working_directories.dedup();
         Self {
+            rules,
             start,
             end,
             pids,
@@ -162,8 +160,8 @@ impl Surroundings {
         if !text.bytes().any(may_be_noise) {
             return None;
         }
-        let noise =
-            first_noise(|test| matches!(test, Test::Text(applies) if applies(self, name, text)));
+        let noise = self
+            .first_noise(|test| matches!(test, Test::Text(applies) if applies(self, name, text)));
         match noise {
             Some(noise) => Some(Masked::whole(noise)),
             None => self.mask_parts(text),
@@ -173,7 +171,7 @@ impl Surroundings {
     fn mask_parts(&self, text: &str) -> Option<Masked> {
         let mut noise = None;
         let mut text = Cow::Borrowed(text);
-        for rule in RULES {
+        for rule in self.rules.iter() {
             if let Test::Substring(find) = rule.test
                 && let Some(substring) = find(self, &text)
             {
@@ -201,7 +199,7 @@ impl Surroundings {
             // A number within a text is not the value of a field.
             return self.noise_of_number("", fragment).map(Masked::whole);
         }
-        RULES.iter().find_map(|rule| match rule.test {
+        self.rules.iter().find_map(|rule| match rule.test {
             Test::Fragment { mask, .. } => Some(Masked {
                 noise: rule.noise,
                 rest: mask(self, fragment)?,
@@ -212,11 +210,17 @@ impl Surroundings {
 
     fn noise_of_number(&self, name: &str, text: &str) -> Option<Noise> {
         let number = Number::new(name, text);
-        first_noise(|test| matches!(test, Test::Number(applies) if applies(self, &number)))
+        self.first_noise(|test| matches!(test, Test::Number(applies) if applies(self, &number)))
     }
 
     fn noise_of_group(&self, group: &Group<'_>) -> Option<Noise> {
-        first_noise(|test| matches!(test, Test::Group(applies) if applies(self, group)))
+        self.first_noise(|test| matches!(test, Test::Group(applies) if applies(self, group)))
+    }
+
+    /// The noise of the first rule whose test passes.
+    fn first_noise(&self, passes: impl Fn(&Test) -> bool) -> Option<Noise> {
+        let rule = self.rules.iter().find(|rule| passes(&rule.test))?;
+        Some(rule.noise)
     }
 }
 

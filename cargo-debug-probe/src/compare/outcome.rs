@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
+use super::baseline::Variation;
 use super::discrepancy::Discrepancy;
 use super::index::{Cuts, Index};
 use super::noise::Noise;
 use super::walk::Notes;
-use super::{Circumstances, Confidence, InputMatch, LoadedRun, Pair, Side, Suspect, rank};
+use super::{Circumstances, Confidence, InputMatch, LoadedRun, Pair, Question, Side, Suspect};
+use super::{Unseen, output, rank};
 use crate::exit::Exit;
 use crate::host::process::Status;
-use crate::text::limit::Limit;
 use crate::trace::read::Reading;
 
 pub struct Comparison<'t> {
@@ -30,8 +31,8 @@ pub struct Comparison<'t> {
     /// The probes that fired in one run and not in the other.
     pub only_in: Pair<Vec<&'t str>>,
     pub readings: Pair<&'t Reading>,
-    /// How the two commands ended, if that is known to differ.
-    pub different_statuses: Option<Pair<Status>>,
+    /// Of the run that has more such values.
+    pub unseen: Unseen<usize>,
 }
 
 pub enum Conclusion<'t> {
@@ -42,21 +43,40 @@ pub enum Conclusion<'t> {
 
 /// Why the logs cannot tell. `run` is the label of the run that is at fault.
 pub enum Obstacle<'t> {
-    BuildFailed { run: &'t str },
-    NoRecords { run: &'t str },
-    LostRecords { run: &'t str, why: String },
-    NeverEnded { run: &'t str },
+    BuildFailed {
+        run: &'t str,
+    },
+    NoRecords {
+        run: &'t str,
+    },
+    LostRecords {
+        run: &'t str,
+        why: String,
+    },
+    NeverEnded {
+        run: &'t str,
+    },
     CutValues,
+    /// The runs differ only in what a rule guesses to be noise.
+    Guess,
+    OtherStatus(Pair<Status>),
+    /// The first line that differs. `None` where a run has no counterpart to it.
+    OtherOutput(Pair<Option<String>>),
+    OtherProbe {
+        run: &'t str,
+        probe: &'t str,
+    },
 }
 
 impl<'t> Comparison<'t> {
     pub(super) fn new(
+        question: &Question<'t>,
         indexes: Pair<&Index<'t>>,
         notes: Notes<'t>,
         circumstances: Circumstances,
-        limit: Limit,
+        variation: &Variation,
     ) -> Self {
-        let runs = indexes.map(|index| index.run);
+        let Question { runs, limit, .. } = *question;
         let readings = runs.map(|run| &run.reading);
         let cuts = indexes.bad.cuts();
         let ranked = rank::rank(notes.discrepancies, &runs.bad.tree);
@@ -67,7 +87,7 @@ impl<'t> Comparison<'t> {
         // The first divergence comes on top of the further suspects.
         let most = limit.most().saturating_add(1);
         let described = ranked.iter().take(most);
-        let described = described.map(|one| Suspect::new(one, readings, limit));
+        let described = described.map(|one| Suspect::new(one, runs, limit));
         let lack_of_evidence = Side::both().find_map(|side| lack_of_evidence(runs[side]));
         let mut suspects = Vec::new();
         let mut doubts = Vec::new();
@@ -79,16 +99,19 @@ impl<'t> Comparison<'t> {
 
         let obstacle = lack_of_evidence
             .or_else(|| Side::both().find_map(|side| incompleteness(runs[side], first)));
+        let only_in = Pair::from_fn(|side| -> Vec<_> {
+            let others = &indexes[side.other()].probes;
+            indexes[side].probes.difference(others).copied().collect()
+        });
         let conclusion = match obstacle {
             Some(obstacle) => Conclusion::Inconclusive(obstacle),
             None if first.is_some() => Conclusion::Diverged,
-            None if cuts_spoil_agreement(cuts, circumstances.statuses) => {
-                Conclusion::Inconclusive(Obstacle::CutValues)
-            }
-            None => Conclusion::Agreed,
+            None => unexplained_ending(cuts, circumstances.statuses)
+                .or_else(|| other_probe(indexes, &only_in, variation))
+                .or_else(|| output::difference(question).map(Obstacle::OtherOutput))
+                .map_or(Conclusion::Agreed, Conclusion::Inconclusive),
         };
-        let probes = indexes.map(Index::probes);
-        let only_in = |side: Side| probes[side].difference(&probes[side.other()]).copied();
+        let unseen = indexes.map(Index::unseen);
         Self {
             conclusion,
             suspects,
@@ -96,9 +119,9 @@ impl<'t> Comparison<'t> {
             omitted: ranked.len().saturating_sub(most),
             noise: notes.noise,
             cut_places: cuts.places,
-            only_in: Pair::from_fn(|side| only_in(side).collect()),
+            only_in,
             readings,
-            different_statuses: circumstances.statuses.filter(Pair::differ),
+            unseen: std::cmp::max_by_key(unseen.good, unseen.bad, |it| it.total()),
         }
     }
 
@@ -180,19 +203,45 @@ fn incompleteness<'t>(
         first.is_some_and(|first| first.weight.is_certain() && !may_be_a_lost_record(first));
     let never_ended = run.recorded.is_some_and(|recorded| recorded.end.is_none());
     let label = run.label;
-    match run.reading.incomplete() {
+    let end = run.recorded.and_then(|recorded| recorded.end.as_ref());
+    let lost_on_the_way = end.filter(|end| end.lost_records);
+    let why = (run.reading.incomplete())
+        .or_else(|| lost_on_the_way.map(|_| "some records could not be written".into()));
+    match why {
         Some(why) if !divergence_stands => Some(Obstacle::LostRecords { run: label, why }),
         _ if never_ended && first.is_none() => Some(Obstacle::NeverEnded { run: label }),
         _ => None,
     }
 }
 
-/// Whether runs that agree as far as their values were recorded may well differ beyond that.
-fn cuts_spoil_agreement(cuts: Cuts, statuses: Option<Pair<Status>>) -> bool {
+/// The commands ended differently, or it is not known how they ended and their values may well
+/// differ beyond a cut.
+fn unexplained_ending<'t>(cuts: Cuts, statuses: Option<Pair<Status>>) -> Option<Obstacle<'t>> {
     match statuses {
-        Some(statuses) => statuses.differ() && cuts.places > 0,
-        None => cuts.in_string_or_collection,
+        Some(statuses) if !statuses.differ() => None,
+        Some(_) if cuts.places > 0 => Some(Obstacle::CutValues),
+        Some(statuses) => Some(Obstacle::OtherStatus(statuses)),
+        None => cuts.in_string_or_collection.then_some(Obstacle::CutValues),
     }
+}
+
+/// A probe that only one run reached, though the walk put every difference down to chance.
+fn other_probe<'t>(
+    indexes: Pair<&Index<'t>>,
+    only_in: &Pair<Vec<&'t str>>,
+    variation: &Variation,
+) -> Option<Obstacle<'t>> {
+    Side::both().find_map(|side| {
+        let mut probes = only_in[side].clone();
+        probes.retain(|&probe| !variation.probes.contains(probe));
+        if probes.is_empty() {
+            return None;
+        }
+        Some(Obstacle::OtherProbe {
+            run: indexes[side].run.label,
+            probe: indexes[side].first_to_finish(&probes)?,
+        })
+    })
 }
 
 /// A stored claim holds these words too.
@@ -204,6 +253,18 @@ impl fmt::Display for Obstacle<'_> {
             Self::LostRecords { run, why } => write!(f, "{run} is incomplete: {why}"),
             Self::NeverEnded { run } => write!(f, "{run} is incomplete: it did not end"),
             Self::CutValues => f.write_str("the runs agree as far as their values were recorded"),
+            Self::Guess => f.write_str("the runs differ only in what may be noise"),
+            Self::OtherStatus(Pair { good, bad }) => write!(
+                f,
+                "the runs ended differently ({good}, {bad}), where no probe saw it"
+            ),
+            Self::OtherOutput(_) => {
+                f.write_str("the runs printed different output, and no probe saw why")
+            }
+            Self::OtherProbe { run, probe } => write!(
+                f,
+                "only {run} reached `{probe}`, and scheduling may or may not be the reason"
+            ),
         }
     }
 }
@@ -211,7 +272,9 @@ impl fmt::Display for Obstacle<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compare::{Ignore, SuspectKind, compare};
+    use crate::compare::noise::Rules;
+    use crate::compare::{Ignore, SuspectKind};
+    use crate::text::limit::Limit;
     use crate::trace::tree::Tree;
 
     const ONE: &str = r#"{"ts":1,"event":"e","data":{"n":1}}"#;
@@ -229,7 +292,14 @@ mod tests {
             }
         };
         let runs = Pair::new(load("good", good), load("bad", bad));
-        check(compare(runs.as_ref(), &[], &Ignore::new(&[]), Limit::ALL));
+        let question = Question {
+            runs: runs.as_ref(),
+            baselines: &[],
+            ignore: &Ignore::new(&[]),
+            rules: Rules::all_but(&[]),
+            limit: Limit::ALL,
+        };
+        check(question.answer());
     }
 
     #[test]

@@ -73,10 +73,26 @@ pub fn identifiable_items<'g, 'a>(group: &'g Group<'a>) -> &'g [Item<'a>] {
 /// Whether the probe could not read the value, so that it is neither equal to another nor
 /// different.
 pub fn is_unreadable(value: &Value<'_>) -> bool {
-    let Value::Atom(text) = value else {
-        return false;
-    };
-    matches!(&**text, "<locked>" | "<borrowed>" | "<Debug panicked>")
+    matches!(value, Value::Atom(text) if marks_a_failed_read(text))
+}
+
+pub fn marks_a_failed_read(atom: &str) -> bool {
+    matches!(atom, "<locked>" | "<borrowed>" | "<Debug panicked>")
+}
+
+pub fn is_only_a_type_name(value: &Value<'_>) -> bool {
+    matches!(value, Value::Atom(text) if is_surely_a_type_name(text))
+}
+
+/// A string such as `<b>` looks like a type's name, but that has a path or a primitive type in it.
+pub fn is_surely_a_type_name(atom: &str) -> bool {
+    const PRIMITIVES: &str = "bool char str f32 f64 isize usize i8 i16 i32 i64 i128 \
+                              u8 u16 u32 u64 u128";
+    type_without_debug(atom).is_some_and(|name| {
+        let mut words = name.split(|c: char| !c.is_alphanumeric());
+        let is_primitive = |word| PRIMITIVES.split(' ').any(|it| it == word);
+        name.contains("::") || name == "()" || words.any(is_primitive)
+    })
 }
 
 /// Whether the text only stands in for a value: for a secret, or for a type without `Debug`.

@@ -10,9 +10,8 @@ use serde::Serialize;
 use self::quote::Quote;
 use super::discrepancy::{Difference, Discrepancy, Weight};
 use super::field::{self, Argument};
-use super::{InputMatch, Pair, Side};
+use super::{InputMatch, LoadedRun, Pair};
 use crate::text::limit::Limit;
-use crate::trace::read::Reading;
 
 #[derive(Serialize)]
 pub struct Suspect<'t> {
@@ -92,7 +91,11 @@ pub struct Caller<'t> {
 }
 
 impl<'t> Suspect<'t> {
-    pub(super) fn new(found: &Discrepancy<'t>, readings: Pair<&'t Reading>, limit: Limit) -> Self {
+    pub(super) fn new(
+        found: &Discrepancy<'t>,
+        runs: Pair<&'t LoadedRun<'t>>,
+        limit: Limit,
+    ) -> Self {
         let Discrepancy { within, place, .. } = *found;
         let kind = SuspectKind::of(&found.difference);
         let is_missing = kind == SuspectKind::Missing;
@@ -104,10 +107,10 @@ impl<'t> Suspect<'t> {
         } else {
             place.record()
         };
-        let side = if is_missing && !is_in_a_call {
-            Side::Good
+        let run = if within.is_in(&runs.good.tree) {
+            runs.good
         } else {
-            Side::Bad
+            runs.bad
         };
         let given = match &found.input_change {
             Some(change) if found.input == Some(InputMatch::Different) => Some(Given {
@@ -133,7 +136,7 @@ impl<'t> Suspect<'t> {
             confidence: Confidence::of(found.weight),
             stack: stack.collect(),
             test: within.record().test,
-            process: readings[side].processes[within.record().process].name(),
+            process: run.reading.processes[within.record().process].name(),
             omitted_callers: limit.hidden(within.depth()),
             arguments: if is_in_a_call {
                 field::arguments(within)

@@ -1,6 +1,7 @@
 //! Hashes a value without its noise, so that two values which differ only by noise hash alike.
 
-use super::noise::{Noise, NoiseSet, Surroundings};
+use super::noise::{Noise, NoiseSet, Order, Surroundings};
+use super::unseen::Unseen;
 use super::{Ignore, hash, shape};
 use crate::trace::value::{Group, Value};
 
@@ -29,6 +30,8 @@ pub struct ValueHasher<'a> {
     ignore: &'a Ignore,
     /// The kinds of noise that have been left out so far.
     pub left_out: NoiseSet,
+    /// The values so far for which the log has only a stand-in.
+    pub unseen: Unseen<u16>,
 }
 
 impl<'a> ValueHasher<'a> {
@@ -37,6 +40,7 @@ impl<'a> ValueHasher<'a> {
             surroundings,
             ignore,
             left_out: NoiseSet::default(),
+            unseen: Unseen::default(),
         }
     }
 
@@ -50,7 +54,10 @@ impl<'a> ValueHasher<'a> {
         }
         match value {
             Value::Cut(start) => ValueHash::without_locks(hash((start, "cut"))),
-            Value::Atom(text) => ValueHash::without_locks(hash(text)),
+            Value::Atom(text) => {
+                self.unseen.count(text);
+                ValueHash::without_locks(hash(text))
+            }
             Value::Group(group) => {
                 let has_hash_order = shape::is_map(group)
                     && group.items.len() > 1
@@ -71,7 +78,7 @@ impl<'a> ValueHasher<'a> {
     /// The items' hashes are added up, so their order counts only where it is hashed with them.
     fn group(&mut self, name: &str, group: &Group<'_>) -> ValueHash {
         let mut sum = ValueHash::without_locks(hash((group.name, group.brackets)));
-        let is_map = shape::is_map(group);
+        let is_map = shape::is_map(group) && self.surroundings.rules.excuse(Order::MapEntries);
         let is_lock = shape::is_lock(group);
         for (index, item) in group.items.iter().enumerate() {
             let position = if is_map {

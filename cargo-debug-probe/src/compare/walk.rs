@@ -160,8 +160,9 @@ impl<'w, 't> Walk<'w, 't> {
             && self
                 .scopes
                 .any(|scope| scope.has_threads || scope.has_tasks);
-        let scheduler_chose_the_order = are_roots_of_threads_or_tasks
-            || (self.is_concurrent() && bodies.any(|body| tasks::overlap(body.iter().copied())));
+        let scheduler_chose_the_order = self.is_concurrent()
+            && (are_roots_of_threads_or_tasks
+                || bodies.any(|body| tasks::overlap(body.iter().copied())));
         if !scheduler_chose_the_order {
             let steps = aligner.in_order(bodies.as_ref().map(Vec::as_slice));
             return Frame::ordered(calls, steps);

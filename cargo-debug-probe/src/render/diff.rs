@@ -9,7 +9,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use crate::compare::noise::Noise;
-use crate::compare::{Comparison, Conclusion, Pair, Suspect};
+use crate::compare::{Comparison, Conclusion, Obstacle, Pair, Suspect, Unseen};
 use crate::host::console::Message;
 use crate::runs::run::command_line;
 use crate::text::inert;
@@ -45,6 +45,8 @@ struct Summary<'a> {
     inconclusive: Option<String>,
     noise: Vec<PassedOver<'a>>,
     cut: usize,
+    unseen: Unseen<usize>,
+    output: Option<&'a Pair<Option<String>>>,
     only_in_good: &'a [&'a str],
     only_in_bad: &'a [&'a str],
     read: Pair<&'a Reading>,
@@ -73,6 +75,11 @@ impl<'a> Summary<'a> {
             inconclusive: comparison.obstacle().map(ToString::to_string),
             noise: noise.collect(),
             cut: comparison.cut_places,
+            unseen: comparison.unseen,
+            output: match comparison.obstacle() {
+                Some(Obstacle::OtherOutput(lines)) => Some(lines),
+                _ => None,
+            },
             only_in_good: &comparison.only_in.good,
             only_in_bad: &comparison.only_in.bad,
             read: comparison.readings,
@@ -85,12 +92,20 @@ pub fn next_step(comparison: &Comparison<'_>, bad: &str) -> String {
     if let Some(first) = comparison.first_divergence() {
         let show = command_line(&["show", bad, "--event", first.function].map(String::from));
         let show = inert(&show);
-        format!("`cargo debug-probe {show}` shows the calls around it")
-    } else if comparison.obstacle().is_some() {
-        "record the runs again, whole, with `cargo debug-probe run --name NAME -- COMMAND`".into()
-    } else {
-        "probe more of the path, with `cargo debug-probe add --branches --state`, \
-         and record both runs again"
-            .into()
+        return format!("`cargo debug-probe {show}` shows the calls around it");
     }
+    let step = match comparison.obstacle() {
+        Some(Obstacle::Guess | Obstacle::OtherProbe { .. }) => {
+            "record another good run and pass it as `--baseline`, to see whether good runs differ \
+             in this way too"
+        }
+        None | Some(Obstacle::OtherStatus(_) | Obstacle::OtherOutput(_)) => {
+            "probe more of the path, with `cargo debug-probe add --branches --state`, \
+             and record both runs again"
+        }
+        Some(_) => {
+            "record the runs again, whole, with `cargo debug-probe run --name NAME -- COMMAND`"
+        }
+    };
+    step.into()
 }

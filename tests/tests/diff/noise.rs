@@ -14,7 +14,7 @@ fn returning(value: impl Fn(&Log) -> Value) -> debug_probe_tests::Project {
 #[test]
 fn each_kind_of_noise_is_passed_over_and_named() {
     type TextOfRun = fn(u64) -> String;
-    let cases: [(&str, TextOfRun); 16] = [
+    let cases: [(&str, TextOfRun); 15] = [
         ("clock", |run| {
             format!("Instant {{ tv_sec: {run}, tv_nsec: 5 }}")
         }),
@@ -34,7 +34,6 @@ fn each_kind_of_noise_is_passed_over_and_named() {
             format!("Token {{ expires: {} }}", NOON + run * GAP + 3600)
         }),
         ("clock", |run| format!("1.20133{}ms", run + 1)),
-        ("clock", |run| format!("Stats {{ elapsed_ms: {run} }}")),
         ("pid", |run| format!("lock held by {}", 4000 + run)),
         ("pid", |run| format!("ThreadId({run})")),
         ("address", |run| {
@@ -117,7 +116,7 @@ fn data_that_resembles_noise_is_data() {
 fn a_loop_over_a_hash_map_may_take_its_turns_in_any_order() {
     let project = |wrong: bool| {
         logs(move |log| {
-            log.enter("total", json!({}));
+            log.enter("total", json!({"set": log.either("{1, 2, 3}", "{3, 1, 2}")}));
             let mut sum = 0;
             for n in log.either([1, 2, 3], [3, 1, 2]) {
                 let weight = n + u32::from(wrong && log.is_bad() && n == 2);

@@ -1,7 +1,7 @@
 //! Compares two maps by key, or two sets by member, whatever the order of their entries.
 
 use super::{Comparer, Manner, Position};
-use crate::compare::noise::{self, Noise};
+use crate::compare::noise::{self, Noise, Order};
 use crate::compare::{Pair, Side, hash, matching, shape};
 use crate::trace::value::{Group, Item, Value};
 
@@ -19,7 +19,12 @@ impl Comparer<'_> {
         let entries = maps.map(shape::identifiable_items);
         let matched = self.match_entries(at, entries);
         if !matched.same_key.is_sorted_by_key(|index| index.bad) {
-            self.pass_over(Noise::HashOrder, at);
+            if self.surroundings.good.rules.excuse(Order::MapEntries) {
+                self.pass_over(Noise::HashOrder, at);
+            } else {
+                let values = maps.map(|map| Value::Group(map.clone()));
+                self.differ(at, Manner::ItemOrder, values.as_ref());
+            }
         }
         let is_cut = maps.map(shape::ends_in_a_cut);
         let either_is_cut = is_cut.good || is_cut.bad;

@@ -11,10 +11,60 @@ use crate::trace::record::Time;
 use crate::trace::value::Group;
 
 pub struct Rule {
-    #[cfg_attr(not(test), expect(dead_code, reason = "tests find a rule by its name"))]
+    /// What `--not-noise` calls it.
     pub name: &'static str,
     pub noise: Noise,
+    pub basis: Basis,
     pub test: Test,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    /// The value's form, or a fact about the run, shows that it is noise.
+    Evidence,
+    /// Such a value is usually noise, but data can look just the same.
+    Guess,
+}
+
+/// Which rules apply, with one bit for each row of the table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Rules(u64);
+
+impl Rules {
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        RULES.iter().map(|rule| rule.name)
+    }
+
+    pub fn all_but(names: &[String]) -> Self {
+        Self(u64::MAX).only(|rule| !names.iter().any(|name| name == rule.name))
+    }
+
+    pub fn without_guesses(self) -> Self {
+        self.only(|rule| rule.basis == Basis::Evidence)
+    }
+
+    pub fn excuse(self, order: Order) -> bool {
+        (self.iter()).any(|rule| matches!(rule.test, Test::Order(it) if it == order))
+    }
+
+    pub(super) fn iter(self) -> impl Iterator<Item = &'static Rule> {
+        let rows = RULES.iter().enumerate();
+        rows.filter_map(move |(row, rule)| (self.0 & (1 << row) != 0).then_some(rule))
+    }
+
+    fn only(self, is_kept: impl Fn(&Rule) -> bool) -> Self {
+        let kept = RULES.iter().enumerate().filter(|(_, rule)| is_kept(rule));
+        Self(self.0 & kept.map(|(row, _)| 1 << row).sum::<u64>())
+    }
+}
+
+/// Things whose order may differ between good runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    MapEntries,
+    /// Where no scheduler had a say. The loop may be over a hash map.
+    LoopTurns,
+    ThreadsAndTasks,
 }
 
 /// What a rule looks at.
@@ -35,6 +85,8 @@ pub enum Test {
     Group(fn(&Surroundings, &Group<'_>) -> bool),
     /// Two values that differ, where neither is noise on its own.
     Difference(fn(Pair<Sample<'_>>) -> bool),
+    /// No single value. The code that compares these things asks [`Rules::excuse`].
+    Order(Order),
 }
 
 pub struct Number<'a> {
@@ -61,6 +113,7 @@ impl<'a> Number<'a> {
     }
 }
 
+const SOCKET_ADDRESS: &str = r"([0-9]+\.[0-9]+\.[0-9]+\.[0-9]+|\[[0-9a-f:]+\]|localhost):[0-9]+";
 const WORD_SEPARATORS: [char; 2] = ['_', '.'];
 /// The ports that the system hands out.
 const EPHEMERAL_PORTS: Range<u64> = 32768..65536;
@@ -79,88 +132,106 @@ const TAG_BIT: u64 = 1 << 63;
 
 pub const RULES: &[Rule] = &[
     Rule {
-        name: "field named like a pid",
+        name: "named-pid",
         noise: Noise::Pid,
+        basis: Basis::Guess,
         test: Test::Number(|_, number| {
             matches!(number.last_word, "pid" | "ppid" | "tid")
                 || matches!(number.field, "thread_id" | "process_id")
         }),
     },
     Rule {
-        name: "field named like a descriptor",
+        name: "named-descriptor",
         noise: Noise::Descriptor,
+        basis: Basis::Evidence,
         test: Test::Number(|_, number| matches!(number.last_word, "fd" | "ino" | "inode")),
     },
     Rule {
-        name: "ephemeral port in a field",
+        name: "ephemeral-port-field",
         noise: Noise::Port,
+        basis: Basis::Evidence,
         test: Test::Number(|_, number| {
             number.last_word == "port" && number.is_in(&EPHEMERAL_PORTS)
         }),
     },
     Rule {
-        name: "number named like a measurement",
+        name: "named-measurement",
         noise: Noise::Clock,
+        basis: Basis::Guess,
         test: Test::Number(|_, number| {
             number.last_word != "port" && names_a_measurement(number.field)
         }),
     },
     Rule {
-        name: "pid of the run",
+        name: "own-pid",
         noise: Noise::Pid,
+        basis: Basis::Evidence,
         test: Test::Number(|run, number| {
             let is_pid = |integer| run.pids.binary_search(&integer).is_ok();
             number.text.len() >= MIN_PID_DIGITS && number.integer.is_some_and(is_pid)
         }),
     },
     Rule {
-        name: "decimal address",
+        name: "decimal-address",
         noise: Noise::Address,
+        basis: Basis::Guess,
         test: Test::Number(|_, number| HEAPS_AND_STACKS.iter().any(|range| number.is_in(range))),
     },
     Rule {
-        name: "count since 1970",
+        name: "own-timestamp",
         noise: Noise::Clock,
+        basis: Basis::Evidence,
         test: Test::Number(|run, number| is_a_date_during(run, number.text)),
     },
     Rule {
-        name: "duration named like a measurement",
+        name: "named-duration",
         noise: Noise::Clock,
+        basis: Basis::Guess,
         test: Test::Text(|run, field, text| {
             names_a_measurement(field)
                 && clock::duration(text).is_some_and(|ns| run.fits_in_the_run(ns))
         }),
     },
     Rule {
-        name: "working directory",
+        name: "working-directory",
         noise: Noise::TemporaryPath,
+        basis: Basis::Evidence,
         test: Test::Substring(|run, text| {
             let mut paths = run.working_directories.iter().map(String::as_str);
             paths.find(|path| text.contains(path))
         }),
     },
     Rule {
-        name: "path in a temporary folder",
+        name: "first-name-in-tmp",
         noise: Noise::TemporaryPath,
+        basis: Basis::Guess,
         test: Test::Fragment {
-            pattern: r#"(/tmp|/var/folders/[^/]+/[^/]+/T|\\+Temp)[/\\]+[^\s"':]+"#,
-            mask: |_, path| {
-                let is_path = path.starts_with(['/', '\\']);
-                is_path.then(|| temporary::without_random_parts(path))
-            },
+            pattern: temporary::PATH,
+            mask: |_, path| temporary::without(path, &temporary::may_be_random),
         },
     },
     Rule {
-        name: "name of a temporary file",
+        name: "random-name-in-tmp",
         noise: Noise::TemporaryPath,
+        basis: Basis::Evidence,
+        test: Test::Fragment {
+            pattern: temporary::PATH,
+            mask: |run, path| temporary::without(path, &|_, name| run.is_random_name(name)),
+        },
+    },
+    Rule {
+        name: "tempfile-name",
+        noise: Noise::TemporaryPath,
+        basis: Basis::Evidence,
         test: Test::Fragment {
             pattern: r"\.tmp[A-Za-z0-9]{6}",
             mask: |_, name| all_noise_if(name.starts_with(".tmp")),
         },
     },
     Rule {
-        name: "hexadecimal address",
+        name: "hex-address",
         noise: Noise::Address,
+        basis: Basis::Evidence,
         test: Test::Fragment {
             pattern: r"0x[0-9a-f]+",
             mask: |_, hex| {
@@ -170,16 +241,34 @@ pub const RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "local or ephemeral port of an address",
+        name: "ephemeral-port",
         noise: Noise::Port,
+        basis: Basis::Evidence,
         test: Test::Fragment {
-            pattern: r"([0-9]+\.[0-9]+\.[0-9]+\.[0-9]+|\[[0-9a-f:]+\]|localhost):[0-9]+",
-            mask: |_, address| host_without_its_port(address),
+            pattern: SOCKET_ADDRESS,
+            mask: |_, address| {
+                let (host, port) = address.rsplit_once(':')?;
+                let is_ephemeral = Number::new("", port).is_in(&EPHEMERAL_PORTS);
+                is_ephemeral.then(|| host.to_owned())
+            },
         },
     },
     Rule {
-        name: "date during the run",
+        name: "local-port",
+        noise: Noise::Port,
+        basis: Basis::Guess,
+        test: Test::Fragment {
+            pattern: SOCKET_ADDRESS,
+            mask: |_, address| {
+                let (host, _) = address.rsplit_once(':')?;
+                is_local(host).then(|| host.to_owned())
+            },
+        },
+    },
+    Rule {
+        name: "own-date",
         noise: Noise::Clock,
+        basis: Basis::Evidence,
         test: Test::Fragment {
             pattern: concat!(
                 r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?",
@@ -189,8 +278,9 @@ pub const RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "measured duration, or the time since 1970",
+        name: "measured-duration",
         noise: Noise::Clock,
+        basis: Basis::Evidence,
         test: Test::Fragment {
             pattern: r"[0-9]+(\.[0-9]+)?(ns|µs|ms|s)(?-u:\b)",
             mask: |run, duration| {
@@ -202,47 +292,73 @@ pub const RULES: &[Rule] = &[
     Rule {
         name: "instant",
         noise: Noise::Clock,
+        basis: Basis::Evidence,
         test: Test::Group(|_, group| {
             group.name == "Instant" && matches!(first_field(group), Some("tv_sec" | "t"))
         }),
     },
     Rule {
-        name: "system time during the run",
+        name: "own-system-time",
         noise: Noise::Clock,
+        basis: Basis::Evidence,
         test: Test::Group(|run, group| {
             clock::system_time(group).is_some_and(|time| run.is_during_the_run(time))
         }),
     },
     Rule {
-        name: "id of a thread or a process",
+        name: "thread-id",
         noise: Noise::Pid,
+        basis: Basis::Evidence,
         test: Test::Group(|_, group| matches!(group.name, "ThreadId" | "Pid")),
     },
     // The whole socket is noise, since it prints its peer only while that is connected.
     Rule {
         name: "socket",
         noise: Noise::Port,
+        basis: Basis::Evidence,
         test: Test::Group(|_, group| matches!(group.name, "TcpStream" | "UnixStream")),
     },
     Rule {
-        name: "file descriptor",
+        name: "descriptor",
         noise: Noise::Descriptor,
+        basis: Basis::Evidence,
         test: Test::Group(|_, group| matches!(group.name, "OwnedFd" | "BorrowedFd" | "FileDesc")),
     },
     Rule {
-        name: "waker, channel or the like",
+        name: "synchronisation",
         noise: Noise::Synchronisation,
+        basis: Basis::Evidence,
         test: Test::Group(|_, group| is_synchronisation(group)),
     },
     Rule {
-        name: "two measured durations",
+        name: "measured-pair",
         noise: Noise::Clock,
+        basis: Basis::Evidence,
         test: Test::Difference(clock::are_both_measured),
     },
     Rule {
-        name: "two dates equally far off",
+        name: "equal-offset",
         noise: Noise::Clock,
+        basis: Basis::Evidence,
         test: Test::Difference(clock::are_equally_far_off),
+    },
+    Rule {
+        name: "map-order",
+        noise: Noise::HashOrder,
+        basis: Basis::Evidence,
+        test: Test::Order(Order::MapEntries),
+    },
+    Rule {
+        name: "loop-order",
+        noise: Noise::HashOrder,
+        basis: Basis::Guess,
+        test: Test::Order(Order::LoopTurns),
+    },
+    Rule {
+        name: "scheduling",
+        noise: Noise::Interleaving,
+        basis: Basis::Evidence,
+        test: Test::Order(Order::ThreadsAndTasks),
     },
 ];
 
@@ -260,15 +376,8 @@ fn is_a_date_during(run: &Surroundings, text: &str) -> bool {
     clock::date(text).is_some_and(|time| run.is_during_the_run(time))
 }
 
-/// The host of an address whose port is noise.
-fn host_without_its_port(address: &str) -> Option<String> {
-    let (host, port) = address.rsplit_once(':')?;
-    let is_local =
-        host.starts_with("127.") || matches!(host, "localhost" | "0.0.0.0" | "[::1]" | "[::]");
-    let is_ephemeral = port
-        .parse()
-        .is_ok_and(|port: u64| port >= EPHEMERAL_PORTS.start);
-    (is_local || is_ephemeral).then(|| host.to_owned())
+fn is_local(host: &str) -> bool {
+    host.starts_with("127.") || matches!(host, "localhost" | "0.0.0.0" | "[::1]" | "[::]")
 }
 
 /// Where a program's own type could have the same name, the first field must fit too.

@@ -7,8 +7,8 @@ use super::notes::Sighting;
 use super::{Cause, Frame, Walk};
 use crate::compare::align::Pairing;
 use crate::compare::discrepancy::{Difference, Moment, Weight};
-use crate::compare::index::is_branch;
-use crate::compare::noise::Noise;
+use crate::compare::index::{descendants, is_branch};
+use crate::compare::noise::{Noise, Order};
 use crate::compare::{Code, InputMatch, Pair, Side};
 use crate::trace::record::Outcome;
 use crate::trace::tree::Node;
@@ -51,9 +51,12 @@ impl<'t> Walk<'_, 't> {
         let is_abandoned = node.outcome() == Some(Outcome::Cancelled)
             || (node.never_returned() && self.scopes[side].has_tasks);
         // One more turn of a loop that polls or retries.
-        let is_retry = !digest.has_arguments && self.is_concurrent() && self.may_repeat(frame);
-        let is_harmless = is_abandoned || is_retry;
         let scope_is_unpaired = self.scopes[other].roots.is_empty();
+        let is_retry = !digest.has_arguments
+            && self.is_concurrent()
+            && self.may_repeat(frame)
+            && !(scope_is_unpaired && self.reaches_what_it_never_did(other, node));
+        let is_harmless = is_abandoned || is_retry;
         let weight = if scope_is_unpaired && is_harmless {
             Weight::Chance
         } else if scope_is_unpaired {
@@ -92,7 +95,9 @@ impl<'t> Walk<'_, 't> {
 
     pub(super) fn reordered(&mut self, frame: &mut Frame<'t>, firsts: Pair<Node<'t>>) -> Cause {
         let are_turns = self.are_turns_of_a_loop(frame, firsts);
-        let weight = if are_turns && frame.cause != Cause::Earlier {
+        let is_noise = are_turns
+            && (self.is_concurrent() || frame.has_shuffled_map || self.excuses(Order::LoopTurns));
+        let weight = if is_noise && frame.cause != Cause::Earlier {
             Weight::Chance
         } else {
             frame.cause.weight()
@@ -102,14 +107,20 @@ impl<'t> Walk<'_, 't> {
         if !are_turns {
             return cause;
         }
-        let noise = if self.is_concurrent() {
-            Noise::Interleaving
-        } else {
-            Noise::HashOrder
-        };
-        self.notes.pass_over(noise, firsts.bad.event());
+        if self.is_concurrent() {
+            self.notes
+                .pass_over(Noise::Interleaving, firsts.bad.event());
+        } else if is_noise {
+            self.notes.pass_over(Noise::HashOrder, firsts.bad.event());
+        }
         frame.has_shuffled_turns = true;
         Cause::Nothing
+    }
+
+    /// Whether a probe fired in this step that never did in that side's whole run.
+    fn reaches_what_it_never_did(&self, side: Side, step: Node<'t>) -> bool {
+        let probes = &self.indexes[side].probes;
+        descendants(&[step]).any(|node| !probes.contains(node.event()))
     }
 
     /// Whether what changed places are whole turns of a loop, as over a hash map or a channel.

@@ -17,6 +17,7 @@ struct EntryChanges {
     found: Vec<Change>,
     /// Whether some part could not be compared.
     is_partial: bool,
+    has_shuffled_map: bool,
 }
 
 impl<'t> Walk<'_, 't> {
@@ -27,6 +28,7 @@ impl<'t> Walk<'_, 't> {
         let cause = self.weigh_passed_values(caller, calls, Difference::Argument, &changes.passed);
 
         let mut frame = self.open(Some(calls));
+        frame.has_shuffled_map = changes.has_shuffled_map;
         if let Some(cause) = cause {
             caller.add_cause(cause);
             frame.cause = cause;
@@ -81,7 +83,9 @@ impl<'t> Walk<'_, 't> {
             found.extend(state.list.extract_if(.., is_found));
         }
         arguments.list.extend(state.list);
+        let mut noise = arguments.noise.iter().chain(&state.noise);
         EntryChanges {
+            has_shuffled_map: noise.any(|(noise, _)| *noise == Noise::HashOrder),
             passed: arguments.list,
             found,
             is_partial: arguments.is_partial || state.is_partial,

@@ -18,6 +18,8 @@ pub struct Frame<'t> {
     pub is_unordered: bool,
     /// Whether turns of a loop have changed places, so that each finds other state.
     pub has_shuffled_turns: bool,
+    /// Whether the calls were given a map or a set in different orders, which a loop may follow.
+    pub has_shuffled_map: bool,
     /// Whether some site occurs twice in one of the bodies, once that has been looked up.
     pub has_loop: Option<bool>,
     steps: Vec<Pairing<'t>>,
@@ -40,6 +42,7 @@ impl<'t> Frame<'t> {
             input_changes: Vec::new(),
             is_unordered: false,
             has_shuffled_turns: false,
+            has_shuffled_map: false,
             has_loop: None,
             steps,
             taken: 0,

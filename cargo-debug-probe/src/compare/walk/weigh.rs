@@ -4,6 +4,7 @@
 
 use super::Walk;
 use crate::compare::discrepancy::Weight;
+use crate::compare::noise::Order;
 use crate::compare::scope::Scope;
 use crate::compare::{Pair, Side};
 use crate::trace::tree::Node;
@@ -56,7 +57,11 @@ impl<'t> Walk<'_, 't> {
     }
 
     pub(super) fn is_concurrent(&self) -> bool {
-        self.scopes.any(Scope::is_concurrent)
+        self.scopes.any(Scope::is_concurrent) && self.excuses(Order::ThreadsAndTasks)
+    }
+
+    pub(super) fn excuses(&self, order: Order) -> bool {
+        self.indexes.good.surroundings.rules.excuse(order)
     }
 
     /// How often a hash occurs in each scope.

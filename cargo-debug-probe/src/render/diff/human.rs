@@ -7,7 +7,7 @@ use debug_probe::__cli::env::VALUE_LIMIT;
 
 use super::excerpt::Excerpts;
 use crate::compare::noise::Noise;
-use crate::compare::{Comparison, Confidence, InputMatch, Pair, Suspect, SuspectKind};
+use crate::compare::{Comparison, Confidence, InputMatch, Obstacle, Pair, Suspect, SuspectKind};
 use crate::text::limit::Limit;
 use crate::text::name::last_two_segments;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, NOTE, WARN};
@@ -33,10 +33,7 @@ pub fn write(comparison: &Comparison<'_>, limit: Limit, out: &mut String) -> fmt
         page.divergence(first)?;
         page.list("further suspects", &comparison.suspects[1..])?;
     } else if let Some(obstacle) = comparison.obstacle() {
-        let why = obstacle.to_string();
-        let why = inert(&why);
-        writeln!(page.out, "{WARN}inconclusive{WARN:#}{BOLD}: {why}{BOLD:#}")?;
-        page.list("differences that this may explain", &comparison.suspects)?;
+        page.obstacle(obstacle)?;
     } else {
         page.agreement()?;
     }
@@ -57,18 +54,34 @@ struct Detail {
 }
 
 impl Page<'_> {
+    fn obstacle(&mut self, obstacle: &Obstacle<'_>) -> fmt::Result {
+        let why = obstacle.to_string();
+        let why = inert(&why);
+        writeln!(self.out, "{WARN}inconclusive{WARN:#}{BOLD}: {why}{BOLD:#}")?;
+        if let Obstacle::OtherOutput(lines) = obstacle {
+            let lines = (lines.clone()).map(|line| line.unwrap_or("(no such line)".into()));
+            let Pair { good, bad } = self.excerpts.contrast(&lines, WIDE);
+            writeln!(self.out, "  {GOOD}good{GOOD:#}  {good}")?;
+            writeln!(self.out, "  {BAD}bad{BAD:#}   {bad}")?;
+        }
+        let title = match obstacle {
+            Obstacle::Guess => "differences that only a guess excuses",
+            _ => "differences that this may explain",
+        };
+        self.list(title, &self.comparison.suspects)?;
+        self.doubts()
+    }
+
     fn agreement(&mut self) -> fmt::Result {
         let records = count(self.comparison.readings.bad.records as usize, "record");
         writeln!(
             self.out,
             "{GOOD}no divergence{GOOD:#}{BOLD}: the runs agree over {records}{BOLD:#}"
         )?;
-        if let Some(Pair { good, bad }) = self.comparison.different_statuses {
-            writeln!(
-                self.out,
-                "{WARN}yet they ended differently{WARN:#} ({good}, {bad}), where no probe saw it"
-            )?;
-        }
+        self.doubts()
+    }
+
+    fn doubts(&mut self) -> fmt::Result {
         if self.limit.is_all() {
             let title = "differences that scheduling or hash order can explain";
             self.list(title, &self.comparison.doubts)?;
@@ -218,6 +231,10 @@ impl Page<'_> {
             ));
         }
 
+        if comparison.first_divergence().is_none() {
+            notes.extend(self.unseen());
+        }
+
         if !notes.is_empty() && comparison.first_divergence().is_some() {
             writeln!(self.out)?;
         }
@@ -225,6 +242,22 @@ impl Page<'_> {
             writeln!(self.out, "{DIM}{note}{DIM:#}")?;
         }
         Ok(())
+    }
+
+    fn unseen(&self) -> Option<String> {
+        let unseen = self.comparison.unseen;
+        let mut reasons = Vec::new();
+        for (number, reason) in [
+            (unseen.without_debug, "with no `Debug`"),
+            (unseen.redacted, "redacted"),
+            (unseen.unreadable, "locked or unreadable"),
+        ] {
+            if number > 0 {
+                reasons.push(format!("{number} {reason}"));
+            }
+        }
+        let values = count(unseen.total(), "value");
+        (!reasons.is_empty()).then(|| format!("could not see {values}: {}", reasons.join(", ")))
     }
 
     fn only_reached_by(&self, run: &str, probes: &[&str]) -> Option<String> {
