@@ -7,6 +7,7 @@ mod faults;
 mod manifests;
 mod selectors;
 mod sources;
+mod surroundings;
 mod workspaces;
 
 use debug_probe_tests::{Outcome, Project, Snapshot, listed};

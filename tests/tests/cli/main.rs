@@ -2,6 +2,7 @@
 
 mod layers;
 mod manual;
+mod outputs;
 mod skill;
 
 use std::process::Stdio;

@@ -2,6 +2,7 @@
 //! program.
 
 mod accuracy;
+mod agreement;
 mod concurrency;
 mod differences;
 mod evidence;

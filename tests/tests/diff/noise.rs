@@ -116,7 +116,10 @@ fn data_that_resembles_noise_is_data() {
 fn a_loop_over_a_hash_map_may_take_its_turns_in_any_order() {
     let project = |wrong: bool| {
         logs(move |log| {
-            log.enter("total", json!({"set": log.either("{1, 2, 3}", "{3, 1, 2}")}));
+            log.enter(
+                "total",
+                json!({"set": log.either("{1, 2, 3}", "{3, 1, 2}")}),
+            );
             let mut sum = 0;
             for n in log.either([1, 2, 3], [3, 1, 2]) {
                 let weight = n + u32::from(wrong && log.is_bad() && n == 2);

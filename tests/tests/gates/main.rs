@@ -1,6 +1,7 @@
 //! The hook, `check --staged`, `check --base` and `strip --staged`, with real git.
 
 mod commits;
+mod disguises;
 mod frameworks;
 mod history;
 mod installing;

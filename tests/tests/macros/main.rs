@@ -2,6 +2,7 @@
 
 mod calls;
 mod misuse;
+mod neighbours;
 mod program;
 mod sweep;
 mod tasks;

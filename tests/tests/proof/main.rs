@@ -2,6 +2,7 @@
 
 mod claims;
 mod closing;
+mod evidence;
 mod handoff;
 mod prove;
 

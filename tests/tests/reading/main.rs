@@ -4,6 +4,8 @@
 mod arrival;
 mod exports;
 mod follow;
+#[cfg(unix)]
+mod limits;
 mod log;
 mod page;
 mod patterns;

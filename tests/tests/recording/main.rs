@@ -7,4 +7,5 @@ mod lives;
 mod program;
 mod secrets;
 mod spool;
+mod unchanged;
 mod values;

@@ -1,5 +1,7 @@
 //! `run`, `verify` and `status`, through the real binary.
 
+#[cfg(unix)]
+mod ownership;
 mod passing_through;
 mod recording;
 mod status;

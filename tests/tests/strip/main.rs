@@ -1,11 +1,15 @@
 //! `strip` and `check` in the work tree, through the real binary.
 
 mod bad_input;
+mod data_files;
 #[cfg(target_os = "linux")]
 mod faults;
+#[cfg(unix)]
+mod links;
 mod logs;
 mod places;
 mod round_trips;
+mod some;
 mod sources;
 
 use std::path::PathBuf;

@@ -3,6 +3,8 @@
 #![cfg(unix)]
 
 mod experiments;
+#[cfg(target_os = "linux")]
+mod processes;
 mod programs;
 mod repeats;
 

@@ -61,6 +61,7 @@ impl<'a> Parser<'a> {
         let name = self.name();
         let (brackets, open, close) = match self.rest().first()? {
             _ if depth == MAX_DEPTH => return None,
+            b'[' if self.rest().starts_with(marker::REDACTED.as_bytes()) => return None,
             b'(' => (Brackets::Round, "(", ")"),
             b'[' => (Brackets::Square, "[", "]"),
             _ if name.is_empty() => (Brackets::Curly, "{", "}"),
