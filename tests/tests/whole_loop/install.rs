@@ -5,10 +5,18 @@ use std::sync::{Mutex, OnceLock};
 
 use debug_probe_tests::{Outcome, Project, repository, target_dir};
 
+const PACKAGES: [&str; 3] = ["cargo-debug-probe", "debug-probe", "debug-probe-macros"];
+const QUICK: &[&str] = &["codegen-units=4"];
+const OPTIMISED: &[&str] = &[
+    "opt-level=1",
+    "debug-assertions=false",
+    "overflow-checks=false",
+];
+
 /// Our three crates, in a workspace of their own that is deleted with this value.
 fn checkout() -> Project {
     let checkout = Project::empty();
-    for folder in ["cargo-debug-probe", "debug-probe", "debug-probe-macros"] {
+    for folder in PACKAGES {
         for (path, (bytes, _)) in Project::copy_of(folder).snapshot() {
             checkout.write(Path::new(folder).join(path), bytes);
         }
@@ -33,27 +41,23 @@ fn checkout() -> Project {
     checkout
 }
 
-fn install(checkout: &Project, way: &str, source: &[&str]) -> PathBuf {
+/// `profile` has the settings for our own crates. It must differ from that of our usual builds.
+fn install(checkout: &Project, way: &str, source: &[&str], profile: &[&str]) -> PathBuf {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
     let root = target_dir().join("tmp/installed").join(way);
     let mut command = checkout.command("cargo");
     command
-        .args(["install", "--force", "--no-track", "--root"])
+        .args(["install", "--debug", "--force", "--no-track", "--root"])
         .arg(&root)
         .args(source);
     // Dependencies are shared with our own builds. A setting of their own keeps our crates from
     // replacing the builds under test.
     command.env("CARGO_BUILD_BUILD_DIR", target_dir());
-    for package in ["cargo-debug-probe", "debug-probe", "debug-probe-macros"] {
-        command.args([
-            "--config",
-            &format!("profile.dev.package.{package}.codegen-units=4"),
-        ]);
-        command.args([
-            "--config",
-            &format!("profile.release.package.{package}.codegen-units=16"),
-        ]);
+    for package in PACKAGES {
+        for setting in profile {
+            command.arg(format!("--config=profile.dev.package.{package}.{setting}"));
+        }
     }
     Outcome::of(&mut command).success();
     root.join(format!(
@@ -62,8 +66,8 @@ fn install(checkout: &Project, way: &str, source: &[&str]) -> PathBuf {
     ))
 }
 
-/// The binary that `cargo install --path` gives. It is optimised, as users get it: some faults show
-/// in no other build.
+/// The binary that `cargo install --path` gives. Our own crates are optimised, since some faults
+/// show in no other build.
 pub fn installed() -> &'static Path {
     static BINARY: OnceLock<PathBuf> = OnceLock::new();
     BINARY.get_or_init(|| {
@@ -71,6 +75,7 @@ pub fn installed() -> &'static Path {
             &checkout(),
             "path",
             &["--locked", "--path", "cargo-debug-probe"],
+            OPTIMISED,
         )
     })
 }
@@ -111,7 +116,8 @@ fn installed_from_git() {
     let binary = install(
         &checkout,
         "git",
-        &["--debug", "--locked", "--git", &url, "cargo-debug-probe"],
+        &["--locked", "--git", &url, "cargo-debug-probe"],
+        QUICK,
     );
     drop(checkout);
     the_loop_runs_with(&binary, "from_git");
@@ -120,7 +126,8 @@ fn installed_from_git() {
 #[test]
 #[ignore = "installs the CLI, which takes minutes"]
 fn installed_from_the_output_of_cargo_package() {
-    let (checkout, unpacked) = (checkout(), Project::empty());
+    let checkout = checkout();
+    let unpacked = Project::empty();
     checkout
         .cargo(&[
             "package",
@@ -130,10 +137,8 @@ fn installed_from_the_output_of_cargo_package() {
             "debug-probe-tests",
         ])
         .success();
-    let mut source = ["--debug", "--path", "cargo-debug-probe"]
-        .map(String::from)
-        .to_vec();
-    for package in ["cargo-debug-probe", "debug-probe", "debug-probe-macros"] {
+    let mut source = ["--path", "cargo-debug-probe"].map(String::from).to_vec();
+    for package in PACKAGES {
         let archives = std::fs::read_dir(checkout.path("target/package"))
             .unwrap()
             .map(|entry| entry.unwrap().path());
@@ -166,6 +171,7 @@ fn installed_from_the_output_of_cargo_package() {
         &unpacked,
         "package",
         &source.iter().map(String::as_str).collect::<Vec<_>>(),
+        QUICK,
     );
     drop(unpacked);
     the_loop_runs_with(&binary, "from_package");

@@ -8,7 +8,7 @@ use crate::trace::record::{Branch, Decision, Exit, Json, Outcome, Payload, Recor
 use crate::trace::tree::Node;
 use crate::trace::value::shown;
 
-/// A change is printed whole if the values before and after have at most this many bytes together.
+/// Values with at most this many bytes together are printed whole, unless just one field changed.
 const SMALL_VALUES: usize = 48;
 /// A change of several fields is printed whole if it has fewer bytes than this.
 const SHORT_LINE: usize = 80;
@@ -85,12 +85,11 @@ pub fn changes(call: Node<'_>, width: usize) -> Vec<String> {
 /// One line for the whole value where that is easy to read, and otherwise one for each field.
 fn change(name: &str, before: Json<'_>, after: Json<'_>, width: usize) -> Vec<String> {
     let whole = format!("{name}: {} → {}", shown(before, width), shown(after, width));
-    if before.raw().len() + after.raw().len() <= SMALL_VALUES {
-        return vec![whole];
-    }
     let by_field = changed_leaves(&leaves(name, before), &leaves(name, after), width);
     let whole_fits = whole.len() < SHORT_LINE && !whole.contains('…');
-    if by_field.is_empty() || (by_field.len() > 1 && whole_fits) {
+    let is_small = before.raw().len() + after.raw().len() <= SMALL_VALUES;
+    let is_one_field = matches!(&by_field[..], [only] if only.starts_with(&format!("{name}.")));
+    if by_field.is_empty() || (is_small && !is_one_field) || (by_field.len() > 1 && whole_fits) {
         vec![whole]
     } else {
         by_field
