@@ -1,6 +1,6 @@
 //! `prove` exits 0 only for a test that it saw fail and then pass, and works in its copy alone.
 
-use debug_probe_tests::Project;
+use debug_probe_tests::{Outcome, Project, binary, target_dir};
 
 use crate::words;
 
@@ -108,8 +108,10 @@ fn a_reach_check_follows_a_pools_thread_and_writes_to_no_file_outside() {
     project
         .commit_all()
         .edit("src/lib.rs", "41", "42")
-        .write("tests/all.rs", test)
-        .probe(&words("prove --reaches same -- cargo test --test all"))
-        .success();
+        .write("tests/all.rs", test);
+    let mut prove = project.command(binary());
+    prove.args(words("prove --reaches same -- cargo test --test all"));
+    // The runtime is already built there.
+    Outcome::of(prove.env("CARGO_TARGET_DIR", target_dir().join("tmp/prove"))).success();
     outside.assert_unchanged(&before);
 }

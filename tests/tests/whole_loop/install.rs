@@ -1,17 +1,11 @@
 //! However the binary was installed, it needs no checkout of ours afterwards.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use debug_probe_tests::{Outcome, Project, repository, target_dir};
 
 const PACKAGES: [&str; 3] = ["cargo-debug-probe", "debug-probe", "debug-probe-macros"];
-const QUICK: &[&str] = &["codegen-units=4"];
-const OPTIMISED: &[&str] = &[
-    "opt-level=1",
-    "debug-assertions=false",
-    "overflow-checks=false",
-];
 
 /// Our three crates, in a workspace of their own that is deleted with this value.
 fn checkout() -> Project {
@@ -41,8 +35,7 @@ fn checkout() -> Project {
     checkout
 }
 
-/// `profile` has the settings for our own crates. It must differ from that of our usual builds.
-fn install(checkout: &Project, way: &str, source: &[&str], profile: &[&str]) -> PathBuf {
+fn install(checkout: &Project, way: &str, source: &[&str]) -> PathBuf {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
     let root = target_dir().join("tmp/installed").join(way);
@@ -51,33 +44,18 @@ fn install(checkout: &Project, way: &str, source: &[&str], profile: &[&str]) -> 
         .args(["install", "--debug", "--force", "--no-track", "--root"])
         .arg(&root)
         .args(source);
-    // Dependencies are shared with our own builds. A setting of their own keeps our crates from
-    // replacing the builds under test.
+    // Dependencies are shared with our own builds. A setting of their own keeps a copy of our
+    // crates from replacing the builds under test.
     command.env("CARGO_BUILD_BUILD_DIR", target_dir());
-    for package in PACKAGES {
-        for setting in profile {
-            command.arg(format!("--config=profile.dev.package.{package}.{setting}"));
-        }
+    if checkout.path("cargo-debug-probe").exists() {
+        let setting = |package| format!("--config=profile.dev.package.{package}.codegen-units=4");
+        command.args(PACKAGES.map(setting));
     }
     Outcome::of(&mut command).success();
     root.join(format!(
         "bin/cargo-debug-probe{}",
         std::env::consts::EXE_SUFFIX
     ))
-}
-
-/// The binary that `cargo install --path` gives. Our own crates are optimised, since some faults
-/// show in no other build.
-pub fn installed() -> &'static Path {
-    static BINARY: OnceLock<PathBuf> = OnceLock::new();
-    BINARY.get_or_init(|| {
-        install(
-            &checkout(),
-            "path",
-            &["--locked", "--path", "cargo-debug-probe"],
-            OPTIMISED,
-        )
-    })
 }
 
 fn the_loop_runs_with(binary: &Path, name: &str) {
@@ -103,13 +81,15 @@ fn the_loop_runs_with(binary: &Path, name: &str) {
 }
 
 #[test]
-#[ignore = "installs the CLI, which takes minutes"]
+#[ignore = "installs the CLI"]
 fn installed_from_a_path() {
-    the_loop_runs_with(installed(), "from_path");
+    let path = repository().join("cargo-debug-probe");
+    let source = ["--locked", "--path", path.to_str().unwrap()];
+    the_loop_runs_with(&install(&Project::empty(), "path", &source), "from_path");
 }
 
 #[test]
-#[ignore = "installs the CLI, which takes minutes"]
+#[ignore = "installs the CLI"]
 fn installed_from_git() {
     let checkout = checkout();
     let url = format!("file://{}", checkout.commit_all().root().display());
@@ -117,14 +97,13 @@ fn installed_from_git() {
         &checkout,
         "git",
         &["--locked", "--git", &url, "cargo-debug-probe"],
-        QUICK,
     );
     drop(checkout);
     the_loop_runs_with(&binary, "from_git");
 }
 
 #[test]
-#[ignore = "installs the CLI, which takes minutes"]
+#[ignore = "installs the CLI"]
 fn installed_from_the_output_of_cargo_package() {
     let checkout = checkout();
     let unpacked = Project::empty();
@@ -171,7 +150,6 @@ fn installed_from_the_output_of_cargo_package() {
         &unpacked,
         "package",
         &source.iter().map(String::as_str).collect::<Vec<_>>(),
-        QUICK,
     );
     drop(unpacked);
     the_loop_runs_with(&binary, "from_package");

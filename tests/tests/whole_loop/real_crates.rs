@@ -5,8 +5,6 @@ use std::path::PathBuf;
 
 use debug_probe_tests::{Outcome, Project};
 
-use crate::install::installed;
-
 /// Each test with its result, sorted. The name of a doctest holds its line.
 fn results(tested: &Outcome) -> Vec<&str> {
     let mut results: Vec<_> = tested
@@ -30,7 +28,7 @@ struct Hunt<'a> {
 
 impl Hunt<'_> {
     fn run(&self, while_probed: impl FnOnce(&Project)) {
-        let project = Project::from_registry(self.name, self.version).using(installed());
+        let project = Project::from_registry(self.name, self.version);
         let plain = project.cargo(self.test);
         project.commit_all();
         let before = project.snapshot();
@@ -72,7 +70,7 @@ impl Hunt<'_> {
 }
 
 #[test]
-#[ignore = "installs the CLI, which takes minutes"]
+#[ignore = "builds a crate from the registry, and its tests"]
 fn semver() {
     let test = &["test", "--no-fail-fast"];
     Hunt {
@@ -86,7 +84,7 @@ fn semver() {
 }
 
 #[test]
-#[ignore = "installs the CLI, which takes minutes"]
+#[ignore = "builds a crate from the registry, and its tests"]
 fn walkdir() {
     let test = &["test", "--no-fail-fast"];
     Hunt {
@@ -100,7 +98,7 @@ fn walkdir() {
 }
 
 #[test]
-#[ignore = "installs the CLI, which takes minutes"]
+#[ignore = "builds a crate from the registry, and its tests"]
 fn mini_redis() {
     let test = &["test", "--no-fail-fast"];
     Hunt { name: "mini-redis", version: "0.4.1", functions: 100, test, expect: "*::Db::set" }.run(|project| {
