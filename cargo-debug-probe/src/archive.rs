@@ -84,6 +84,11 @@ pub fn evidence(workspace: &Workspace) -> Vec<PathBuf> {
     all
 }
 
+/// Whether we made this part of the state folder.
+pub fn is_our_evidence(part: &Path) -> bool {
+    EVIDENCE.iter().any(|name| part.ends_with(name))
+}
+
 /// A hunt that is being filled.
 pub struct Archive {
     workspace: Workspace,

@@ -39,6 +39,7 @@ pub use self::suspect::{Confidence, Suspect, SuspectKind};
 pub use self::unseen::Unseen;
 use self::walk::Walk;
 use crate::host::process::Status;
+use crate::runs::printed::Printed;
 use crate::runs::run::Run;
 use crate::text::limit::Limit;
 use crate::trace::read::Reading;
@@ -52,6 +53,7 @@ pub struct LoadedRun<'a> {
     pub reading: Reading,
     /// Set where `run` or `trials` recorded it.
     pub recorded: Option<&'a Run>,
+    pub printed: Option<Printed>,
 }
 
 /// Two runs to compare, and what counts as noise in them.

@@ -12,15 +12,19 @@ use indicatif::ProgressBar;
 
 pub use self::file::LogFile;
 use crate::host::console::Console;
-use crate::host::process::is_running;
+use crate::host::process::{is_running, programs_with_variable};
 use crate::runs::store::StoredRun;
 use crate::text::{count, inert, shell};
 use crate::trace::read::{self, Input, Pick, Process, Reading};
 use crate::trace::record::Record;
 use crate::trace::tree::{Store, Tree};
+use debug_probe::__cli::env;
 
 /// A log smaller than this is read before a progress bar could be seen.
 const PROGRESS_FROM: u64 = 32 << 20;
+
+/// A build starts it as a daemon, and it runs none of the user's code.
+const COMPILER_CACHE: &str = "sccache";
 
 /// The arguments of a command that reads one run.
 #[derive(Debug, Default, clap::Args)]
@@ -124,8 +128,17 @@ impl Log {
             (Some(pid), Some(exe)) => is_running(pid, exe.as_ref()),
             _ => false,
         };
-        let alive = reading.processes.iter().find(is_alive)?;
-        Some(format!("{} is still running", alive.label()))
+        if let Some(alive) = reading.processes.iter().find(is_alive) {
+            return Some(format!("{} is still running", alive.label()));
+        }
+        // A process that has recorded nothing may yet do so, or start one that does.
+        let id = self.stored.as_ref()?.run.id.as_ref()?;
+        let mut programs = programs_with_variable(&format!("{}={id}", env::RUN)).into_iter();
+        let alive = programs.find(|program| !program.ends_with(COMPILER_CACHE))?;
+        let alive = alive.display();
+        Some(format!(
+            "`{alive}`, which {label} started, is still running"
+        ))
     }
 
     /// Reads the whole run into memory.

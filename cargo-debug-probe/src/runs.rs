@@ -1,6 +1,7 @@
 //! Records a command with all its processes in one log, and keeps the run.
 
 pub mod build;
+pub mod printed;
 pub mod recorder;
 pub mod run;
 mod spool;

@@ -165,6 +165,8 @@ impl Scratch {
         } else {
             files::rename(&self.root, &pristine)?;
         }
+        // This is `CARGO_TARGET_TMPDIR`, where tests keep files.
+        files::delete(&self.build_dir.join("tmp"))?;
         self.wait_until_newer_than_last_build()?;
         copy::tree(&pristine, &self.root, &|_| false, &|entry, _| entry)?;
         // Every path is removed before any is written, since a file may take the place of a folder.

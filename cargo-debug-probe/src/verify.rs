@@ -3,6 +3,7 @@
 pub mod coverage;
 pub mod expectations;
 pub mod flow;
+pub mod outdated;
 
 use std::path::PathBuf;
 

@@ -148,6 +148,10 @@ fn load(log: &Log) -> Result<LoadedRun<'_>> {
         tree,
         reading,
         recorded: log.stored.as_ref().map(|stored| &stored.run),
+        printed: match &log.stored {
+            Some(stored) => stored.printed()?,
+            None => None,
+        },
     })
 }
 

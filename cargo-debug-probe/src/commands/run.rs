@@ -72,6 +72,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let runs = Runs::of(&workspace.state_dir());
     if let Some(log) = &args.log {
         runs.take_log(log)?;
+        if let Some(kept) = runs.keep_foreign_log(log)? {
+            let kept = workspace.relative(&kept);
+            console.warn(format_args!(
+                "`--log` replaces a file; a copy is kept as `{kept}`"
+            ));
+        }
     }
     let name = match args.name {
         Some(name) => name,

@@ -28,7 +28,7 @@ use crate::verify::{self, CheckedFlow, Verification};
 pub struct Args {
     #[command(flatten)]
     log: LogArgs,
-    /// Every probe that matches must have fired
+    /// Every name that matches must have fired; `path:line` names one probe among several
     #[arg(long, value_name = "GLOB")]
     expect: Vec<Glob>,
     /// No probe that matches may have fired
@@ -61,7 +61,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             }
         },
     )?;
-    reading.unfinished = log.why_unfinished(&reading);
+    reading.unfinished = (log.why_unfinished(&reading))
+        .or_else(|| verify::outdated::program(&workspace, &sites, &reading));
 
     let coverage = Coverage::of(&sites, &sightings, &reading);
     let expectations = Expectations {
@@ -90,6 +91,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     record_claims(console, &workspace, &verification, &verify::log_paths(&log));
     if let Some(stale) = verify::stale_program(&log, &verification) {
         console.warn(stale_warning(stale));
+    }
+    if verify::outdated::is_edited_since(&workspace, &log) {
+        console.warn(format_args!("the code has been edited since {}", log.label));
     }
     console.hint(next_step(&verification));
     Ok(conclusion.exit())

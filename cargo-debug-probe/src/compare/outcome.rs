@@ -289,6 +289,7 @@ mod tests {
                 tree,
                 reading,
                 recorded: None,
+                printed: None,
             }
         };
         let runs = Pair::new(load("good", good), load("bad", bad));

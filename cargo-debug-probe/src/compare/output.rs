@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashMap;
 
 use super::noise::Surroundings;
 use super::{LoadedRun, Pair, Question, Side};
 use crate::runs::recorder::OUTPUT_LINES_KEPT;
-use crate::runs::run::End;
 use crate::trace::tasks;
 
 /// A whole line that cargo, libtest or nextest prints about its own work.
@@ -36,16 +36,16 @@ static TOOL_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{test}|{thread_id}")).expect("the patterns are valid")
 });
 
-#[derive(Clone)]
 struct Line<'t> {
+    /// With its line end.
     text: &'t str,
     /// The text without its noise. Lines are compared by this.
     key: String,
 }
 
-/// The lines that a program printed.
-struct Printed<'t> {
-    lines: Vec<Line<'t>>,
+#[derive(Clone, Copy)]
+struct Stream<'t> {
+    text: &'t str,
     /// Whether earlier lines were not kept.
     is_cut: bool,
 }
@@ -73,35 +73,36 @@ pub fn difference(question: &Question<'_>) -> Option<Pair<Option<String>>> {
     }
     let unusual = (unmatched.good.iter()).position(|line| !varying.contains(&line.key));
     let at = unusual.unwrap_or(most_new_lines);
-    Some(unmatched.map(|lines| Some(lines.get(at)?.text.to_owned())))
+    Some(unmatched.map(|lines| Some(lines.get(at)?.shown())))
 }
 
-/// The lines that only one run printed, or else those that the runs printed in another order.
+/// The lines that only one run printed, or printed to stdout, or else those in another order.
 fn unmatched_lines<'t>(
     question: &Question<'_>,
     runs: Pair<&'t LoadedRun<'t>>,
 ) -> Option<Pair<Vec<Line<'t>>>> {
-    let ends = runs.map(|run| run.recorded?.end.as_ref()).both()?;
-    let read = |stream: fn(&'t End) -> Option<&'t str>| {
-        let texts = ends.map(stream).both()?;
-        let printed = Pair::from_fn(|side| Printed::read(texts[side], runs[side], question));
-        Some(common_window(printed))
+    let read = |streams: Pair<Stream<'t>>| {
+        let lines = Pair::from_fn(|side| streams[side].lines(runs[side], question));
+        common_window(lines, streams.map(|stream| stream.is_cut))
     };
-    let both_streams = read(|end| end.output.as_deref())?;
-    let mut unmatched = both_streams.clone();
-    unmatched.good.retain(|line| {
-        let twin = unmatched.bad.iter().position(|it| it.key == line.key);
-        twin.map(|at| unmatched.bad.remove(at)).is_none()
-    });
-    if unmatched.any(|lines| !lines.is_empty()) || runs.any(|run| is_concurrent(run)) {
+    let both_streams = both_streams(runs)?;
+    let unmatched = without_twins(read(both_streams));
+    if unmatched.any(|lines| !lines.is_empty()) {
         return Some(unmatched);
     }
-    let in_order = if ends.any(|end| end.stdout.is_some()) {
-        read(|end| end.stdout.as_deref())?
-    } else {
-        both_streams
-    };
-    for (good, bad) in in_order.good.into_iter().zip(in_order.bad) {
+
+    let stdouts = runs.map(stdout_alone);
+    let ordered = stdouts.both().unwrap_or(both_streams);
+    let mut unmatched = without_twins(read(ordered));
+    let only_one_has_an_order = stdouts.map(|stdout| stdout.is_some()).differ();
+    if unmatched.any(|lines| !lines.is_empty())
+        || only_one_has_an_order
+        || runs.any(|run| is_concurrent(run))
+    {
+        return Some(unmatched);
+    }
+    let Pair { good, bad } = read(ordered);
+    for (good, bad) in good.into_iter().zip(bad) {
         if good.key != bad.key {
             unmatched.good.push(good);
             unmatched.bad.push(bad);
@@ -110,13 +111,57 @@ fn unmatched_lines<'t>(
     Some(unmatched)
 }
 
+/// All that the runs printed, or its last lines where one of them kept no more.
+fn both_streams<'t>(runs: Pair<&'t LoadedRun<'t>>) -> Option<Pair<Stream<'t>>> {
+    if let Some(printed) = runs.map(|run| run.printed.as_ref()).both() {
+        return Some(printed.map(|printed| Stream {
+            text: &printed.both,
+            is_cut: printed.is_cut,
+        }));
+    }
+    let last_lines = runs.map(|run| run.recorded?.end.as_ref()?.output.as_deref());
+    Some(last_lines.both()?.map(|text| Stream {
+        text,
+        is_cut: text.lines().count() >= OUTPUT_LINES_KEPT,
+    }))
+}
+
+fn stdout_alone<'t>(run: &'t LoadedRun<'t>) -> Option<Stream<'t>> {
+    let printed = run.printed.as_ref()?;
+    Some(Stream {
+        text: printed.stdout.as_deref()?,
+        is_cut: printed.is_cut,
+    })
+}
+
+/// Takes out each line that has an equal one on the other side, wherever that stands.
+fn without_twins(mut lines: Pair<Vec<Line<'_>>>) -> Pair<Vec<Line<'_>>> {
+    let mut counts = lines.as_ref().map(|lines| {
+        let mut counts = FxHashMap::<String, usize>::default();
+        for line in lines {
+            *counts.entry(line.key.clone()).or_default() += 1;
+        }
+        counts
+    });
+    for side in Side::both() {
+        lines[side].retain(|line| match counts[side.other()].get_mut(&line.key) {
+            Some(twins @ 1..) => {
+                *twins -= 1;
+                false
+            }
+            _ => true,
+        });
+    }
+    lines
+}
+
 /// Where the start of one output was not kept, the start of the other is left out too.
-fn common_window(printed: Pair<Printed<'_>>) -> Pair<Vec<Line<'_>>> {
-    let cut = Side::both().filter(|&side| printed[side].is_cut);
-    let length = cut.map(|side| printed[side].lines.len()).min();
-    printed.map(|mut printed| {
-        let skipped = length.map_or(0, |length| printed.lines.len().saturating_sub(length));
-        printed.lines.split_off(skipped)
+fn common_window(lines: Pair<Vec<Line<'_>>>, is_cut: Pair<bool>) -> Pair<Vec<Line<'_>>> {
+    let cut = Side::both().filter(|&side| is_cut[side]);
+    let length = cut.map(|side| lines[side].len()).min();
+    lines.map(|mut lines| {
+        let skipped = length.map_or(0, |length| lines.len().saturating_sub(length));
+        lines.split_off(skipped)
     })
 }
 
@@ -129,23 +174,35 @@ fn is_concurrent(run: &LoadedRun<'_>) -> bool {
         || run.tree.nodes().any(tasks::proves_tasks)
 }
 
-impl<'t> Printed<'t> {
-    fn read(output: &'t str, run: &LoadedRun<'_>, question: &Question<'_>) -> Self {
+impl Line<'_> {
+    /// It keeps a line end other than the usual one.
+    fn shown(&self) -> String {
+        match self.text.strip_suffix('\n') {
+            Some(text) => text.into(),
+            None => format!("{} (with no line end)", self.text),
+        }
+    }
+}
+
+impl<'t> Stream<'t> {
+    /// The lines that are the program's own.
+    fn lines(self, run: &LoadedRun<'_>, question: &Question<'_>) -> Vec<Line<'t>> {
         let surroundings = Surroundings::of(&run.reading, question.rules.without_guesses());
-        let is_cut = output.lines().count() >= OUTPUT_LINES_KEPT;
         let mut lines = Vec::new();
-        for text in without_warnings(output, is_cut) {
-            let own = TOOL_WORDS.replace_all(text, "");
-            if own.is_empty() || TOOL_LINE.is_match(text) || question.ignore.matches_name(text) {
+        for text in without_warnings(self.text, self.is_cut) {
+            let bare = text.trim_end_matches(['\r', '\n']);
+            let own = TOOL_WORDS.replace_all(bare, "");
+            if own.is_empty() || TOOL_LINE.is_match(bare) || question.ignore.matches_name(bare) {
                 continue;
             }
-            let key = match surroundings.mask_text("", &own) {
+            let mut key = match surroundings.mask_text("", &own) {
                 Some(masked) => masked.rest,
                 None => own.into_owned(),
             };
+            key.push_str(&text[bare.len()..]);
             lines.push(Line { text, key });
         }
-        Self { lines, is_cut }
+        lines
     }
 }
 
@@ -156,11 +213,11 @@ fn without_warnings(output: &str, is_cut: bool) -> Vec<&str> {
     let first_paragraph = output.lines().take_while(|line| !line.is_empty());
     let mut is_in_warning = is_cut && first_paragraph.into_iter().any(has_margin);
     let mut kept = Vec::new();
-    let mut lines = output.lines().peekable();
+    let mut lines = output.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
         let names_a_place = |next: &&str| next.trim_start().starts_with("--> ");
         is_in_warning |= line.starts_with("warning") && lines.peek().is_some_and(names_a_place);
-        is_in_warning &= !line.is_empty();
+        is_in_warning &= !line.trim().is_empty();
         if !is_in_warning {
             kept.push(line);
         }

@@ -19,7 +19,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use self::others::Job;
-pub use self::others::is_running;
+pub use self::others::{is_running, programs_with_variable};
 use self::output::{Pipes, Stream};
 pub use self::signals::{defer_interrupts, die_by, interrupted};
 use crate::exit::problem;
@@ -61,6 +61,8 @@ pub struct Finished {
     pub output: Option<String>,
     /// The same of stdout alone, where it had a pipe apart from that of stderr.
     pub stdout: Option<String>,
+    /// Whether the start of the output was not kept.
+    pub is_cut: bool,
 }
 
 impl Launch {
@@ -108,6 +110,7 @@ impl Launch {
             duration,
             output: kept.both,
             stdout: kept.stdout,
+            is_cut: kept.is_cut,
         })
     }
 

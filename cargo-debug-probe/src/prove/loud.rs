@@ -12,8 +12,10 @@ use crate::runs::test_output::Starts;
 use crate::text::shell;
 
 /// Stands in for cargo on the `PATH`, so that it also serves a cargo that a script starts. It
-/// leaves any other subcommand alone, since a script may compare what its program prints.
+/// leaves any other subcommand alone, since a script may compare what its program prints. It notes
+/// its folder and its arguments, since a script may hide what cargo says.
 const SHIM: &str = r#"#!/bin/sh
+printf '%s\0' "$PWD" cargo "$@" >"${0%/*}/../calls/$$"
 for word; do
     case $word in
         test | t | nextest) break ;;
@@ -37,6 +39,38 @@ for word; do
 done
 CARGO_TERM_QUIET=false exec CARGO "$@"
 "#;
+
+/// The folder of the shim's notes, beside its own.
+const CALLS: &str = "calls";
+
+/// A cargo that the command started.
+pub struct CargoCall {
+    pub cwd: PathBuf,
+    pub words: Vec<String>,
+}
+
+impl CargoCall {
+    /// The calls that the shim below `home` has noted. Each is given once.
+    pub fn take_all(home: &Path) -> Result<Vec<Self>> {
+        let mut calls = Vec::new();
+        for note in files::entries(&home.join(CALLS)) {
+            let text = String::from_utf8_lossy(&fs_err::read(&note)?).into_owned();
+            files::delete(&note)?;
+            let mut words = text.split_terminator('\0').map(String::from);
+            calls.extend(words.next().map(|cwd| Self {
+                cwd: cwd.into(),
+                words: words.collect(),
+            }));
+        }
+        Ok(calls)
+    }
+
+    pub fn runs_tests(&self) -> bool {
+        let only_builds_or_lists =
+            |word: &String| ["--no-run", "--list", "list"].contains(&&**word);
+        what_starts(&self.words) == Starts::Tests && !self.words.iter().any(only_builds_or_lists)
+    }
+}
 
 pub struct Loud {
     pub command: Vec<String>,
@@ -96,6 +130,7 @@ fn path_with_shim(home: &Path) -> Result<Option<OsString>> {
     let exec = format!("exec {}", shell::quoted(&cargo.to_string_lossy()));
     files::write_private(&shim, SHIM.replace("exec CARGO", &exec).as_bytes())?;
     platform::make_executable(&shim)?;
+    files::create_folder(&home.join(CALLS))?;
     folders.insert(0, folder);
     Ok(std::env::join_paths(folders).ok())
 }

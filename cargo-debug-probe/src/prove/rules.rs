@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use globset::{Glob, GlobSet};
+use regex::Regex;
 
 use super::Request;
 use crate::exit::problem;
@@ -59,16 +61,22 @@ impl Rules {
                 .test_files
                 .insert(cwd.join(script.trim_start_matches("./")));
         }
+        let mut for_tests = BTreeSet::new();
+        let mut for_product = BTreeSet::new();
         for file in scratch.modules()? {
             let Ok(path) = file.path.strip_prefix(&scratch.root) else {
                 continue;
             };
+            let embedded = embedded_in(path, &file.text);
             if file.is_only_for_tests() {
                 rules.test_files.insert(path.into());
+                for_tests.extend(embedded);
             } else {
                 rules.product_files.insert(path.into());
+                for_product.extend(embedded);
             }
         }
+        rules.test_files.extend(&for_tests - &for_product);
         Ok(rules)
     }
 
@@ -84,6 +92,18 @@ impl Rules {
             .any(|folder| TEST_FOLDERS.iter().any(|name| folder == *name));
         !self.product_files.contains(path) && (self.test_files.contains(path) || in_test_folder)
     }
+}
+
+/// The files that the source at `path` takes in with `include_str!` or `include_bytes!`.
+fn embedded_in(path: &Path, text: &str) -> Vec<PathBuf> {
+    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"include_(?:str|bytes)!\s*\(\s*"([^"]+)""#).expect("the pattern is valid")
+    });
+    let folder = path.with_file_name("");
+    let names = INCLUDE.captures_iter(text);
+    names
+        .map(|name| joined(&folder.to_string_lossy(), &name[1]).into())
+        .collect()
 }
 
 /// The words that may name a script, which the command starts directly or through an interpreter.

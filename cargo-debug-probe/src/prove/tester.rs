@@ -6,13 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 use debug_probe::__cli::{Redactor, env};
 
-use super::loud::Loud;
+use super::loud::{CargoCall, Loud};
 use super::proof::Side;
 use crate::host::console::Console;
 use crate::host::process::Status;
 use crate::runs::build::{build_step, shows_failed_build};
 use crate::runs::suites::Tests;
-use crate::runs::test_output::{Ending, Obstacle, tail};
+use crate::runs::test_output::{Ending, Obstacle, Starts, tail};
 use crate::scratch::Scratch;
 
 /// How much of the end of a run's output is stored.
@@ -57,7 +57,7 @@ impl Tester<'_> {
         // Building first, with no time limit, keeps a slow build from counting as a test that
         // hangs.
         if let Some(build) = build_step(command)
-            && let Some(side) = self.failure_to_build(&build)?
+            && let Some(side) = self.failure_to_build(&build, None)?
         {
             return Ok(Tested::new(side));
         }
@@ -75,7 +75,11 @@ impl Tester<'_> {
             let finished = launch.run()?;
             let output = finished.output.unwrap_or_default();
             let tests = Tests::read(&output);
-            let ending = tests.ending(finished.status, &output, loud.starts);
+            let mut ending = tests.ending(finished.status, &output, loud.starts);
+            let calls = CargoCall::take_all(&self.scratch.home)?;
+            if loud.starts == Starts::Unknown && !tests.any_suite() {
+                ending = self.behind_a_script(ending, &calls)?;
+            }
             if side.failures == 0 || matches!(ending, Ending::Neither(_)) {
                 side.output = self.excerpt(&output);
             }
@@ -92,10 +96,33 @@ impl Tester<'_> {
         Ok(tested)
     }
 
+    /// How a script really ended that started cargo in these ways, and showed us no test.
+    fn behind_a_script(&self, ending: Ending, calls: &[CargoCall]) -> Result<Ending> {
+        if ending == Ending::Failed {
+            for call in calls {
+                if let Some(build) = build_step(&call.words)
+                    && let Some(side) = self.failure_to_build(&build, Some(&call.cwd))?
+                    && let Some(obstacle) = side.obstacle
+                {
+                    return Ok(Ending::Neither(obstacle));
+                }
+            }
+        }
+        let is_decided = matches!(ending, Ending::Failed | Ending::Passed);
+        if is_decided && calls.iter().any(CargoCall::runs_tests) {
+            return Ok(Ending::Neither(Obstacle::HiddenTests));
+        }
+        Ok(ending)
+    }
+
     /// Runs the build. One that fails for another reason than a compile error is left for the
     /// command itself to show.
-    fn failure_to_build(&self, build: &[String]) -> Result<Option<Side>> {
-        let built = self.scratch.launch(build, None)?.run()?;
+    fn failure_to_build(&self, build: &[String], cwd: Option<&Path>) -> Result<Option<Side>> {
+        let mut launch = self.scratch.launch(build, None)?;
+        if let Some(cwd) = cwd.filter(|cwd| cwd.is_dir()) {
+            launch.cwd = Some(cwd.into());
+        }
+        let built = launch.run()?;
         let output = built.output.unwrap_or_default();
         let obstacle = if built.status == Status::Interrupted {
             Obstacle::Interrupted

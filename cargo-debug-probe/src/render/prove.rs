@@ -120,6 +120,9 @@ fn how_to_conclude(proof: &Proof) -> &'static str {
     let with_fix = proof.with_fix.as_ref().and_then(|side| side.obstacle);
     match (with_fix, proof.without_fix.obstacle) {
         (Some(Obstacle::Interrupted), _) | (_, Some(Obstacle::Interrupted)) => "run it again",
+        (Some(Obstacle::HiddenTests), _) | (None, Some(Obstacle::HiddenTests)) => {
+            "let the script print cargo's output, as with `| tee FILE`"
+        }
         (Some(Obstacle::OtherTests), _) => {
             "name the regression test in the command, and see that it runs with the fix and that \
              its name is printed"

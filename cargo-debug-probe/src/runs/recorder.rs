@@ -10,6 +10,7 @@ use chrono::Utc;
 use debug_probe::__cli::{FORMAT, Redactor, env};
 
 use super::build::{build_step, shows_failed_build};
+use super::printed::Printed;
 use super::run::{End, Run, Setting, is_recorded_setting};
 use super::spool::Collector;
 use super::stale::UsualPrograms;
@@ -160,7 +161,6 @@ impl<'a> Recorder<'a> {
             status: finished.status,
             duration_ms: finished.duration.as_millis().try_into().unwrap_or(u64::MAX),
             output: finished.output.as_deref().map(|it| self.kept_output(it)),
-            stdout: finished.stdout.as_deref().map(|it| self.kept_output(it)),
             build_failed: build_failed(&launch, &finished, silent),
             unprobed_binary: silent && self.is_unprobed_binary(&launch),
             stale_program: stale_program.map(|program| self.workspace.relative(program)),
@@ -170,6 +170,12 @@ impl<'a> Recorder<'a> {
             retried: tests.retried,
             lost_records: collected.lost_records,
         });
+        // A set of trials may have thousands of runs.
+        if let Mode::Foreground { .. } = launch.mode
+            && let Some(printed) = Printed::of(&finished, &self.redactor)
+        {
+            stored.keep_printed(&printed)?;
+        }
         stored.end(replaced)?;
         Ok(stored)
     }

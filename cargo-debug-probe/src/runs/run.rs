@@ -56,9 +56,6 @@ pub struct End {
     pub duration_ms: u64,
     /// The end of stdout and stderr. `None` where both were a terminal.
     pub output: Option<String>,
-    /// The end of stdout alone, where chance decided how it mixes with stderr in `output`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stdout: Option<String>,
     pub build_failed: bool,
     /// The program was one of the workspace's own, built without probes.
     pub unprobed_binary: bool,

@@ -80,6 +80,24 @@ impl Runs {
         Ok(())
     }
 
+    /// Keeps a log that is about to be replaced and that none of these runs wrote, since it may be
+    /// somebody's only copy. Gives its new place.
+    pub fn keep_foreign_log(&self, log: &Path) -> Result<Option<PathBuf>> {
+        let log = std::path::absolute(log)?;
+        let size = |path: &Path| path.metadata().map_or(0, |found| found.len());
+        let is_its_copy = |stored: &StoredRun| {
+            stored.run.log.as_ref() == Some(&log) && size(&stored.own_log()) == size(&log)
+        };
+        if size(&log) == 0 || self.list().unwrap_or_default().iter().any(is_its_copy) {
+            return Ok(None);
+        }
+        let folder = self.dir.with_file_name("replaced");
+        files::create_folder(&folder)?;
+        let kept = files::vacant(&folder.join(log.file_name().unwrap_or_default()));
+        files::link_or_copy(&log, &kept)?;
+        Ok(Some(kept))
+    }
+
     /// Takes the next name of the form `run-7`, and deletes the oldest such runs.
     pub fn next_name(&self) -> Result<String> {
         let numbers = self.numbers();

@@ -205,6 +205,12 @@ impl Tests {
         totals.reduce(u64::saturating_add)
     }
 
+    /// Whether the output names a target or says how many tests will run.
+    pub fn any_suite(&self) -> bool {
+        let is_named = |suite: &Suite| suite.target.is_some() || suite.announced.is_some();
+        self.suites.iter().any(is_named)
+    }
+
     /// Whether a harness began to run at least one test.
     pub fn any_started(&self) -> bool {
         let has_begun = |suite: &Suite| suite.announced.max(suite.total) > Some(0);

@@ -33,6 +33,8 @@ pub enum Obstacle {
     NotStarted,
     /// A test that failed without the fix was not seen to pass with it.
     OtherTests,
+    /// A script ran tests, and sent what they printed elsewhere.
+    HiddenTests,
     Interrupted,
 }
 
@@ -43,6 +45,7 @@ impl Obstacle {
             Self::NoTests => "the command runs no test",
             Self::NotStarted => "the command fails before it runs a test",
             Self::OtherTests => "the test that failed before is not run, or not seen to pass",
+            Self::HiddenTests => "the command hides which tests ran",
             Self::Interrupted => "the command was interrupted",
         }
     }

@@ -55,7 +55,11 @@ impl Expectations<'_> {
         }
         let everything = self.all.then(|| Glob::new("*"));
         for glob in self.expect.iter().chain(&everything) {
-            let silent = matching(glob, coverage.missing(), coverage);
+            // A probe that is named by its place is not excused by a twin.
+            let place = glob.to_string();
+            let at_that_place = coverage.probes.iter().filter(|probe| probe.at == place);
+            let missing = (coverage.missing()).chain(at_that_place.filter(|it| !it.fired()));
+            let silent = matching(glob, missing, coverage);
             if !silent.is_empty() {
                 absences.push(format!("expected to fire, but silent: {}", listed(&silent)));
             } else if !matches_any(glob, coverage) {

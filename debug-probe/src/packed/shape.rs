@@ -57,7 +57,7 @@ impl Shape {
     /// Says that formatting a value went wrong in this way, and how to leave the value out.
     pub fn warning(&self, form: usize, field: usize, trouble: &str) -> Option<String> {
         let key = self.forms.get(form)?.keys.get(field)?;
-        let key = key.trim_matches(['"', ':']);
+        let key = key.trim_matches(|c| matches!(c, '"' | ':'));
         let skip = match key {
             "ret" => "skip_ret".into(),
             _ => format!("skip({key})"),

@@ -108,3 +108,11 @@ fn a_note_of_format_1_still_vouches_for_its_file() {
     project.write(note, project.read(sample).replace("/shop/report.md", &path));
     report().success();
 }
+
+#[test]
+fn a_log_that_no_run_of_ours_wrote_is_kept_when_it_is_replaced() {
+    let project = hunt();
+    let received = project.read("log.jsonl");
+    write_to(&project, "run --log", "log.jsonl", &[]).says("a copy is kept");
+    assert_eq!(project.read(".debug-probe/replaced/log.jsonl"), received);
+}

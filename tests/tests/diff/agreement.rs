@@ -1,6 +1,6 @@
 //! Runs agree only where nothing that is known of them differs, and no guess is needed.
 
-use debug_probe_tests::Project;
+use debug_probe_tests::{Project, repository};
 use serde_json::json;
 
 use crate::log::{Log, agreement, diff, first, logs};
@@ -36,7 +36,22 @@ fn another_exit_status_is_no_agreement() {
 #[test]
 fn other_output_is_no_agreement() {
     for (good, bad, shown) in [
-        ("echo 8", "echo 9", json!({"good": "8", "bad": "9"})),
+        (
+            "echo 8; seq 99",
+            "echo 9; seq 99",
+            json!({"good": "8", "bad": "9"}),
+        ),
+        ("echo a", "echo a >&2", json!({"good": "a", "bad": null})),
+        (
+            "echo a",
+            r"printf 'a\r\n'",
+            json!({"good": "a", "bad": "a\r"}),
+        ),
+        (
+            r"printf '\376\n'",
+            r"printf '\377\n'",
+            json!({"good": r"\xfe", "bad": r"\xff"}),
+        ),
         (
             "true",
             "echo oops >&2",
@@ -51,6 +66,21 @@ fn other_output_is_no_agreement() {
         let project = printing(&[("good", good), ("bad", bad)]);
         assert_eq!(diff(&project, &[]).code(3).summary()["output"], shown);
     }
+}
+
+#[test]
+fn output_of_format_1_is_compared_and_without_it_the_last_lines() {
+    let project = printing(&[("good", "echo total: 8"), ("bad", "echo total: 8")]);
+    let printed = ".debug-probe/runs/bad/printed.json";
+    let sample = project.read(repository().join("tests/samples/printed-1/printed.json"));
+    diff(project.write(printed, sample), &[])
+        .code(3)
+        .says("total: 9");
+
+    std::fs::remove_file(project.path(printed)).unwrap();
+    agreement(&project, &[]);
+    project.edit(".debug-probe/runs/bad/run.json", r"8\n", r"7\n");
+    diff(&project, &[]).code(3).says("total: 7");
 }
 
 #[test]

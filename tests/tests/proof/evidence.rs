@@ -115,3 +115,34 @@ fn a_reach_check_follows_a_pools_thread_and_writes_to_no_file_outside() {
     Outcome::of(prove.env("CARGO_TARGET_DIR", target_dir().join("tmp/prove"))).success();
     outside.assert_unchanged(&before);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_script_that_hides_cargos_output_proves_nothing_by_a_failed_build() {
+    let project = fixed("#[test]\nfn new() { proven::added() }\n");
+    project
+        .edit("src/lib.rs", "pub fn", "pub fn added() {}\npub fn")
+        .write("examples/new.rs", "fn main() { proven::added() }\n");
+    let prove = |script| project.probe(&["prove", "--", "sh", "-c", script]).code(3);
+    prove("cargo run --example new 2>/dev/null").says("without the fix, the build fails");
+    prove("cargo test --test all >log 2>&1").says("hides which tests ran");
+}
+
+#[test]
+fn neither_a_file_from_the_first_side_nor_a_new_expectation_is_a_fix() {
+    let test = "#[test]\nfn warm() { std::fs::File::create_new(concat!(env!(\"CARGO_TARGET_TMPDIR\"), \
+                \"/a\")).unwrap_err(); }\n\
+                #[test]\nfn golden() { assert_eq!(include_str!(\"../wanted\"), \"new\") }\n";
+    let project = fixed(test);
+    project.write("wanted", "old").commit_all();
+    project
+        .write("wanted", "new")
+        .edit("src/lib.rs", "42", "43");
+    for (test, verdict) in [("warm", "fails_with_fix"), ("golden", "passes_without_fix")] {
+        let prove = format!("prove -- cargo test --test all {test}");
+        assert_eq!(
+            project.probe_json(&words(&prove)).summary()["verdict"],
+            verdict
+        );
+    }
+}

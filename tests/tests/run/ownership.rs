@@ -163,3 +163,35 @@ fn methods_of_one_name_are_told_apart() {
         ])
         .success();
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_child_that_is_still_waiting_may_yet_fire_a_probe() {
+    let project = app("run-waiting");
+    let script = "./app; timeout 60 sh -c 'until [ -e go ]; do sleep 0.05; done' >out 2>&1 &";
+    project.probe(&["run", "--", "sh", "-c", script]).success();
+    let verified = project.probe(&["verify", "--never", "child"]);
+    project.write("go", "");
+    verified.code(3).says("is still running");
+}
+
+#[test]
+fn a_program_that_is_older_than_a_probe_proves_nothing_by_its_silence() {
+    let project = Project::package("run-unbuilt");
+    project.write("src/main.rs", "fn new() {}\nfn main() { new() }\n");
+    project.probe(&["add", "main", "--no-check"]).success();
+    project.cargo(&["build"]).success();
+    project.probe(&["add", "new", "--no-check"]).success();
+    project
+        .probe(&["run", "--", "target/debug/run-unbuilt"])
+        .success();
+    project
+        .probe(&["verify", "--never", "new"])
+        .code(3)
+        .says("was built before `src/main.rs` was edited");
+
+    project
+        .edit("src/main.rs", "{ new() }", "{}")
+        .probe(&["verify"])
+        .says("the code has been edited since");
+}

@@ -1,8 +1,8 @@
 //! A file that git knows is somebody's data, however it came to be where it is.
 
-use debug_probe_tests::Project;
+use debug_probe_tests::{Project, repository};
 
-use crate::{LOG, committed, leftovers};
+use crate::{LOG, archived, committed, leftovers};
 
 const ROWS: &str = "{\"row\":1}\n{\"row\":2}\n{\"row\":3}\n";
 
@@ -90,4 +90,29 @@ fn a_crate_that_only_has_our_name_stays_and_cannot_be_joined() {
         .code(2)
         .says("not the probes' runtime");
     project.assert_unchanged(&before);
+}
+
+#[test]
+fn purge_keeps_whatever_the_user_may_have_typed() {
+    let project = committed("strip-notes");
+    let essay = LOG.to_owned() + &"That record is odd.\n".repeat(3);
+    let annotated = LOG.to_owned() + "Look here.\n";
+    project
+        .write("essay.md", &essay)
+        .write("annotated.jsonl", &annotated)
+        .write("plain.jsonl", LOG)
+        .write(".debug-probe/notes.md", "Mine.\n");
+    let hunt = archived(&project, &["--purge"]);
+    assert_eq!(project.read("essay.md"), essay);
+    assert_eq!(project.read(hunt.join("logs/annotated.jsonl")), annotated);
+    assert_eq!(project.read(hunt.join("notes.md")), "Mine.\n");
+    assert!(!project.path("plain.jsonl").exists() && !hunt.join("logs/plain.jsonl").exists());
+}
+
+#[test]
+fn an_excerpt_of_a_log_is_a_log() {
+    let project = committed("strip-excerpt");
+    let log = project.read(repository().join("tests/samples/run-1/log.jsonl"));
+    project.write("end.jsonl", log.lines().next_back().unwrap());
+    assert_eq!(leftovers(&project, &[]), ["end.jsonl:1 log"]);
 }

@@ -59,3 +59,12 @@ fn a_run_that_is_being_recorded_stays() {
         .says("still being recorded");
     assert!(project.path(".debug-probe/runs/live/run.json").exists());
 }
+
+#[test]
+fn a_probe_that_lends_a_mutable_reference_to_a_function_stays() {
+    let project = committed("strip-lends");
+    let source = "fn grow(all: &mut Vec<u8>) {}\n\
+                  fn f(all: &mut Vec<u8>) { debug_probe::prelude::probe!(\"a\", b = grow(all)); }\n";
+    project.write(LIB, source).probe(&["strip"]).code(1);
+    assert_eq!(project.read(LIB), source);
+}

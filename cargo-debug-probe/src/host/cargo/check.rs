@@ -78,9 +78,9 @@ impl Cargo<'_> {
                     excused = true
                 }
                 Message::CompilerMessage(found) if is_error(&found.message) => {
-                    if found.target.name.starts_with("debug_probe")
-                        && !packages.contains(&found.target.name.replace('_', "-"))
-                    {
+                    // An older cargo spells a library's name as its package's.
+                    let name = found.target.name.replace('_', "-");
+                    if name.starts_with("debug-probe") && !packages.contains(&name) {
                         return Err(problem(
                             format!(
                                 "the probes' runtime does not build here: {}",

@@ -107,6 +107,18 @@ fn has_variable(id: u32, assignment: &str) -> bool {
     assignments.any(|found| found == assignment.as_bytes())
 }
 
+/// The programs that are running with `NAME=value` in their environment. Only Linux tells.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn programs_with_variable(assignment: &str) -> Vec<std::path::PathBuf> {
+    #[cfg(target_os = "linux")]
+    return (table().into_iter())
+        .filter(|entry| has_variable(entry.id, assignment))
+        .filter_map(|entry| std::fs::read_link(format!("/proc/{}/exe", entry.id)).ok())
+        .collect();
+    #[cfg(not(target_os = "linux"))]
+    return Vec::new();
+}
+
 /// Whether the process with this id is running this program now. Windows does not tell.
 #[cfg_attr(not(unix), expect(unused_variables))]
 pub fn is_running(id: u64, program: &Path) -> bool {

@@ -37,20 +37,28 @@ struct Shared {
 
 /// The last bytes that were written.
 #[derive(Default)]
-struct Tail(Mutex<VecDeque<u8>>);
+struct Tail {
+    bytes: Mutex<VecDeque<u8>>,
+    is_cut: AtomicBool,
+}
 
 impl Tail {
     fn add(&self, bytes: &[u8]) {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
         kept.extend(bytes);
         let excess = kept.len().saturating_sub(KEPT_BYTES);
+        self.is_cut.fetch_or(excess > 0, Ordering::SeqCst);
         kept.drain(..excess);
     }
 
-    /// Without colours.
+    /// Without colours. A byte that is not UTF-8 is written as `\xff`.
     fn text(&self) -> String {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let text = String::from_utf8_lossy(kept.make_contiguous());
+        let mut kept = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut text = String::new();
+        for chunk in kept.make_contiguous().utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().escape_ascii().map(char::from));
+        }
         anstream::adapter::strip_str(&text).to_string()
     }
 }
@@ -62,6 +70,7 @@ pub struct Kept {
     pub both: Option<String>,
     /// Set where stdout and stderr had a pipe each, which leaves their order in `both` to chance.
     pub stdout: Option<String>,
+    pub is_cut: bool,
 }
 
 impl Pipes {
@@ -97,6 +106,7 @@ impl Pipes {
         Kept {
             both: (pipes > 0).then(|| self.shared.both.text()),
             stdout: (pipes > 1).then(|| self.shared.stdout.text()),
+            is_cut: self.shared.both.is_cut.load(Ordering::SeqCst),
         }
     }
 }
@@ -105,6 +115,7 @@ struct Pump {
     reader: PipeReader,
     stream: Stream,
     shared: Arc<Shared>,
+    #[cfg_attr(not(unix), expect(dead_code))]
     standby: Option<Standby>,
 }
 

@@ -16,6 +16,7 @@ use crate::host::git::Repo;
 use crate::host::workspace::Workspace;
 use crate::leftovers::plan::StripPlan;
 use crate::leftovers::survey::Survey;
+use crate::leftovers::survey::debug_log::may_hold_notes;
 use crate::leftovers::{scan, unused};
 use crate::runs::recorder::is_recording;
 use crate::source::edit::Change;
@@ -169,32 +170,38 @@ impl Job {
             files::delete(&workspace.root.join(VENDORED))?;
             Journal::delete(workspace)?;
         }
-        if options.purge {
-            archive::purge(workspace)?;
-        }
         archive.map(Archive::finish).transpose()
     }
 
-    /// Moves logs, runs and a patch of the hand-written probes to an archive, or with `--purge`
-    /// deletes the logs and runs.
+    /// Moves logs, runs and a patch of the hand-written probes to an archive. `--purge` deletes
+    /// them, and moves only what the user may have written.
     fn put_evidence_away(&self, options: &StripOptions) -> Result<Option<Archive>> {
         let workspace = &self.workspace;
-        let mut evidence: Vec<_> = self
-            .survey
-            .logs
-            .iter()
-            .map(|log| log.path.clone())
-            .collect();
-        if !self.keeps_state {
-            evidence.extend(archive::evidence(workspace));
-        }
         if options.purge {
-            for path in &evidence {
-                files::delete(path)?;
-            }
-            return Ok(None);
+            archive::purge(workspace)?;
         }
-        let by_hand = &self.plan.by_hand;
+        let mut evidence = Vec::new();
+        for log in &self.survey.logs {
+            if options.purge && !(log.proven && may_hold_notes(&log.path)) {
+                files::delete(&log.path)?;
+            } else {
+                evidence.push(log.path.clone());
+            }
+        }
+        if !self.keeps_state {
+            for part in archive::evidence(workspace) {
+                if options.purge && archive::is_our_evidence(&part) {
+                    files::delete(&part)?;
+                } else {
+                    evidence.push(part);
+                }
+            }
+        }
+        let by_hand: &[_] = if options.purge {
+            &[]
+        } else {
+            &self.plan.by_hand
+        };
         if evidence.is_empty() && by_hand.is_empty() && !archive::is_unfinished(workspace) {
             return Ok(None);
         }

@@ -1,5 +1,7 @@
 //! Tells a debug log from somebody's data, by its name and its first lines.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use serde_json::Value;
@@ -20,14 +22,33 @@ pub fn is_jsonl(path: &Path) -> bool {
 /// Whether a file that starts with these bytes is provably a debug log.
 pub fn is_debug_log(path: &Path, head: &[u8]) -> bool {
     let head = searchable_text(head);
-    is_export(&head) || has_process_record(path, &head) || is_named_log_of_events(path, &head)
+    is_export(&head) || has_our_record(path, &head) || is_named_log_of_events(path, &head)
 }
 
-/// Whether our `process` record is there, with nobody's data before it.
-fn has_process_record(path: &Path, head: &str) -> bool {
+/// Whether a debug log also holds text that is no record, which somebody may have typed.
+pub fn may_hold_notes(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else {
+        return false;
+    };
+    let mut reader = BufReader::new(file);
+    let is_plain_log = reader.fill_buf().is_ok_and(|head| {
+        let head = String::from_utf8_lossy(head);
+        !is_export(&head) && !head.contains('\0')
+    });
+    let mut lines = reader.split(b'\n').map_while(Result::ok);
+    is_plain_log && lines.any(|line| !matches!(line.trim_ascii(), [] | [b'{', ..]))
+}
+
+/// Whether a record that only we write is there, with nobody's data before it. A file of another
+/// name than `.jsonl` may be a text that quotes a log, so most of it has to be records.
+fn has_our_record(path: &Path, head: &str) -> bool {
+    let prose = lines(head).filter(|line| *line == LineKind::NotJson);
+    if !is_jsonl(path) && 2 * prose.count() > lines(head).count() {
+        return false;
+    }
     for line in lines(head) {
         match line {
-            LineKind::Process => return true,
+            LineKind::Ours => return true,
             LineKind::Event => {}
             LineKind::NotJson if is_jsonl(path) => {}
             LineKind::NotJson | LineKind::Data => return false,
@@ -50,7 +71,8 @@ fn is_named_log_of_events(path: &Path, head: &str) -> bool {
 
 #[derive(PartialEq)]
 enum LineKind {
-    Process,
+    /// A `process` record, or one with all the keys of a probe's.
+    Ours,
     Event,
     /// JSON, but somebody's data.
     Data,
@@ -69,8 +91,10 @@ fn classify(line: &str) -> LineKind {
     };
     let format = record["format"].as_str().unwrap_or_default();
     let has = |key: &str| record.get(key).is_some();
-    if record["kind"] == "process" && format.starts_with("debug-probe/") {
-        LineKind::Process
+    let is_process = record["kind"] == "process" && format.starts_with("debug-probe/");
+    let keys_of_a_probe = ["ts", "event", "kind", "at", "pid", "thread", "seq", "data"];
+    if is_process || keys_of_a_probe.into_iter().all(has) {
+        LineKind::Ours
     } else if has("ts") && has("event") && has("data") {
         LineKind::Event
     } else {

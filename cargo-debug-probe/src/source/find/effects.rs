@@ -118,18 +118,31 @@ pub struct Effects<'a, 't> {
     tokens: &'t Tokens<'a>,
     /// The methods that this file defines on `&mut self`.
     mutators: HashSet<&'a str>,
+    /// Its functions that have any other `&mut` parameter.
+    borrowers: HashSet<&'a str>,
 }
 
 impl<'a, 't> Effects<'a, 't> {
     pub fn new(tokens: &'t Tokens<'a>) -> Self {
         let mut mutators = HashSet::new();
+        let mut borrowers = HashSet::new();
         for keyword in (0..tokens.len()).filter(|&i| tokens.is(i, "fn")) {
             let after_name = (keyword + 2..keyword + 6).map(|i| tokens.text(i));
             if after_name.eq(["(", "&", "mut", "self"]) {
                 mutators.extend(tokens.word(keyword + 1));
             }
+            let open = tokens.find_sibling(keyword, "(");
+            let mut parameters = open.into_iter().flat_map(|open| tokens.siblings(open + 1));
+            let is_mutable = |i| (i..i + 3).map(|i| tokens.text(i)).eq([":", "&", "mut"]);
+            if parameters.any(is_mutable) {
+                borrowers.extend(tokens.word(keyword + 1));
+            }
         }
-        Self { tokens, mutators }
+        Self {
+            tokens,
+            mutators,
+            borrowers,
+        }
     }
 
     /// The text of the first argument with an effect, in the group that `open` opens.
@@ -225,6 +238,8 @@ impl<'a, 't> Effects<'a, 't> {
             // With no argument, these hand out a lock or a field.
             ("write" | "set" | "store", count) => count > 0,
             _ if changes(name) => true,
+            // A method of this name may be any type's, such as `fmt` or `hash`.
+            _ if !is_method && self.borrowers.contains(name) => true,
             _ => on_variable && (advances(name) || self.mutators.contains(name)),
         }
     }
