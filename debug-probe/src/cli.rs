@@ -7,7 +7,7 @@ pub use crate::settings::env;
 
 /// The collector's side of the spool.
 pub mod spool {
-    pub use crate::log::file::private;
+    pub use crate::log::file::{loss_mark, private};
     pub use crate::spool::layout::{LOCK, OPEN_SIGN};
     pub use crate::spool::reader::{Collected, Reader};
 }

@@ -176,6 +176,7 @@ impl Log {
     /// Moves to a file in the temporary folder, or gives up.
     #[cold]
     fn fall_back(&mut self, error: &io::Error) {
+        self.file.mark_run_as_incomplete();
         let cause = format!("cannot write `{}`: {error}", self.file.path().display());
         match (self.place == Place::Intended)
             .then(|| self.file.create_fallback())

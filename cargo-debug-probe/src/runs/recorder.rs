@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::Utc;
+use debug_probe::__cli::spool::loss_mark;
 use debug_probe::__cli::{FORMAT, Redactor, env};
 
 use super::build::{build_step, shows_failed_build};
@@ -168,7 +169,7 @@ impl<'a> Recorder<'a> {
                 .map(|name| self.redactor.text(&name).into())
                 .collect(),
             retried: tests.retried,
-            lost_records: collected.lost_records,
+            lost_records: collected.lost_records || loss_mark(&stored.permit()).exists(),
         });
         // A set of trials may have thousands of runs.
         if let Mode::Foreground { .. } = launch.mode

@@ -76,6 +76,13 @@ impl LogFile {
         })
     }
 
+    /// Tells the run, if there is one, that some records will not be in its log.
+    pub fn mark_run_as_incomplete(&self) {
+        if let Some(permit) = self.permit.as_deref().filter(|it| is_in_force(it)) {
+            let _ = File::create(loss_mark(permit));
+        }
+    }
+
     fn is_permitted(&self) -> bool {
         self.permit.as_deref().map_or(true, is_in_force)
     }
@@ -267,6 +274,11 @@ fn take_back(file: &mut File, written: u64) {
 /// A permit that is merely out of reach, as it is for another user, still counts.
 pub fn is_in_force(permit: &Path) -> bool {
     !matches!(permit.try_exists(), Ok(false))
+}
+
+/// An empty file, which a limit on the size of files still allows.
+pub fn loss_mark(permit: &Path) -> PathBuf {
+    permit.with_extension("lost")
 }
 
 /// Options for a file that only its owner can read.

@@ -195,3 +195,16 @@ fn a_program_that_is_older_than_a_probe_proves_nothing_by_its_silence() {
         .probe(&["verify"])
         .says("the code has been edited since");
 }
+
+#[test]
+fn a_process_that_could_not_write_its_records_leaves_the_run_incomplete() {
+    let project = app("run-limited");
+    let script = "./app; trap '' XFSZ; ulimit -f 0; ./app child";
+    let mut run = project.command(binary());
+    run.args(["run", "--", "sh", "-c", script]);
+    Outcome::of(run.env("TMPDIR", project.path("target"))).success();
+    project
+        .probe(&["verify", "--never", "child"])
+        .code(3)
+        .says("could not be written");
+}
