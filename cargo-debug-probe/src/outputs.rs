@@ -127,6 +127,11 @@ impl Output {
     }
 }
 
+/// Whether the file on disk is as `show` wrote it, in any format.
+pub fn is_view(path: &Path) -> bool {
+    memory::recalls(path, OutputKind::View)
+}
+
 /// Whether `show` wrote this, as a page or a trace.
 pub fn is_export(head: &str) -> bool {
     let tag = format!("<meta name=\"generator\" content=\"{EXPORTER}\">");

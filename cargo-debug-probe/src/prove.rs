@@ -24,6 +24,7 @@ use self::rules::Rules;
 use self::split::Split;
 use self::tester::Tester;
 use crate::exit::problem;
+use crate::fingerprint::digest::is_source;
 use crate::host::cargo::{ProjectFlags, modules};
 use crate::host::console::Console;
 use crate::host::git::Repo;
@@ -79,6 +80,11 @@ impl<'a> Prover<'a> {
         let rules = Rules::gather(request, &repo, workspace, &scratch, &changes)?;
         let split = modules::parsers()?.install(|| split::split(changes, &rules));
         refuse_without_fix(&split, &base)?;
+        let is_doubtful = |path: &PathBuf| !is_source(path) && !rules.is_named(path);
+        if split.fix.iter().all(|change| is_doubtful(&change.path)) {
+            console
+                .warn("the fix changes no code; if it is what a test expects, pass `--test PATH`");
+        }
         Ok(Self {
             request,
             workspace,

@@ -15,19 +15,27 @@ use crate::trace::tasks;
 /// A whole line that cargo, libtest or nextest prints about its own work.
 static TOOL_LINE: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
-        r" *(Adding|Blocking|Checking|Compiling|Dirty|Download(ed|ing)|Fresh|Locking|Updating) .*",
-        r" +(Doc-tests|Executable|Finished|Running) .*",
+        r" +(Adding|Checking|Compiling|Dirty|Downloaded|Fresh|Updating) \S+ v\d+\.\d+\.\d+.*",
+        r" +(Blocking waiting for file lock|Downloading crates|Locking \d+ packages? to) .*",
+        r" +Updating (.* index|git repository .*)",
+        r" +Finished .* target\(s\) in .*",
+        r" +(Executable|Running) (`.*`|.* \(.*-[0-9a-f]{16}(\.exe)?\))",
+        r" +Doc-tests \S+",
+        r#"\{"reason":"(compiler|build)-.*"#,
         r"warning: `.*` .* generated \d+ warnings?.*",
         r"running \d+ tests?",
         r"test result: \w+\. \d+ passed; .*",
         r"test .* has been running for over \d+ seconds",
         r"all doctests ran in .*",
-        r"[.iF]+( \d+/\d+)?",
         r" *(Nextest run ID|Starting \d+ tests?|Summary \[|[A-Z]+ \[ *[\d.>]+s\]) .*",
         r"─+",
     ];
     Regex::new(&format!("^(?:{})$", patterns.join("|"))).expect("the patterns are valid")
 });
+
+/// What libtest prints for its tests when it is quiet.
+static DOTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[.iF]+( \d+/\d+)?$").expect("the pattern is valid"));
 
 /// What libtest and a panic put into a line that is otherwise the program's.
 static TOOL_WORDS: LazyLock<Regex> = LazyLock::new(|| {
@@ -188,11 +196,13 @@ impl<'t> Stream<'t> {
     /// The lines that are the program's own.
     fn lines(self, run: &LoadedRun<'_>, question: &Question<'_>) -> Vec<Line<'t>> {
         let surroundings = Surroundings::of(&run.reading, question.rules.without_guesses());
+        let has_tests = self.text.contains("test result: ");
         let mut lines = Vec::new();
         for text in without_warnings(self.text, self.is_cut) {
             let bare = text.trim_end_matches(['\r', '\n']);
             let own = TOOL_WORDS.replace_all(bare, "");
-            if own.is_empty() || TOOL_LINE.is_match(bare) || question.ignore.matches_name(bare) {
+            let is_a_tools = TOOL_LINE.is_match(bare) || (has_tests && DOTS.is_match(bare));
+            if own.is_empty() || is_a_tools || question.ignore.matches_name(bare) {
                 continue;
             }
             let mut key = match surroundings.mask_text("", &own) {

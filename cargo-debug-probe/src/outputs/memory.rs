@@ -42,25 +42,31 @@ impl Note {
             sha1: hash.digest().to_string(),
         })
     }
+}
 
-    fn places(&self) -> impl Iterator<Item = PathBuf> {
-        let name = format!("{}.json", home::name_for(&self.path));
-        home::places(FOLDER.as_ref()).map(move |folder| folder.join(&name))
-    }
+/// Where the note about a file may be. `path` has its symlinks resolved.
+fn places(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let name = format!("{}.json", home::name_for(path));
+    home::places(FOLDER.as_ref()).map(move |folder| folder.join(&name))
 }
 
 /// A failure only means that the file will need `--force` to be replaced.
 pub fn remember(path: &Path, kind: OutputKind) {
     if path.is_file()
         && let Ok(note) = Note::of(path, kind)
-        && let Some(place) = note.places().find(|it| files::store(it, &note).is_ok())
+        && let Some(place) = places(&note.path).find(|it| files::store(it, &note).is_ok())
     {
         tidy(&place.with_file_name(""));
     }
 }
 
 pub fn recalls(path: &Path, kind: OutputKind) -> bool {
-    Note::of(path, kind).is_ok_and(|note| note.places().any(|it| load(&it).as_ref() == Some(&note)))
+    let Ok(real) = dunce::canonicalize(path) else {
+        return false;
+    };
+    // Only a file that has a note is read.
+    let mut notes = places(&real).filter_map(|place| load(&place));
+    notes.any(|note| Note::of(path, kind).is_ok_and(|now| now == note))
 }
 
 fn load(place: &Path) -> Option<Note> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::host::files::{self, platform};
-use crate::runs::build::build_step;
+use crate::runs::build::{build_step, runs_tests};
 use crate::runs::test_output::Starts;
 use crate::text::shell;
 
@@ -68,7 +68,7 @@ impl CargoCall {
     pub fn runs_tests(&self) -> bool {
         let only_builds_or_lists =
             |word: &String| ["--no-run", "--list", "list"].contains(&&**word);
-        what_starts(&self.words) == Starts::Tests && !self.words.iter().any(only_builds_or_lists)
+        runs_tests(&self.words) && !self.words.iter().any(only_builds_or_lists)
     }
 }
 
@@ -113,7 +113,7 @@ fn what_starts(command: &[String]) -> Starts {
     let stays_quiet = cargos_words().any(|word| word.starts_with("-q") && word != "-q");
     match subcommand.map(String::as_str) {
         Some("run" | "r") if !stays_quiet => Starts::Program,
-        Some("test" | "t" | "bench" | "nextest") => Starts::Tests,
+        _ if runs_tests(command) => Starts::Tests,
         _ => Starts::Unknown,
     }
 }

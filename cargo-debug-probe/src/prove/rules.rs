@@ -25,6 +25,11 @@ const TEST_FOLDERS: [&str; 7] = [
     "proptest-regressions",
 ];
 
+static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?<doc>\bdoc\s*=\s*)?include_(?:str|bytes)!\s*\(\s*"(?<name>[^"]+)""#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 /// Paths and globs start at the top of the repository.
 pub struct Rules {
     pub workspace: PathBuf,
@@ -67,13 +72,20 @@ impl Rules {
             let Ok(path) = file.path.strip_prefix(&scratch.root) else {
                 continue;
             };
-            let embedded = embedded_in(path, &file.text);
             if file.is_only_for_tests() {
                 rules.test_files.insert(path.into());
-                for_tests.extend(embedded);
             } else {
                 rules.product_files.insert(path.into());
-                for_product.extend(embedded);
+            }
+            for found in INCLUDE.captures_iter(&file.text) {
+                let folder = path.with_file_name("");
+                let embedded = PathBuf::from(joined(&folder.to_string_lossy(), &found["name"]));
+                // Documentation holds doctests.
+                if file.is_only_for_tests() || found.name("doc").is_some() {
+                    for_tests.insert(embedded);
+                } else {
+                    for_product.insert(embedded);
+                }
             }
         }
         rules.test_files.extend(&for_tests - &for_product);
@@ -92,18 +104,6 @@ impl Rules {
             .any(|folder| TEST_FOLDERS.iter().any(|name| folder == *name));
         !self.product_files.contains(path) && (self.test_files.contains(path) || in_test_folder)
     }
-}
-
-/// The files that the source at `path` takes in with `include_str!` or `include_bytes!`.
-fn embedded_in(path: &Path, text: &str) -> Vec<PathBuf> {
-    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"include_(?:str|bytes)!\s*\(\s*"([^"]+)""#).expect("the pattern is valid")
-    });
-    let folder = path.with_file_name("");
-    let names = INCLUDE.captures_iter(text);
-    names
-        .map(|name| joined(&folder.to_string_lossy(), &name[1]).into())
-        .collect()
 }
 
 /// The words that may name a script, which the command starts directly or through an interpreter.

@@ -79,6 +79,11 @@ impl Tester<'_> {
             let calls = CargoCall::take_all(&self.scratch.home)?;
             if loud.starts == Starts::Unknown && !tests.any_suite() {
                 ending = self.behind_a_script(ending, &calls)?;
+            } else if loud.starts == Starts::Unknown
+                && ending == Ending::Failed
+                && tests.all_passed()
+            {
+                ending = Ending::Neither(Obstacle::NoTestFailed);
             }
             if side.failures == 0 || matches!(ending, Ending::Neither(_)) {
                 side.output = self.excerpt(&output);

@@ -123,6 +123,7 @@ fn how_to_conclude(proof: &Proof) -> &'static str {
         (Some(Obstacle::HiddenTests), _) | (None, Some(Obstacle::HiddenTests)) => {
             "let the script print cargo's output, as with `| tee FILE`"
         }
+        (None, Some(Obstacle::NoTestFailed)) => "give only the step that shows the bug",
         (Some(Obstacle::OtherTests), _) => {
             "name the regression test in the command, and see that it runs with the fix and that \
              its name is printed"

@@ -36,6 +36,11 @@ pub fn is_building(output: &str) -> bool {
     AT_WORK.iter().any(|start| last.starts_with(start))
 }
 
+/// Whether this is `cargo test` or the like.
+pub fn runs_tests(command: &[String]) -> bool {
+    build_step(command).is_some_and(|build| build.ends_with(&["--no-run".into()]))
+}
+
 /// The cargo command that builds what this one runs, and runs nothing.
 pub fn build_step(command: &[String]) -> Option<Vec<String>> {
     let mut words: Vec<_> = command

@@ -211,6 +211,12 @@ impl Tests {
         self.suites.iter().any(is_named)
     }
 
+    /// Whether tests ran, and none of them failed, crashed or hung.
+    pub fn all_passed(&self) -> bool {
+        let has_failure = |suite: &Suite| !suite.failed.is_empty() || suite.has_nameless_failure();
+        self.count() > Some(0) && !self.suites.iter().any(has_failure)
+    }
+
     /// Whether a harness began to run at least one test.
     pub fn any_started(&self) -> bool {
         let has_begun = |suite: &Suite| suite.announced.max(suite.total) > Some(0);

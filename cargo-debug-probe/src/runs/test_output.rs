@@ -35,6 +35,8 @@ pub enum Obstacle {
     OtherTests,
     /// A script ran tests, and sent what they printed elsewhere.
     HiddenTests,
+    /// Tests ran and passed, and something else in the command failed.
+    NoTestFailed,
     Interrupted,
 }
 
@@ -46,6 +48,7 @@ impl Obstacle {
             Self::NotStarted => "the command fails before it runs a test",
             Self::OtherTests => "the test that failed before is not run, or not seen to pass",
             Self::HiddenTests => "the command hides which tests ran",
+            Self::NoTestFailed => "the command fails, but none of its tests does",
             Self::Interrupted => "the command was interrupted",
         }
     }
@@ -108,6 +111,11 @@ impl Tests {
         let only_doctests_broke = broken_doctests > 0 && broken_doctests >= self.failed().len();
         if shows_failed_build(output) || only_doctests_broke {
             return Ending::Neither(Obstacle::BuildFailed);
+        }
+        let harness_refused =
+            output.contains("error: Unrecognized option") && self.count().is_none();
+        if harness_refused && self.failed().is_empty() {
+            return Ending::Neither(Obstacle::NotStarted);
         }
         if self.any_started() {
             return Ending::Failed;

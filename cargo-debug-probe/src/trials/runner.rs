@@ -19,7 +19,7 @@ use crate::host::console::Console;
 use crate::host::files;
 use crate::host::process::{self, Finished, Launch, Status};
 use crate::logs::Log;
-use crate::runs::build::is_building;
+use crate::runs::build::{is_building, runs_tests};
 use crate::runs::recorder::{OUTPUT_LINES_KEPT, Recorder};
 use crate::runs::run::End;
 use crate::runs::store::StoredRun;
@@ -269,9 +269,15 @@ fn require_a_trial(end: &End, command: &str, is_first: bool) -> Result<()> {
     if end.build_failed {
         return Err(build_failed(output));
     }
-    let command = inert(command);
     let has_whole_output = output.lines().count() < OUTPUT_LINES_KEPT;
-    match Tests::read(output).ending(end.status, output, Starts::Unknown) {
+    let words = shlex::split(command).unwrap_or_default();
+    let starts = if end.status.success() && runs_tests(&words) {
+        Starts::Tests
+    } else {
+        Starts::Unknown
+    };
+    let command = inert(command);
+    match Tests::read(output).ending(end.status, output, starts) {
         Ending::Neither(Obstacle::BuildFailed) => Err(build_failed(output)),
         _ if end.status == Status::TimedOut && is_building(output) => Err(problem(
             format!(
@@ -285,7 +291,11 @@ fn require_a_trial(end: &End, command: &str, is_first: bool) -> Result<()> {
         )),
         Ending::Neither(Obstacle::NotStarted) if is_first => Err(problem(
             format!("`{command}` could not be started{}", quote(output)),
-            "check the program's path",
+            "check the program's path and its arguments",
+        )),
+        Ending::Passed if !end.failed_tests.is_empty() => Err(problem(
+            format!("a test failed, yet `{command}` exited 0"),
+            "let the command fail with its tests; for a pipe, `set -o pipefail` in bash",
         )),
         _ => Ok(()),
     }

@@ -116,3 +116,19 @@ fn a_log_that_no_run_of_ours_wrote_is_kept_when_it_is_replaced() {
     write_to(&project, "run --log", "log.jsonl", &[]).says("a copy is kept");
     assert_eq!(project.read(".debug-probe/replaced/log.jsonl"), received);
 }
+
+#[test]
+fn a_view_as_text_is_a_leftover_until_it_is_edited() {
+    let project = hunt();
+    write_to(&project, "show log.jsonl -o", "tree.txt", &[]).success();
+    project.git(&["add", "tree.txt"]).success();
+    project
+        .probe(&["check", "--staged"])
+        .code(1)
+        .says("tree.txt");
+    project
+        .write("tree.txt", "My notes.\n")
+        .probe(&["strip"])
+        .success();
+    assert_eq!(project.read("tree.txt"), "My notes.\n");
+}

@@ -41,6 +41,11 @@ fn other_output_is_no_agreement() {
             "echo 9; seq 99",
             json!({"good": "8", "bad": "9"}),
         ),
+        (
+            "true",
+            "echo '  Finished 0 jobs'",
+            json!({"good": null, "bad": "  Finished 0 jobs"}),
+        ),
         ("echo a", "echo a >&2", json!({"good": "a", "bad": null})),
         (
             "echo a",
@@ -87,7 +92,7 @@ fn output_of_format_1_is_compared_and_without_it_the_last_lines() {
 fn noise_and_the_lines_of_tools_are_no_output() {
     let good = "echo 'test a ... ok'; echo 'test result: ok. 1 passed; in 0.1s'; \
                 echo at 127.0.0.1:50001; echo done >&2";
-    let bad = "printf '   Compiling app\\nwarning: unused\\n --> src/lib.rs:1\\n  |\\n\\n' >&2; \
+    let bad = "printf '   Compiling app v0.1.0\\nwarning: unused\\n --> src/lib.rs:1\\n  |\\n\\n' >&2; \
                echo done >&2; echo 'test result: ok. 1 passed; in 0.2s'; echo at 127.0.0.1:50002";
     agreement(&printing(&[("good", good), ("bad", bad)]), &[]);
 }

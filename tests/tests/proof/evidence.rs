@@ -146,3 +146,30 @@ fn neither_a_file_from_the_first_side_nor_a_new_expectation_is_a_fix() {
         );
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_step_that_fails_after_passing_tests_is_no_failing_test() {
+    let script = "cargo test --test all && grep -q 42 src/lib.rs";
+    fixed("#[test]\nfn passes() {}\n")
+        .probe(&["prove", "--", "sh", "-c", script])
+        .code(3)
+        .says("none of its tests does");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_command_that_runs_no_test_or_swallows_its_failure_is_no_trial() {
+    let project = fixed("#[test]\nfn fails() { panic!() }\n");
+    for (command, why) in [
+        (
+            words("cargo test --test all -- --thread 1"),
+            "could not be started",
+        ),
+        (words("cargo test --test all -- --list"), "runs no test"),
+        (vec!["sh", "-c", "cargo test --test all | cat"], "yet"),
+    ] {
+        let trials = [words("trials -n 2 --"), command].concat();
+        project.probe(&trials).code(2).says(why);
+    }
+}

@@ -98,12 +98,14 @@ fn purge_keeps_whatever_the_user_may_have_typed() {
     let essay = LOG.to_owned() + &"That record is odd.\n".repeat(3);
     let annotated = LOG.to_owned() + "Look here.\n";
     project
-        .write("essay.md", &essay)
+        .write("essay.txt", &essay)
+        .write("remark.md", &annotated)
         .write("annotated.jsonl", &annotated)
         .write("plain.jsonl", LOG)
         .write(".debug-probe/notes.md", "Mine.\n");
     let hunt = archived(&project, &["--purge"]);
-    assert_eq!(project.read("essay.md"), essay);
+    assert_eq!(project.read("essay.txt"), essay);
+    assert_eq!(project.read("remark.md"), annotated);
     assert_eq!(project.read(hunt.join("logs/annotated.jsonl")), annotated);
     assert_eq!(project.read(hunt.join("notes.md")), "Mine.\n");
     assert!(!project.path("plain.jsonl").exists() && !hunt.join("logs/plain.jsonl").exists());

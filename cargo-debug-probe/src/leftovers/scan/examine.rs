@@ -13,6 +13,7 @@ use super::{is_lockfile, is_manifest, is_rust};
 use crate::host::state::STATE_DIR;
 use crate::leftovers::survey::debug_log::{LOG_HEAD, is_debug_log, is_jsonl};
 use crate::leftovers::survey::{Log, Source, Survey, Wired};
+use crate::outputs;
 use crate::source::find::{HELPER, Names, ProbeKind, find};
 use crate::source::{lockfile, manifest};
 
@@ -206,7 +207,7 @@ impl<'a> Examiner<'a> {
         git_would_add: bool,
         commit: Option<String>,
     ) -> Result<bool> {
-        let proven = is_debug_log(&plain_name(path), &plain_head(head));
+        let proven = is_debug_log(&plain_name(path), &plain_head(head)) || outputs::is_view(path);
         let is_suspect = proven || (git_would_add && is_jsonl(path));
         if !is_suspect || self.packages.allows(path)? {
             return Ok(false);

@@ -40,10 +40,17 @@ pub fn may_hold_notes(path: &Path) -> bool {
 }
 
 /// Whether a record that only we write is there, with nobody's data before it. A file of another
-/// name than `.jsonl` may be a text that quotes a log, so most of it has to be records.
+/// name than `.jsonl` may be a text that quotes a log, so most of it has to be records, and all
+/// of a Markdown file.
 fn has_our_record(path: &Path, head: &str) -> bool {
     let prose = lines(head).filter(|line| *line == LineKind::NotJson);
-    if !is_jsonl(path) && 2 * prose.count() > lines(head).count() {
+    let is_markdown = path.extension().is_some_and(|extension| extension == "md");
+    let most_prose = if is_markdown {
+        0
+    } else {
+        lines(head).count() / 2
+    };
+    if !is_jsonl(path) && prose.count() > most_prose {
         return false;
     }
     for line in lines(head) {
