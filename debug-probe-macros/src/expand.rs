@@ -50,6 +50,7 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
         name,
         parameters,
         tail,
+        is_unsafe,
         is_async_trait,
         inner_attributes,
         body: written,
@@ -62,8 +63,9 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
         || name == "drop" || (!is_async_trait && receiver::may_move(written.stream()));
     let obstacles = Obstacles {
         result_borrows: output.borrows(),
-        // A future written by hand need not borrow the arguments, and must not be made to.
-        all: matches!(strategy, Strategy::Future) && !is_async_trait,
+        // A future written by hand need not borrow the arguments, and must not be made to. An
+        // `unsafe fn` may leave it to its caller to make them valid again.
+        all: (matches!(strategy, Strategy::Future) && !is_async_trait) || is_unsafe,
         receiver: args.state && may_lose_self(),
     };
     let values = Values::plan(&args, &params, &obstacles)?;

@@ -16,6 +16,7 @@ pub struct Function {
     /// The return type with its arrow, and the `where` clause.
     pub tail: Vec<TokenTree>,
     pub is_async: bool,
+    pub is_unsafe: bool,
     pub tracks_caller: bool,
     /// `#[async_trait]` wrote this signature. The future then holds every argument, as that of an
     /// `async fn` does.
@@ -56,6 +57,7 @@ impl Function {
             return Err(Error::new(keyword.span(), message));
         }
         let is_async = qualifiers.iter().any(|token| is_word(token, "async"));
+        let is_unsafe = qualifiers.iter().any(|token| is_word(token, "unsafe"));
         let tracks_caller = qualifiers.iter().any(is_track_caller);
         let is_async_trait = signature[2..parameters]
             .iter()
@@ -78,6 +80,7 @@ impl Function {
             parameters,
             tail,
             is_async,
+            is_unsafe,
             tracks_caller,
             is_async_trait,
             inner_attributes,

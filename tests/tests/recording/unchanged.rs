@@ -7,7 +7,7 @@ use crate::program::LOG;
 fn probed(fixture: &str) -> Project {
     let project = Project::copy_of(&format!("tests/fixtures/{fixture}"));
     project
-        .probe(&["add", "*::probed_*", "--no-check"])
+        .probe(&["add", "*::probed_*", "--state", "--no-check"])
         .success();
     project.cargo(&["build"]).success();
     project
@@ -21,6 +21,7 @@ fn a_probe_leaves_locks_descriptors_and_names_as_they_were() {
     run("long-debug").success();
     run("endless-debug").success().says("skip(ring)");
     run("own-name").success();
+    run("broken-invariant").success();
     run("reused-descriptor").success();
     assert_eq!(project.read("data"), "");
 
