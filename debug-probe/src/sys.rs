@@ -70,6 +70,31 @@ pub fn with_high_descriptor(file: File) -> File {
     file
 }
 
+/// Linux keeps a signal number with each open file. It has no effect without `O_ASYNC`, and is far
+/// quicker to read than a file's metadata, so it serves to know our own files again.
+#[cfg(target_os = "linux")]
+const MARK: std::ffi::c_int = 59;
+
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn mark(file: &File) {
+    // SAFETY: this command takes one integer, and only stores it.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        c::fcntl(std::os::fd::AsRawFd::as_raw_fd(file), c::F_SETSIG, MARK);
+    }
+}
+
+/// Whether the descriptor is still one that [`mark`] was given. Always false except on Linux.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+#[inline]
+pub fn is_marked(file: &File) -> bool {
+    // SAFETY: this command takes no argument, and changes nothing.
+    #[cfg(target_os = "linux")]
+    return unsafe { c::fcntl(std::os::fd::AsRawFd::as_raw_fd(file), c::F_GETSIG) } == MARK;
+    #[cfg(not(target_os = "linux"))]
+    return false;
+}
+
 /// One step of a wait for another thread. It yields at first and sleeps only later, because
 /// sleeping would pull apart threads that were racing, and so hide the race.
 pub fn wait_a_moment(tries: &mut u32) {

@@ -72,7 +72,9 @@ impl LogFile {
     #[inline]
     fn is_held(&self) -> bool {
         self.open.as_ref().is_some_and(|(file, ours)| {
-            !cfg!(unix) || file.metadata().is_ok_and(|held| identity(&held) == *ours)
+            !cfg!(unix)
+                || sys::is_marked(file)
+                || file.metadata().is_ok_and(|held| identity(&held) == *ours)
         })
     }
 
@@ -164,6 +166,7 @@ impl LogFile {
             && self.ends_inside_a_line()
             && file.write(&[]).is_ok()
             && file.metadata()?.len() == self.size;
+        sys::mark(&file);
         self.open = Some((sys::with_high_descriptor(file), identity(&found)));
         if is_torn {
             self.append(b"\n")?;

@@ -17,6 +17,10 @@ pub const LOCK_UN: c_int = 8;
 
 #[cfg(target_os = "linux")]
 pub const F_DUPFD_CLOEXEC: c_int = 1030;
+#[cfg(target_os = "linux")]
+pub const F_SETSIG: c_int = 10;
+#[cfg(target_os = "linux")]
+pub const F_GETSIG: c_int = 11;
 #[cfg(target_os = "macos")]
 pub const F_DUPFD_CLOEXEC: c_int = 67;
 
