@@ -44,11 +44,12 @@ fn is_listed(sources: &str, path: &str, workspace: &Workspace) -> bool {
     listed.any(|it| workspace.root.join(it.replace('\0', " ")) == workspace.root.join(path))
 }
 
-/// Whether more than probes, comments and layout has changed since a stored run.
+/// Whether more than probes, comments and layout has changed since a run of this hunt.
 pub fn is_edited_since(workspace: &Workspace, log: &Log) -> bool {
-    let then = log.stored.as_ref();
+    let hunt = workspace.state_dir();
+    let then = log.stored.as_ref().filter(|it| it.dir.starts_with(&hunt));
     let Some(then) = then.and_then(|stored| stored.run.setting.sources.as_ref()) else {
         return false;
     };
-    fingerprint::take(workspace, &workspace.state_dir()).is_ok_and(|now| now.id() != *then)
+    fingerprint::take(workspace, &hunt).is_ok_and(|now| now.id() != *then)
 }
