@@ -71,7 +71,12 @@ impl<'t> Question<'t> {
     /// Guesses about noise help to rank a divergence, but no agreement may rest on one. So runs
     /// that do not diverge are compared again without them.
     pub fn answer(&self) -> Comparison<'t> {
-        let lenient = self.compare(self.rules);
+        let mut lenient = self.compare(self.rules);
+        if let Conclusion::Agreed = lenient.conclusion
+            && let Some(lines) = output::difference(self)
+        {
+            lenient.conclusion = Conclusion::Inconclusive(Obstacle::OtherOutput(lines));
+        }
         if !lenient.suspects.is_empty() || lenient.noise.is_empty() {
             return lenient;
         }

@@ -11,7 +11,7 @@ use super::index::{Cuts, Index};
 use super::noise::Noise;
 use super::walk::Notes;
 use super::{Circumstances, Confidence, InputMatch, LoadedRun, Pair, Question, Side, Suspect};
-use super::{Unseen, output, rank};
+use super::{Unseen, rank};
 use crate::exit::Exit;
 use crate::host::process::Status;
 use crate::trace::read::Reading;
@@ -108,7 +108,6 @@ impl<'t> Comparison<'t> {
             None if first.is_some() => Conclusion::Diverged,
             None => unexplained_ending(cuts, circumstances.statuses)
                 .or_else(|| other_probe(indexes, &only_in, variation))
-                .or_else(|| output::difference(question).map(Obstacle::OtherOutput))
                 .map_or(Conclusion::Agreed, Conclusion::Inconclusive),
         };
         let unseen = indexes.map(Index::unseen);

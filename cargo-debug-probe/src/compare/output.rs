@@ -44,6 +44,7 @@ static TOOL_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{test}|{thread_id}")).expect("the patterns are valid")
 });
 
+#[derive(Clone)]
 struct Line<'t> {
     /// With its line end.
     text: &'t str,
@@ -93,15 +94,15 @@ fn unmatched_lines<'t>(
         let lines = Pair::from_fn(|side| streams[side].lines(runs[side], question));
         common_window(lines, streams.map(|stream| stream.is_cut))
     };
-    let both_streams = both_streams(runs)?;
-    let unmatched = without_twins(read(both_streams));
+    let both_streams = read(both_streams(runs)?);
+    let unmatched = without_twins(&both_streams);
     if unmatched.any(|lines| !lines.is_empty()) {
         return Some(unmatched);
     }
 
     let stdouts = runs.map(stdout_alone);
-    let ordered = stdouts.both().unwrap_or(both_streams);
-    let mut unmatched = without_twins(read(ordered));
+    let ordered = stdouts.both().map_or(both_streams, read);
+    let mut unmatched = without_twins(&ordered);
     let only_one_has_an_order = stdouts.map(|stdout| stdout.is_some()).differ();
     if unmatched.any(|lines| !lines.is_empty())
         || only_one_has_an_order
@@ -109,8 +110,7 @@ fn unmatched_lines<'t>(
     {
         return Some(unmatched);
     }
-    let Pair { good, bad } = read(ordered);
-    for (good, bad) in good.into_iter().zip(bad) {
+    for (good, bad) in ordered.good.into_iter().zip(ordered.bad) {
         if good.key != bad.key {
             unmatched.good.push(good);
             unmatched.bad.push(bad);
@@ -142,25 +142,22 @@ fn stdout_alone<'t>(run: &'t LoadedRun<'t>) -> Option<Stream<'t>> {
     })
 }
 
-/// Takes out each line that has an equal one on the other side, wherever that stands.
-fn without_twins(mut lines: Pair<Vec<Line<'_>>>) -> Pair<Vec<Line<'_>>> {
-    let mut counts = lines.as_ref().map(|lines| {
-        let mut counts = FxHashMap::<String, usize>::default();
-        for line in lines {
-            *counts.entry(line.key.clone()).or_default() += 1;
+/// Each side's lines that have no equal one on the other side, wherever that stands.
+fn without_twins<'t>(lines: &Pair<Vec<Line<'t>>>) -> Pair<Vec<Line<'t>>> {
+    Pair::from_fn(|side| {
+        let mut twins = FxHashMap::<&str, usize>::default();
+        for line in &lines[side.other()] {
+            *twins.entry(&line.key).or_default() += 1;
         }
-        counts
-    });
-    for side in Side::both() {
-        lines[side].retain(|line| match counts[side.other()].get_mut(&line.key) {
-            Some(twins @ 1..) => {
-                *twins -= 1;
-                false
+        let mut unmatched = Vec::new();
+        for line in &lines[side] {
+            match twins.get_mut(&*line.key) {
+                Some(left @ 1..) => *left -= 1,
+                _ => unmatched.push(line.clone()),
             }
-            _ => true,
-        });
-    }
-    lines
+        }
+        unmatched
+    })
 }
 
 /// Where the start of one output was not kept, the start of the other is left out too.

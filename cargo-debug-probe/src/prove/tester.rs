@@ -77,13 +77,8 @@ impl Tester<'_> {
             let tests = Tests::read(&output);
             let mut ending = tests.ending(finished.status, &output, loud.starts);
             let calls = CargoCall::take_all(&self.scratch.home)?;
-            if loud.starts == Starts::Unknown && !tests.any_suite() {
-                ending = self.behind_a_script(ending, &calls)?;
-            } else if loud.starts == Starts::Unknown
-                && ending == Ending::Failed
-                && tests.all_passed()
-            {
-                ending = Ending::Neither(Obstacle::NoTestFailed);
+            if loud.starts == Starts::Unknown {
+                ending = self.behind_a_script(ending, &tests, &calls)?;
             }
             if side.failures == 0 || matches!(ending, Ending::Neither(_)) {
                 side.output = self.excerpt(&output);
@@ -101,8 +96,19 @@ impl Tester<'_> {
         Ok(tested)
     }
 
-    /// How a script really ended that started cargo in these ways, and showed us no test.
-    fn behind_a_script(&self, ending: Ending, calls: &[CargoCall]) -> Result<Ending> {
+    /// How a script really ended that printed these tests, and started cargo in these ways.
+    fn behind_a_script(
+        &self,
+        ending: Ending,
+        tests: &Tests,
+        calls: &[CargoCall],
+    ) -> Result<Ending> {
+        if tests.any_suite() {
+            return Ok(match ending {
+                Ending::Failed if tests.all_passed() => Ending::Neither(Obstacle::NoTestFailed),
+                _ => ending,
+            });
+        }
         if ending == Ending::Failed {
             for call in calls {
                 if let Some(build) = build_step(&call.words)

@@ -3,7 +3,7 @@
 use debug_probe_tests::{Project, repository};
 use serde_json::json;
 
-use crate::log::{Log, agreement, diff, first, logs};
+use crate::log::{agreement, diff, first, logs, returning};
 
 /// Records a run for each script. Its log is the same in all of them.
 fn printing(scripts: &[(&str, &str)]) -> Project {
@@ -129,13 +129,6 @@ fn a_function_that_only_one_run_reached_is_no_agreement_even_among_threads() {
         .says("only bad reached `recover`");
 }
 
-fn returning(value: impl Fn(&Log) -> String) -> Project {
-    logs(|log| {
-        let value = value(log);
-        log.call("f", json!({}), value);
-    })
-}
-
 #[test]
 fn a_difference_that_only_a_guess_excuses_is_shown_and_left_to_the_baselines() {
     type TextOf = fn(u64) -> String;
@@ -147,13 +140,13 @@ fn a_difference_that_only_a_guess_excuses_is_shown_and_left_to_the_baselines() {
         ("first-name-in-tmp", |n| format!("/srv/tmp/v{n}.csv")),
     ];
     for (rule, value) in guesses {
-        let always_varies = returning(|log| value(log.run));
+        let always_varies = returning(|log| value(log.run).into());
         let summary = diff(&always_varies, &[]).code(3).summary();
         assert_eq!(summary["suspects"][0]["function"], "f", "{rule}");
         agreement(&always_varies, &["--baseline", "base2"]);
         diff(&always_varies, &["--not-noise", rule]).code(1);
 
-        let steady = returning(|log| value(log.is_bad().into()));
+        let steady = returning(|log| value(log.is_bad().into()).into());
         diff(&steady, &["--baseline", "base2"]).code(1);
     }
 }
@@ -175,7 +168,7 @@ fn a_loop_in_another_order_is_noise_only_by_a_guess() {
 #[test]
 fn a_flag_turns_off_a_rule_that_rests_on_evidence_too() {
     let map = returning(|log| log.either("{1: 2, 3: 4}", "{3: 4, 1: 2}").into());
-    let port = returning(|log| format!("10.0.0.1:5000{}", log.run));
+    let port = returning(|log| format!("10.0.0.1:5000{}", log.run).into());
     let threads = logs(|log| {
         for thread in log.either([0, 1], [1, 0]) {
             log.on(thread).call("f", json!({"n": thread}), 0);

@@ -143,6 +143,14 @@ pub fn logs(script: impl Fn(&mut Log)) -> Project {
     project
 }
 
+/// Logs of one call to `f`, which returns this value.
+pub fn returning(value: impl Fn(&Log) -> Value) -> Project {
+    logs(|log| {
+        let value = value(log);
+        log.call("f", json!({}), value);
+    })
+}
+
 pub fn diff(project: &Project, flags: &[&str]) -> Outcome {
     project.probe_json(&[&["diff", "good", "bad"], flags].concat())
 }

@@ -1,15 +1,8 @@
 //! What differs between good runs is noise, and what only looks like it is not.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::log::{GAP, Log, NOON, agreement, diff, divergence, first, logs};
-
-fn returning(value: impl Fn(&Log) -> Value) -> debug_probe_tests::Project {
-    logs(|log| {
-        let value = value(log);
-        log.call("f", json!({}), value);
-    })
-}
+use crate::log::{GAP, Log, NOON, agreement, diff, divergence, first, logs, returning};
 
 #[test]
 fn each_kind_of_noise_is_passed_over_and_named() {

@@ -39,23 +39,23 @@ pub fn may_hold_notes(path: &Path) -> bool {
     is_plain_log && lines.any(|line| !matches!(line.trim_ascii(), [] | [b'{', ..]))
 }
 
-/// Whether a record that only we write is there, with nobody's data before it. A file of another
-/// name than `.jsonl` may be a text that quotes a log, so most of it has to be records, and all
-/// of a Markdown file.
-fn has_our_record(path: &Path, head: &str) -> bool {
-    let prose = lines(head).filter(|line| *line == LineKind::NotJson);
-    let is_markdown = path.extension().is_some_and(|extension| extension == "md");
-    let most_prose = if is_markdown {
-        0
-    } else {
-        lines(head).count() / 2
-    };
-    if !is_jsonl(path) && prose.count() > most_prose {
+/// Whether a file of another name than `.jsonl` is a text that quotes a log: most of it is prose,
+/// or any of it in Markdown.
+fn only_quotes_a_log(path: &Path, head: &str) -> bool {
+    if is_jsonl(path) {
         return false;
     }
+    let kinds: Vec<_> = lines(head).collect();
+    let prose = kinds.iter().filter(|kind| **kind == LineKind::NotJson);
+    let is_markdown = path.extension().is_some_and(|extension| extension == "md");
+    prose.count() > if is_markdown { 0 } else { kinds.len() / 2 }
+}
+
+/// Whether a record that only we write is there, with nobody's data before it.
+fn has_our_record(path: &Path, head: &str) -> bool {
     for line in lines(head) {
         match line {
-            LineKind::Ours => return true,
+            LineKind::Ours => return !only_quotes_a_log(path, head),
             LineKind::Event => {}
             LineKind::NotJson if is_jsonl(path) => {}
             LineKind::NotJson | LineKind::Data => return false,
