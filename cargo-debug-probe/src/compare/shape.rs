@@ -77,7 +77,11 @@ pub fn is_unreadable(value: &Value<'_>) -> bool {
 }
 
 pub fn marks_a_failed_read(atom: &str) -> bool {
-    matches!(atom, "<locked>" | "<borrowed>" | "<Debug panicked>")
+    // Some versions of `std` put quotes around the word for a `Mutex`.
+    matches!(
+        atom,
+        "<locked>" | "\"<locked>\"" | "<borrowed>" | "<Debug panicked>"
+    )
 }
 
 pub fn is_only_a_type_name(value: &Value<'_>) -> bool {

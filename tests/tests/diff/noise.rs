@@ -194,10 +194,9 @@ fn ignore_names_probes_and_fields() {
 #[test]
 fn a_locked_mutex_is_unknown_but_its_neighbours_are_not() {
     let state = |log: &Log, n| {
-        format!(
-            "S {{ m: Mutex {{ data: {}, poisoned: false, .. }}, n: {n} }}",
-            log.either("1", "<locked>")
-        )
+        let mutex = std::sync::Mutex::new(1);
+        let _held = log.either(false, true).then(|| mutex.lock());
+        format!("S {{ m: {mutex:?}, n: {n} }}")
     };
     agreement(&returning(|log| state(log, 1).into()), &[]);
     let found = divergence(|log| {
