@@ -27,6 +27,8 @@ mod unseen;
 mod value_hash;
 mod walk;
 
+use std::collections::BTreeMap;
+
 use self::baseline::{Purpose, Variation};
 use self::decisions::Decisions;
 pub use self::discrepancy::InputMatch;
@@ -54,6 +56,8 @@ pub struct LoadedRun<'a> {
     /// Set where `run` or `trials` recorded it.
     pub recorded: Option<&'a Run>,
     pub printed: Option<Printed>,
+    /// The files that it kept, by their paths.
+    pub sources: BTreeMap<String, String>,
 }
 
 /// Two runs to compare, and what counts as noise in them.

@@ -8,5 +8,6 @@ pub mod git;
 pub mod home;
 mod memory;
 pub mod process;
+pub mod rustc;
 pub mod state;
 pub mod workspace;

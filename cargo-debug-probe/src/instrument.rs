@@ -10,7 +10,9 @@
 //! 4. [`Outcome`] says what became of each function.
 //!
 //! `in_place` runs these steps on a tree's own files, with `wire` to give it the runtime.
+//! `at_build` runs them between cargo and the compiler, and leaves the tree alone.
 
+pub mod at_build;
 mod attribute;
 mod blame;
 mod chosen;
@@ -19,11 +21,11 @@ mod in_place;
 pub mod inventory;
 mod outcome;
 mod plan;
-mod runtime;
 mod select;
 mod settle;
 mod skip;
 mod slot;
+mod spelling;
 mod tree;
 mod wire;
 

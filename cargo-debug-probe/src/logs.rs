@@ -94,6 +94,18 @@ impl Log {
         folded
     }
 
+    /// For each file, the stored run that it is the log of, if there is one.
+    pub fn runs(&self) -> Vec<Option<StoredRun>> {
+        if self.stored.is_some() {
+            return vec![self.stored.clone()];
+        }
+        let run_of = |file: &LogFile| {
+            let stored = StoredRun::open(file.path.parent()?.to_owned()).ok()??;
+            (stored.log_path() == file.path).then_some(stored)
+        };
+        self.files.iter().map(run_of).collect()
+    }
+
     /// Whether the two are the same records, however each was named.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let real_paths = |log: &Self| -> Option<Vec<_>> {

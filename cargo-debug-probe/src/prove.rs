@@ -108,12 +108,14 @@ impl<'a> Prover<'a> {
             console: self.console,
             redactor: &redactor,
             timeout: self.request.timeout,
+            env: Vec::new(),
+            log: None,
         };
 
         self.scratch.check_out(&self.split.fix)?;
         let targets = Targets::find(&self.scratch, &self.request.reaches)?;
         announce("without the fix");
-        let without_fix = tester.run(command, *repeat, None)?;
+        let without_fix = tester.run(command, *repeat)?;
         let mut proof = Proof {
             command: shown.clone(),
             base: self.base.clone(),
@@ -130,7 +132,7 @@ impl<'a> Prover<'a> {
 
         self.scratch.check_out(&[])?;
         announce("with the fix");
-        let mut with_fix = tester.run(command, *repeat, None)?;
+        let mut with_fix = tester.run(command, *repeat)?;
         with_fix.confirm_same_tests(&without_fix);
         proof.with_fix = Some(with_fix.side);
 

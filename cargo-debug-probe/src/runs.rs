@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod printed;
+pub mod probed;
 pub mod recorder;
 pub mod run;
 mod spool;

@@ -8,15 +8,19 @@ mod launch;
 mod left_out;
 mod relocate;
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use cargo_metadata::Metadata;
 
 pub use self::changes::changed_paths;
 use self::entry::Changed;
 pub use self::relocate::moved;
+use crate::builds::wrapper::Wrapper;
+use crate::builds::{Needs, Project};
 use crate::fingerprint::digest::digest;
 use crate::host::cargo::{self, Cargo, ProjectFlags, config, modules};
 use crate::host::console::Console;
@@ -25,6 +29,7 @@ use crate::host::files::{self, platform};
 use crate::host::git::Repo;
 use crate::host::state::refuse_link;
 use crate::host::workspace::Workspace;
+use crate::instrument::at_build::Insertion;
 use crate::leftovers::strip::copy::strip_copy;
 use crate::source::outline::SourceFile;
 
@@ -40,8 +45,10 @@ pub struct Scratch {
     pub root: PathBuf,
     /// The workspace in the copy.
     pub workspace: Workspace,
-    /// The user's flags, for the copy's manifest and without `--locked`, which would forbid probes.
+    /// The user's flags, for the copy's manifest.
     flags: ProjectFlags,
+    /// The original's, where cargo can read its manifests.
+    metadata: Option<Metadata>,
     /// Where the original is built, and where cargo would build it by default.
     target_dirs: [PathBuf; 2],
     /// The temporary folder that holds the copy. It is deleted on drop.
@@ -60,7 +67,8 @@ impl Scratch {
         also: &[PathBuf],
         console: &Console,
     ) -> Result<Self> {
-        let target_dir = Cargo::new(workspace, flags).target_dir();
+        let metadata = Cargo::new(workspace, flags).metadata().ok();
+        let target_dir = Project::new(workspace, metadata.as_ref(), flags, console).target_dir;
         let ours = cargo::own_folder(&target_dir)?;
         for part in files::entries(&ours) {
             refuse_link(&part)?;
@@ -84,9 +92,9 @@ impl Scratch {
                     .manifest_path
                     .as_ref()
                     .map(|_| workspace_copy.manifest()),
-                offline: flags.offline,
-                locked: false,
+                ..flags.clone()
             },
+            metadata,
             workspace: workspace_copy,
             target_dirs: [target_dir, workspace.root.join("target")],
             home,
@@ -94,6 +102,8 @@ impl Scratch {
             _turn: turn,
         };
         scratch.fill(workspace, also, console)?;
+        let project = scratch.project(console);
+        project.share_dependencies(&scratch.build_dir, BTreeSet::new())?;
         Ok(scratch)
     }
 
@@ -184,13 +194,33 @@ impl Scratch {
         Ok(())
     }
 
+    /// A wrapper that inserts these probes when the copy is built.
+    pub fn install(&self, probes: &Insertion, needs: Needs, console: &Console) -> Result<Wrapper> {
+        let project = self.project(console);
+        let wrapper = probes.install(&project, needs)?;
+        project.share_dependencies(&self.build_dir, wrapper.packages())?;
+        Ok(wrapper)
+    }
+
+    /// The copy, with the original's builds to draw on.
+    fn project<'a>(&'a self, console: &'a Console) -> Project<'a> {
+        let mut project = Project::new(
+            &self.workspace,
+            self.metadata.as_ref(),
+            &self.flags,
+            console,
+        );
+        project.target_dir.clone_from(&self.target_dirs[0]);
+        project
+    }
+
     /// The copy's module tree, as it is checked out.
     pub fn modules(&self) -> Result<Vec<SourceFile>> {
         let flags = ProjectFlags {
             manifest_path: Some(self.workspace.manifest()),
             ..self.flags.clone()
         };
-        modules::walk(&Cargo::new(&self.workspace, &flags).metadata()?)
+        modules::walk(&Cargo::new(&self.workspace, &flags).metadata()?.packages)
     }
 
     /// Whether this path is among what cargo has built from the original.

@@ -4,6 +4,7 @@ pub mod coverage;
 pub mod expectations;
 pub mod flow;
 pub mod outdated;
+pub mod probes;
 
 use std::path::PathBuf;
 
@@ -108,7 +109,8 @@ impl Conclusion {
     }
 }
 
-/// Why a log can say nothing about these probes, if it cannot.
+/// Why a log can say nothing about its probes, if it cannot. `sites` are those of today's source
+/// that it is held to.
 pub fn flaw(workspace: &Workspace, log: &Log, sites: &[Site], reading: &Reading) -> Option<Flaw> {
     let run = log.stored.as_ref().map(|stored| &stored.run);
     if let Some(flaw) = run.and_then(|run| run.flaw()) {

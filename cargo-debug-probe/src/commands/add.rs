@@ -1,12 +1,11 @@
 //! `add`: insert probes.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
 use super::Context;
+use super::probing::PlanFlags;
 use crate::exit::Exit;
-use crate::instrument::{self, BuildTree, Detail, Include, Mode, ProbePlan, Since};
+use crate::instrument::{self, BuildTree, Mode};
 use crate::render::add::Added;
 use crate::render::plan::preview;
 use crate::text::limit::Limit;
@@ -26,24 +25,6 @@ pub struct Args {
     /// A file, a folder, a module path, a type, a function, or a glob over paths
     #[arg(value_name = "SELECTOR")]
     selectors: Vec<String>,
-    /// Take the functions that differ from the last commit, or from where this branch left REV
-    #[arg(long, value_name = "REV")]
-    changed: Option<Option<String>>,
-    /// Take the functions in a panic's backtrace; `-` reads it from stdin
-    #[arg(long, value_name = "FILE")]
-    from_backtrace: Option<PathBuf>,
-    /// Leave out what this selector matches
-    #[arg(long, value_name = "GLOB")]
-    skip: Vec<String>,
-    /// Take code that is left out by default
-    #[arg(long, value_name = "WHAT", value_enum, value_delimiter = ',')]
-    include: Vec<Include>,
-    /// Also record each `if`, `match`, `let else` and early `?`
-    #[arg(long)]
-    branches: bool,
-    /// Also record `self` and `&mut` arguments, on entry and on exit
-    #[arg(long)]
-    state: bool,
     /// Do not run `cargo check` afterwards
     #[arg(long)]
     no_check: bool,
@@ -53,8 +34,8 @@ pub struct Args {
     /// How many functions each list shows; 0 shows all
     #[arg(long, value_name = "N", default_value = "10")]
     limit: Limit,
-    #[command(flatten, next_help_heading = "Package selection")]
-    packages: clap_cargo::Workspace,
+    #[command(flatten)]
+    plan: PlanFlags,
     #[command(flatten, next_help_heading = "Feature selection")]
     features: clap_cargo::Features,
 }
@@ -63,20 +44,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = &context.console;
     let workspace = context.workspace()?;
     let tree = BuildTree::work_tree(&workspace, &context.project)?;
-    let plan = ProbePlan {
-        selectors: args.selectors,
-        changed: args
-            .changed
-            .map(|revision| revision.map_or(Since::LastCommit, Since::Revision)),
-        backtrace: args.from_backtrace,
-        skips: args.skip,
-        include: args.include,
-        packages: args.packages,
-        detail: Detail {
-            branches: args.branches,
-            state: args.state,
-        },
-    };
+    let plan = args.plan.plan(&args.selectors);
     let mode = if args.dry_run {
         Mode::DryRun
     } else if args.no_check {

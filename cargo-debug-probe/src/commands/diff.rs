@@ -1,5 +1,6 @@
 //! `diff`: find where a bad run first departs from a good one.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -143,7 +144,12 @@ impl Logs {
 
 fn load(log: &Log) -> Result<LoadedRun<'_>> {
     let (tree, reading) = log.tree(None)?;
+    let mut sources = BTreeMap::new();
+    for stored in log.runs().iter().flatten() {
+        sources.extend(stored.probed()?.into_iter().flat_map(|it| it.sources));
+    }
     Ok(LoadedRun {
+        sources,
         label: &log.label,
         tree,
         reading,

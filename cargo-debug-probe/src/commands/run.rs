@@ -6,21 +6,24 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
+use super::probing::{self, ProbeFlags};
+use crate::builds::Needs;
 use crate::edits;
 use crate::exit::Exit;
 use crate::host::process::{self, Launch, Mode, Status};
-use crate::host::workspace::Workspace;
-use crate::instrument::inventory;
 use crate::outputs::{Output, OutputKind};
-use crate::render::run::{Planned, Recorded, stale_warning};
-use crate::runs::recorder::{self, Recorder};
+use crate::render::add::WouldProbe;
+use crate::render::run::{Planned, Recorded, stale_warning, weakened_warnings};
+use crate::runs::recorder;
 use crate::runs::store::{self, Runs};
 
 /// Reproduce the bug, with all processes in one fresh log
 ///
-/// The terminal, stdin, signals and exit status pass through to the command.
+/// The terminal, stdin, signals and exit status pass through to the command. With `--probe`, probes
+/// are inserted while cargo builds, and none of your files changes.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
+  cargo debug-probe run --probe src/db.rs --probe bytesize --branches -- cargo test
   cargo debug-probe run --name bad -- cargo test expiry")]
 pub struct Args {
     /// Keep the run under this name, in place of any run that has it [default: run-1, run-2, …]
@@ -41,6 +44,8 @@ pub struct Args {
     /// The command that shows the bug
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,
+    #[command(flatten)]
+    probes: ProbeFlags,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -57,7 +62,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         stdout_to_stderr: console.is_json(),
     };
     let launch = Launch::new(args.command, mode);
+    let probes = args.probes.plan()?;
     if args.dry_run {
+        if let Some(probes) = &probes {
+            let outcome = probing::preview(probes, &workspace, context)?;
+            console.emit(&WouldProbe::new(&outcome));
+        }
         let command = recorder::redactor(&workspace)?.command_line(&launch.words());
         console.emit(&Planned {
             command,
@@ -68,7 +78,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
 
     edits::finish_interrupted(&workspace, console)?;
-    let recorder = recorder_for(&workspace, !args.shared_target, context)?;
+    let needs = Needs::of(&launch.words(), args.shared_target);
+    let recorder = probing::recorder(probes.as_ref(), needs, &workspace, context)?;
+    if recorder.has_no_probes() {
+        console.warn(
+            "this workspace holds no probes; `--probe SELECTOR` inserts them for one run, and \
+             `cargo debug-probe add` into the source",
+        );
+    }
     let runs = Runs::of(&workspace.state_dir());
     if let Some(log) = &args.log {
         runs.take_log(log)?;
@@ -91,6 +108,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         empty: stored.is_empty(),
     };
     console.status("Recorded", recorded.status());
+    for warning in weakened_warnings(stored.run.weakened()) {
+        console.warn(warning);
+    }
     if let Some(warning) = recorded.warning() {
         console.warn(warning);
     }
@@ -103,23 +123,4 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         process::die_by(signal);
     }
     Ok(stored.run.exit())
-}
-
-/// A recorder that knows which probes the source holds.
-fn recorder_for<'a>(
-    workspace: &'a Workspace,
-    own_target: bool,
-    context: &Context,
-) -> Result<Recorder<'a>> {
-    let recorder = Recorder::new(workspace, &context.project, own_target)?;
-    // A tree that is mid-edit can still be run, as a script or an old binary.
-    let Ok(sites) = inventory::in_source(workspace, &context.project) else {
-        return Ok(recorder);
-    };
-    if sites.is_empty() {
-        let warning = "this workspace holds no probes; `cargo debug-probe add` inserts them";
-        context.console.warn(warning);
-    }
-    let probes = sites.into_iter().flat_map(|site| site.inventory());
-    Ok(recorder.with_probes(probes.collect()))
 }

@@ -5,16 +5,16 @@ mod args;
 use anyhow::Result;
 
 pub use self::args::Args;
-use super::Context;
+use super::{Context, probing};
 use crate::edits;
 use crate::exit::Exit;
 use crate::host::console::Console;
-use crate::host::workspace::Workspace;
 use crate::hunt::claim::Finding;
 use crate::hunt::claims;
-use crate::instrument::inventory;
+use crate::render::add::WouldProbe;
+use crate::render::run::weakened_warnings;
 use crate::render::trials::{DryRun, Registered};
-use crate::runs::recorder::{self, Recorder};
+use crate::runs::recorder;
 use crate::trials::runner::Runner;
 use crate::trials::store::StoredTrials;
 use crate::trials::summary::Summary;
@@ -27,14 +27,20 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(report(&stored.summary(&workspace, args.limit), console));
     }
     let request = args.request()?;
+    let probes = args.probes.plan()?;
     if args.dry_run {
+        if let Some(probes) = &probes {
+            let outcome = probing::preview(probes, &workspace, context)?;
+            console.emit(&WouldProbe::new(&outcome));
+        }
         let plan = &request.plan(&recorder::redactor(&workspace)?);
         console.emit(&DryRun(Registered { name: None, plan }));
         return Ok(Exit::Yes);
     }
 
     edits::finish_interrupted(&workspace, console)?;
-    let recorder = new_recorder(&args, &workspace, context)?;
+    let needs = request.needs(args.shared_target);
+    let recorder = probing::recorder(probes.as_ref(), needs, &workspace, context)?;
     let runner = Runner {
         console,
         recorder: &recorder,
@@ -49,26 +55,15 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     });
     let observations = runner.run(&mut stored)?;
     let kept_logs = stored.finish(&observations)?;
+    for warning in weakened_warnings(&recorder.weakened()) {
+        console.warn(warning);
+    }
 
     if let Some(finding) = Finding::of_trials(&stored.trials) {
         let gap = stored.trials.gap();
         claims::record(console, &workspace, finding, &kept_logs, gap);
     }
     Ok(report(&stored.summary(&workspace, args.limit), console))
-}
-
-fn new_recorder<'a>(
-    args: &Args,
-    workspace: &'a Workspace,
-    context: &Context,
-) -> Result<Recorder<'a>> {
-    let recorder = Recorder::new(workspace, &context.project, !args.shared_target)?;
-    // Probes are optional, and so is a source tree that can be read.
-    let Ok(sites) = inventory::in_source(workspace, &context.project) else {
-        return Ok(recorder);
-    };
-    let probes = sites.into_iter().flat_map(|site| site.inventory());
-    Ok(recorder.with_probes(probes.collect()))
 }
 
 fn report(summary: &Summary<'_>, console: &Console) -> Exit {

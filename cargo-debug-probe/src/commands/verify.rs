@@ -10,7 +10,6 @@ use crate::host::console::Console;
 use crate::host::workspace::Workspace;
 use crate::hunt::claim::Finding;
 use crate::hunt::claims;
-use crate::instrument::inventory;
 use crate::logs::{Log, LogArgs};
 use crate::render::run::stale_warning;
 use crate::render::verify::Verified;
@@ -19,6 +18,7 @@ use crate::text::limit::Limit;
 use crate::verify::coverage::{Coverage, Sightings};
 use crate::verify::expectations::Expectations;
 use crate::verify::flow::Flow;
+use crate::verify::probes::Probes;
 use crate::verify::{self, CheckedFlow, Verification};
 
 /// Show which probes fired, in which process or test, and which never did
@@ -50,7 +50,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let workspace = context.workspace_or_here()?;
     let flow = args.flow.as_deref().map(Flow::read).transpose()?;
     let log = Log::find(&workspace, &args.log)?;
-    let sites = inventory::in_source(&workspace, &context.project)?;
+    let Probes { sites, in_source } = Probes::of(&log, &workspace, &context.project)?;
     let ((sightings, checker), mut reading) = log.fold(
         Some(console),
         || (Sightings::default(), flow.as_ref().map(Flow::checker)),
@@ -62,7 +62,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         },
     )?;
     reading.unfinished = (log.why_unfinished(&reading))
-        .or_else(|| verify::outdated::program(&workspace, &sites, &reading));
+        .or_else(|| verify::outdated::program(&workspace, &in_source, &reading));
 
     let coverage = Coverage::of(&sites, &sightings, &reading);
     let expectations = Expectations {
@@ -78,7 +78,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             file: workspace.relative(&file),
             verdict: checker.finish(&reading),
         }),
-        flaw: verify::flaw(&workspace, &log, &sites, &reading),
+        flaw: verify::flaw(&workspace, &log, &in_source, &reading),
     };
     let conclusion = verification.conclusion();
 
@@ -136,7 +136,7 @@ fn next_step(verification: &Verification) -> &'static str {
     if let Some(flaw) = &verification.flaw {
         flaw.remedy()
     } else if verification.coverage.fired.is_empty() {
-        "probe where the command starts, as with `cargo debug-probe add src`"
+        "probe where the command starts, as with `cargo debug-probe run --probe . -- COMMAND`"
     } else {
         "read the run with `cargo debug-probe show`, \
          or compare two with `cargo debug-probe diff GOOD BAD`"

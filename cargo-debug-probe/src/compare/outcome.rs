@@ -289,6 +289,7 @@ mod tests {
                 reading,
                 recorded: None,
                 printed: None,
+                sources: Default::default(),
             }
         };
         let runs = Pair::new(load("good", good), load("bad", bad));

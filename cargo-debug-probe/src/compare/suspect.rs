@@ -12,6 +12,7 @@ use super::discrepancy::{Difference, Discrepancy, Weight};
 use super::field::{self, Argument};
 use super::{InputMatch, LoadedRun, Pair};
 use crate::text::limit::Limit;
+use crate::trace::tree::Node;
 
 #[derive(Serialize)]
 pub struct Suspect<'t> {
@@ -45,6 +46,9 @@ pub struct Suspect<'t> {
     /// A word of the line at `at`, by which to tell that the file still has that line there.
     #[serde(skip)]
     landmark: String,
+    /// The file at `at`, where the run has kept it.
+    #[serde(skip)]
+    kept_source: Option<&'t str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -102,16 +106,20 @@ impl<'t> Suspect<'t> {
         let is_in_a_call = found.input.is_some();
         // A callee's line is in another function. The line of a missing step is known only from
         // the good run, and may have moved.
-        let located = if place.is_call() || is_missing {
-            within.record()
+        let located_node = if place.is_call() || is_missing {
+            within
         } else {
-            place.record()
+            place
         };
-        let run = if within.is_in(&runs.good.tree) {
-            runs.good
-        } else {
-            runs.bad
+        let located = located_node.record();
+        let run_of = |node: Node<'t>| {
+            if node.is_in(&runs.good.tree) {
+                runs.good
+            } else {
+                runs.bad
+            }
         };
+        let run = run_of(within);
         let given = match &found.input_change {
             Some(change) if found.input == Some(InputMatch::Different) => Some(Given {
                 field: change.path.clone(),
@@ -146,11 +154,16 @@ impl<'t> Suspect<'t> {
             tests: found.tests,
             quote: None,
             landmark: quote::landmark(&located),
+            kept_source: (located.at)
+                .and_then(|at| run_of(located_node).sources.get(at.rsplit_once(':')?.0))
+                .map(String::as_str),
         }
     }
 
     pub(super) fn quote_source(&mut self, root: &Path) {
-        let quote = self.at.and_then(|at| Quote::read(root, at));
+        let quote = self
+            .at
+            .and_then(|at| Quote::read(root, at, self.kept_source));
         self.quote = quote.filter(|quote| quote.text.contains(&self.landmark));
     }
 }

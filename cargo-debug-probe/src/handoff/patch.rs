@@ -96,7 +96,11 @@ struct Contents {
 impl Contents {
     fn choose(repo: &Repo, workspace: &Workspace, metadata: &Metadata, base: &str) -> Result<Self> {
         let mut needed_to_build = manifests(workspace, metadata);
-        needed_to_build.extend(modules::walk(metadata)?.into_iter().map(|file| file.path));
+        needed_to_build.extend(
+            modules::walk(&metadata.packages)?
+                .into_iter()
+                .map(|file| file.path),
+        );
         let logs = scan::logs(workspace)?;
         let is_generated = |file: &PathBuf| {
             logs.contains(file)

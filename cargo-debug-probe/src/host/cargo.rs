@@ -2,6 +2,7 @@
 
 mod check;
 pub mod config;
+pub mod macros;
 pub mod modules;
 
 use std::path::{Path, PathBuf};
@@ -11,9 +12,9 @@ use anyhow::Result;
 use cargo_metadata::semver::Version;
 use cargo_metadata::{Metadata, MetadataCommand};
 
-pub use self::check::BuildError;
 use super::files;
 use super::process::Surroundings;
+use super::rustc::Compiler;
 use super::state::{IGNORE_FILE, create_private_dir};
 use super::workspace::{Workspace, here};
 use crate::exit::problem;
@@ -38,6 +39,15 @@ pub struct ProjectFlags {
     /// Refuse to change Cargo.lock
     #[arg(long, global = true)]
     pub locked: bool,
+}
+
+/// How much of the dependency graph to ask cargo for. It downloads all that it lists.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    /// What the default features need on this machine.
+    Usual,
+    /// What any feature needs on any platform.
+    Everything,
 }
 
 pub struct Cargo<'a> {
@@ -84,16 +94,41 @@ impl<'a> Cargo<'a> {
         ))?)
     }
 
+    /// The members and what they depend on. Without `may_lock`, it is an error if `Cargo.lock` is
+    /// missing or out of date.
+    pub fn dependencies(&self, extent: Extent, may_lock: bool) -> Result<Metadata> {
+        let mut command = self.command("metadata")?;
+        command.args(["--format-version", "1"]);
+        command.args((!may_lock && !self.flags.locked).then_some("--locked"));
+        match extent {
+            Extent::Usual => {
+                let identity = Compiler::usual().identity()?;
+                let host = identity.lines().find_map(|it| it.strip_prefix("host: "));
+                command.args(host.map(|host| format!("--filter-platform={host}")))
+            }
+            Extent::Everything => command.arg("--all-features"),
+        };
+        let output = run(&mut command)?;
+        if !output.status.success() {
+            return Err(problem(
+                format!(
+                    "cargo cannot list the dependencies:\n{}",
+                    complaint(&output)
+                ),
+                "run `cargo fetch` once, and try again",
+            ));
+        }
+        Ok(MetadataCommand::parse(String::from_utf8_lossy(
+            &output.stdout,
+        ))?)
+    }
+
     /// Cargo's target directory. With a manifest that cargo cannot read, it is the one that cargo
     /// would most likely use.
     pub fn target_dir(&self) -> PathBuf {
         self.metadata()
             .map(|metadata| metadata.target_directory.into())
-            .unwrap_or_else(|_| {
-                let set = std::env::var_os("CARGO_TARGET_DIR")
-                    .and_then(|dir| std::path::absolute(dir).ok());
-                set.unwrap_or_else(|| self.workspace.root.join("target"))
-            })
+            .unwrap_or_else(|_| likely_target_dir(self.workspace))
     }
 
     /// Resolves what is new in the manifests into `Cargo.lock`. `runtime` is the folder of the
@@ -182,9 +217,10 @@ pub fn own_folder(target_dir: &Path) -> Result<PathBuf> {
     Ok(ours)
 }
 
-/// Where probed code is built, apart from the user's usual binaries.
-pub fn build_dir(target_dir: &Path) -> Result<PathBuf> {
-    Ok(own_folder(target_dir)?.join("build"))
+/// The target directory, as far as it can be told without cargo.
+pub fn likely_target_dir(workspace: &Workspace) -> PathBuf {
+    let set = std::env::var_os("CARGO_TARGET_DIR").and_then(|dir| std::path::absolute(dir).ok());
+    set.unwrap_or_else(|| workspace.root.join("target"))
 }
 
 /// What `rustc -V` says, for the compiler that cargo would use here.

@@ -1,5 +1,6 @@
 //! Plain file access. Every write replaces a file whole or not at all.
 
+pub mod copy;
 pub mod lock;
 pub mod pasted;
 pub mod platform;

@@ -230,7 +230,7 @@ pub fn filter(program: &str, args: &[&str], input: &[u8], limit: u64) -> Option<
     Some(output)
 }
 
-fn status_of(status: ExitStatus) -> Status {
+pub(super) fn status_of(status: ExitStatus) -> Status {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
         return Status::Signalled(signal);

@@ -10,8 +10,7 @@ use crate::host::git::Repo;
 use crate::host::process::Status;
 use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
-use crate::runs::run::Run;
-use crate::runs::store::Runs;
+use crate::runs::store::{Runs, StoredRun};
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -33,6 +32,9 @@ pub struct RunLine {
     pub name: String,
     pub command: String,
     pub status: Option<Status>,
+    /// The flags that asked for probes at build time.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plan: Vec<String>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -89,7 +91,7 @@ impl Overview {
                 .iter()
                 .map(|log| workspace.relative(&log.path))
                 .collect(),
-            runs: runs.iter().map(|stored| RunLine::of(&stored.run)).collect(),
+            runs: runs.iter().map(RunLine::of).collect(),
             hook,
             clean: survey.is_clean(),
         })
@@ -99,7 +101,7 @@ impl Overview {
         if self.clean {
             return Stage::NotBegun;
         }
-        if self.probes.is_empty() {
+        if self.probes.is_empty() && self.runs.iter().all(|run| run.plan.is_empty()) {
             return Stage::NoProbes;
         }
         if self.runs.is_empty() && self.logs.is_empty() {
@@ -118,11 +120,14 @@ impl Overview {
 }
 
 impl RunLine {
-    fn of(run: &Run) -> Self {
+    fn of(stored: &StoredRun) -> Self {
+        let run = &stored.run;
+        let probed = stored.probed().ok().flatten();
         Self {
             name: run.name.clone(),
             command: run.command_line(),
             status: run.status(),
+            plan: probed.map(|probed| probed.plan).unwrap_or_default(),
         }
     }
 
@@ -154,6 +159,7 @@ mod tests {
             name: name.into(),
             command: "cargo test".into(),
             status,
+            plan: Vec::new(),
         }
     }
 

@@ -26,8 +26,17 @@ pub struct Form {
 }
 
 impl Form {
+    pub const WITHDRAWN: Self = Self {
+        text: String::new(),
+        lacks: "anything",
+    };
+
     pub fn is_probe(&self) -> bool {
         !self.text.is_empty()
+    }
+
+    pub fn records_branches(&self) -> bool {
+        Attribute::parse(self.text.trim_end()).is_some_and(|attribute| attribute.has(BRANCHES))
     }
 }
 
@@ -164,10 +173,7 @@ impl Attribute {
             forms.push(form(&valueless.with(NO_WRAP), "values, or `ok` and `err`"));
         }
         if !calls_macro || self.has(NO_IMPORT) {
-            forms.push(Form {
-                text: String::new(),
-                lacks: "anything",
-            });
+            forms.push(Form::WITHDRAWN);
         }
         forms.dedup_by(|later, earlier| later.text == earlier.text);
         forms

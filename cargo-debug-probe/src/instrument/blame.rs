@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::draft::Draft;
 use super::settle::Fault;
 use crate::exit::problem;
-use crate::host::cargo::BuildError;
+use crate::host::rustc::BuildError;
+use crate::source::outline::RUNTIME;
 
 /// What rustc says of a chain of futures that our wrappers have made too deep. Not all of these
 /// errors have a code.
@@ -41,7 +42,7 @@ pub fn fault(error: &BuildError, draft: &Draft, forms: &[usize]) -> Fault {
 pub fn refuse_if_caused_by_runtime(error: &BuildError) -> Result<()> {
     let message = &error.message;
     match error.code.as_deref() {
-        Some("unused_crate_dependencies") if message.contains("debug_probe") => Err(problem(
+        _ if is_runtime_unused(error) => Err(problem(
             format!(
                 "this package denies `unused_crate_dependencies`, and a target has no probe: \
                  {message}"
@@ -55,4 +56,9 @@ pub fn refuse_if_caused_by_runtime(error: &BuildError) -> Result<()> {
         )),
         _ => Ok(()),
     }
+}
+
+/// Whether the crate denies unused dependencies, and compiles no probe.
+pub fn is_runtime_unused(error: &BuildError) -> bool {
+    error.code.as_deref() == Some("unused_crate_dependencies") && error.message.contains(RUNTIME)
 }

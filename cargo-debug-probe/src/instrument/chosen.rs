@@ -27,7 +27,7 @@ impl Chosen {
         let metadata = tree.cargo.metadata()?;
         let sites = inventory::in_source(workspace, flags)?;
         let mut chosen = Self {
-            files: modules::walk(&metadata)?,
+            files: modules::walk(&metadata.packages)?,
             functions: Vec::new(),
             names: Vec::new(),
         };
@@ -41,7 +41,7 @@ impl Chosen {
                 ..ProbePlan::default()
             };
             plan.packages.workspace = true;
-            match select::functions(&plan, &tree, &metadata, &chosen.files) {
+            match select::functions(&plan, &tree, &metadata, &chosen.files, &[]) {
                 Ok(found) => chosen
                     .functions
                     .extend(found.functions.iter().map(|it| it.id)),

@@ -3,18 +3,17 @@
 //! A probe is known by its index in [`Draft::probes`]. A list of `forms` gives, for each probe, the
 //! index of one of its slot's forms, where 0 is the strongest.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
-use cargo_metadata::{Edition, Metadata};
 use rayon::prelude::*;
 
 use super::Detail;
-use super::runtime::crate_name;
 use super::select::{FunctionId, Selected};
 use super::skip::SkipReason;
-use super::slot::{Slot, Spelling};
+use super::slot::Slot;
+use super::spelling::Spellings;
 use crate::source::edit::{Change, Splice, splice};
 use crate::source::find::{self, Names};
 use crate::source::outline::SourceFile;
@@ -38,12 +37,11 @@ pub struct DraftProbe {
 impl<'a> Draft<'a> {
     pub fn new(
         files: &'a [SourceFile],
-        metadata: &Metadata,
+        spellings: &Spellings,
         selected: &[Selected],
         detail: Detail,
     ) -> Self {
-        let spellings = spellings(files, metadata);
-        let renames: BTreeSet<_> = metadata.packages.iter().map(crate_name).collect();
+        let renames: BTreeSet<_> = spellings.values().map(|it| it.krate.clone()).collect();
         let names = Names {
             renames: renames.into_iter().collect(),
             ..Names::default()
@@ -168,7 +166,8 @@ impl<'a> Draft<'a> {
             .collect()
     }
 
-    fn probed_files(&self) -> Vec<usize> {
+    /// The indexes of the files that have a probe.
+    pub fn probed_files(&self) -> Vec<usize> {
         let mut files: Vec<_> = self.probes.iter().map(|probe| probe.id.file).collect();
         files.dedup();
         files
@@ -197,31 +196,4 @@ impl<'a> Draft<'a> {
         let original = &self.files[file].text;
         strip(&splice(original, splices)) == strip(original)
     }
-}
-
-/// How each member has to write the attribute, by the member's name.
-fn spellings(files: &[SourceFile], metadata: &Metadata) -> BTreeMap<String, Spelling> {
-    let mut spellings = BTreeMap::new();
-    for package in &metadata.packages {
-        let mut spelling = Spelling {
-            krate: crate_name(package),
-            is_2015: package.edition == Edition::E2015,
-            ..Spelling::default()
-        };
-        // Another crate named `probe` has a macro of that name.
-        let mut dependencies = package.dependencies.iter();
-        spelling.clashes.has_own_probe = dependencies.any(|other| other.name == "probe");
-        spellings.insert(package.name.to_string(), spelling);
-    }
-    for file in files {
-        for mount in &file.mounts {
-            if let Some(spelling) = spellings.get_mut(&mount.package) {
-                spelling.clashes.merge(file.outline.clashes);
-                spelling
-                    .naming_macros
-                    .extend_from_slice(&file.outline.naming_macros);
-            }
-        }
-    }
-    spellings
 }

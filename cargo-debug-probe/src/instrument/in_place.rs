@@ -1,7 +1,6 @@
 //! Writes probes into a tree's own files. It leaves the tree with probes that build, or as it was.
 
 use anyhow::{Context, Result};
-use cargo_metadata::Metadata;
 use clap_cargo::Features;
 
 use super::draft::Draft;
@@ -10,7 +9,8 @@ use super::select::{self, Selected};
 use super::settle::{Settled, settle};
 use super::skip::SkipReason;
 use super::wire::Wire;
-use super::{BuildTree, Outcome, ProbePlan, blame};
+use super::{BuildTree, Outcome, ProbePlan, blame, spelling};
+use crate::builds::{Build, Lane, Needs, Project};
 use crate::edits::Editor;
 use crate::exit::problem;
 use crate::host::cargo::modules;
@@ -38,15 +38,16 @@ pub enum Mode<'a> {
 pub fn add(plan: &ProbePlan, tree: &BuildTree, mode: Mode, console: &Console) -> Result<Outcome> {
     let editor = open_editor(tree, matches!(mode, Mode::DryRun), console)?;
     let metadata = tree.cargo.metadata()?;
-    let files = modules::walk(&metadata)?;
+    let files = modules::walk(&metadata.packages)?;
 
-    let selection = select::functions(plan, tree, &metadata, &files)?;
+    let selection = select::functions(plan, tree, &metadata, &files, &[])?;
     for warning in &selection.warnings {
         console.warn(warning);
     }
     let mut selected = selection.functions;
     skip_files_out_of_reach(&mut selected, &files, tree)?;
-    let draft = Draft::new(&files, &metadata, &selected, plan.detail);
+    let spellings = spelling::of_each(&metadata.packages, &files);
+    let draft = Draft::new(&files, &spellings, &selected, plan.detail);
     refuse_unstrippable(&draft, tree.workspace)?;
     let wire = Wire::plan(tree, &metadata, &draft.packages())?;
 
@@ -65,7 +66,7 @@ pub fn add(plan: &ProbePlan, tree: &BuildTree, mode: Mode, console: &Console) ->
 
     let mut written = Written::start(&draft, &wire, editor)?;
     let settled = match mode {
-        Mode::Checked(features) => written.check(tree, &metadata, features, console),
+        Mode::Checked(features) => written.check(tree, features, console),
         // A lockfile that exists must be kept up to date, but none need be made.
         _ if wire.has_lockfile() => wire.lock(editor).map(|()| unchecked),
         _ => Ok(unchecked),
@@ -113,7 +114,7 @@ fn open_editor(tree: &BuildTree, dry_run: bool, console: &Console) -> Result<Opt
     Editor::open(tree.workspace, console).map(Some)
 }
 
-/// Leaves out what `strip` would miss, and what is not the tree's own.
+/// Leaves out what `strip` would miss.
 fn skip_files_out_of_reach(
     selected: &mut [Selected],
     files: &[SourceFile],
@@ -123,7 +124,6 @@ fn skip_files_out_of_reach(
     for function in selected {
         let path = &function.id.file(files).path;
         let reason = match is_allowed.get(path) {
-            _ if !tree.may_write(path) => Some(SkipReason::OutsideCopy),
             Some(false) => None,
             Some(true) => Some(SkipReason::AllowedFile),
             None => Some(SkipReason::UnsearchedFile),
@@ -180,11 +180,14 @@ impl<'a> Written<'a> {
     fn check(
         &mut self,
         tree: &BuildTree,
-        metadata: &Metadata,
         features: &Features,
         console: &Console,
     ) -> Result<Settled> {
         self.wire.lock(self.editor)?;
+        // The manifests name the runtime now.
+        let metadata = tree.cargo.metadata()?;
+        let project = Project::new(tree.workspace, Some(&metadata), tree.flags, console);
+        let env = Build::of_source(&project, Needs::default())?.env(&[], Lane::First);
         let draft = self.draft;
         let packages = draft.packages();
         let mut round = 0;
@@ -198,7 +201,10 @@ impl<'a> Written<'a> {
             console.status("Checking", format!("{} {purpose}", packages.join(", ")));
             self.rewrite(forms)?;
             let mut faults = Vec::new();
-            for error in tree.cargo.check(metadata, &packages, features)? {
+            for error in tree
+                .cargo
+                .check(&metadata, &packages, features, env.clone())?
+            {
                 if round == 1 {
                     blame::refuse_if_caused_by_runtime(&error)?;
                 }

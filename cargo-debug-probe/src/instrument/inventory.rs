@@ -25,7 +25,7 @@ pub fn in_source(workspace: &Workspace, flags: &ProjectFlags) -> Result<Vec<Site
         .flat_map(|source| &source.found.probes)
         .any(|probe| probe.kind == ProbeKind::Attribute);
     let files = if has_attributes {
-        modules::walk(&Cargo::new(workspace, flags).metadata()?)?
+        modules::walk(&Cargo::new(workspace, flags).metadata()?.packages)?
     } else {
         Vec::new()
     };

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 
 /// It names functions without reference to any one tree, so it can be applied to a copy as well.
 #[derive(Default)]
@@ -37,8 +38,51 @@ pub enum Include {
 }
 
 /// What the probes record besides calls, arguments and results.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Detail {
     pub branches: bool,
     pub state: bool,
+}
+
+impl ProbePlan {
+    /// Whether it names functions, or at least whole packages.
+    pub fn selects_something(&self) -> bool {
+        let packages = &self.packages;
+        self.names_functions() || !packages.package.is_empty() || packages.workspace || packages.all
+    }
+
+    pub(super) fn names_functions(&self) -> bool {
+        !self.selectors.is_empty() || self.changed.is_some() || self.backtrace.is_some()
+    }
+
+    /// The flags of `run` that ask for this plan.
+    pub fn flags(&self) -> Vec<String> {
+        let include = self.include.iter().filter_map(Include::to_possible_value);
+        let include: Vec<_> = include.map(|it| it.get_name().to_owned()).collect();
+        let mut flags = Vec::new();
+        for (flag, values) in [
+            ("--probe", &self.selectors),
+            ("--skip", &self.skips),
+            ("--include", &include),
+            ("--package", &self.packages.package),
+            ("--exclude", &self.packages.exclude),
+        ] {
+            flags.extend(values.iter().map(|value| format!("{flag}={value}")));
+        }
+        flags.extend(self.changed.as_ref().map(|since| match since {
+            Since::LastCommit => "--changed".to_owned(),
+            Since::Revision(revision) => format!("--changed={revision}"),
+        }));
+        if let Some(file) = &self.backtrace {
+            flags.push(format!("--from-backtrace={}", file.display()));
+        }
+        for (flag, is_set) in [
+            ("--workspace", self.packages.workspace || self.packages.all),
+            ("--branches", self.detail.branches),
+            ("--state", self.detail.state),
+        ] {
+            flags.extend(is_set.then(|| flag.to_owned()));
+        }
+        flags
+    }
 }

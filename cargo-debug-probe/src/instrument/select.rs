@@ -2,6 +2,7 @@
 
 mod backtrace;
 mod changed;
+pub mod dependency;
 mod filter;
 pub mod packages;
 mod search;
@@ -12,6 +13,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use cargo_metadata::Metadata;
 
+use self::dependency::InDependency;
 use self::filter::Filter;
 use self::packages::Packages;
 use self::search::Search;
@@ -57,15 +59,24 @@ pub struct Selected {
     pub skip: Option<SkipReason>,
 }
 
-/// `files` are the tree's sources. It is an error if any part of the plan selects nothing.
+/// `files` are the sources of the tree, and of the dependencies that some selectors mean. It is an
+/// error if any part of the plan selects nothing.
 pub fn functions(
     plan: &ProbePlan,
     tree: &BuildTree,
     metadata: &Metadata,
     files: &[SourceFile],
+    in_dependencies: &[InDependency],
 ) -> Result<Selection> {
+    if !plan.selects_something() {
+        return Err(problem(
+            "nothing is selected",
+            "name a file, a module, a type or a function, as in \
+             `cargo debug-probe add src/db.rs`; `.` takes everything",
+        ));
+    }
     let packages = Packages::select(&plan.packages, metadata)?;
-    let bases = [tree.cwd.clone(), tree.workspace.root.clone()];
+    let bases = tree.bases();
     let parse = |texts: &[String]| -> Result<Vec<Selector>> {
         let selectors = texts.iter();
         selectors
@@ -77,8 +88,8 @@ pub fn functions(
         skips: parse(&plan.skips)?,
         include: &plan.include,
     };
-    if selectors.is_empty() && plan.changed.is_none() && plan.backtrace.is_none() {
-        require_packages(&plan.packages)?;
+    // With no selector, `-p` or `--workspace` selects whole packages.
+    if !plan.names_functions() {
         selectors.push(Selector::everything());
     }
 
@@ -90,7 +101,16 @@ pub fn functions(
     };
     let mut ids = BTreeSet::new();
     for selector in &selectors {
-        ids.extend(search.by_selector(selector)?);
+        let text = selector.to_string();
+        let Some(dependency) = in_dependencies.iter().find(|it| it.written == text) else {
+            ids.extend(search.by_selector(selector)?);
+            continue;
+        };
+        let search = Search {
+            packages: &Packages::only(&dependency.packages),
+            ..search
+        };
+        ids.extend(search.by_selector(&Selector::parse(&dependency.selector, &bases, files)?)?);
     }
     if let Some(since) = &plan.changed {
         ids.extend(search.changed(since)?);
@@ -107,16 +127,4 @@ pub fn functions(
         functions: ids.iter().map(judge).collect(),
         warnings: search.warnings(&selectors, &ids),
     })
-}
-
-/// With no selector, `-p` or `--workspace` selects whole packages. Nothing at all is a mistake.
-fn require_packages(flags: &clap_cargo::Workspace) -> Result<()> {
-    if flags.package.is_empty() && !flags.workspace && !flags.all {
-        return Err(problem(
-            "nothing is selected",
-            "name a file, a module, a type or a function, as in \
-             `cargo debug-probe add src/db.rs`; `.` takes everything",
-        ));
-    }
-    Ok(())
 }

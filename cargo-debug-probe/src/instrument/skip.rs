@@ -15,8 +15,6 @@ pub enum SkipReason {
     AllowedFile,
     /// `strip` does not look into its file.
     UnsearchedFile,
-    /// The tree is a copy, and its file is not part of that.
-    OutsideCopy,
     LoggingHelper,
     AlreadyProbed,
     /// The probe on its `impl`, trait or module covers it.
@@ -50,7 +48,6 @@ impl fmt::Display for SkipReason {
                 "`strip` does not search its file: not `.rs`, or vendored, generated or outside \
                  the workspace"
             }
-            Self::OutsideCopy => "its file is outside the repository, and so is not copied",
             Self::LoggingHelper => "a logging helper",
             Self::AlreadyProbed => "already probed",
             Self::InheritsProbe => "already probed, by the attribute on its impl, trait or module",

@@ -5,22 +5,10 @@ use std::ops::Range;
 use super::Detail;
 use super::attribute::{Attribute, Form};
 use super::skip::SkipReason;
+use super::spelling::Spelling;
 use crate::source::edit::Splice;
 use crate::source::find::{Probe, ProbeKind};
-use crate::source::outline::{Clashes, Function};
-
-/// How the attribute has to be written in one package.
-#[derive(Default)]
-pub struct Spelling {
-    /// The runtime's name in this package.
-    pub krate: String,
-    /// In the 2015 edition, a path that starts with `::` does not name a dependency.
-    pub is_2015: bool,
-    /// Those of all of the package's files, since one file's macro can be in scope in another.
-    pub clashes: Clashes,
-    /// As `clashes`, the macros that may find out the name of the function that calls them.
-    pub naming_macros: Vec<String>,
-}
+use crate::source::outline::Function;
 
 pub struct Slot {
     /// What a form replaces in the original text. It is empty for a new probe.

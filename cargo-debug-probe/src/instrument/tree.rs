@@ -1,19 +1,17 @@
 //! A workspace that can take probes: the user's own, or a copy of it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::host::cargo::{Cargo, ProjectFlags};
-use crate::host::files;
 use crate::host::workspace::{Workspace, here};
 
 pub struct BuildTree<'a> {
     pub workspace: &'a Workspace,
     /// The folder that a selector's relative path is tried from, before the workspace root.
     pub cwd: PathBuf,
-    /// The top of a copy. What a link or a `#[path]` leads to outside it is the user's own file.
-    pub boundary: Option<&'a Path>,
+    pub flags: &'a ProjectFlags,
     /// Reads and builds this tree.
     pub cargo: Cargo<'a>,
 }
@@ -24,13 +22,13 @@ impl<'a> BuildTree<'a> {
         Ok(Self {
             workspace,
             cwd: here()?,
-            boundary: None,
+            flags,
             cargo: Cargo::new(workspace, flags),
         })
     }
 
-    pub fn may_write(&self, path: &Path) -> bool {
-        self.boundary
-            .is_none_or(|top| files::lies_within(path, top))
+    /// The folders that a selector's relative path is tried from, in order.
+    pub fn bases(&self) -> [PathBuf; 2] {
+        [self.cwd.clone(), self.workspace.root.clone()]
     }
 }

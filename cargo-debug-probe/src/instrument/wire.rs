@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
 
 use super::BuildTree;
-use super::runtime::{self, Runtime, dependencies_of};
+use crate::builds::runtime::{self, Runtime, dependencies_of};
 use crate::edits::journal::Journal;
 use crate::edits::locked::read_lockfile;
 use crate::edits::{Editor, refuse_read_only};
@@ -47,7 +47,7 @@ impl RuntimeSource {
     /// member.
     fn choose(workspace: &Workspace, metadata: &Metadata) -> Result<Self> {
         let ours = Runtime::locate(workspace);
-        let mut paths = metadata.packages.iter().flat_map(runtime_paths);
+        let mut paths = metadata.packages.iter().flat_map(runtime::paths_in);
         match (paths.find(|path| is_package(path)), ours) {
             (Some(in_use), Ok(ours)) if ours.package() == in_use => Ok(Self::Ours(ours)),
             (Some(in_use), _) => Ok(Self::InUse(in_use.into())),
@@ -75,7 +75,7 @@ impl<'a> Wire<'a> {
 
         let mut manifests = Manifests::default();
         for package in &metadata.packages {
-            let is_stale = runtime_paths(package).any(|old| old != path && !is_package(old));
+            let is_stale = runtime::paths_in(package).any(|old| old != path && !is_package(old));
             let needs_entry =
                 is_stale || (packages.contains(&package.name) && !has_runtime(package)?);
             if !needs_entry {
@@ -97,11 +97,6 @@ impl<'a> Wire<'a> {
         if !manifests.is_empty() {
             manifests.edit(workspace, &workspace.manifest(), &manifest::add_profile)?;
         }
-        for path in manifests.0.keys().chain([&lockfile_path]) {
-            if !tree.may_write(path) {
-                bail!("`{}` is outside the copy", path.display());
-            }
-        }
         Ok(Self {
             workspace,
             cargo: &tree.cargo,
@@ -121,7 +116,7 @@ impl<'a> Wire<'a> {
     pub fn apply(&self, editor: &Editor, sources: Vec<Change>) -> Result<()> {
         if self.adds_dependency() {
             self.cargo.refuse_locked()?;
-            refuse_old_toolchain(self.cargo)?;
+            runtime::refuse_old_toolchain(self.cargo)?;
             refuse_read_only(self.workspace, &self.lockfile_path)?;
         }
         if let RuntimeSource::Ours(runtime) = &self.source {
@@ -202,13 +197,8 @@ impl<'a> Wire<'a> {
     }
 }
 
-/// The folders from which a package takes the runtime.
-fn runtime_paths(package: &Package) -> impl Iterator<Item = &Path> {
-    dependencies_of(package).filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()))
-}
-
 /// One workspace cannot hold our runtime beside another crate of its name.
-fn refuse_namesake(metadata: &Metadata) -> Result<()> {
+pub fn refuse_namesake(metadata: &Metadata) -> Result<()> {
     for package in &metadata.packages {
         let uses_the_name = package.name == PACKAGE || dependencies_of(package).next().is_some();
         if uses_the_name && scan::reach::has_namesake(package.manifest_path.as_ref())? {
@@ -255,19 +245,6 @@ fn has_runtime(package: &Package) -> Result<bool> {
         ));
     }
     Ok(false)
-}
-
-fn refuse_old_toolchain(cargo: &Cargo) -> Result<()> {
-    match (cargo.rustc_version(), runtime::rust_version()) {
-        (Some(found), Some(needed)) if found < needed => Err(problem(
-            format!(
-                "probes need Rust {needed} or newer, and this project builds with Rust {found}"
-            ),
-            "use a newer toolchain while you debug: set `RUSTUP_TOOLCHAIN=stable`, which \
-             overrides `rust-toolchain.toml`",
-        )),
-        _ => Ok(()),
-    }
 }
 
 /// The manifests being edited, by path. One may be edited twice: as a member and as the root.

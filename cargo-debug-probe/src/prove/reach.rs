@@ -1,18 +1,21 @@
-//! Probes the copy for one more run of the failing test, to see which functions it enters.
+//! Builds the copy with probes for one more run of the failing test, to see which functions it
+//! enters.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use clap_cargo::Features;
 use debug_probe::__cli::DEFAULT_LOG;
 
 use super::proof::Reach;
 use super::tester::Tester;
+use crate::builds::Needs;
+use crate::builds::wrapper::{Recording, Wrapper};
 use crate::exit::{Problem, problem};
 use crate::host::console::Console;
 use crate::host::{files, process};
-use crate::instrument::{self, Mode, Outcome, ProbePlan};
+use crate::instrument::ProbePlan;
+use crate::instrument::at_build::{Insertion, MayLock};
 use crate::logs::Log;
 use crate::scratch::Scratch;
 use crate::trace::record::Record;
@@ -49,9 +52,22 @@ impl Targets {
         command: &[String],
         failing: &BTreeSet<String>,
     ) -> Result<Vec<Reach>> {
-        let probed = self.probe(tester)?;
+        let Some(wrapper) = self.wrapper(tester, command)? else {
+            let unknown = |target: Target| Reach {
+                glob: target.selector,
+                entered: None,
+            };
+            return Ok(self.0.into_iter().map(unknown).collect());
+        };
         let log = tester.scratch.home.join(DEFAULT_LOG);
-        let run = tester.run(&unlocked(command), 1, Some(&log))?;
+        let with_probes = Tester {
+            env: wrapper.env(),
+            log: Some(&log),
+            ..*tester
+        };
+        let run = with_probes.run(command, 1)?;
+        let mut unwatched = wrapper.weakened();
+        unwatched.retain(|probe| probe.records == Recording::Nothing);
         let mut other_tests = run.last.passed();
         other_tests.extend(run.last.failed());
         other_tests.retain(|test| !failing.is_empty() && !failing.contains(test));
@@ -65,7 +81,8 @@ impl Targets {
         {
             // Silence shows that the test stayed out only if every function would have spoken.
             let all_watched = run.side.obstacle.is_none()
-                && functions.iter().all(|function| probed.contains(function));
+                && wrapper.was_called()
+                && !unwatched.iter().any(|it| functions.contains(&it.function));
             let entered: BTreeSet<_> = functions
                 .into_iter()
                 .filter(|name| seen.contains(name))
@@ -79,27 +96,21 @@ impl Targets {
         Ok(reaches)
     }
 
-    /// The functions that got a probe. A failure is only a warning, since it leaves the two earlier
-    /// runs worth reporting.
-    fn probe(&self, tester: &Tester<'_>) -> Result<Vec<String>> {
+    /// A failure is only a warning, since it leaves the two earlier runs worth reporting.
+    fn wrapper(&self, tester: &Tester<'_>, command: &[String]) -> Result<Option<Wrapper>> {
+        let Tester {
+            scratch, console, ..
+        } = tester;
         let selectors: Vec<_> = self.0.iter().map(|target| &*target.selector).collect();
         // Dying at once on Ctrl-C would leave the copy behind.
         process::defer_interrupts();
-        let outcome = add(
-            tester.scratch,
-            &selectors,
-            Mode::Checked(&Features::default()),
-        );
+        let wrapper = insertion(scratch, &selectors)
+            .and_then(|probes| scratch.install(&probes, Needs::of(command, false), console));
         if process::interrupted() {
             bail!("cannot probe the copy: interrupted");
         }
-        match outcome {
-            Ok(outcome) => Ok(outcome.probed),
-            Err(error) => {
-                tester.console.warn(format_args!("{error:#}"));
-                Ok(Vec::new())
-            }
-        }
+        let warn = |error: &anyhow::Error| console.warn(format_args!("{error:#}"));
+        Ok(wrapper.inspect_err(warn).ok())
     }
 }
 
@@ -111,7 +122,7 @@ impl Target {
                 help.unwrap_or("name a function that it calls, or that calls it"),
             )
         };
-        let outcome = add(scratch, &[selector], Mode::DryRun).map_err(|error| {
+        let Insertion { outcome, .. } = insertion(scratch, &[selector]).map_err(|error| {
             let help = error.downcast_ref::<Problem>().map(|known| &*known.help);
             refusal(format!("{error:#}"), help)
         })?;
@@ -128,8 +139,8 @@ impl Target {
     }
 }
 
-/// Its status lines and warnings would be about files that the user never sees, so they are hidden.
-fn add(scratch: &Scratch, selectors: &[&str], mode: Mode) -> Result<Outcome> {
+/// Its warnings would be about files that the user never sees, so they are hidden.
+fn insertion(scratch: &Scratch, selectors: &[&str]) -> Result<Insertion> {
     let plan = ProbePlan {
         selectors: selectors
             .iter()
@@ -137,20 +148,9 @@ fn add(scratch: &Scratch, selectors: &[&str], mode: Mode) -> Result<Outcome> {
             .collect(),
         ..ProbePlan::default()
     };
-    instrument::add(&plan, &scratch.build_tree()?, mode, &Console::hidden())
-}
-
-/// Probes add a dependency, which `--locked` would refuse.
-fn unlocked(command: &[String]) -> Vec<String> {
-    let mut words = Vec::new();
-    for word in command {
-        match word.as_str() {
-            "--locked" => {}
-            "--frozen" => words.push("--offline".to_owned()),
-            _ => words.push(word.clone()),
-        }
-    }
-    words
+    let tree = scratch.build_tree()?;
+    let metadata = tree.cargo.metadata()?;
+    Insertion::plan(&plan, &tree, &metadata, MayLock::Yes, &Console::hidden())
 }
 
 /// The functions that the log has a call of, outside these tests. A record's `test` is only the name

@@ -8,6 +8,7 @@ use debug_probe::__cli::{Redactor, env};
 
 use super::loud::{CargoCall, Loud};
 use super::proof::Side;
+use crate::builds::Env;
 use crate::host::console::Console;
 use crate::host::process::Status;
 use crate::runs::build::{build_step, shows_failed_build};
@@ -23,6 +24,10 @@ pub struct Tester<'a> {
     pub console: &'a Console,
     pub redactor: &'a Redactor,
     pub timeout: Duration,
+    /// Added to the environment of the command, and of its build.
+    pub env: Env,
+    /// Where any probes in the command write. Those that fire during its build do not.
+    pub log: Option<&'a Path>,
 }
 
 pub struct Tested {
@@ -52,8 +57,8 @@ impl Tested {
 }
 
 impl Tester<'_> {
-    /// Runs the command on what is checked out. Any probes in it write to `log`.
-    pub fn run(&self, command: &[String], times: u64, log: Option<&Path>) -> Result<Tested> {
+    /// Runs the command on what is checked out.
+    pub fn run(&self, command: &[String], times: u64) -> Result<Tested> {
         // Building first, with no time limit, keeps a slow build from counting as a test that
         // hangs.
         if let Some(build) = build_step(command)
@@ -64,7 +69,8 @@ impl Tester<'_> {
         let loud = Loud::new(command, &self.scratch.home)?;
         let mut launch = self.scratch.launch(&loud.command, Some(self.timeout))?;
         launch.env.extend(loud.env);
-        if let Some(log) = log {
+        launch.env.extend_from_slice(&self.env);
+        if let Some(log) = self.log {
             launch.env.push((env::LOG.into(), log.into()));
         }
 
@@ -130,6 +136,7 @@ impl Tester<'_> {
     /// command itself to show.
     fn failure_to_build(&self, build: &[String], cwd: Option<&Path>) -> Result<Option<Side>> {
         let mut launch = self.scratch.launch(build, None)?;
+        launch.env.extend_from_slice(&self.env);
         if let Some(cwd) = cwd.filter(|cwd| cwd.is_dir()) {
             launch.cwd = Some(cwd.into());
         }

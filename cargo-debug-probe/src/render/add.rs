@@ -160,6 +160,24 @@ impl Message for Added<'_> {
     }
 }
 
+/// What `--probe` selects, in the dry run of another command.
+#[derive(Serialize)]
+pub struct WouldProbe<'a>(Added<'a>);
+
+impl<'a> WouldProbe<'a> {
+    pub fn new(outcome: &'a Outcome) -> Self {
+        Self(Added::new(outcome, true, Limit::new(0)))
+    }
+}
+
+impl Message for WouldProbe<'_> {
+    const REASON: &'static str = "probes";
+
+    fn human(&self, out: &mut String) -> fmt::Result {
+        self.0.human(out)
+    }
+}
+
 #[derive(Serialize)]
 pub struct Wired {
     /// The packages that can use the runtime.

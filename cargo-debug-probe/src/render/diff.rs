@@ -100,8 +100,7 @@ pub fn next_step(comparison: &Comparison<'_>, bad: &str) -> String {
              in this way too"
         }
         None | Some(Obstacle::OtherStatus(_) | Obstacle::OtherOutput(_)) => {
-            "probe more of the path, with `cargo debug-probe add --branches --state`, \
-             and record both runs again"
+            "probe more of the path, with `--branches --state`, and record both runs again"
         }
         Some(_) => {
             "record the runs again, whole, with `cargo debug-probe run --name NAME -- COMMAND`"

@@ -137,7 +137,9 @@ fn how_to_conclude(proof: &Proof) -> &'static str {
         (None, None) if proof.reaches.is_empty() => {
             "pass a larger `-n`, or make the test fail every time"
         }
-        (None, None) => "see whether `cargo debug-probe add` can probe that function",
+        (None, None) => {
+            "see whether that function's probe fires under `cargo debug-probe run --probe`"
+        }
     }
 }
 

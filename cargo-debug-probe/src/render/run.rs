@@ -1,13 +1,20 @@
 //! What `run` says once its command has ended.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::builds::wrapper::WeakProbe;
 use crate::host::console::Message;
+use crate::instrument::Outcome;
 use crate::runs::run::{Run, command_line};
-use crate::text::inert;
+use crate::source::name::crate_of;
+use crate::text::{count, inert};
+
+const CRATES_NAMED: usize = 5;
+const WEAKENED_NAMED: usize = 10;
 
 /// A finished run. Stdout is the command's, so people read about it on stderr.
 #[derive(Serialize)]
@@ -54,6 +61,48 @@ impl Message for Recorded<'_> {
     fn human(&self, _: &mut String) -> fmt::Result {
         Ok(())
     }
+}
+
+/// What `--probe` has selected, to follow the word "Probing".
+pub fn probing(outcome: &Outcome) -> String {
+    let (in_source, left_out): (Vec<_>, Vec<_>) =
+        (outcome.left_out.iter()).partition(|left| left.reason.is_probed());
+    let mut functions: Vec<_> = outcome.probed.iter().collect();
+    functions.extend(in_source.iter().map(|left| &left.function));
+    let crates: BTreeSet<_> = functions.iter().map(|name| crate_of(name)).collect();
+    let crates = match crates.len() {
+        ..=CRATES_NAMED => Vec::from_iter(crates).join(", "),
+        many => count(many, "crate"),
+    };
+    let mut text = format!("{} in {crates}", count(functions.len(), "function"));
+    if !left_out.is_empty() {
+        let _ = write!(text, " ({} left out; `--dry-run` says why)", left_out.len());
+    }
+    text
+}
+
+pub fn weakened_warnings(weakened: &[WeakProbe]) -> Vec<String> {
+    let warning = |probe: &WeakProbe| {
+        let WeakProbe {
+            function,
+            at,
+            lacks,
+            cause,
+            ..
+        } = probe;
+        inert(&format!(
+            "the probe on `{function}` ({at}) does not record {lacks}: {cause}"
+        ))
+        .into()
+    };
+    let mut warnings: Vec<_> = weakened.iter().take(WEAKENED_NAMED).map(warning).collect();
+    if weakened.len() > WEAKENED_NAMED {
+        let more = count(weakened.len() - WEAKENED_NAMED, "more probe");
+        warnings.push(format!(
+            "{more} had to be weakened; the run's `run.json` lists them all"
+        ));
+    }
+    warnings
 }
 
 pub fn stale_warning(program: &str) -> String {

@@ -12,7 +12,9 @@ const LINES_SHOWN: usize = 10;
 pub fn hint(overview: &Overview) -> String {
     const THEN_STRIP: &str = "when you are done, `cargo debug-probe strip`";
     match overview.stage() {
-        Stage::NotBegun => "`cargo debug-probe add SELECTOR` puts probes on the bug's path".into(),
+        Stage::NotBegun => {
+            "`cargo debug-probe run --probe SELECTOR -- COMMAND` records the bug's path".into()
+        }
         Stage::NoProbes => format!("`cargo debug-probe add SELECTOR` inserts probes; {THEN_STRIP}"),
         Stage::NotRun => "reproduce the bug with `cargo debug-probe run -- COMMAND`".into(),
         Stage::Recorded => {
@@ -51,10 +53,12 @@ impl Message for Overview {
 }
 
 fn run_line(run: &RunLine) -> String {
-    match run.status {
-        Some(status) => format!("{}: {} ({status})", run.name, run.command),
-        None => format!("{}: {} (not ended)", run.name, run.command),
+    let status = run.status.map_or("not ended".into(), |it| it.to_string());
+    let mut line = format!("{}: {} ({status})", run.name, run.command);
+    if !run.plan.is_empty() {
+        line += &format!(", with {}", run.plan.join(" "));
     }
+    line
 }
 
 fn section(out: &mut String, title: &str, lines: &[String]) -> fmt::Result {

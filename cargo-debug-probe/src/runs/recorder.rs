@@ -1,5 +1,6 @@
 //! Runs a command with all its processes in one fresh log, and stores how it went.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::IsTerminal;
@@ -12,19 +13,23 @@ use debug_probe::__cli::{FORMAT, Redactor, env};
 
 use super::build::{build_step, shows_failed_build};
 use super::printed::Printed;
+use super::probed::Probed;
 use super::run::{End, Run, Setting, is_recorded_setting};
 use super::spool::Collector;
 use super::stale::UsualPrograms;
 use super::store::StoredRun;
 use super::suites::Tests;
+use crate::builds::wrapper::{WeakProbe, Wrapper};
+use crate::builds::{Build, Env, Lane};
 use crate::fingerprint;
-use crate::host::cargo::{self, Cargo, ProjectFlags};
+use crate::host::cargo::{self, ProjectFlags};
 use crate::host::files::{self, lock::SharedLock};
 use crate::host::git::Repo;
 use crate::host::process::{Finished, Launch, Mode, Status};
 use crate::host::state::IGNORE_FILE;
 use crate::host::workspace::{Workspace, here};
 use crate::source::config::Config;
+use crate::source::sites::Site;
 
 pub const OUTPUT_LINES_KEPT: usize = 60;
 const OUTPUT_LINE_CHARS: usize = 400;
@@ -39,28 +44,31 @@ pub struct Recorder<'a> {
     workspace: &'a Workspace,
     setting: Setting,
     redactor: Redactor,
-    env: Vec<(OsString, OsString)>,
-    target_dir: PathBuf,
-    own_target: bool,
+    env: Env,
+    build: Build,
+    probed: Option<Probed>,
+    /// The first run's copy of `probed`. Later runs share the file, since trials may have thousands.
+    first_probed: OnceCell<PathBuf>,
     _recording: SharedLock,
 }
 
 impl<'a> Recorder<'a> {
-    /// With `own_target`, cargo builds apart from the user's usual binaries.
-    pub fn new(workspace: &'a Workspace, flags: &ProjectFlags, own_target: bool) -> Result<Self> {
+    /// `probes` are those that the build has, if that is known. They are noted, so that one added
+    /// later is not taken for silent.
+    pub fn new(
+        workspace: &'a Workspace,
+        flags: &ProjectFlags,
+        build: Build,
+        probes: Option<&[Site]>,
+    ) -> Result<Self> {
         let hunt = workspace.ensure_state_dir()?;
         let names = SecretNames::of(workspace)?;
         let redactor = names.redactor();
 
-        let target_dir = Cargo::new(workspace, flags).target_dir();
         let mut env = vec![
             (env::REDACT.into(), names.redact.join(",").into()),
             (env::REVEAL.into(), names.reveal.join(",").into()),
         ];
-        if own_target {
-            let build_dir = cargo::build_dir(&target_dir)?;
-            env.push(("CARGO_TARGET_DIR".into(), build_dir.into()));
-        }
         if flags.offline {
             env.push(("CARGO_NET_OFFLINE".into(), "true".into()));
         }
@@ -72,7 +80,7 @@ impl<'a> Recorder<'a> {
             dirty: repo.as_ref().and_then(|repo| repo.is_dirty().ok()),
             toolchain: cargo::toolchain(),
             env: toolchain_settings(&redactor),
-            probes: None,
+            probes: probes.map(inventory),
             sources: fingerprint::record(workspace, &hunt),
         };
         Ok(Self {
@@ -80,21 +88,37 @@ impl<'a> Recorder<'a> {
             setting,
             redactor,
             env,
-            target_dir,
-            own_target,
+            build,
+            probed: None,
+            first_probed: OnceCell::new(),
             _recording: SharedLock::take(&hunt.join(IGNORE_FILE))?,
         })
     }
 
-    /// Notes which probes the source holds, so that one added later is not taken for silent.
-    pub fn with_probes(mut self, probes: BTreeSet<String>) -> Self {
-        self.setting.probes = Some(probes);
+    /// Has each run keep these probes.
+    pub fn keeping(mut self, probed: Probed) -> Self {
+        self.probed = Some(probed);
         self
     }
 
+    /// Whether the build is known to have no probe.
+    pub fn has_no_probes(&self) -> bool {
+        self.setting.probes.as_ref().is_some_and(|it| it.is_empty())
+    }
+
     /// What a command needs in its environment to build as the recorded ones do.
-    pub fn env(&self) -> Vec<(OsString, OsString)> {
-        self.env.clone()
+    pub fn env(&self, launch: &Launch, lane: Lane) -> Env {
+        [self.env.clone(), self.build.env(&launch.words(), lane)].concat()
+    }
+
+    /// The probes that the builds so far had to weaken.
+    pub fn weakened(&self) -> Vec<WeakProbe> {
+        let wrapper = self.build.wrapper();
+        let mut weakened = wrapper.map(Wrapper::weakened).unwrap_or_default();
+        for probe in &mut weakened {
+            probe.cause = self.redactor.text(&probe.cause).into();
+        }
+        weakened
     }
 
     pub fn redactor(&self) -> &Redactor {
@@ -115,7 +139,9 @@ impl<'a> Recorder<'a> {
             None => here()?,
         };
         let usual_programs = match launch.mode {
-            Mode::Foreground { .. } if self.own_target => UsualPrograms::watch(&self.target_dir),
+            Mode::Foreground { .. } if self.build.spares_usual_programs() => {
+                UsualPrograms::watch(&self.build.usual_target_dir)
+            }
             _ => UsualPrograms::default(),
         };
         let id = format!("{:016x}", fastrand::u64(..));
@@ -131,6 +157,7 @@ impl<'a> Recorder<'a> {
         };
         let mut stored = StoredRun { dir, run };
         let replaced = stored.begin()?;
+        self.keep_probed(&stored)?;
         // The launch's own variables come last, so that they win.
         let of_this_run = vec![
             (env::RUN.into(), id.into()),
@@ -139,7 +166,7 @@ impl<'a> Recorder<'a> {
                 std::path::absolute(stored.permit())?.into(),
             ),
         ];
-        launch.env = [self.env(), of_this_run, launch.env].concat();
+        launch.env = [self.env(&launch, Lane::First), of_this_run, launch.env].concat();
         let (finished, collector) = match run_collected(&stored, launch.clone()) {
             Ok(ran) => ran,
             Err(error) => {
@@ -158,6 +185,10 @@ impl<'a> Recorder<'a> {
         let silent = stored.is_empty();
         let tests = Tests::read(finished.output.as_deref().unwrap_or_default());
         let failed_tests = tests.failed().into_iter().take(FAILED_TESTS_KEPT);
+        let weakened = self.weakened();
+        if let Some(probed) = self.probed.as_ref().filter(|_| !weakened.is_empty()) {
+            stored.run.setting.probes = Some(inventory(&probed.sites(&weakened)));
+        }
         stored.run.end = Some(End {
             status: finished.status,
             duration_ms: finished.duration.as_millis().try_into().unwrap_or(u64::MAX),
@@ -170,6 +201,12 @@ impl<'a> Recorder<'a> {
                 .collect(),
             retried: tests.retried,
             lost_records: collected.lost_records || loss_mark(&stored.permit()).exists(),
+            weakened,
+            not_built: silent
+                && self
+                    .build
+                    .wrapper()
+                    .is_some_and(Wrapper::has_probed_nothing),
         });
         // A set of trials may have thousands of runs.
         if let Mode::Foreground { .. } = launch.mode
@@ -179,6 +216,20 @@ impl<'a> Recorder<'a> {
         }
         stored.end(replaced)?;
         Ok(stored)
+    }
+
+    fn keep_probed(&self, stored: &StoredRun) -> Result<()> {
+        let Some(probed) = &self.probed else {
+            return Ok(());
+        };
+        let path = stored.probed_path();
+        match self.first_probed.get() {
+            Some(first) if first.exists() => files::link_or_copy(first, &path),
+            _ => {
+                self.first_probed.get_or_init(|| path.clone());
+                files::store(&path, probed)
+            }
+        }
     }
 
     /// The end of the output. It is redacted before it is cut, since half a secret does not look
@@ -200,10 +251,14 @@ impl<'a> Recorder<'a> {
         let Some(Ok(program)) = launch.command.first().map(dunce::canonicalize) else {
             return false;
         };
-        let is_ours =
-            program.starts_with(&self.target_dir) || program.starts_with(&self.workspace.root);
+        let is_ours = program.starts_with(&self.build.usual_target_dir)
+            || program.starts_with(&self.workspace.root);
         is_ours && lacks_runtime(&program)
     }
+}
+
+fn inventory(sites: &[Site]) -> BTreeSet<String> {
+    sites.iter().flat_map(Site::inventory).collect()
 }
 
 fn lacks_runtime(program: &Path) -> bool {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::builds::wrapper::WeakProbe;
 use crate::exit::Exit;
 use crate::host::process::Status;
 
@@ -71,6 +72,12 @@ pub struct End {
     /// Some records are not in the log, and the log does not say so.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lost_records: bool,
+    /// The probes that were inserted at build time, and record less than was asked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub weakened: Vec<WeakProbe>,
+    /// Probes were to be inserted at build time, and cargo compiled none of their crates for us.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub not_built: bool,
 }
 
 impl End {
@@ -97,6 +104,10 @@ impl Run {
         };
         let duration = TimeDelta::milliseconds(end.duration_ms.min(u32::MAX.into()) as i64);
         its_run == Some(id) || began <= self.started + START_UP + duration
+    }
+
+    pub fn weakened(&self) -> &[WeakProbe] {
+        self.end.as_ref().map_or(&[], |end| &end.weakened)
     }
 
     pub fn passed(&self) -> bool {
@@ -126,6 +137,8 @@ impl Run {
             Some(Flaw::BuildFailed)
         } else if end.unprobed_binary {
             Some(Flaw::UnprobedBinary)
+        } else if end.not_built {
+            Some(Flaw::NotBuilt)
         } else {
             None
         }
@@ -137,6 +150,7 @@ impl Run {
 pub enum Flaw {
     BuildFailed,
     UnprobedBinary,
+    NotBuilt,
     /// Holds a probe, or a file with probes, that is newer than the log.
     OlderThan(String),
 }
@@ -147,6 +161,10 @@ impl Flaw {
             Self::BuildFailed => "mend the build, then run the command again",
             Self::UnprobedBinary => {
                 "let cargo build it with the probes: `cargo debug-probe run -- cargo run`"
+            }
+            Self::NotBuilt => {
+                "give a command that has cargo build the selected code, and that leaves \
+                 `RUSTC_WRAPPER` alone; if it sets a target directory, pass `--shared-target`"
             }
             Self::OlderThan(_) => "reproduce again with `cargo debug-probe run -- COMMAND`",
         }
@@ -159,6 +177,9 @@ impl fmt::Display for Flaw {
             Self::BuildFailed => f.write_str("the build failed, so the program never ran"),
             Self::UnprobedBinary => {
                 f.write_str("the binary that ran was built with no probes in it")
+            }
+            Self::NotBuilt => {
+                f.write_str("the command built none of the selected code with probes")
             }
             Self::OlderThan(newer) => {
                 write!(f, "the log is older than the probes (`{newer}` is newer)")

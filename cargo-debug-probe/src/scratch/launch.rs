@@ -34,7 +34,7 @@ impl Scratch {
         Ok(BuildTree {
             workspace: &self.workspace,
             cwd: surroundings.cwd.clone(),
-            boundary: Some(&self.root),
+            flags: &self.flags,
             cargo: Cargo::new(&self.workspace, &self.flags).within(surroundings),
         })
     }

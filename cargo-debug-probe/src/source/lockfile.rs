@@ -2,6 +2,7 @@
 //! for it.
 
 mod edges;
+mod graph;
 mod parse;
 
 use std::collections::BTreeSet;
@@ -9,6 +10,7 @@ use std::collections::BTreeSet;
 use cargo_metadata::semver::Version;
 use serde::{Deserialize, Serialize};
 
+pub use self::graph::Graph;
 use self::parse::{LockedPackage, Lockfile};
 use super::edit::{Splice, splice};
 use super::manifest::{MACROS, Mention, PACKAGE, is_ours};

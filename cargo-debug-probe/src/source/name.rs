@@ -8,6 +8,7 @@
 use std::collections::HashMap;
 
 use quote::ToTokens;
+use serde::{Deserialize, Serialize};
 use syn::ext::IdentExt;
 use syn::{Ident, Type, TypeParamBound};
 
@@ -114,7 +115,7 @@ fn type_in_symbol(header: &str) -> String {
 /// What an item is known by from one version of a file to the next.
 ///
 /// A name alone is not enough: every `impl From<…> for T` has a `T::from`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Numbered {
     name: String,
     /// How many items before it have the same name.

@@ -7,13 +7,16 @@ mod legacy;
 mod modules;
 mod visit;
 
+use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
 
 pub use self::attributes::mark_a_test;
 pub use self::modules::{Declaration, Place};
 use super::find::{Probe, ProbeKind};
-use super::name;
+use super::name::{self, Numbered, Numbering};
 use super::text::{self, SyntaxError};
 use crate::text::name::last_segment;
 
@@ -31,10 +34,12 @@ pub struct SourceFile {
     pub unreadable: Option<String>,
     /// One for each time that the file is compiled: two targets may share it. Never empty.
     pub mounts: Vec<Mount>,
+    /// The root file of each crate that compiles it, with symlinks resolved.
+    pub roots: BTreeSet<PathBuf>,
 }
 
 /// A file's place in one crate.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mount {
     pub package: String,
     /// As `module_path!()` gives it: the crate's name first.
@@ -43,7 +48,7 @@ pub struct Mount {
 }
 
 /// What a file is compiled for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// A library, a binary or an example.
     Product,
@@ -66,7 +71,7 @@ pub struct Outline {
 }
 
 /// What in a file could clash with the names that a probe uses.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Clashes {
     /// It defines or imports a `probe` that is not ours.
     pub has_own_probe: bool,
@@ -128,6 +133,13 @@ impl SourceFile {
     /// The function's full name in the first crate that compiles it.
     pub fn name_of(&self, function: &Function) -> String {
         name::join(&self.mounts[0].module, &function.path)
+    }
+
+    /// What each of its functions is known by in another version of the file.
+    pub fn identities(&self) -> Vec<Numbered> {
+        let mut numbering = Numbering::default();
+        let functions = self.outline.functions.iter();
+        functions.map(|it| numbering.number(&it.path)).collect()
     }
 
     /// The first package that compiles it.

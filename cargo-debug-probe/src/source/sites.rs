@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::find::{self, Found, Probe, ProbeKind};
+use serde::{Deserialize, Serialize};
+
+use super::find::{self, Found, ProbeKind};
 use super::name;
 use super::outline::{Function, Obstacle, SourceFile};
 
@@ -10,13 +12,13 @@ use super::outline::{Function, Obstacle, SourceFile};
 debug_probe::__private::__decisions_module!();
 
 /// A probed function, or a `probe!`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Site {
     /// A function has one in each crate that compiles it. Never empty.
     pub names: Vec<String>,
     /// For a method, what its `impl` is for. It tells apart methods of one name.
     pub header: Option<String>,
-    /// Relative to the workspace root.
+    /// Relative to the workspace root, where it is inside.
     pub path: String,
     pub line: usize,
     pub lines: RangeInclusive<usize>,
@@ -24,17 +26,43 @@ pub struct Site {
     pub decisions: Vec<Decision>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Decision {
-    pub kind: &'static str,
+    pub kind: String,
     pub line: usize,
     pub cond: String,
     pub arms: Vec<String>,
 }
 
 impl Site {
+    /// The probe that a function of this file has, or will have. `path` is the file's.
+    pub fn of_function(path: &str, file: &SourceFile, function: &Function, branches: bool) -> Self {
+        Self {
+            names: file.names_of(function),
+            header: function.header.clone(),
+            path: path.into(),
+            line: function.line,
+            lines: function.lines.clone(),
+            decisions: if branches {
+                decisions_of(&file.text, function)
+            } else {
+                Vec::new()
+            },
+        }
+    }
+
     pub fn name(&self) -> &str {
         self.names.first().map_or("", String::as_str)
+    }
+
+    /// What tells it from every other probe. Probes sort by it as they stand in the source.
+    pub fn place(&self) -> (String, usize, Vec<String>) {
+        (self.path.clone(), self.line, self.names.clone())
+    }
+
+    /// `path:line`
+    pub fn at(&self) -> String {
+        format!("{}:{}", self.path, self.line)
     }
 
     /// What a stored run keeps of this probe, to tell later whether it was there.
@@ -82,27 +110,19 @@ pub fn functions(path: &str, file: &SourceFile, found: &Found) -> Vec<Site> {
         let Some(probe) = own.or(inherited) else {
             continue;
         };
-        let names = match &probe.name {
-            None => file.names_of(function),
-            Some(given) if own.is_some() => vec![given.clone()],
-            Some(prefix) => vec![name::join(prefix, function.own_name())],
-        };
-        sites.push(Site {
-            names,
-            header: function.header.clone(),
-            path: path.into(),
-            line: function.line,
-            lines: function.lines.clone(),
-            decisions: decisions_of(&file.text, function, probe),
-        });
+        let branches = find::words_used(&file.text[probe.range.clone()]).contains(&"branches");
+        let mut site = Site::of_function(path, file, function, branches);
+        match &probe.name {
+            None => {}
+            Some(given) if own.is_some() => site.names = vec![given.clone()],
+            Some(prefix) => site.names = vec![name::join(prefix, function.own_name())],
+        }
+        sites.push(site);
     }
     sites
 }
 
-fn decisions_of(text: &str, function: &Function, probe: &Probe) -> Vec<Decision> {
-    if !find::words_used(&text[probe.range.clone()]).contains(&"branches") {
-        return Vec::new();
-    }
+fn decisions_of(text: &str, function: &Function) -> Vec<Decision> {
     let body = &text[function.body.clone()];
     let Ok(block) = syn::parse_str(body) else {
         return Vec::new();
@@ -112,7 +132,7 @@ fn decisions_of(text: &str, function: &Function, probe: &Probe) -> Vec<Decision>
     decisions::list(&block)
         .into_iter()
         .map(|decision| Decision {
-            kind: decision.kind,
+            kind: decision.kind.to_owned(),
             line: first_line + decision.span.start().line - 1,
             cond: decision.cond,
             arms: decision.arms,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::command::Command;
 use super::experiment::{Design, Direction, Hypothesis, MOST_TRIALS, Stop};
+use crate::builds::Needs;
 use crate::exit::problem;
 
 /// Indexes into a plan's arms. One command is the first arm.
@@ -111,6 +112,14 @@ impl Request {
             level: self.level,
             timeout_ms: timeout_ms.max(1),
             reset: self.reset_command().map(|reset| reset.shown(redactor)),
+        }
+    }
+
+    /// What its commands need of a build.
+    pub fn needs(&self, shared_target: bool) -> Needs {
+        Needs {
+            has_second_lane: self.arms().contains(&SECOND_ARM),
+            ..Needs::of(&self.command(FIRST_ARM).launch(None).words(), shared_target)
         }
     }
 

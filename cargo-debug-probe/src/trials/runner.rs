@@ -1,7 +1,6 @@
 //! Runs a plan's trials one after another, and tells a failing trial from a command that could not
 //! be tried.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -14,6 +13,7 @@ use super::observe::{Observations, PendingLog};
 use super::plan::{Request, SECOND_ARM};
 use super::store::StoredTrials;
 use super::{Trial, Trials};
+use crate::builds::Lane;
 use crate::exit::problem;
 use crate::host::console::Console;
 use crate::host::files;
@@ -21,7 +21,7 @@ use crate::host::process::{self, Finished, Launch, Status};
 use crate::logs::Log;
 use crate::runs::build::{is_building, runs_tests};
 use crate::runs::recorder::{OUTPUT_LINES_KEPT, Recorder};
-use crate::runs::run::End;
+use crate::runs::run::{End, Flaw};
 use crate::runs::store::StoredRun;
 use crate::runs::suites::Tests;
 use crate::runs::test_output::{Ending, Obstacle, Starts, tail};
@@ -97,6 +97,9 @@ impl Runner<'_> {
             if is_ranked && index == 0 && end.unprobed_binary {
                 progress.warn("that binary was built without probes; run it through cargo");
             }
+            if index == 0 && end.not_built {
+                progress.warn(&Flaw::NotBuilt.to_string());
+            }
             if end.retried && !stored.trials.runs.iter().any(|trial| trial.retried) {
                 progress.warn("a test that passes only when it is retried counts as failing");
             }
@@ -166,22 +169,13 @@ impl Runner<'_> {
     }
 
     fn launch(&self, command: &Command, arm: usize, timeout: Option<Duration>) -> Launch {
-        Launch {
-            env: self.env(arm),
-            ..command.launch(timeout)
-        }
-    }
-
-    /// The second arm builds apart. It may be another copy of the same package, which cargo would
-    /// take for the first.
-    fn env(&self, arm: usize) -> Vec<(OsString, OsString)> {
-        let mut env = self.recorder.env();
-        for (name, value) in &mut env {
-            if arm == SECOND_ARM && name == "CARGO_TARGET_DIR" {
-                value.push("-second-arm");
-            }
-        }
-        env
+        let lane = match arm {
+            SECOND_ARM => Lane::Second,
+            _ => Lane::First,
+        };
+        let mut launch = command.launch(timeout);
+        launch.env = self.recorder.env(&launch, lane);
+        launch
     }
 
     fn reset_failed(&self, finished: &Finished, number: usize) -> anyhow::Error {

@@ -47,7 +47,7 @@ pub struct Reach {
 #[derive(Serialize)]
 pub struct UntakenArm {
     pub at: String,
-    decision: &'static str,
+    decision: String,
     pub cond: String,
     pub arm: String,
     #[serde(skip)]
@@ -200,7 +200,7 @@ impl Reach {
         let logged_name = names.filter(is_as_written).min();
         let mut reach = Self {
             event: logged_name.unwrap_or(probe.name()).into(),
-            at: format!("{}:{}", probe.path, probe.line),
+            at: probe.at(),
             header: probe.header.clone(),
             in_source: true,
             ..Self::default()
@@ -246,7 +246,7 @@ fn untaken_arms(probe: &SourceProbe, logged: &[Logged<'_>]) -> Vec<UntakenArm> {
             if !was_taken(id, index) {
                 untaken.push(UntakenArm {
                     at: format!("{}:{}", probe.path, decision.line),
-                    decision: decision.kind,
+                    decision: decision.kind.clone(),
                     cond: decision.cond.clone(),
                     arm: arm.clone(),
                     kind: ArmKind::of(decision, arm),
@@ -260,7 +260,7 @@ fn untaken_arms(probe: &SourceProbe, logged: &[Logged<'_>]) -> Vec<UntakenArm> {
 impl ArmKind {
     /// Reads the words that the log format has for decisions and arms.
     fn of(decision: &Decision, arm: &str) -> Self {
-        match (decision.kind, arm) {
+        match (decision.kind.as_str(), arm) {
             ("if", "then") => Self::If(true),
             ("if", _) => Self::If(false),
             ("try", _) => Self::EarlyReturn,

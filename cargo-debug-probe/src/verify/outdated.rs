@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::SystemTime;
 
+use crate::builds::dep_info;
 use crate::fingerprint;
 use crate::host::files::{self, modified};
 use crate::host::workspace::Workspace;
@@ -39,9 +40,8 @@ pub fn program(workspace: &Workspace, sites: &[Site], reading: &Reading) -> Opti
 
 /// The list is in the syntax of make. Its paths are absolute, or start at the workspace root.
 fn is_listed(sources: &str, path: &str, workspace: &Workspace) -> bool {
-    let unescaped = sources.replace("\\ ", "\0");
-    let mut listed = unescaped.split_whitespace();
-    listed.any(|it| workspace.root.join(it.replace('\0', " ")) == workspace.root.join(path))
+    let mut listed = dep_info::listed(sources).into_iter();
+    listed.any(|it| workspace.root.join(it) == workspace.root.join(path))
 }
 
 /// Whether more than probes, comments and layout has changed since a run of this hunt.

@@ -11,7 +11,7 @@ fn status_names_the_next_step_at_each_stage() {
     project
         .probe(&["status"])
         .success()
-        .says("debug-probe add")
+        .says("debug-probe run --probe")
         .says("not installed");
     project.assert_unchanged(&before);
 
@@ -38,7 +38,7 @@ fn status_names_the_next_step_at_each_stage() {
     assert_eq!(summary["runs"][0]["name"], "first");
 
     project.probe(&["strip"]).success();
-    project.probe(&["status"]).success().says("debug-probe add");
+    project.probe(&["status"]).success().says("debug-probe run --probe");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::ArgGroup;
 
+use crate::commands::probing::ProbeFlags;
 use crate::text::limit::Limit;
 use crate::text::time::time_limit;
 use crate::trials::experiment::{Direction, MOST_TRIALS, Stop};
@@ -27,7 +28,7 @@ const EXPERIMENT: &str = "Experiment options";
     after_help = "Every trial repeats the command's effects on the outside world.
 
 Examples:
-  cargo debug-probe trials -n 200 -- cargo test expiry
+  cargo debug-probe trials -n 200 --probe src/db.rs -- cargo test expiry
   cargo debug-probe trials --arm before='cargo test' --arm after='cargo test --features fix'
 
 Exit codes for one command: 0 no run failed, 1 some did.
@@ -86,6 +87,9 @@ pub struct Args {
     /// Decides the order of the arms [default: random, and recorded]
     #[arg(long, value_name = "N", conflicts_with = "command", help_heading = EXPERIMENT)]
     seed: Option<u64>,
+
+    #[command(flatten)]
+    pub probes: ProbeFlags,
 }
 
 impl Args {

@@ -13,11 +13,12 @@ pub struct Quote {
 }
 
 impl Quote {
-    /// Reads the line at `path:line`, without its probes.
-    pub(super) fn read(root: &Path, at: &str) -> Option<Self> {
+    /// Reads the line at `path:line`, without its probes. `kept` is that file as the run had it.
+    pub(super) fn read(root: &Path, at: &str, kept: Option<&str>) -> Option<Self> {
         let (path, line) = at.rsplit_once(':')?;
         let line: usize = line.parse().ok()?;
-        let source = source_without_probes(root, path)?;
+        let source = kept.map(String::from).or_else(|| in_workspace(root, path));
+        let source = without_probes(source?);
         let text = source.lines().nth(line.checked_sub(1)?)?.trim().to_owned();
         Some(Self { line, text })
     }
@@ -35,16 +36,19 @@ pub fn landmark(record: &Record<'_>) -> String {
     }
 }
 
-fn source_without_probes(root: &Path, path: &str) -> Option<String> {
+fn in_workspace(root: &Path, path: &str) -> Option<String> {
     // The path comes from a log, so it must not lead out of the workspace.
     let mut parts = Path::new(path).components();
     let is_inside = parts.all(|part| matches!(part, Component::Normal(_)));
     if !is_inside || !path.ends_with(".rs") {
         return None;
     }
-    let text = files::read_text(&root.join(path)).ok()?;
+    files::read_text(&root.join(path)).ok()
+}
+
+fn without_probes(text: String) -> String {
     let stripped = remove::stripped(&text);
     // Taking out a probe that has a line of its own would move the lines below it.
     let lines_stay = stripped.lines().count() == text.lines().count();
-    Some(if lines_stay { stripped } else { text })
+    if lines_stay { stripped } else { text }
 }

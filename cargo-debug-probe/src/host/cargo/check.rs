@@ -1,38 +1,32 @@
 //! Runs `cargo check`, and reads where each error points.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::Result;
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
+use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::semver::Version;
 use cargo_metadata::{Message, Metadata};
 use clap_cargo::Features;
 
-use super::{Cargo, build_dir, complaint, run};
+use super::{Cargo, complaint, run};
 use crate::exit::problem;
-
-pub struct BuildError {
-    pub code: Option<String>,
-    pub message: String,
-    /// `path:line` in the user's source, where there is one.
-    pub at: Option<String>,
-    /// Each file and offset that it mentions, the main one first.
-    pub places: Vec<(PathBuf, usize)>,
-}
+use crate::host::rustc::{BuildError, SourcePlace};
 
 impl Cargo<'_> {
     /// The errors in these packages' targets. It is an error itself if cargo cannot start, or
-    /// cannot build the runtime.
+    /// cannot build the runtime. `env` says where to build.
     pub fn check(
         &self,
         metadata: &Metadata,
         packages: &[String],
         features: &Features,
+        env: Vec<(OsString, OsString)>,
     ) -> Result<Vec<BuildError>> {
         let mut command = self.command("check")?;
         command
-            .args(["--all-targets", "--message-format", "json", "--target-dir"])
-            .arg(build_dir(metadata.target_directory.as_ref())?);
+            .args(["--all-targets", "--message-format", "json"])
+            .envs(env);
         command.args(
             self.rustc_version()
                 .is_none_or(|found| found >= Version::new(1, 74, 0))
@@ -77,20 +71,21 @@ impl Cargo<'_> {
                 {
                     excused = true
                 }
-                Message::CompilerMessage(found) if is_error(&found.message) => {
+                Message::CompilerMessage(found) => {
+                    let Some(error) = BuildError::of(&found.message, &|name| self.own_file(name))
+                    else {
+                        continue;
+                    };
                     // An older cargo spells a library's name as its package's.
                     let name = found.target.name.replace('_', "-");
                     if name.starts_with("debug-probe") && !packages.contains(&name) {
                         return Err(problem(
-                            format!(
-                                "the probes' runtime does not build here: {}",
-                                found.message.message
-                            ),
+                            format!("the probes' runtime does not build here: {}", error.message),
                             "probes need a target that has `std`, a toolchain as new as the \
                              runtime's `rust-version`, and no `-F` among the `RUSTFLAGS`",
                         ));
                     }
-                    errors.push(self.locate(&found.message));
+                    errors.push(error);
                 }
                 _ => {}
             }
@@ -109,49 +104,19 @@ impl Cargo<'_> {
                 .trim()
                 .trim_start_matches("error: ")
                 .to_owned();
-            errors.push(BuildError {
-                code: None,
-                message,
-                at: None,
-                places: Vec::new(),
-            });
+            errors.push(BuildError::nowhere(message));
         }
         Ok(errors)
     }
 
-    fn locate(&self, error: &Diagnostic) -> BuildError {
-        let mut spans: Vec<_> = error.spans.iter().collect();
-        spans.sort_by_key(|span| !span.is_primary);
-        spans.extend(error.children.iter().flat_map(|note| &note.spans));
-        let in_workspace = |span: &DiagnosticSpan| {
-            let path = dunce::canonicalize(self.workspace.root.join(&span.file_name)).ok()?;
-            let is_theirs = path.starts_with(&self.workspace.root)
-                || std::path::Path::new(&span.file_name).is_relative();
-            is_theirs.then(|| {
-                (
-                    format!("{}:{}", self.workspace.relative(&path), span.line_start),
-                    (path, span.byte_start as usize),
-                )
-            })
-        };
-        // Code that a macro wrote is traced back to where the macro was used.
-        let outward = |span| {
-            std::iter::successors(Some(span), |span: &&DiagnosticSpan| {
-                Some(&span.expansion.as_ref()?.span)
-            })
-        };
-        let (lines, places): (Vec<_>, Vec<_>) = spans
-            .into_iter()
-            .flat_map(outward)
-            .filter_map(in_workspace)
-            .unzip();
-        let code = error.code.as_ref().map(|code| code.code.clone());
-        BuildError {
-            code,
-            message: error.message.clone(),
-            at: lines.into_iter().next(),
-            places,
-        }
+    /// The file that the compiler means by this name, if it is the user's.
+    fn own_file(&self, name: &str) -> Option<SourcePlace> {
+        let path = dunce::canonicalize(self.workspace.root.join(name)).ok()?;
+        let is_theirs = path.starts_with(&self.workspace.root) || Path::new(name).is_relative();
+        is_theirs.then(|| SourcePlace {
+            shown: self.workspace.relative(&path),
+            path,
+        })
     }
 }
 
@@ -160,11 +125,4 @@ fn needs_nightly(diagnostic: &Diagnostic) -> bool {
         .code
         .as_ref()
         .is_some_and(|code| code.code == "E0554")
-}
-
-fn is_error(diagnostic: &Diagnostic) -> bool {
-    matches!(
-        diagnostic.level,
-        DiagnosticLevel::Error | DiagnosticLevel::Ice
-    ) && !diagnostic.message.starts_with("aborting due to")
 }

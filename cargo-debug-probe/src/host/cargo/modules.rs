@@ -1,11 +1,11 @@
 //! Reads a workspace's source as rustc would reach it: from each target's root, through its `mod`
 //! items.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cargo_metadata::{Metadata, Package, Target};
+use cargo_metadata::{Package, Target};
 use rayon::prelude::*;
 
 use crate::source::outline::{self, Mount, Outline, Place, Role, SourceFile};
@@ -22,11 +22,11 @@ struct Visit {
     mount: Mount,
 }
 
-/// Every file of every member, in the order of their paths.
-pub fn walk(metadata: &Metadata) -> Result<Vec<SourceFile>> {
+/// Every file of these packages, in the order of their paths.
+pub fn walk(packages: &[Package]) -> Result<Vec<SourceFile>> {
     let pool = parsers()?;
     let mut files = BTreeMap::<PathBuf, SourceFile>::new();
-    let roots = metadata.packages.iter().flat_map(|package| {
+    let roots = packages.iter().flat_map(|package| {
         package
             .targets
             .iter()
@@ -49,8 +49,14 @@ pub fn walk(metadata: &Metadata) -> Result<Vec<SourceFile>> {
                 continue;
             };
             visit.mount.role = role_under(visit.mount.role, file.outline.is_test);
-            if !file.mounts.contains(&visit.mount) {
+            let is_new_crate = file
+                .roots
+                .insert(visit.trail[visit.trail.len() - 1].clone());
+            let is_new_mount = !file.mounts.contains(&visit.mount);
+            if is_new_crate || is_new_mount {
                 next.extend(children(&visit, &file.outline));
+            }
+            if is_new_mount {
                 file.mounts.push(visit.mount);
             }
         }
@@ -130,7 +136,8 @@ fn role_under(role: Role, is_test: bool) -> Role {
     }
 }
 
-fn read(path: &Path) -> SourceFile {
+/// One file, not yet as part of any crate. Call it on one of the [`parsers`].
+pub fn read(path: &Path) -> SourceFile {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot be read: {error}"));
     let text =
         bytes.and_then(|bytes| String::from_utf8(bytes).map_err(|_| "is not UTF-8".to_owned()));
@@ -149,5 +156,6 @@ fn read(path: &Path) -> SourceFile {
         outline,
         unreadable,
         mounts: Vec::new(),
+        roots: BTreeSet::new(),
     }
 }

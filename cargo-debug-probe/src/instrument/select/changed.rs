@@ -28,9 +28,8 @@ pub fn functions(file: &SourceFile, earlier: &str) -> Vec<usize> {
 
     // Stripping removes logging helpers, so a place in the stripped text may not be the place here.
     let mut places = Vec::new();
-    let mut numbering = Numbering::default();
-    for (place, function) in file.outline.functions.iter().enumerate() {
-        if changed.contains(&numbering.number(&function.path)) {
+    for (place, identity) in file.identities().iter().enumerate() {
+        if changed.contains(identity) {
             places.push(place);
         }
     }

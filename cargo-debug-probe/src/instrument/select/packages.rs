@@ -41,6 +41,16 @@ impl Packages {
             members,
         })
     }
+
+    /// As if these were all the members.
+    pub fn only(packages: &[Package]) -> Self {
+        let names: Vec<_> = packages.iter().map(|it| it.name.to_string()).collect();
+        Self {
+            default: names.clone(),
+            allowed: names.clone(),
+            members: names,
+        }
+    }
 }
 
 /// The members that these specs match. As in cargo, a spec is a glob, and may end in `@VERSION`.

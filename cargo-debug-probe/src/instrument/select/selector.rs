@@ -61,6 +61,14 @@ impl Selector {
         matches!(self.pattern, Pattern::Place { .. } | Pattern::Files { .. })
     }
 
+    /// The file or the folder that it names.
+    pub fn place(&self) -> Option<&Path> {
+        match &self.pattern {
+            Pattern::Place { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
     /// Whether it names this file or its module, or something that holds them.
     pub fn covers(&self, file: &SourceFile) -> bool {
         match &self.pattern {

@@ -2,6 +2,7 @@
 //! to build, and how a package depends on it.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use cargo_metadata::semver::Version;
@@ -9,6 +10,7 @@ use cargo_metadata::{Dependency, DependencyKind, Package};
 use debug_probe::__cli::sources;
 
 use crate::exit::problem;
+use crate::host::cargo::Cargo;
 use crate::host::workspace::Workspace;
 use crate::host::{files, home};
 use crate::source::manifest::PACKAGE;
@@ -22,7 +24,7 @@ impl Runtime {
     /// Chooses the folder, and writes nothing. Inside the workspace, cargo would make the runtime a
     /// member.
     pub fn locate(workspace: &Workspace) -> Result<Self> {
-        let folder = home::place_outside(&workspace.root, Path::new(&folder_name()));
+        let folder = home::place_outside(&workspace.root, Path::new(id()));
         folder.map(|folder| Self { folder }).ok_or_else(|| {
             problem(
                 "there is no writable folder outside the workspace to unpack the runtime into",
@@ -36,17 +38,25 @@ impl Runtime {
         self.folder.join(PACKAGE)
     }
 
-    /// Files that are right already keep their times, so that cargo rebuilds nothing.
     pub fn unpack(&self) -> Result<()> {
-        for (path, text) in sources() {
-            let path = self.folder.join(path);
-            if files::read_if_present(&path)?.as_deref() != Some(text.as_bytes()) {
-                files::write_private(&path, text.as_bytes())
-                    .context("cannot unpack the runtime")?;
-            }
-        }
-        Ok(())
+        unpack_into(&self.folder)
     }
+}
+
+/// Files that are right already keep their times, so that cargo rebuilds nothing.
+pub fn unpack_into(folder: &Path) -> Result<()> {
+    for (path, text) in sources() {
+        let path = folder.join(path);
+        if files::read_if_present(&path)?.as_deref() != Some(text.as_bytes()) {
+            files::write_private(&path, text.as_bytes()).context("cannot unpack the runtime")?;
+        }
+    }
+    Ok(())
+}
+
+/// The folders from which a package takes the runtime.
+pub fn paths_in(package: &Package) -> impl Iterator<Item = &Path> {
+    dependencies_of(package).filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()))
 }
 
 /// A package's dependencies on the runtime, of every kind.
@@ -64,8 +74,21 @@ pub fn crate_name(package: &Package) -> String {
         .replace('-', "_")
 }
 
+pub fn refuse_old_toolchain(cargo: &Cargo) -> Result<()> {
+    match (cargo.rustc_version(), rust_version()) {
+        (Some(found), Some(needed)) if found < needed => Err(problem(
+            format!(
+                "probes need Rust {needed} or newer, and this project builds with Rust {found}"
+            ),
+            "use a newer toolchain while you debug: set `RUSTUP_TOOLCHAIN=stable`, which \
+             overrides `rust-toolchain.toml`",
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// The oldest compiler that builds the runtime.
-pub fn rust_version() -> Option<Version> {
+fn rust_version() -> Option<Version> {
     let (_, manifest) = sources()
         .into_iter()
         .find(|(path, _)| *path == format!("{PACKAGE}/Cargo.toml"))?;
@@ -77,15 +100,15 @@ pub fn rust_version() -> Option<Version> {
 }
 
 /// A name that differs for each source, so that two installed versions never write over each other.
-fn folder_name() -> String {
-    let mut hash = sha1_smol::Sha1::new();
-    for (path, text) in sources() {
-        hash.update(path.as_bytes());
-        hash.update(text.as_bytes());
-    }
-    format!(
-        "{}-{:.12}",
-        env!("CARGO_PKG_VERSION"),
-        hash.digest().to_string()
-    )
+pub fn id() -> &'static str {
+    static ID: LazyLock<String> = LazyLock::new(|| {
+        let mut hash = sha1_smol::Sha1::new();
+        for (path, text) in sources() {
+            hash.update(path.as_bytes());
+            hash.update(text.as_bytes());
+        }
+        let hash = hash.digest().to_string();
+        format!("{}-{hash:.12}", env!("CARGO_PKG_VERSION"))
+    });
+    &ID
 }
