@@ -1,7 +1,7 @@
 //! A scratch project outside this repository, with the real binary on its `PATH`.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -32,7 +32,10 @@ const WITHHELD_VARIABLES: [&str; 7] = [
 pub struct Project {
     _dir: TempDir,
     root: PathBuf,
-    build_dir: PathBuf,
+    /// `None` leaves cargo to build in the project's `target`.
+    build_dir: Option<PathBuf>,
+    /// Set for every command.
+    env: Vec<(String, OsString)>,
     binary: Option<PathBuf>,
 }
 
@@ -52,7 +55,8 @@ impl Project {
         Self {
             _dir: dir,
             root,
-            build_dir: target_dir().join("tmp/build"),
+            build_dir: Some(target_dir().join("tmp/build")),
+            env: Vec::new(),
             binary: None,
         }
     }
@@ -104,7 +108,19 @@ impl Project {
 
     /// Uses a build directory of this name instead of the shared one. It is kept between runs.
     pub fn build_in(mut self, name: &str) -> Self {
-        self.build_dir = target_dir().join("tmp").join(name);
+        self.build_dir = Some(target_dir().join("tmp").join(name));
+        self
+    }
+
+    /// Builds in its own `target`, as most users' projects do, and so shares nothing.
+    pub fn build_alone(mut self) -> Self {
+        self.build_dir = None;
+        self
+    }
+
+    /// Sets a variable for each later command.
+    pub fn with_env(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.env.push((name.to_owned(), value.into()));
         self
     }
 
@@ -216,10 +232,16 @@ impl Project {
             .env("PATH", env::join_paths(path).expect("a valid PATH"))
             .env_remove("CARGO_TARGET_DIR")
             .env_remove("RUST_BACKTRACE")
-            .env("CARGO_BUILD_BUILD_DIR", &self.build_dir)
+            .env_remove("CARGO_BUILD_BUILD_DIR")
+            .envs(
+                self.build_dir
+                    .iter()
+                    .map(|dir| ("CARGO_BUILD_BUILD_DIR", dir)),
+            )
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("GIT_CONFIG_GLOBAL", self.root.with_file_name("gitconfig"))
-            .env("GIT_CONFIG_NOSYSTEM", "1");
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .envs(self.env.iter().cloned());
         #[cfg(unix)]
         stop_ignoring_signals();
         for role in ["AUTHOR", "COMMITTER"] {

@@ -16,15 +16,8 @@ use crate::host::{cargo, home};
 use crate::source::manifest::{MACROS, PACKAGE};
 use crate::source::outline::RUNTIME;
 
-/// Cargo builds a proc macro without optimisation unless it is told otherwise.
-const MACROS_PROFILE: &str = "
-[workspace]
-
-[profile.release.build-override]
-codegen-units = 4
-opt-level = 1
-strip = true
-";
+/// Keeps cargo from looking for a workspace above the cache.
+const OWN_WORKSPACE: &str = "\n[workspace]\n";
 
 /// The options of `-C` and `-Z` that all crates of a program must agree on, or that change what
 /// the runtime does.
@@ -95,10 +88,12 @@ impl<'a> Cache<'a> {
         Ok(Prebuilt { macros, runtime })
     }
 
+    /// Unlike the runtime, they are not optimised. That would double the wait for this build, and
+    /// save a tenth of a millisecond for each probe.
     fn build_macros(&self, source: &Path) -> Result<PathBuf> {
         let package = source.join(MACROS);
         let manifest = package.join("Cargo.toml");
-        let text = files::read_text(&manifest)? + MACROS_PROFILE;
+        let text = files::read_text(&manifest)? + OWN_WORKSPACE;
         files::write(&manifest, text.as_bytes())?;
         cargo::macros::build(&package, &self.compiler, self.offline).map_err(|error| {
             problem(

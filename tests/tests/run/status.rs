@@ -38,7 +38,10 @@ fn status_names_the_next_step_at_each_stage() {
     assert_eq!(summary["runs"][0]["name"], "first");
 
     project.probe(&["strip"]).success();
-    project.probe(&["status"]).success().says("debug-probe run --probe");
+    project
+        .probe(&["status"])
+        .success()
+        .says("debug-probe run --probe");
 }
 
 #[test]
