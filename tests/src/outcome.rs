@@ -70,6 +70,15 @@ impl Outcome {
         self
     }
 
+    /// The names of the packages that cargo says it compiled, sorted.
+    pub fn compiled(&self) -> Vec<&str> {
+        let lines = self.stderr.lines();
+        let packages = lines.filter_map(|line| line.trim().strip_prefix("Compiling "));
+        let mut names: Vec<_> = packages.filter_map(|rest| rest.split(' ').next()).collect();
+        names.sort_unstable();
+        names
+    }
+
     /// The last line of `--message-format json`, after checking that every line is an object with a
     /// `reason`.
     #[track_caller]

@@ -4,9 +4,8 @@
 //! `cargo bench -p debug-probe-tests --bench install`. It needs bash.
 
 use std::process::Command;
-use std::time::Instant;
 
-use debug_probe_tests::{Outcome, repository};
+use debug_probe_tests::{Cost, repository};
 
 fn main() {
     println!("| crate | processor seconds | seconds | ratio |\n| --- | --- | --- | --- |");
@@ -17,36 +16,16 @@ fn main() {
     report("cargo-debug-probe", &ours, &model);
 }
 
-struct Cost {
-    processor_seconds: f64,
-    seconds: f64,
-}
-
 /// Installs into an empty folder, with nothing built beforehand.
 fn install(source: &[&str]) -> Cost {
     let scratch = tempfile::tempdir().expect("a temporary folder");
     let target = scratch.path().join("target");
-    let mut command = Command::new("bash");
-    command
-        .current_dir(scratch.path())
-        .args(["-c", r#"TIMEFORMAT='%U %S'; time "$@""#, "bash"])
-        .args(["cargo", "install", "--locked", "--root", "."])
-        .args(source)
+    let mut bash = Command::new("bash");
+    bash.current_dir(scratch.path())
         .env("CARGO_TARGET_DIR", &target)
-        .env("CARGO_BUILD_BUILD_DIR", &target)
-        .env("LC_ALL", "C");
-    let began = Instant::now();
-    let stderr = Outcome::of(&mut command).success().stderr;
-    let seconds = began.elapsed().as_secs_f64();
-    let user_and_system = stderr.lines().last().expect("bash prints the times");
-    let processor_seconds = user_and_system
-        .split(' ')
-        .map(|time| time.parse::<f64>().expect("a time is a number"))
-        .sum();
-    Cost {
-        processor_seconds,
-        seconds,
-    }
+        .env("CARGO_BUILD_BUILD_DIR", &target);
+    let install = ["cargo", "install", "--locked", "--root", "."];
+    Cost::of(&mut bash, &[&install, source].concat()).0
 }
 
 fn report(name: &str, cost: &Cost, model: &Cost) {

@@ -15,6 +15,8 @@ use crate::crates::{CRATES, Crate};
 use crate::round::{Round, cached};
 use crate::tracing::Comparison;
 
+/// How many numbers a crate's row has.
+const COLUMNS: usize = 12;
 const COMPARED: &[&str] = &["async-channel", "roxmltree", "semver", "slab", "walkdir"];
 
 fn main() -> ExitCode {
@@ -70,14 +72,15 @@ fn main() -> ExitCode {
 fn sweep(chosen: &[&Crate], resume: bool) -> Vec<String> {
     println!(
         "| crate | eligible | compiled | ran | weakened or withdrawn | builds broken \
-         | new warnings | tests | left out as slow | results changed | files changed |\n\
+         | new warnings | tests | left out as slow | results changed | files changed \
+         | ran with `--probe` | differences with `--probe` |\n\
          | --- |{}",
-        " --: |".repeat(10)
+        " --: |".repeat(COLUMNS)
     );
-    let row = |name: &str, cells: [usize; 10]| {
+    let row = |name: &str, cells: [usize; COLUMNS]| {
         println!("| {name} | {} |", cells.map(|n| n.to_string()).join(" | "))
     };
-    let mut total = [0; 10];
+    let mut total = [0; COLUMNS];
     let mut faults = Vec::new();
     for krate in chosen {
         let round = cached(krate, "probed", resume, || Round::play(krate));
@@ -92,6 +95,8 @@ fn sweep(chosen: &[&Crate], resume: bool) -> Vec<String> {
             round.slow_tests,
             round.changed_tests.len(),
             round.changed_files.len(),
+            round.entered_at_build,
+            round.otherwise_at_build.len(),
         ];
         row(&format!("{} {}", krate.name, krate.version), cells);
         for (sum, cell) in total.iter_mut().zip(cells) {

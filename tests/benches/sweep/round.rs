@@ -1,4 +1,5 @@
-//! One crate's round: probe everything, build, test, strip, and compare.
+//! One crate's round: probe everything, build, test, strip, and compare. Then the same through
+//! `--probe`.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::crates::Crate;
-use super::suite::{Ending, Suite, compiled_probes};
+use super::suite::{EVERYTHING, Ending, Probes, Suite, compiled_probes};
 
 /// A test that takes longer than this without probes is left out.
 const PLAIN_TIMEOUT: Duration = Duration::from_secs(1);
@@ -29,41 +30,52 @@ pub struct Round {
     pub new_warnings: Vec<String>,
     pub changed_tests: Vec<String>,
     pub changed_files: Vec<PathBuf>,
+    /// How many functions wrote a record through `--probe`.
+    pub entered_at_build: usize,
+    /// Whatever was not through `--probe` as it was through `add`, and all that `git status` saw.
+    pub otherwise_at_build: Vec<String>,
 }
 
 impl Round {
     pub fn play(krate: &Crate) -> Self {
         let project = krate.copy();
         let plain: Suite = cached(krate, "plain", true, || {
-            Suite::run(&project, krate.features, PLAIN_TIMEOUT, |_| true)
-                .unwrap_or_else(|error| panic!("{error}"))
+            Suite::run(
+                &project,
+                Probes::InSource,
+                krate.features,
+                PLAIN_TIMEOUT,
+                |_| true,
+            )
+            .unwrap_or_else(|error| panic!("{error}"))
         });
         let before = project.snapshot();
         let mut round = Self::add(&project, krate);
 
         let is_quick = |test: &str| plain.endings.get(test) != Some(&Ending::TimedOut);
-        match Suite::run(&project, krate.features, PROBED_TIMEOUT, is_quick) {
+        let suite = |probes| Suite::run(&project, probes, krate.features, PROBED_TIMEOUT, is_quick);
+        let added = suite(Probes::InSource);
+        match &added {
             Ok(probed) => {
                 round.compiled = compiled_probes(&project, krate.features);
-                round.compare(&plain, &probed);
+                round.compare(&plain, probed);
             }
-            Err(error) => round.broken_build = Some(error),
+            Err(error) => round.broken_build = Some(error.clone()),
         }
 
         project.probe(&["strip"]).success();
         round.changed_files = project.changed_since(&before);
+
+        match suite(Probes::AtBuild) {
+            Ok(at_build) => round.compare_ways(&project, &added.unwrap_or_default(), &at_build),
+            Err(error) => round.otherwise_at_build.push(error),
+        }
         round
     }
 
     fn add(project: &Project, krate: &Crate) -> Self {
-        let added = project.probe_json(&[
-            "add",
-            "--branches",
-            "--state",
-            "src",
-            "--features",
-            krate.features,
-        ]);
+        let features = ["--features", krate.features];
+        let added = project.probe_json(&[&["add"], &EVERYTHING[..], &features].concat());
         let added = added.success().summary();
         let list = |key: &str| added[key].as_array().expect("`add` gives this list").iter();
         let is_withdrawn = |skipped: &&Value| {
@@ -105,6 +117,26 @@ impl Round {
         }
     }
 
+    fn compare_ways(&mut self, project: &Project, added: &Suite, at_build: &Suite) {
+        self.entered_at_build = at_build.entered.len();
+        let mut found = Vec::new();
+        for (test, through_add) in &added.endings {
+            let ending = at_build.endings.get(test);
+            if ending != Some(through_add) {
+                found.push(format!("{test}: {ending:?}, not {through_add:?}"));
+            }
+        }
+        found.extend(at_build.warnings.difference(&added.warnings).cloned());
+        let run = project.read(".debug-probe/runs/build/run.json");
+        let run: Value = serde_json::from_str(&run).expect("a run is stored as JSON");
+        let weakened = run["end"]["weakened"].as_array().into_iter().flatten();
+        found.extend(weakened.map(Value::to_string));
+        let status = project.git(&["status", "--porcelain"]).success().stdout;
+        found.extend(status.lines().map(String::from));
+        let label = |what| format!("through `--probe`, {what}");
+        self.otherwise_at_build = found.into_iter().map(label).collect();
+    }
+
     /// Each way in which the round missed its targets.
     pub fn faults(&self) -> Vec<String> {
         let files = self
@@ -116,7 +148,8 @@ impl Round {
             .iter()
             .chain(&self.broken_build)
             .chain(&self.new_warnings)
-            .chain(&self.changed_tests);
+            .chain(&self.changed_tests)
+            .chain(&self.otherwise_at_build);
         texts.cloned().chain(files).collect()
     }
 }

@@ -11,7 +11,8 @@ use debug_probe_tests::{Outcome, Project, records};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-const LOG: &str = "debug-difficult-bug.jsonl";
+/// The selection, which follows `add` or `--probe`.
+pub const EVERYTHING: [&str; 3] = ["src", "--branches", "--state"];
 /// Each test's log closes at this size, so that a loop of millions of calls does not write
 /// gigabytes.
 const LOG_LIMIT: &str = "2M";
@@ -22,6 +23,34 @@ pub enum Ending {
     Failed,
     Crashed,
     TimedOut,
+}
+
+/// Where the probes of a build come from.
+#[derive(Clone, Copy)]
+pub enum Probes {
+    /// Those in the source, if it has any.
+    InSource,
+    AtBuild,
+}
+
+impl Probes {
+    fn build(self, project: &Project, cargo_args: &[&str]) -> Outcome {
+        match self {
+            Self::InSource => project.cargo(cargo_args),
+            Self::AtBuild => {
+                let run = ["run", "--name", "build", "--probe"];
+                project.probe(&[&run[..], &EVERYTHING, &["--", "cargo"], cargo_args].concat())
+            }
+        }
+    }
+
+    /// After `add`, the last test's log stays in the tree, for `strip` to find.
+    fn log(self) -> &'static str {
+        match self {
+            Self::InSource => "debug-difficult-bug.jsonl",
+            Self::AtBuild => "../outside.jsonl",
+        }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -37,18 +66,22 @@ impl Suite {
     /// Runs the wanted tests, each for `timeout` at most. An error holds what the compiler said.
     pub fn run(
         project: &Project,
+        probes: Probes,
         features: &str,
         timeout: Duration,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Self, String> {
-        let build = project.cargo(&[
-            "test",
-            "--no-run",
-            "--tests",
-            "--message-format=json",
-            "--features",
-            features,
-        ]);
+        let build = probes.build(
+            project,
+            &[
+                "test",
+                "--no-run",
+                "--tests",
+                "--message-format=json",
+                "--features",
+                features,
+            ],
+        );
         let mut messages = records(&build.stdout);
         let root = project.path("Cargo.toml");
         messages.retain(|message| {
@@ -96,7 +129,7 @@ impl Suite {
             {
                 let name = format!("{target}: {test}");
                 if is_wanted(&name) {
-                    let ending = suite.run_one(project, binary, test, timeout);
+                    let ending = suite.run_one(project, probes.log(), binary, test, timeout);
                     suite.endings.insert(name, ending);
                 }
             }
@@ -107,18 +140,20 @@ impl Suite {
     fn run_one(
         &mut self,
         project: &Project,
+        log: &str,
         binary: &str,
         test: &str,
         timeout: Duration,
     ) -> Ending {
-        // The last test's log stays, for `strip` to find.
-        let _ = fs::remove_file(project.path(LOG));
+        let log = project.path(log);
+        let _ = fs::remove_file(&log);
         let mut command = project.command(binary);
         command
             .args(["--exact", test])
-            .env("CARGO_MANIFEST_DIR", project.root());
+            .env("CARGO_MANIFEST_DIR", project.root())
+            .env("DEBUG_PROBE_LOG", &log);
         let ending = finish(command.env("DEBUG_PROBE_LOG_LIMIT", LOG_LIMIT), timeout);
-        let log = fs::read_to_string(project.path(LOG)).unwrap_or_default();
+        let log = fs::read_to_string(log).unwrap_or_default();
         for rest in log.split(r#""kind":"enter","at":""#).skip(1) {
             let at = rest.split('"').next().unwrap_or_default();
             if !self.entered.contains(at) {

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use debug_probe_tests::{Outcome, Project, binary, listed};
 use serde_json::json;
 
-use crate::{compiled, fired, probe, shop, words};
+use crate::{fired, probe, shop, words};
 
 /// The part of cargo's output that the compiler wrote.
 fn diagnostics(outcome: &Outcome) -> &str {
@@ -91,7 +91,7 @@ fn build_scripts_includes_paths_and_links_behave_as_before() {
     assert_eq!(probed.stdout, plain.stdout);
     run("verify --all").says("4 of 4");
 
-    assert!(compiled(&run("run --probe * -- cargo run")).is_empty());
+    assert!(run("run --probe * -- cargo run").compiled().is_empty());
     project.write("NOTE", "another");
     run("run --probe * -- cargo run").says("another");
     project.edit("elsewhere/real.rs", "file!()", "\"edited\"");
@@ -147,7 +147,7 @@ fn main() { strict(); size(View(\"a\")); }
     for packages in [&["shop"][..], &[]] {
         let line = "run --probe src/main.rs --branches -- cargo run";
         let run = project.probe_json(&words(line)).success();
-        assert_eq!(compiled(&run), packages);
+        assert_eq!(run.compiled(), packages);
         let end = &run.summary()["run"]["end"];
         assert_eq!(listed(end, "weakened", "records"), ["calls", "nothing"]);
         run.says("`shop::size` (src/main.rs:5) does not record values: src/main.rs:5")

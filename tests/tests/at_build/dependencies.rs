@@ -5,7 +5,7 @@ use std::path::Path;
 use debug_probe_tests::{Outcome, Project};
 use serde_json::json;
 
-use crate::{assert_clean, compiled, fired, probe, shop, with_own_home, words};
+use crate::{assert_clean, fired, probe, shop, with_own_home, words};
 
 fn depend_on(project: &Project, entries: &str) {
     let manifest = project.read("Cargo.toml") + "\n[dependencies]\n" + entries + "\n";
@@ -113,7 +113,7 @@ fn a_bug_that_was_planted_in_a_registry_dependency_is_found_without_a_copy_of_it
         "strsim::generic_levenshtein"
     );
     probe(&project, "diff good bad").says("pub fn generic_levenshtein");
-    assert!(compiled(&project.cargo(&["build"]).success()).is_empty());
+    assert!(project.cargo(&["build"]).success().compiled().is_empty());
 }
 
 #[test]

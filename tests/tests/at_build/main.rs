@@ -10,7 +10,6 @@ mod later;
 mod selecting;
 mod sparing;
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use debug_probe_tests::{Outcome, Project, binary, records};
@@ -90,14 +89,6 @@ fn calls(project: &Project, run: &str) -> Vec<String> {
     entries
         .map(|record| record["event"].as_str().unwrap().to_owned())
         .collect()
-}
-
-/// The packages that cargo says it compiled.
-fn compiled(outcome: &Outcome) -> Vec<&str> {
-    let lines = outcome.stderr.lines();
-    let packages = lines.filter_map(|line| line.trim().strip_prefix("Compiling "));
-    let names: BTreeSet<_> = packages.filter_map(|rest| rest.split(' ').next()).collect();
-    names.into_iter().collect()
 }
 
 #[track_caller]

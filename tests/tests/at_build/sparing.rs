@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use debug_probe_tests::{Outcome, Project};
 
-use crate::{calls, compiled, fired, has_probes, probe, shop, start, wait_for};
+use crate::{calls, fired, has_probes, probe, shop, start, wait_for};
 
 const NOTHING: [&str; 0] = [];
 
@@ -43,30 +43,30 @@ fn only_what_a_change_needs_is_compiled_and_the_usual_build_stays_as_it_is() {
     let before = usual_files(&project);
     let run = |flags: &str| probe(&project, &format!("run {flags} -- cargo run -- 1")).success();
 
-    assert_eq!(compiled(&run("--probe net")), ["shop"]);
-    assert_eq!(compiled(&run("--probe net")), NOTHING);
-    assert_eq!(compiled(&run("--probe net --branches")), ["shop"]);
-    assert_eq!(compiled(&run("--probe rate")), ["shop", "tax"]);
+    assert_eq!(run("--probe net").compiled(), ["shop"]);
+    assert_eq!(run("--probe net").compiled(), NOTHING);
+    assert_eq!(run("--probe net --branches").compiled(), ["shop"]);
+    assert_eq!(run("--probe rate").compiled(), ["shop", "tax"]);
     assert_eq!(fired(&project), ["tax::rate"]);
-    assert_eq!(compiled(&run("--probe rate --probe net")), ["shop"]);
+    assert_eq!(run("--probe rate --probe net").compiled(), ["shop"]);
     assert_eq!(
-        compiled(&run("--probe strsim --probe net")),
+        run("--probe strsim --probe net").compiled(),
         ["shop", "strsim"]
     );
-    assert_eq!(compiled(&run("--name last --probe net")), ["shop"]);
+    assert_eq!(run("--name last --probe net").compiled(), ["shop"]);
     assert_eq!(calls(&project, "last"), ["shop::price::net"]);
 
     assert_eq!(usual_files(&project), before);
-    assert_eq!(compiled(&project.cargo(&["build"]).success()), NOTHING);
+    assert_eq!(project.cargo(&["build"]).success().compiled(), NOTHING);
     assert!(!has_probes(
         &std::fs::read(project.path("target/debug/shop")).unwrap()
     ));
 
     project.edit("src/price.rs", "gross + tax", "gross + 5 + tax");
-    assert_eq!(compiled(&run("--probe net").says("total 6")), ["shop"]);
+    assert_eq!(run("--probe net").says("total 6").compiled(), ["shop"]);
     project.edit("tax/src/lib.rs", "{ 0 }", "{ 2 }");
     assert_eq!(
-        compiled(&run("--probe net").says("total 8")),
+        run("--probe net").says("total 8").compiled(),
         ["shop", "tax"]
     );
     // The user builds in between, and we take nothing that does not fit with our own.
@@ -138,7 +138,7 @@ fn a_build_directory_of_the_users_gets_no_probe() {
     project.cargo(&["build"]).success();
     probe(&project, "run --probe net -- cargo run -- 1").success();
     assert_eq!(fired(&project), ["shop::price::net"]);
-    assert_eq!(compiled(&project.cargo(&["build"]).success()), NOTHING);
+    assert_eq!(project.cargo(&["build"]).success().compiled(), NOTHING);
     assert!(!has_probes(
         &std::fs::read(project.path("target/debug/shop")).unwrap()
     ));
@@ -161,7 +161,7 @@ fn a_kill_in_the_middle_of_a_build_leaves_nothing_for_a_later_one_to_pick_up() {
     Outcome::of(project.command("sh").args(["-c", &group])).success();
     child.wait().unwrap();
 
-    assert_eq!(compiled(&project.cargo(&["build"]).success()), NOTHING);
+    assert_eq!(project.cargo(&["build"]).success().compiled(), NOTHING);
     probe(&project, "run --name other --probe main -- cargo run -- 1").success();
     assert_eq!(calls(&project, "other"), ["shop::main"]);
 

@@ -16,5 +16,6 @@ fn registry_crates_pass_their_tests_fully_probed_and_strip_to_the_same_bytes() {
             round.compiled >= 20 && round.entered >= 20 && round.tests >= 20,
             "{name}: {round:?}"
         );
+        assert_eq!(round.entered_at_build, round.entered, "{name}");
     }
 }
