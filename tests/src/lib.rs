@@ -14,6 +14,7 @@ use std::sync::OnceLock;
 pub use cost::Cost;
 pub use outcome::{Outcome, listed, records};
 pub use project::{Project, Snapshot};
+pub use registry::cargo_home;
 
 /// The root of this repository.
 pub fn repository() -> &'static Path {

@@ -1,21 +1,14 @@
 //! Fetches a crate's source through cargo, so that any configured mirror applies.
 
 use std::path::PathBuf;
-
-use serde::Deserialize;
+use std::{env, fs};
 
 use crate::Project;
 
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    version: String,
-    manifest_path: PathBuf,
+/// Cargo's folder for what it downloads.
+pub fn cargo_home() -> PathBuf {
+    let usual = || env::home_dir().expect("a home folder").join(".cargo");
+    env::var_os("CARGO_HOME").map_or_else(usual, PathBuf::from)
 }
 
 /// The folder in cargo's cache that holds this version of the crate.
@@ -27,16 +20,13 @@ pub fn source(name: &str, version: &str) -> PathBuf {
     fetcher
         .write("Cargo.toml", fetcher.read("Cargo.toml") + &dependency)
         .write("src/lib.rs", "");
-    let listing = fetcher
-        .cargo(&["metadata", "--format-version", "1"])
-        .success();
-    let metadata: Metadata = serde_json::from_str(&listing.stdout).expect("cargo prints metadata");
-    let package = metadata
-        .packages
-        .into_iter()
-        .find(|p| p.name == name && p.version.starts_with(version));
-    package
-        .expect("cargo resolved the crate")
-        .manifest_path
-        .with_file_name("")
+    // `cargo metadata` would give the folder, but leaves out a crate that has no library.
+    fetcher.cargo(&["fetch"]).success();
+    let indexes = fs::read_dir(cargo_home().join("registry/src")).expect("cargo has fetched");
+    let mut folders = indexes
+        .flatten()
+        .map(|index| index.path().join(format!("{name}-{version}")));
+    folders
+        .find(|folder| folder.is_dir())
+        .expect("cargo has unpacked the crate")
 }

@@ -12,7 +12,7 @@ mod sparing;
 
 use std::path::PathBuf;
 
-use debug_probe_tests::{Outcome, Project, binary, records};
+use debug_probe_tests::{Outcome, Project, binary, cargo_home, records};
 
 const LIBRARY: &str = "\
 pub mod price;
@@ -103,12 +103,10 @@ fn has_probes(program: &[u8]) -> bool {
 /// Gives the project a cargo home of its own, with nothing in it but a copy of the built runtime.
 fn with_own_home(project: Project) -> (Project, PathBuf) {
     probe(&shop(), "run --probe net -- true").success();
-    let usual = std::env::var_os("CARGO_HOME").map(PathBuf::from);
-    let usual = usual.unwrap_or_else(|| std::env::home_dir().unwrap().join(".cargo"));
     let home = project.root().with_file_name("home");
     std::fs::create_dir_all(home.join("debug-probe")).unwrap();
     let mut copy = project.command("cp");
-    copy.arg("-R").arg(usual.join("debug-probe/built"));
+    copy.arg("-R").arg(cargo_home().join("debug-probe/built"));
     Outcome::of(copy.arg(home.join("debug-probe"))).success();
     (project.with_env("CARGO_HOME", &home), home)
 }
