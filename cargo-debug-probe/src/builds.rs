@@ -85,6 +85,8 @@ pub struct Needs {
     pub has_second_lane: bool,
     /// It has a `+toolchain`, so the usual compiler says nothing about its build.
     pub names_toolchain: bool,
+    /// It puts its programs in a place of the user's.
+    pub places_programs: bool,
 }
 
 impl Build {
@@ -122,7 +124,8 @@ impl Build {
         let (dir, turn) = take_folder(&wrapper.own_folder, &wrapper.selection())?;
         let mut reuse = Reuse::of_published(&project.graph);
         if !needs.has_second_lane {
-            // A build script may put files beside the programs, and would not run again.
+            // This is the user's own tree, so packages at a path are taken over too. A member's
+            // build script still runs again, since it may write anywhere in the target directory.
             let members = project.members().iter();
             let with_script = members.filter(|it| it.targets.iter().any(|it| it.is_custom_build()));
             reuse.never = with_script.map(|it| it.name.to_string()).collect();
@@ -263,6 +266,9 @@ impl Needs {
             shared_target,
             has_second_lane: false,
             names_toolchain: command.get(1).is_some_and(|word| word.starts_with('+')),
+            places_programs: names_target_dir(command)
+                || command.iter().any(|word| word.contains("cargo install"))
+                || command.starts_with(&["cargo".into(), "install".into()]),
         }
     }
 
@@ -284,8 +290,17 @@ impl Lane {
 
 /// Whether the user has told the command where to put its programs.
 fn names_target_dir(command: &[String]) -> bool {
-    let mut words = command.iter();
+    // What follows `--` is for the program that cargo starts.
+    let mut words = command.iter().take_while(|word| *word != "--");
     words.any(|word| word.contains("target-dir") || word.contains(&format!("{TARGET_DIR}=")))
+}
+
+/// Warns unless the file `mark` shows that this has been said before.
+fn warn_once(mark: &Path, warning: &str, console: &Console) {
+    let _ = files::create_folder(&mark.with_file_name(""));
+    if files::create_new_file(mark).unwrap_or(true) {
+        console.warn(warning);
+    }
 }
 
 /// A folder that no other run is using. One that last served the same selection is best, since it

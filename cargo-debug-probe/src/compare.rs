@@ -24,6 +24,7 @@ mod scope;
 mod shape;
 mod suspect;
 mod unseen;
+mod unshared;
 mod value_hash;
 mod walk;
 
@@ -39,6 +40,7 @@ pub use self::outcome::{Comparison, Conclusion, Obstacle};
 pub use self::pair::{Pair, Side};
 pub use self::suspect::{Confidence, Suspect, SuspectKind};
 pub use self::unseen::Unseen;
+pub use self::unshared::Unshared;
 use self::walk::Walk;
 use crate::host::process::Status;
 use crate::runs::printed::Printed;

@@ -61,6 +61,9 @@ pub struct Reproduction {
     pub commit: Option<String>,
     pub dirty: Option<bool>,
     pub command: String,
+    /// The flags that asked for probes at build time.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plan: Vec<String>,
     pub cwd: String,
     pub toolchain: Option<String>,
     pub status: Option<Status>,
@@ -102,15 +105,15 @@ pub enum NextStep {
 }
 
 /// What was read from outside the claims.
-struct Facts<'a> {
-    reproduction: Option<&'a Run>,
+struct Facts {
+    reproduction: Option<Reproduction>,
     trace: TraceText,
     blame: Option<Blame>,
     checklist: Vec<Item>,
 }
 
 impl Report {
-    fn new(claims: &[Claim], chain: Vec<Link>, facts: Facts<'_>) -> Self {
+    fn new(claims: &[Claim], chain: Vec<Link>, facts: Facts) -> Self {
         let criteria = criteria(&chain);
         let complete = criteria.iter().all(|criterion| criterion.met)
             && facts.checklist.iter().all(Item::passed);
@@ -125,7 +128,7 @@ impl Report {
             scope: texts(claims, ClaimRole::Scope).pop(),
             criteria,
             contract: ids(&chain, ClaimRole::Contract),
-            reproduction: facts.reproduction.map(Reproduction::of),
+            reproduction: facts.reproduction,
             trace: facts.trace,
             rates: select::rates(claims).into_iter().cloned().collect(),
             suspects: select::newest_suspects(claims).to_vec(),
@@ -199,13 +202,14 @@ impl RootCause {
 }
 
 impl Reproduction {
-    fn of(run: &Run) -> Self {
+    fn of(run: &Run, plan: Vec<String>) -> Self {
         let output = run.end.as_ref().and_then(|end| end.output.as_deref());
         Self {
             run: run.name.clone(),
             commit: run.setting.commit.clone(),
             dirty: run.setting.dirty,
             command: run.command_line(),
+            plan,
             cwd: run.cwd.clone(),
             toolchain: run.setting.toolchain.clone(),
             status: run.status(),

@@ -3,6 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 
@@ -61,6 +62,13 @@ impl<'a> Cache<'a> {
             offline,
             console,
         })
+    }
+
+    /// For the wrapper, whose output is the compiler's. `--offline` reaches it as a variable, which
+    /// cargo reads.
+    pub fn for_call(call: &Invocation) -> Result<Self> {
+        static HIDDEN: LazyLock<Console> = LazyLock::new(Console::hidden);
+        Self::open(call.compiler(), false, &HIDDEN)
     }
 
     pub fn macros(&self) -> Result<PathBuf> {

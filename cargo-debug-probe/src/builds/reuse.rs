@@ -46,7 +46,12 @@ impl<'a> Reuse<'a> {
         for profile in profiles {
             let their_profile = theirs.join(&profile);
             let their_units = self.units(&their_profile).unwrap_or_else(|| {
-                say_once_that_nothing_is_reused(ours, console);
+                super::warn_once(
+                    &ours.join("unknown-layout"),
+                    "this cargo lays out its builds in a way that we cannot read, so the \
+                     dependencies are compiled once more",
+                    console,
+                );
                 Units::new()
             });
             self.fill_profile(&their_profile, &their_units, &ours.join(profile), console)?;
@@ -73,6 +78,14 @@ impl<'a> Reuse<'a> {
         let Work { forget, take } = self.work(their_units, ours);
         for fingerprint in forget {
             files::delete(&ours.join(fingerprint))?;
+        }
+        // These go first, so that no script is ever taken for done without them.
+        let is_script_run = |path: &PathBuf| their_units[path].kind == UnitKind::ScriptRun;
+        if take.iter().any(is_script_run) {
+            for file in units::left_by_scripts(theirs) {
+                files::create_folder(&ours.join(&file).with_file_name(""))?;
+                let _ = copy::keeping_times(&theirs.join(&file), &ours.join(file), &|_| false);
+            }
         }
         let index = OutputIndex::of(theirs);
         for fingerprint in take {
@@ -162,14 +175,4 @@ fn copy_unit(
     files::delete(&place)?;
     files::create_folder(&place.with_file_name(""))?;
     files::rename(&staged, &place)
-}
-
-fn say_once_that_nothing_is_reused(ours: &Path, console: &Console) {
-    let _ = files::create_folder(ours);
-    if files::create_new_file(&ours.join("unknown-layout")).unwrap_or(false) {
-        console.warn(
-            "this cargo lays out its builds in a way that we cannot read, so the dependencies are \
-             compiled once more",
-        );
-    }
 }

@@ -10,7 +10,6 @@ use anyhow::Result;
 use super::dep_info::DepInfo;
 use super::prebuilt::{self, Cache};
 use super::wrapper::{Orders, UNNEEDED};
-use crate::host::console::Console;
 use crate::host::files;
 use crate::host::rustc::{Compiled, Invocation};
 use crate::source::manifest::{MACROS, PACKAGE};
@@ -55,8 +54,7 @@ impl StandIn {
 
     /// It is an error if the cache cannot serve this compiler and target.
     pub fn compile(self, call: &Invocation, orders: &Orders) -> Result<Compiled> {
-        let console = Console::hidden();
-        let cache = Cache::open(call.compiler(), false, &console)?;
+        let cache = Cache::for_call(call)?;
         let mut call = call.clone();
         let (source, library) = match self {
             Self::Runtime => {

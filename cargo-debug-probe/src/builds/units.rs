@@ -4,7 +4,7 @@
 //! its fingerprint, and does the unit again if that is gone. Cargo does not promise this layout, so
 //! what is not recognised is simply not reused.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -12,6 +12,7 @@ use crate::host::files::{self, entries};
 
 /// Cargo holds this file while it builds in a profile's folder.
 pub const CARGO_LOCK: &str = ".cargo-lock";
+const CARGOS_FOLDERS: [&str; 4] = ["build", "deps", "examples", "incremental"];
 /// The endings of the files that a library's unit leaves, apart from loose objects.
 const LIBRARY_OUTPUTS: [&str; 8] = ["rlib", "rmeta", "so", "dylib", "dll", "lib", "pdb", "d"];
 
@@ -109,6 +110,30 @@ pub fn depends_on(fingerprint: &Path, text: &str) -> bool {
         let list = fs_err::read(fingerprint.join(name)).unwrap_or_default();
         memchr::memmem::find(&list, text.as_bytes()).is_some()
     })
+}
+
+/// What is in a profile's folder without being cargo's, from that folder. Some build scripts put a
+/// shared library or data there, for the programs to find beside them.
+pub fn left_by_scripts(profile: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for folder in ["", "deps", "examples"].map(Path::new) {
+        let names = BTreeSet::from_iter(names(&profile.join(folder)));
+        let foreign = names.iter().filter(|name| !is_cargos(name, &names));
+        found.extend(foreign.map(|name| folder.join(name)));
+    }
+    found
+}
+
+/// Each file that cargo builds has a hash in its name, or a list of its sources beside it.
+fn is_cargos(name: &str, siblings: &BTreeSet<String>) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    let is_hash = |end: &str| end.len() == 16 && end.bytes().all(|it| it.is_ascii_hexdigit());
+    let has_list = |stem: &str| siblings.contains(&format!("{stem}.d"));
+    stem.is_empty()
+        || CARGOS_FOLDERS.contains(&name)
+        || stem.rsplit('-').next().is_some_and(is_hash)
+        || has_list(stem)
+        || stem.strip_prefix("lib").is_some_and(has_list)
 }
 
 /// Lists the outputs of the units in one profile's folder.

@@ -4,8 +4,10 @@
 //! process that cargo then starts.
 //!
 //! Each probed crate has a variable that names its plan, and every crate that the wrapper compiles
-//! is made to depend on its own variable. So cargo compiles a crate again exactly when its plan
-//! changes, and no build without us can take a probed crate for up to date.
+//! is made to depend on its own variable. So cargo compiles a crate again when its plan changes,
+//! and no build without us can take a probed crate for up to date.
+//!
+//! The program and the plans lie outside the target directory, which the command may delete.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -14,12 +16,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use debug_probe::__cli::env::LOG;
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
 use super::Env;
 use crate::fingerprint::digest::digest;
 use crate::host::cargo::config;
+use crate::host::console::Console;
 use crate::host::files::{self, Stored, platform};
-use crate::host::home::name_for;
+use crate::host::home::{self, name_for};
 use crate::host::rustc::Invocation;
 use crate::host::workspace::Workspace;
 use crate::source::lockfile::Graph;
@@ -27,9 +31,10 @@ use crate::source::manifest::{MACROS, PACKAGE};
 
 /// The name under which this program is the wrapper.
 const PROGRAM: &str = "debug-probe-rustc";
-/// Its folder, within our folder in the target directory.
+/// Its folder, within our folders in the home and the target directory.
 const FOLDER: &str = "wrapper";
-const PLAN_FILE: &str = "plan.json";
+/// The file that a wrapper leaves among the plans once it has been called.
+const CALL_MARK: &str = "called";
 const NO_FILE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
 /// How the name of each crate's variable starts.
@@ -38,18 +43,24 @@ pub(super) const PLAN_VARIABLES: &str = "DEBUG_PROBE_PLAN_";
 pub(super) const PROBED: &str = "debug-probe-plan-";
 /// Lists, as `name@version`, the packages that only the runtime needs.
 pub(super) const UNNEEDED: &str = "DEBUG_PROBE_UNNEEDED";
-/// Differs for each [`Wrapper`].
+/// The folder of the plans. It differs for each [`Wrapper`], and so identifies a build.
 pub const BUILD_ID: &str = "DEBUG_PROBE_BUILD";
+/// The workspace's root. Cargo takes a member for the same wherever its workspace lies, but its
+/// plan's variable has another name there.
+pub const WORKSPACE: &str = "DEBUG_PROBE_WORKSPACE";
+/// Our folder in the target directory.
+const OWN_FOLDER: &str = "DEBUG_PROBE_TARGET";
 /// The wrapper that the user had, which now comes after ours.
 const USERS_WRAPPER: &str = "DEBUG_PROBE_RUSTC_WRAPPER";
 
 pub struct Wrapper {
     /// Our folder in the target directory. Nothing that is built outside it gets a probe.
     pub(super) own_folder: PathBuf,
+    workspace_root: PathBuf,
     program: PathBuf,
     users_wrapper: OsString,
     unneeded: String,
-    build_id: String,
+    plan_folder: TempDir,
     /// By the name of the crate's variable.
     plans: BTreeMap<String, StoredPlan>,
     probed_packages: BTreeSet<String>,
@@ -67,7 +78,7 @@ pub struct Report {
     /// Identifies the text of the probed files. A report on other text is out of date.
     pub sources: String,
     /// The [`BUILD_ID`] of the one build that this holds for, where the outcome need not repeat.
-    pub only_for: Option<String>,
+    pub only_for: Option<PathBuf>,
     pub weakened: Vec<WeakProbe>,
 }
 
@@ -100,16 +111,6 @@ pub enum Recording {
 impl Wrapper {
     /// A wrapper with no plan yet. `own_folder` is ours in the target directory.
     pub(super) fn install(own_folder: &Path, workspace: &Workspace, graph: &Graph) -> Result<Self> {
-        let this_program = std::env::current_exe().context("cannot find this program's file")?;
-        let folder = own_folder.join(FOLDER).join(name_for(&this_program));
-        let program = folder.join(format!("{PROGRAM}{}", std::env::consts::EXE_SUFFIX));
-        files::create_folder(&folder)?;
-        let is_current = || files::modified(&program) == files::modified(&this_program);
-        if !is_current() && platform::link(&this_program, &program).is_err() && !is_current() {
-            let staged = folder.join(std::process::id().to_string());
-            files::copy::keeping_times(&this_program, &staged, &|_| true)?;
-            files::rename(&staged, &program)?;
-        }
         let users_wrapper = match config::rustc_wrapper(workspace) {
             // This is a run within a run.
             Some(outer) if is_ours(&outer) => std::env::var_os(USERS_WRAPPER),
@@ -119,23 +120,28 @@ impl Wrapper {
         let unneeded = unneeded.map(|(name, version)| format!("{name}@{version}"));
         Ok(Self {
             own_folder: own_folder.to_owned(),
-            program,
+            workspace_root: workspace.root.clone(),
+            program: this_program_as_wrapper()?,
             users_wrapper: users_wrapper.unwrap_or_default(),
             unneeded: unneeded.collect::<Vec<_>>().join(","),
-            build_id: format!("{:016x}", fastrand::u64(..)),
+            plan_folder: TempDir::with_prefix("debug-probe-plans-")
+                .context("cannot create a temporary folder")?,
             plans: BTreeMap::new(),
             probed_packages: BTreeSet::new(),
         })
     }
 
-    /// Whether files can be linked to here. Where they cannot, a mirror has to copy them.
-    pub fn has_links(&self) -> bool {
-        self.program.is_symlink()
-    }
-
-    /// Whether this is the first time that anyone asks about this topic, in this target directory.
-    pub fn is_news(&self, topic: &str) -> bool {
-        files::create_new_file(&self.own_folder.join(FOLDER).join(topic)).unwrap_or(true)
+    /// Where links cannot be made, a mirror has to copy its files.
+    pub fn warn_if_links_fail(&self, console: &Console) {
+        let link = self.own_folder.join("link-test");
+        if platform::link("nowhere".as_ref(), &link).is_err() && !link.is_symlink() {
+            super::warn_once(
+                &self.own_folder.join("no-links"),
+                "symlinks cannot be made here, so each probed package is copied for its build, \
+                 which is slower",
+                console,
+            );
+        }
     }
 
     /// Has the crate with this root file compiled by a plan. `sources` is as in a [`Report`].
@@ -148,10 +154,7 @@ impl Wrapper {
     ) -> Result<()> {
         let text = files::stored_text(plan)?;
         let name = format!("{PROBED}{}", digest(text.as_bytes()));
-        let file = plan_folder(&self.own_folder, &name).join(PLAN_FILE);
-        if files::read_if_present(&file)?.as_deref() != Some(text.as_bytes()) {
-            files::write_private(&file, text.as_bytes())?;
-        }
+        files::write(&self.plan_folder.path().join(&name), text.as_bytes())?;
         self.plans
             .insert(plan_variable(root), StoredPlan { name, sources });
         self.probed_packages.insert(package.to_owned());
@@ -163,7 +166,9 @@ impl Wrapper {
             ("RUSTC_WRAPPER".into(), self.program.clone().into()),
             (USERS_WRAPPER.into(), self.users_wrapper.clone()),
             (UNNEEDED.into(), self.unneeded.clone().into()),
-            (BUILD_ID.into(), self.build_id.clone().into()),
+            (BUILD_ID.into(), self.plan_folder.path().into()),
+            (WORKSPACE.into(), self.workspace_root.clone().into()),
+            (OWN_FOLDER.into(), self.own_folder.clone().into()),
         ];
         for (variable, plan) in &self.plans {
             env.push((variable.into(), plan.name.clone().into()));
@@ -201,7 +206,7 @@ impl Wrapper {
 
     /// Whether cargo has had it compile anything, with or without probes.
     pub fn was_called(&self) -> bool {
-        call_mark(&self.own_folder, &self.build_id).exists()
+        self.plan_folder.path().join(CALL_MARK).exists()
     }
 
     /// Whether there are plans, and cargo has not had a single one of those crates compiled.
@@ -212,14 +217,10 @@ impl Wrapper {
     fn reports(&self) -> Vec<Report> {
         let mut reports = Vec::new();
         for plan in self.plans.values() {
-            // The plan itself has another format, and so is not read.
-            for file in files::entries(&plan_folder(&self.own_folder, &plan.name)) {
+            for file in files::entries(&report_folder(&self.own_folder, &plan.name)) {
                 if let Ok(Some(report)) = files::load::<Report>(&file)
                     && report.sources == plan.sources
-                    && report
-                        .only_for
-                        .as_ref()
-                        .is_none_or(|it| *it == self.build_id)
+                    && (report.only_for.as_ref()).is_none_or(|it| it == self.plan_folder.path())
                 {
                     reports.push(report);
                 }
@@ -229,23 +230,38 @@ impl Wrapper {
     }
 }
 
-impl Drop for Wrapper {
-    fn drop(&mut self) {
-        let _ = files::delete(&call_mark(&self.own_folder, &self.build_id));
+/// This program, under the name by which it knows that it is the wrapper.
+fn this_program_as_wrapper() -> Result<PathBuf> {
+    let this_program = std::env::current_exe().context("cannot find this program's file")?;
+    let folder = home::places(&Path::new(FOLDER).join(name_for(&this_program))).next();
+    let folder = folder.context("neither `CARGO_HOME` nor `HOME` is a writable folder")?;
+    let program = folder.join(format!("{PROGRAM}{}", std::env::consts::EXE_SUFFIX));
+    files::create_folder(&folder)?;
+    let is_current = || files::modified(&program) == files::modified(&this_program);
+    if !is_current() && platform::link(&this_program, &program).is_err() && !is_current() {
+        let staged = folder.join(std::process::id().to_string());
+        files::copy::keeping_times(&this_program, &staged, &|_| true)?;
+        files::rename(&staged, &program)?;
     }
+    Ok(program)
 }
 
 /// What a process that cargo has started as its wrapper is to do.
 pub struct Orders {
+    /// Empty where a script has kept the wrapper, and dropped our other variables.
     own_folder: PathBuf,
+    /// As [`BUILD_ID`] gives it.
+    pub plan_folder: PathBuf,
 }
 
 impl Orders {
     /// `None` where this program was started under its own name.
     pub fn of_this_process() -> Option<Self> {
-        let program = PathBuf::from(std::env::args_os().next().filter(|it| is_ours(it))?);
+        std::env::args_os().next().filter(|it| is_ours(it))?;
+        let path_in = |variable| std::env::var_os(variable).unwrap_or_default().into();
         Some(Self {
-            own_folder: program.ancestors().nth(3)?.to_owned(),
+            own_folder: path_in(OWN_FOLDER),
+            plan_folder: path_in(BUILD_ID),
         })
     }
 
@@ -257,25 +273,28 @@ impl Orders {
 
     /// Whether its outputs go to a folder that no plain build uses.
     pub fn owns_outputs_of(&self, call: &Invocation) -> bool {
-        call.out_dir().starts_with(&self.own_folder)
+        self.own_folder.is_absolute() && call.out_dir().starts_with(&self.own_folder)
     }
 
-    /// Leaves the sign that [`Wrapper::was_called`] looks for.
-    pub fn note_call(&self) -> Result<()> {
-        let build_id = std::env::var(BUILD_ID).unwrap_or_default();
-        files::create_new_file(&call_mark(&self.own_folder, &build_id)).map(drop)
+    /// Leaves the sign that [`Wrapper::was_called`] looks for, unless the run has ended.
+    pub fn note_call(&self) {
+        let _ = files::create_new_file(&self.plan_folder.join(CALL_MARK));
     }
 
     /// The plan for the crate with this root file, if it has one.
     pub fn plan<T: Stored>(&self, root: &Path) -> Result<Option<T>> {
-        match self.plan_folder(root) {
-            Some(folder) => files::load(&folder.join(PLAN_FILE)),
-            None => Ok(None),
-        }
+        let Ok(name) = std::env::var(plan_variable(root)) else {
+            return Ok(None);
+        };
+        // Built without its probes, the crate would pass for up to date in the next run.
+        let plan = files::load(&self.plan_folder.join(name))?;
+        let gone = "this build has outlived the `cargo debug-probe` that planned its probes";
+        plan.context(gone).map(Some)
     }
 
     pub fn report(&self, root: &Path, call: &Invocation, report: &Report) -> Result<()> {
-        let folder = self.plan_folder(root).context("this crate has no plan")?;
+        let name = std::env::var(plan_variable(root)).context("this crate has no plan")?;
+        let folder = report_folder(&self.own_folder, &name);
         files::store(&folder.join(unit_name(call)), report)
     }
 
@@ -296,11 +315,6 @@ impl Orders {
             .split(',')
             .any(|it| it == package.join("@"))
     }
-
-    fn plan_folder(&self, root: &Path) -> Option<PathBuf> {
-        let name = std::env::var(plan_variable(root)).ok()?;
-        Some(plan_folder(&self.own_folder, &name))
-    }
 }
 
 /// The variable of the crate with this root file, whose path has no symlink in it.
@@ -308,12 +322,9 @@ pub fn plan_variable(root: &Path) -> String {
     format!("{PLAN_VARIABLES}{}", name_for(root).to_uppercase())
 }
 
-fn plan_folder(own_folder: &Path, name: &str) -> PathBuf {
-    own_folder.join(FOLDER).join("plans").join(name)
-}
-
-fn call_mark(own_folder: &Path, build_id: &str) -> PathBuf {
-    own_folder.join(FOLDER).join(format!("called-{build_id}"))
+/// Reports last as long as the builds that they are about.
+fn report_folder(own_folder: &Path, plan: &str) -> PathBuf {
+    own_folder.join(FOLDER).join("reports").join(plan)
 }
 
 fn unit_name(call: &Invocation) -> String {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Context;
 use crate::compare::noise::Rules;
-use crate::compare::{Comparison, Ignore, LoadedRun, Pair, Question};
+use crate::compare::{Comparison, Ignore, LoadedRun, Pair, Question, Unshared};
 use crate::exit::{Exit, problem};
 use crate::host::console::Console;
 use crate::host::workspace::Workspace;
@@ -17,8 +17,9 @@ use crate::hunt::claim::{Divergence, Finding};
 use crate::hunt::claims;
 use crate::logs::Log;
 use crate::render::diff::{DiffReport, next_step};
-use crate::text::inert;
 use crate::text::limit::Limit;
+use crate::text::{count, inert};
+use crate::trace::tree::{Store, Tree};
 
 const DEFAULT_LIMIT: Limit = Limit::new(3);
 const DEFAULT_JSON_LIMIT: Limit = Limit::new(20);
@@ -64,10 +65,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         None => DEFAULT_LIMIT,
     };
 
+    let stored = logs.all().into_iter().filter_map(|log| log.stored.as_ref());
+    let unshared = Unshared::among(&stored.collect::<Vec<_>>());
+
     // One step for each log, and one for the comparison.
     let progress = console.progress("Comparing", logs.all().len() as u64 + 1);
     let runs = (logs.all().into_par_iter())
-        .map(|log| load(log).inspect(|_| progress.inc(1)))
+        .map(|log| load(log, &unshared).inspect(|_| progress.inc(1)))
         .collect::<Result<Vec<_>>>()
         .inspect_err(|_| progress.finish_and_clear())?;
     let [good, bad, baselines @ ..] = &runs[..] else {
@@ -86,6 +90,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
     for (log, run) in logs.all().into_iter().zip(&runs) {
         log.announce(console, &run.reading);
+    }
+    if let Some(first) = unshared.probes.first() {
+        let probes = count(unshared.probes.len(), "probe");
+        console.warn(format_args!(
+            "left out {probes} that not every run had, such as `{first}`"
+        ));
     }
     for pattern in ignore.unused().map(inert) {
         console.warn(format_args!("`--ignore {pattern}` matched nothing"));
@@ -142,8 +152,11 @@ impl Logs {
     }
 }
 
-fn load(log: &Log) -> Result<LoadedRun<'_>> {
-    let (tree, reading) = log.tree(None)?;
+fn load<'a>(log: &'a Log, unshared: &Unshared) -> Result<LoadedRun<'a>> {
+    let (mut store, reading) = log.fold(None, Store::default, Store::push)?;
+    if !unshared.probes.is_empty() {
+        store.leave_out(&|record| unshared.wrote(record));
+    }
     let mut sources = BTreeMap::new();
     for stored in log.runs().iter().flatten() {
         sources.extend(stored.probed()?.into_iter().flat_map(|it| it.sources));
@@ -151,7 +164,7 @@ fn load(log: &Log) -> Result<LoadedRun<'_>> {
     Ok(LoadedRun {
         sources,
         label: &log.label,
-        tree,
+        tree: Tree::new(store),
         reading,
         recorded: log.stored.as_ref().map(|stored| &stored.run),
         printed: match &log.stored {

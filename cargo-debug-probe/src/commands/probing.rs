@@ -115,6 +115,12 @@ pub fn recorder<'a>(
     let insertion = Insertion::plan(plan, &tree, &metadata, MayLock::Yes, console)?;
     insertion.require_probes()?;
     console.status("Probing", render::run::probing(&insertion.outcome));
+    if needs.places_programs {
+        console.warn(
+            "this command puts its programs in a place of yours, where they keep their probes \
+             until you build them again",
+        );
+    }
     let project = Project::new(workspace, Some(&metadata), flags, console);
     let wrapper = insertion.install(&project, needs)?;
     let build = Build::of_plans(&project, wrapper, needs)?;

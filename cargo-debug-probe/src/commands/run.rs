@@ -101,6 +101,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         None => runs.next_name()?,
     };
     let stored = recorder.record(runs.dir_for(&name)?, &name, launch, args.log.as_deref())?;
+    // Dying by the command's signal would leave its temporary files behind.
+    drop(recorder);
 
     let recorded = Recorded {
         run: &stored.run,

@@ -50,7 +50,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let workspace = context.workspace_or_here()?;
     let flow = args.flow.as_deref().map(Flow::read).transpose()?;
     let log = Log::find(&workspace, &args.log)?;
-    let Probes { sites, in_source } = Probes::of(&log, &workspace, &context.project)?;
+    let Probes {
+        sites,
+        in_source,
+        gap,
+    } = Probes::of(&log, &workspace, &context.project)?;
+    if let Some(gap) = &gap {
+        console.warn(format_args!("{gap}, so more may have run than is listed"));
+    }
     let ((sightings, checker), mut reading) = log.fold(
         Some(console),
         || (Sightings::default(), flow.as_ref().map(Flow::checker)),
@@ -61,7 +68,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             }
         },
     )?;
-    reading.unfinished = (log.why_unfinished(&reading))
+    reading.unfinished = (log.why_unfinished(&reading).or(gap))
         .or_else(|| verify::outdated::program(&workspace, &in_source, &reading));
 
     let coverage = Coverage::of(&sites, &sightings, &reading);

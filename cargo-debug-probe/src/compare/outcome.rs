@@ -49,6 +49,9 @@ pub enum Obstacle<'t> {
     NoRecords {
         run: &'t str,
     },
+    NoSharedProbe {
+        run: &'t str,
+    },
     LostRecords {
         run: &'t str,
         why: String,
@@ -183,6 +186,8 @@ fn lack_of_evidence<'t>(run: &LoadedRun<'t>) -> Option<Obstacle<'t>> {
         Some(Obstacle::BuildFailed { run: run.label })
     } else if run.reading.records == 0 {
         Some(Obstacle::NoRecords { run: run.label })
+    } else if run.tree.nodes().len() == 0 {
+        Some(Obstacle::NoSharedProbe { run: run.label })
     } else {
         None
     }
@@ -249,6 +254,7 @@ impl fmt::Display for Obstacle<'_> {
         match self {
             Self::BuildFailed { run } => write!(f, "the build failed in {run}"),
             Self::NoRecords { run } => write!(f, "no probe fired in {run}"),
+            Self::NoSharedProbe { run } => write!(f, "no probe that all runs had fired in {run}"),
             Self::LostRecords { run, why } => write!(f, "{run} is incomplete: {why}"),
             Self::NeverEnded { run } => write!(f, "{run} is incomplete: it did not end"),
             Self::CutValues => f.write_str("the runs agree as far as their values were recorded"),

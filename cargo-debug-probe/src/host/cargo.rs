@@ -43,7 +43,7 @@ pub struct ProjectFlags {
 
 /// How much of the dependency graph to ask cargo for. It downloads all that it lists.
 #[derive(Clone, Copy)]
-pub enum Extent {
+pub enum Breadth {
     /// What the default features need on this machine.
     Usual,
     /// What any feature needs on any platform.
@@ -96,17 +96,17 @@ impl<'a> Cargo<'a> {
 
     /// The members and what they depend on. Without `may_lock`, it is an error if `Cargo.lock` is
     /// missing or out of date.
-    pub fn dependencies(&self, extent: Extent, may_lock: bool) -> Result<Metadata> {
+    pub fn dependencies(&self, breadth: Breadth, may_lock: bool) -> Result<Metadata> {
         let mut command = self.command("metadata")?;
         command.args(["--format-version", "1"]);
         command.args((!may_lock && !self.flags.locked).then_some("--locked"));
-        match extent {
-            Extent::Usual => {
+        match breadth {
+            Breadth::Usual => {
                 let identity = Compiler::usual().identity()?;
                 let host = identity.lines().find_map(|it| it.strip_prefix("host: "));
                 command.args(host.map(|host| format!("--filter-platform={host}")))
             }
-            Extent::Everything => command.arg("--all-features"),
+            Breadth::Everything => command.arg("--all-features"),
         };
         let output = run(&mut command)?;
         if !output.status.success() {

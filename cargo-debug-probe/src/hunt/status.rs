@@ -122,12 +122,11 @@ impl Overview {
 impl RunLine {
     fn of(stored: &StoredRun) -> Self {
         let run = &stored.run;
-        let probed = stored.probed().ok().flatten();
         Self {
             name: run.name.clone(),
             command: run.command_line(),
             status: run.status(),
-            plan: probed.map(|probed| probed.plan).unwrap_or_default(),
+            plan: stored.plan(),
         }
     }
 

@@ -107,12 +107,7 @@ impl Insertion {
             project.prebuild_runtime()?;
         }
         let mut wrapper = project.wrapper()?;
-        if !wrapper.has_links() && wrapper.is_news("no-links") {
-            project.console.warn(
-                "symlinks cannot be made here, so each probed package is copied for its build, \
-                 which is slower",
-            );
-        }
+        wrapper.warn_if_links_fail(project.console);
         for planned in &self.crates {
             let sources = planned.sources.clone();
             wrapper.add_plan(&planned.root, &planned.package, &planned.plan, sources)?;

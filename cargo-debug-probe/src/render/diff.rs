@@ -102,6 +102,7 @@ pub fn next_step(comparison: &Comparison<'_>, bad: &str) -> String {
         None | Some(Obstacle::OtherStatus(_) | Obstacle::OtherOutput(_)) => {
             "probe more of the path, with `--branches --state`, and record both runs again"
         }
+        Some(Obstacle::NoSharedProbe { .. }) => "record both runs with the same probes",
         Some(_) => {
             "record the runs again, whole, with `cargo debug-probe run --name NAME -- COMMAND`"
         }

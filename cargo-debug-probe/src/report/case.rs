@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::checker::{CheckOptions, Checker};
 use super::checklist::{Checklist, clean_runs_needed};
 use super::trace::Trace;
-use super::{Facts, Report, TraceText, blame, select};
+use super::{Facts, Report, Reproduction, TraceText, blame, select};
 use crate::exit::problem;
 use crate::host::console::Console;
 use crate::host::workspace::Workspace;
@@ -14,6 +14,7 @@ use crate::hunt::claim::Claim;
 use crate::hunt::present::Present;
 use crate::leftovers::scan;
 use crate::runs::run::Run;
+use crate::runs::store::StoredRun;
 
 /// How many runs an error lists, when the one that was asked for does not exist.
 const RUNS_SUGGESTED: usize = 8;
@@ -24,6 +25,8 @@ pub struct CaseFile<'a> {
     claims: Vec<Claim>,
     /// The run that shows the bug.
     reproduction: Option<Run>,
+    /// The flags that asked for its probes at build time.
+    plan: Vec<String>,
     has_probes: bool,
     /// How many things `check` finds in the work tree.
     leftovers: usize,
@@ -43,18 +46,25 @@ impl<'a> CaseFile<'a> {
     /// `reproduction` names the run that shows the bug, where the user chose one.
     pub fn read(hunt: &'a Hunt, reproduction: Option<&str>) -> Result<Self> {
         let workspace = &hunt.workspace;
-        let runs: Vec<_> = hunt.runs()?.into_iter().map(|stored| stored.run).collect();
+        let stored = hunt.runs()?;
+        let runs: Vec<_> = stored.iter().map(|stored| stored.run.clone()).collect();
         let claims = hunt.claims().list()?;
         let reproduction = match reproduction {
             Some(name) => Some(named_run(&runs, name)?.clone()),
             None => select::reproduction(&claims, &runs).cloned(),
         };
+        let reproduction_name = reproduction.as_ref().map(|run| &run.name);
+        let stored = stored
+            .iter()
+            .find(|it| Some(&it.run.name) == reproduction_name);
+        let plan = stored.map(StoredRun::plan).unwrap_or_default();
         let survey = scan::work_tree(workspace, false)?;
         Ok(Self {
             hunt,
             runs,
             claims,
             reproduction,
+            plan,
             has_probes: !survey.sources.is_empty(),
             leftovers: survey.leftovers(&|path| workspace.relative(path)).len(),
         })
@@ -106,7 +116,8 @@ impl<'a> CaseFile<'a> {
         };
         let divergence = select::newest_divergence(&self.claims);
         let facts = Facts {
-            reproduction: self.reproduction.as_ref(),
+            reproduction: (self.reproduction.as_ref())
+                .map(|run| Reproduction::of(run, self.plan.clone())),
             trace,
             blame: divergence.and_then(|(claim, _)| blame::of_claim(self.hunt, claim)),
             checklist: checklist.items(),

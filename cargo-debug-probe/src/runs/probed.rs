@@ -57,6 +57,12 @@ impl StoredRun {
         files::load(&self.probed_path())
     }
 
+    /// As [`Probed::plan`]. It is empty if there is none, or it cannot be read.
+    pub fn plan(&self) -> Vec<String> {
+        let probed = self.probed().ok().flatten();
+        probed.map(|probed| probed.plan).unwrap_or_default()
+    }
+
     pub(super) fn probed_path(&self) -> PathBuf {
         self.dir.join("probed.json")
     }

@@ -101,6 +101,10 @@ impl<'a> Recorder<'a> {
         self
     }
 
+    pub fn inserts_probes(&self) -> bool {
+        self.probed.is_some()
+    }
+
     /// Whether the build is known to have no probe.
     pub fn has_no_probes(&self) -> bool {
         self.setting.probes.as_ref().is_some_and(|it| it.is_empty())

@@ -160,7 +160,7 @@ impl Flaw {
         match self {
             Self::BuildFailed => "mend the build, then run the command again",
             Self::UnprobedBinary => {
-                "let cargo build it with the probes: `cargo debug-probe run -- cargo run`"
+                "let cargo build it with the probes: make the command `cargo run`"
             }
             Self::NotBuilt => {
                 "give a command that has cargo build the selected code, and that leaves \
@@ -186,6 +186,13 @@ impl fmt::Display for Flaw {
             }
         }
     }
+}
+
+/// The entries of [`Setting::probes`] that some of these runs have and others lack.
+pub fn unshared_probes<'a>(runs: impl Iterator<Item = &'a Run> + Clone) -> BTreeSet<String> {
+    let lists = runs.filter_map(|run| run.setting.probes.as_ref());
+    let is_lacking = |probe: &&String| lists.clone().any(|list| !list.contains(*probe));
+    (lists.clone().flatten().filter(is_lacking).cloned()).collect()
 }
 
 /// Words as one would type them in a shell.

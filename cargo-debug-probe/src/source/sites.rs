@@ -69,10 +69,15 @@ impl Site {
     pub fn inventory(&self) -> impl Iterator<Item = String> + use<> {
         let mut entries = vec![self.name().to_owned()];
         if !self.decisions.is_empty() {
-            entries.push(format!("{} (branches)", self.name()));
+            entries.push(with_branches(self.name()));
         }
         entries.into_iter()
     }
+}
+
+/// How an inventory says that a function's decisions are recorded.
+pub fn with_branches(function: &str) -> String {
+    format!("{function} (branches)")
 }
 
 /// The `probe!` and helper calls whose event has a literal name.

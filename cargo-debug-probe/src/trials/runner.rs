@@ -21,7 +21,7 @@ use crate::host::process::{self, Finished, Launch, Status};
 use crate::logs::Log;
 use crate::runs::build::{is_building, runs_tests};
 use crate::runs::recorder::{OUTPUT_LINES_KEPT, Recorder};
-use crate::runs::run::{End, Flaw};
+use crate::runs::run::End;
 use crate::runs::store::StoredRun;
 use crate::runs::suites::Tests;
 use crate::runs::test_output::{Ending, Obstacle, Starts, tail};
@@ -97,8 +97,12 @@ impl Runner<'_> {
             if is_ranked && index == 0 && end.unprobed_binary {
                 progress.warn("that binary was built without probes; run it through cargo");
             }
-            if index == 0 && end.not_built {
-                progress.warn(&Flaw::NotBuilt.to_string());
+            let is_first_of_arm = !stored.trials.runs.iter().any(|trial| trial.arm == arm);
+            if is_first_of_arm && self.recorder.inserts_probes() && run.is_empty() {
+                progress.warn(
+                    "no probe fired in a run; `--probe` reaches only what cargo builds of this \
+                     workspace",
+                );
             }
             if end.retried && !stored.trials.runs.iter().any(|trial| trial.retried) {
                 progress.warn("a test that passes only when it is retried counts as failing");

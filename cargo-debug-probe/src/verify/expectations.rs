@@ -28,6 +28,10 @@ impl Expectations<'_> {
         }
 
         let source_is_known = coverage.probes.iter().any(|probe| probe.in_source);
+        if self.all && !source_is_known && conclusion.is_verified() {
+            let unknown = "neither the source nor a stored run says which probes the program had";
+            conclusion.unknown.push(unknown.to_owned());
+        }
         for glob in self.never {
             let fired = matching(
                 glob,

@@ -6,6 +6,7 @@ use crate::host::cargo::ProjectFlags;
 use crate::host::workspace::Workspace;
 use crate::instrument::inventory;
 use crate::logs::Log;
+use crate::runs::run::unshared_probes;
 use crate::source::sites::Site;
 
 pub struct Probes {
@@ -13,6 +14,8 @@ pub struct Probes {
     pub sites: Vec<Site>,
     /// Those among them that were read from the source as it is now. The log may be older.
     pub in_source: Vec<Site>,
+    /// Why a probe's silence proves nothing, where the log joins runs with different probes.
+    pub gap: Option<String>,
 }
 
 impl Probes {
@@ -20,7 +23,10 @@ impl Probes {
     pub fn of(log: &Log, workspace: &Workspace, flags: &ProjectFlags) -> Result<Self> {
         let mut sites = Vec::new();
         let mut needs_source = false;
-        for stored in log.runs() {
+        let runs = log.runs();
+        let unshared = unshared_probes(runs.iter().flatten().map(|stored| &stored.run));
+        let gap = (unshared.first()).map(|probe| format!("not every run had a probe `{probe}`"));
+        for stored in runs {
             if let Some(stored) = stored
                 && let Some(probed) = stored.probed()?
             {
@@ -41,6 +47,10 @@ impl Probes {
             sites.sort_by_cached_key(Site::place);
             sites.dedup_by_key(|site| site.place());
         }
-        Ok(Self { sites, in_source })
+        Ok(Self {
+            sites,
+            in_source,
+            gap,
+        })
     }
 }

@@ -166,3 +166,50 @@ fn two_runs_with_other_probes_share_a_tree() {
     assert_eq!(calls(&project, "a"), [NET]);
     assert_eq!(calls(&project, "b"), ["shop::total"]);
 }
+
+#[test]
+fn a_command_may_delete_the_target_directory() {
+    let project = shop();
+    let script = "rm -rf target; cargo run -- 1";
+    run_script(&project, "--probe net", script).success();
+    assert_eq!(fired(&project), ["shop::price::net"]);
+    probe(&project, "add total").success();
+    run_script(&project, "--name added", script).success();
+    assert_eq!(fired(&project), ["shop::total"]);
+}
+
+#[test]
+fn a_moved_project_gets_the_probes_that_are_asked_for_there() {
+    let project = shop();
+    probe(&project, "run --probe main -- cargo run -- 1").success();
+    let moved = project.root().with_file_name("moved");
+    std::fs::rename(project.root(), &moved).unwrap();
+    std::os::unix::fs::symlink(moved, project.root()).unwrap();
+    probe(&project, "run --probe . -- cargo run -- 1").success();
+    probe(&project, "verify --all").success().says("3 of 3");
+}
+
+#[test]
+fn a_command_that_installs_its_program_is_told_that_the_probes_stay() {
+    let project = shop();
+    let line = "run --probe net -- cargo install --debug --path . --root ../installed";
+    probe(&project, line).success().says("keep their probes");
+    probe(
+        &project,
+        "run --probe net -- cargo test --lib -- --skip target-dir",
+    )
+    .success()
+    .never_says("keep their probes");
+}
+
+#[test]
+fn an_arm_that_runs_another_copy_is_said_to_have_no_probes() {
+    let project = shop();
+    project.git(&["worktree", "add", "../copy"]).success();
+    let arms = ["here=cargo run -- 1", "there=cd ../copy && cargo run -- 1"];
+    project
+        .probe(&[
+            "trials", "-n", "2", "--probe", "net", "--arm", arms[0], "--arm", arms[1],
+        ])
+        .says("no probe fired in a run");
+}

@@ -231,3 +231,32 @@ fn a_probe_that_fires_in_a_build_script_writes_no_log_beside_it() {
         .never_says("cannot write");
     assert_clean(&project);
 }
+
+#[test]
+fn a_file_that_a_build_script_puts_beside_the_programs_is_there() {
+    let project = shop();
+    write_library(&project, "assets", "");
+    let script = r#"fn main() {
+        let out = std::path::PathBuf::from(std::env::var("OUT_DIR").unwrap());
+        std::fs::write(out.ancestors().nth(3).unwrap().join("data.txt"), "beside").unwrap();
+        println!("cargo:rerun-if-changed=build.rs");
+    }"#;
+    let program = r#"fn main() {
+        let file = std::env::current_exe().unwrap().with_file_name("data.txt");
+        println!("{}", std::fs::read_to_string(file).unwrap());
+    }"#;
+    project
+        .write("../assets/build.rs", script)
+        .write("src/main.rs", program)
+        .write("src/bin/other.rs", "fn main() {}");
+    depend_on(&project, "assets = { path = \"../assets\" }");
+    project.cargo(&["build"]).success();
+
+    let run = probe(&project, "run --probe main -- cargo run --bin shop").success();
+    assert_eq!(run.says("beside").compiled(), ["shop"]);
+    assert!(
+        !project
+            .path("target/debug-probe/probed-1/debug/other")
+            .exists()
+    );
+}

@@ -54,3 +54,45 @@ fn version_1_of_the_stored_probes_is_read() {
     assert_eq!(summary["fired"], json!(["shop::main", "shop::total"]));
     assert_eq!(summary["silent"], json!(["shop::unused"]));
 }
+
+#[test]
+fn a_probe_that_only_one_run_had_is_no_evidence() {
+    let project = shop();
+    for line in [
+        "--name all --probe . --branches -- cargo run -- 200",
+        "--name some --probe main --probe net -- cargo run -- 200",
+        "--name other --probe main --probe net -- cargo run -- 300",
+        "--name apart --probe total -- cargo run -- 200",
+    ] {
+        probe(&project, &format!("run {line}")).success();
+    }
+
+    probe(&project, "diff all some")
+        .success()
+        .says("left out 2 probes that not every run had");
+    probe(&project, "diff all other")
+        .code(1)
+        .says("`gross` of `price::net`")
+        .never_says("not called");
+    probe(&project, "diff some apart")
+        .code(3)
+        .says("with the same probes");
+    probe(&project, "verify some apart --never *::total").code(1);
+    probe(&project, "verify some other --never *::total").code(3);
+    probe(&project, "run --name idle --probe . -- cargo run").success();
+    probe(&project, "verify idle --never *::net").success();
+    probe(&project, "verify idle apart --never *::net")
+        .code(3)
+        .says("not every run had a probe");
+    probe(&project, "report --reproduction some").says("--probe=main");
+}
+
+#[test]
+fn a_copy_of_the_log_cannot_show_that_every_probe_fired() {
+    let project = shop();
+    probe(&project, "run --name idle --probe . -- cargo run").success();
+    let log = project.read(".debug-probe/runs/idle/log.jsonl");
+    project.write("../copy.jsonl", log);
+    probe(&project, "verify idle --all").code(1);
+    probe(&project, "verify ../copy.jsonl --all").code(3);
+}

@@ -176,3 +176,17 @@ fn a_kill_in_the_middle_of_a_build_leaves_nothing_for_a_later_one_to_pick_up() {
         &std::fs::read(project.path(ours).join("debug/shop")).unwrap()
     ));
 }
+
+#[test]
+fn a_build_in_an_unknown_layout_is_done_again_and_that_is_said_once() {
+    let project = built_workspace();
+    let notes = project.path("target/debug/.fingerprint");
+    std::fs::rename(&notes, notes.with_file_name("kept-in-a-new-way")).unwrap();
+    let warning = "the dependencies are compiled once more";
+
+    let first = probe(&project, "run --probe net -- cargo run -- 1").success();
+    assert!(first.says(warning).compiled().contains(&"strsim"));
+    let second = probe(&project, "run --probe total -- cargo run -- 1").success();
+    assert_eq!(second.never_says(warning).compiled(), ["shop"]);
+    assert_eq!(fired(&project), ["shop::total"]);
+}

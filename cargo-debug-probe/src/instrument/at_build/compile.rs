@@ -12,9 +12,9 @@ use super::mirror::{Mirror, real_folder_of};
 use crate::builds::dep_info::DepInfo;
 use crate::builds::prebuilt::{self, Cache, Prebuilt};
 use crate::builds::stand_in::StandIn;
-use crate::builds::wrapper::{BUILD_ID, Orders, Recording, Report, WeakProbe, plan_variable};
+use crate::builds::wrapper::{BUILD_ID, WORKSPACE, plan_variable};
+use crate::builds::wrapper::{Orders, Recording, Report, WeakProbe};
 use crate::host::cargo::modules::{self, real_path};
-use crate::host::console::Console;
 use crate::host::process::Status;
 use crate::host::rustc::{BuildError, Compiled, Invocation, SourcePlace};
 use crate::instrument::attribute::Form;
@@ -29,7 +29,7 @@ pub fn compile(orders: &Orders) -> Result<Status> {
     let Some(root) = root.filter(|_| orders.owns_outputs_of(&call)) else {
         return call.run();
     };
-    orders.note_call()?;
+    orders.note_call();
     let stand_in = StandIn::for_call(&call, orders).and_then(|it| it.compile(&call, orders).ok());
     let status = match (stand_in, orders.plan::<CratePlan>(&root)?) {
         (Some(compiled), _) => compiled.pass_on()?,
@@ -40,7 +40,12 @@ pub fn compile(orders: &Orders) -> Result<Status> {
         (None, _) => call.run()?,
     };
     if status.success() {
-        DepInfo::edit(&call, |list| list.add_variable(&plan_variable(&root)))?;
+        DepInfo::edit(&call, |list| {
+            list.add_variable(&plan_variable(&root));
+            if call.root().is_some_and(Path::is_relative) {
+                list.add_variable(WORKSPACE);
+            }
+        })?;
     }
     Ok(status)
 }
@@ -68,7 +73,7 @@ fn with_probes(
             if status.success() {
                 // The cause may be gone by the next build, which therefore tries again.
                 DepInfo::edit(call, |list| list.add_variable(BUILD_ID))?;
-                report.only_for = std::env::var(BUILD_ID).ok();
+                report.only_for = Some(orders.plan_folder.clone());
                 let cause = format!("{error:#}");
                 let lost = |probe| weak_probe(plan, &draft, probe, &Form::WITHDRAWN, &cause);
                 report.weakened = (0..draft.probes.len()).map(lost).collect();
@@ -105,9 +110,7 @@ impl<'a> Attempts<'a> {
         let runtime = if call.values("--extern").any(|it| it.starts_with(&ours)) {
             None
         } else {
-            let console = Console::hidden();
-            let cache = Cache::open(call.compiler(), false, &console)?;
-            Some(cache.runtime(&prebuilt::flags_of(call))?)
+            Some(Cache::for_call(call)?.runtime(&prebuilt::flags_of(call))?)
         };
         Ok(Self {
             original: call,

@@ -8,7 +8,7 @@ use cargo_metadata::{Metadata, Package, Target};
 
 use super::selector::Selector;
 use crate::host::cargo::modules::real_path;
-use crate::host::cargo::{Extent, config};
+use crate::host::cargo::{Breadth, config};
 use crate::host::console::Console;
 use crate::instrument::BuildTree;
 use crate::source::lockfile::Graph;
@@ -59,16 +59,16 @@ impl Finder<'_> {
                 continue;
             }
             let may_lock = is_known && self.may_lock == MayLock::Yes && graph.is_empty();
-            let list = |extent| self.tree.cargo.dependencies(extent, may_lock);
+            let list = |breadth| self.tree.cargo.dependencies(breadth, may_lock);
             if usual.is_none() {
-                usual = match list(Extent::Usual) {
+                usual = match list(Breadth::Usual) {
                     Err(error) if is_known => return Err(error),
                     listed => listed.ok(),
                 };
             }
             let mut meant = usual.as_ref().and_then(|it| meaning(&selector, it));
             if meant.is_none() && is_known {
-                meant = meaning(&selector, &list(Extent::Everything)?);
+                meant = meaning(&selector, &list(Breadth::Everything)?);
             }
             found.extend(meant);
         }

@@ -167,7 +167,7 @@ impl Search<'_> {
         let known = self.known_names(selector);
         let help = match nearest(&selector.to_string(), &known).as_slice() {
             [] => "select a file, a folder, a module path, a type, a function, or a glob such as \
-                   '*::Db::*'"
+                   '*::Db::*'; only `--probe` takes a dependency"
                 .to_owned(),
             near => format!("did you mean `{}`?", near.join("`, `")),
         };

@@ -7,6 +7,7 @@ use crate::hunt::claim::{Class, Id, Origin};
 use crate::render::claim::{details, standing};
 use crate::report::Report;
 use crate::report::checklist::{State, Topic};
+use crate::runs::run::command_line;
 use crate::text::markdown::{block, code, prose};
 use crate::text::percent;
 
@@ -94,6 +95,9 @@ impl Page<'_> {
         self.field("Run", Some(code(&run.run)));
         self.field("Commit", commit);
         self.field("Command", Some(command));
+        if !run.plan.is_empty() {
+            self.field("Probes", Some(code(&command_line(&run.plan))));
+        }
         self.field("Toolchain", run.toolchain.as_deref().map(code));
         self.field("Ended with", run.status.map(|status| status.to_string()));
         match run.output.as_deref() {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::trace::calls::Calls;
 use crate::trace::record::{Branch, Enter, Event, Exit, Json, Outcome, Payload};
 use crate::trace::record::{Place, Record, Time};
 
@@ -96,6 +97,33 @@ impl Store {
         };
         self.entries.push(entry);
         self.data.push_str(data);
+    }
+
+    /// Makes it as if the probes that wrote these records had not been there: what happened inside
+    /// such a call now belongs to its caller.
+    pub fn leave_out(&mut self, is_unwanted: &dyn Fn(&Record<'_>) -> bool) {
+        self.sort();
+        let mut callers = Calls::<Number>::default();
+        let mut kept = 0;
+        for index in 0..self.entries.len() {
+            let record = self.get(index as u32);
+            let caller = match record.caller() {
+                Some(caller) => *callers.get(Some(caller)).unwrap_or(&Number(caller.number)),
+                None => Number::ABSENT,
+            };
+            if is_unwanted(&record) {
+                callers.insert(record.own_call(), caller);
+                continue;
+            }
+            if record.payload.is_call() {
+                self.entries[index].parent = caller;
+            } else {
+                self.entries[index].call = caller;
+            }
+            self.entries.swap(kept, index);
+            kept += 1;
+        }
+        self.entries.truncate(kept);
     }
 
     pub(super) fn len(&self) -> usize {

@@ -1,0 +1,42 @@
+//! The probes that only some of the runs had. Their records would pass for differences.
+
+use std::collections::BTreeSet;
+
+use crate::runs::run::{Run, unshared_probes};
+use crate::runs::store::StoredRun;
+use crate::source::sites;
+use crate::trace::record::Record;
+
+/// They go by the names that a stored run has for them.
+#[derive(Default)]
+pub struct Unshared {
+    pub probes: BTreeSet<String>,
+}
+
+impl Unshared {
+    /// Between two versions of the code, a function or a decision may really be gone. So there it
+    /// takes another `--probe` to show that only the probe is.
+    pub fn among(runs: &[&StoredRun]) -> Self {
+        let plans: BTreeSet<_> = runs.iter().map(|stored| stored.plan()).collect();
+        let runs = runs.iter().map(|stored| &stored.run);
+        let versions: BTreeSet<_> = runs.clone().map(|run| &run.setting.sources).collect();
+        let has_one_version = versions.len() == 1 && !versions.contains(&None);
+        if has_one_version || plans.len() > 1 {
+            // A run that has records and lists no probe was built from another state of the tree.
+            let lists_some = |run: &&Run| run.setting.probes.iter().any(|it| !it.is_empty());
+            Self {
+                probes: unshared_probes(runs.filter(lists_some)),
+            }
+        } else {
+            Self::default()
+        }
+    }
+
+    pub fn wrote(&self, record: &Record<'_>) -> bool {
+        let is_unshared_branch = || {
+            record.payload.as_branch().is_some()
+                && self.probes.contains(&sites::with_branches(record.event))
+        };
+        self.probes.contains(record.event) || is_unshared_branch()
+    }
+}
