@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use cargo_metadata::{Metadata, Package};
 
-use self::prebuilt::Cache;
+use self::prebuilt::{Cache, Sight};
 use self::reuse::Reuse;
 use self::runtime::Runtime;
 use self::wrapper::Wrapper;
@@ -99,7 +99,7 @@ impl Build {
         let dir = cargo::own_folder(&build.usual_target_dir)?.join("build");
         // With a build directory, the user's own setting already shares the dependencies.
         if !build.has_own_build_dir {
-            if project.uses_our_runtime() && project.prebuild_runtime().is_ok() {
+            if project.uses_our_runtime() && project.prebuild_runtime(Sight::Shallow).is_ok() {
                 build.wrapper = Some(project.wrapper()?);
             }
             let reuse = Reuse::of_published(&project.graph);
@@ -221,11 +221,22 @@ impl<'a> Project<'a> {
     }
 
     /// Makes sure that the cache has the runtime for the usual compiler, and says so if that takes
-    /// a build.
-    pub fn prebuild_runtime(&self) -> Result<()> {
+    /// a build. Gives the sight that this compiler allows.
+    pub fn prebuild_runtime(&self, sight: Sight) -> Result<Sight> {
         runtime::refuse_old_toolchain(&Cargo::new(self.workspace, &ProjectFlags::default()))?;
         let cache = Cache::open(Compiler::usual(), self.offline, self.console)?;
-        cache.runtime(&[]).map(drop)
+        cache.macros()?;
+        match cache.runtime(&[], sight) {
+            Err(refusal) if sight == Sight::Deep => {
+                cache.runtime(&[], Sight::Shallow)?;
+                self.console.warn(format_args!(
+                    "generic values and types without `Debug` will show only their type's name, as \
+                     with `--shallow`: {refusal}"
+                ));
+                Ok(Sight::Shallow)
+            }
+            built => built.map(|_| sight),
+        }
     }
 
     /// Fills a folder, in which a copy of this project will be built, with the user's compiled

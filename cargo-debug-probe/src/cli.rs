@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    Context, add, check, claim, completions, diff, handoff, hook, init, prove, report, run, show,
-    skill, stats, status, strip, trials, verify,
+    Context, add, check, claim, completions, diff, handoff, hook, init, inspect, prove, report,
+    run, show, skill, stats, status, strip, trials, verify,
 };
 use crate::exit::Exit;
 use crate::host::cargo::ProjectFlags;
@@ -22,9 +22,9 @@ use crate::host::console::{Console, OutputFlags};
     version,
     styles = clap_cargo::style::CLAP_STYLING,
     after_help = "Example:
-  cargo debug-probe add src/db.rs
-  cargo debug-probe run -- cargo test
+  cargo debug-probe run --probe src/db.rs --locals -- cargo test
   cargo debug-probe verify --expect '*::Db::set'
+  cargo debug-probe inspect Db::set
   cargo debug-probe strip
 
 Exit codes: 0 yes, 1 no, 2 could not run, 3 inconclusive."
@@ -77,6 +77,7 @@ pub enum Command {
     Run(run::Args),
     Verify(verify::Args),
     Show(show::Args),
+    Inspect(inspect::Args),
     Diff(diff::Args),
     Stats(stats::Args),
     Trials(trials::Args),
@@ -100,6 +101,7 @@ impl Command {
             Self::Run(args) => run::run(args, context),
             Self::Verify(args) => verify::run(args, context),
             Self::Show(args) => show::run(args, context),
+            Self::Inspect(args) => inspect::run(args, context),
             Self::Diff(args) => diff::run(args, context),
             Self::Stats(args) => stats::run(args, context),
             Self::Trials(args) => trials::run(args, context),

@@ -8,6 +8,7 @@ pub mod diff;
 pub mod handoff;
 pub mod hook;
 pub mod init;
+pub mod inspect;
 mod probing;
 pub mod prove;
 pub mod report;

@@ -14,6 +14,7 @@ mod discrepancy;
 mod field;
 mod ignore;
 mod index;
+mod locals;
 mod matching;
 pub mod noise;
 mod outcome;
@@ -28,26 +29,26 @@ mod unshared;
 mod value_hash;
 mod walk;
 
-use std::collections::BTreeMap;
-
 use self::baseline::{Purpose, Variation};
 use self::decisions::Decisions;
 pub use self::discrepancy::InputMatch;
 pub use self::ignore::Ignore;
 use self::index::Index;
+use self::locals::Locals;
 use self::noise::Rules;
 pub use self::outcome::{Comparison, Conclusion, Obstacle};
 pub use self::pair::{Pair, Side};
-pub use self::suspect::{Confidence, Suspect, SuspectKind};
+pub use self::suspect::{Confidence, Given, Suspect, SuspectKind};
 pub use self::unseen::Unseen;
 pub use self::unshared::Unshared;
 use self::walk::Walk;
 use crate::host::process::Status;
+use crate::logs::sources::Sources;
 use crate::runs::printed::Printed;
 use crate::runs::run::Run;
 use crate::text::limit::Limit;
 use crate::trace::read::Reading;
-use crate::trace::tree::Tree;
+use crate::trace::tree::{Node, Tree};
 
 /// A run whose log has been read.
 pub struct LoadedRun<'a> {
@@ -58,8 +59,7 @@ pub struct LoadedRun<'a> {
     /// Set where `run` or `trials` recorded it.
     pub recorded: Option<&'a Run>,
     pub printed: Option<Printed>,
-    /// The files that it kept, by their paths.
-    pub sources: BTreeMap<String, String>,
+    pub sources: Sources,
 }
 
 /// Two runs to compare, and what counts as noise in them.
@@ -74,10 +74,28 @@ pub struct Question<'t> {
 }
 
 impl<'t> Question<'t> {
+    /// Locals are compared only where nothing else differs. Alone, they show no more than that the
+    /// runs may differ.
+    pub fn answer(&self) -> Comparison<'t> {
+        let by_calls = self.answer_by_calls();
+        let has_locals = || self.runs.all(|run| run.tree.nodes().any(Node::is_local));
+        if !by_calls.suspects.is_empty() || !has_locals() {
+            return by_calls;
+        }
+        let mut by_locals = self.compare(self.rules, Locals::Compared);
+        if by_locals.first_divergence().is_none() {
+            return by_calls;
+        }
+        if let Conclusion::Agreed = by_calls.conclusion {
+            by_locals.conclusion = Conclusion::Inconclusive(Obstacle::OnlyLocals);
+        }
+        by_locals
+    }
+
     /// Guesses about noise help to rank a divergence, but no agreement may rest on one. So runs
     /// that do not diverge are compared again without them.
-    pub fn answer(&self) -> Comparison<'t> {
-        let mut lenient = self.compare(self.rules);
+    fn answer_by_calls(&self) -> Comparison<'t> {
+        let mut lenient = self.compare(self.rules, Locals::Hidden);
         if let Conclusion::Agreed = lenient.conclusion
             && let Some(lines) = output::difference(self)
         {
@@ -86,7 +104,7 @@ impl<'t> Question<'t> {
         if !lenient.suspects.is_empty() || lenient.noise.is_empty() {
             return lenient;
         }
-        let mut strict = self.compare(self.rules.without_guesses());
+        let mut strict = self.compare(self.rules.without_guesses(), Locals::Hidden);
         if strict.first_divergence().is_none() {
             return lenient;
         }
@@ -97,16 +115,16 @@ impl<'t> Question<'t> {
         strict
     }
 
-    fn compare(&self, rules: Rules) -> Comparison<'t> {
+    fn compare(&self, rules: Rules, locals: Locals) -> Comparison<'t> {
         let Self { runs, ignore, .. } = *self;
         let circumstances = Circumstances::of(runs.map(|run| run.recorded));
         let good_decisions = Decisions::of(&runs.good.tree);
         let index_like_good = |run: &'t LoadedRun<'t>| {
             let decisions = Decisions::of(&run.tree).numbered_like(&good_decisions);
-            Index::new(run, &decisions, ignore, rules)
+            Index::new(run, &decisions, ignore, rules, locals)
         };
         let (good, bad) = rayon::join(
-            || Index::new(runs.good, &good_decisions, ignore, rules),
+            || Index::new(runs.good, &good_decisions, ignore, rules, locals),
             || index_like_good(runs.bad),
         );
 

@@ -6,7 +6,7 @@ pub mod console;
 pub mod files;
 pub mod git;
 pub mod home;
-mod memory;
+pub mod memory;
 pub mod process;
 pub mod rustc;
 pub mod state;

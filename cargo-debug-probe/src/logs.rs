@@ -3,6 +3,7 @@
 mod file;
 mod find;
 pub mod follow;
+pub mod sources;
 
 use std::io;
 use std::path::PathBuf;
@@ -45,7 +46,7 @@ pub struct Log {
     /// Set where this is exactly one run that `run` or `trials` recorded.
     pub stored: Option<StoredRun>,
     pub files: Vec<LogFile>,
-    pick: Pick,
+    pub pick: Pick,
 }
 
 impl Log {
@@ -183,12 +184,17 @@ impl Log {
         }
     }
 
-    fn progress(&self, console: Option<&Console>) -> ProgressBar {
+    /// The size of its files.
+    pub fn bytes(&self) -> u64 {
         let size_of = |file: &LogFile| {
             let found = file.open().and_then(|file| file.metadata());
             found.map_or(0, |found| found.len())
         };
-        let size = self.files.iter().map(size_of).sum();
+        self.files.iter().map(size_of).sum()
+    }
+
+    fn progress(&self, console: Option<&Console>) -> ProgressBar {
+        let size = self.bytes();
         match console {
             Some(console) if size >= PROGRESS_FROM => console.progress("Reading", size),
             _ => ProgressBar::hidden(),

@@ -6,6 +6,7 @@ pub mod claim;
 pub mod diff;
 pub mod handoff;
 pub mod hook;
+pub mod inspect;
 pub mod plan;
 pub mod prove;
 pub mod report;

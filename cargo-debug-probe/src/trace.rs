@@ -1,5 +1,6 @@
 //! Logs as values: records, the call trees that they form, and the values in them. No I/O.
 
+pub mod address;
 pub mod calls;
 pub mod condition;
 pub mod read;

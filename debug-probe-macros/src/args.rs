@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Error, LitStr, Result};
+use syn::{Error, LitInt, LitStr, Result};
 
 use crate::field::Field;
 use crate::syntax::{assigned, flag, list, separator, text};
@@ -13,7 +13,7 @@ use crate::syntax::{assigned, flag, list, separator, text};
 pub const INHERITED: &str = "__inherited";
 
 const KNOWN: &str = "`name`, `skip`, `skip_all`, `skip_ret`, `fields`, `watch`, `state`, \
-                     `reveal`, `branches`, `file`, `no_import`, `no_wrap` or `crate`";
+                     `reveal`, `branches`, `locals`, `file`, `no_import`, `no_wrap` or `crate`";
 
 #[derive(Default)]
 pub struct Args {
@@ -29,6 +29,8 @@ pub struct Args {
     pub skip_ret: bool,
     pub state: bool,
     pub branches: bool,
+    pub locals: bool,
+    pub skip_sites: Vec<usize>,
     pub no_import: bool,
     pub no_closure: bool,
     pub no_wrap: Option<Span>,
@@ -84,6 +86,11 @@ impl Args {
             "skip_ret" => self.skip_ret = flag(word, input)?,
             "state" => self.state = flag(word, input)?,
             "branches" => self.branches = flag(word, input)?,
+            "locals" => self.locals = flag(word, input)?,
+            "skip_sites" => {
+                let number = |input: ParseStream| input.parse::<LitInt>()?.base10_parse();
+                self.skip_sites = list(word, input, "3, 7", number)?;
+            }
             "no_import" => self.no_import = flag(word, input)?,
             "no_wrap" => self.no_wrap = flag(word, input)?.then(|| word.span()),
             INHERITED => self.inherited = true,

@@ -26,6 +26,11 @@ pub struct Decision {
     pub arms: Vec<String>,
 }
 
+/// The decisions in a function's body. Each one's index is its `id` in the log.
+pub fn list(body: &Block) -> Vec<Decision> {
+    instrument(&mut body.clone())
+}
+
 /// Rewrites the body to report to a static array, `__DEBUG_PROBE_DECISIONS`, with a site for each
 /// decision returned.
 pub fn instrument(body: &mut Block) -> Vec<Decision> {
@@ -208,7 +213,7 @@ fn block(stmts: Vec<Stmt>) -> Expr {
 
 /// Runs a statement before an arm. An arm drops its temporaries where it ends, so a block around it
 /// changes nothing.
-fn prepend(arm: &mut Expr, first: Stmt) {
+pub fn prepend(arm: &mut Expr, first: Stmt) {
     match arm {
         Expr::Block(arm) => arm.block.stmts.insert(0, first),
         _ => {

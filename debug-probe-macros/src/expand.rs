@@ -5,7 +5,7 @@ mod records;
 mod wrap;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
-use quote::{quote, ToTokens};
+use quote::quote;
 use syn::{Block, Error, Lifetime, Result};
 
 use self::records::Records;
@@ -13,7 +13,10 @@ use crate::args::Args;
 use crate::decisions::{self, Decision};
 use crate::function::Function;
 use crate::future::{self, returned};
+use crate::local_sites::LocalSite;
+use crate::locals::{self, Omissions, Signature};
 use crate::output::Output;
+use crate::params::{Holds, Param};
 use crate::survey::Survey;
 use crate::tokens::rebrace;
 use crate::watch::{Obstacles, Values};
@@ -50,6 +53,7 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
         name,
         parameters,
         tail,
+        is_async,
         is_unsafe,
         is_async_trait,
         inner_attributes,
@@ -70,11 +74,29 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
     };
     let values = Values::plan(&args, &params, &obstacles)?;
     let redirect = matches!(strategy, Strategy::Block) && survey.has_exits;
+    let is_future = matches!(strategy, Strategy::Future);
+    let signature = || Signature {
+        returns_unit: matches!(output, Output::Unit) && !is_async && !is_future,
+        is_unsafe,
+        is_async_trait,
+        ..signature_of(&params)
+    };
+    let omissions = || Omissions {
+        numbers: args.skip_sites.clone(),
+        names: args.skip.iter().map(ToString::to_string).collect(),
+        outermost_async: is_future && !is_async_trait,
+    };
     let Rewritten {
         body,
         decisions,
+        locals,
         label,
-    } = rewrite(&written, args.branches && survey.may_decide, redirect)?;
+    } = Rewrite {
+        locals: args.locals.then(|| (signature(), omissions())),
+        branches: (args.branches || args.locals) && survey.may_decide,
+        redirect,
+    }
+    .apply(&written)?;
 
     let records = Records {
         args: &args,
@@ -82,7 +104,8 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
         values: &values,
         output: &output,
     };
-    let sites = records.sites(&name, &decisions, survey.needs_import());
+    let mut sites = records.sites(&name, &decisions, survey.needs_import());
+    sites.extend(records::local_sites(&locals));
     let statements = match strategy {
         Strategy::Block => wrap::block(&records, &body, label),
         Strategy::Closure => wrap::closure(&records, &body),
@@ -120,40 +143,61 @@ impl Strategy {
     }
 }
 
+fn signature_of(params: &[Param]) -> Signature {
+    let mut signature = Signature::default();
+    for param in params {
+        if matches!(param.holds, Holds::Unique | Holds::UniqueNamed) {
+            signature.parameters.lent.insert(param.name.to_string());
+        } else if param.is_mut() {
+            signature.parameters.owned.insert(param.name.to_string());
+        }
+    }
+    signature
+}
+
+/// What has to change in a body.
+struct Rewrite {
+    locals: Option<(Signature, Omissions)>,
+    branches: bool,
+    redirect: bool,
+}
+
 struct Rewritten {
     body: Group,
     decisions: Vec<Decision>,
+    locals: Vec<LocalSite>,
     label: Option<Lifetime>,
 }
 
-/// Parses the body only if something in it has to change.
-fn rewrite(body: &Group, branches: bool, redirect: bool) -> Result<Rewritten> {
-    if !branches && !redirect {
-        return Ok(Rewritten {
-            body: body.clone(),
+impl Rewrite {
+    /// Each step leaves parts of the body as bare tokens, so the next one parses it again.
+    fn apply(self, written: &Group) -> Result<Rewritten> {
+        let parse = |body: &Group| syn::parse2::<Block>(TokenTree::from(body.clone()).into());
+        let print = |Block { stmts, .. }| rebrace(written, quote!(#(#stmts)*));
+        let mut done = Rewritten {
+            body: written.clone(),
             decisions: Vec::new(),
+            locals: Vec::new(),
             label: None,
-        });
+        };
+        let mut decisions_as_written = None;
+        if let Some((signature, omissions)) = self.locals {
+            let mut block = parse(&done.body)?;
+            decisions_as_written = self.branches.then(|| decisions::list(&block));
+            done.locals = locals::instrument(&mut block, signature, &omissions);
+            done.body = print(block);
+        }
+        if self.branches {
+            let mut block = parse(&done.body)?;
+            let decisions = decisions::instrument(&mut block);
+            done.decisions = decisions_as_written.unwrap_or(decisions);
+            done.body = print(block);
+        }
+        if self.redirect {
+            let mut block = parse(&done.body)?;
+            done.label = exits::redirect(&mut block);
+            done.body = print(block);
+        }
+        Ok(done)
     }
-    let mut block: Block = syn::parse2(TokenTree::from(body.clone()).into())?;
-    let decisions = if branches {
-        decisions::instrument(&mut block)
-    } else {
-        Vec::new()
-    };
-    if redirect && branches {
-        // The operand of a `?` is now bare tokens, and may hold another exit.
-        block = syn::parse2(block.into_token_stream())?;
-    }
-    let label = if redirect {
-        exits::redirect(&mut block)
-    } else {
-        None
-    };
-    let statements = &block.stmts;
-    Ok(Rewritten {
-        body: rebrace(body, quote!(#(#statements)*)),
-        decisions,
-        label,
-    })
 }

@@ -13,16 +13,21 @@
 )]
 
 mod args;
+mod changes;
 mod container;
 mod decisions;
+mod derive;
 mod event;
 mod exits;
 mod expand;
 mod field;
 mod function;
 mod future;
+mod local_sites;
+mod locals;
 mod output;
 mod params;
+mod places;
 mod receiver;
 mod runtime;
 #[cfg(feature = "__cli")]
@@ -52,6 +57,8 @@ use crate::function::Function;
 /// | `state` | watch `self` and every `&mut` argument, where the borrow rules allow |
 /// | `reveal(token)` | record a value that would be redacted |
 /// | `branches` | record each `if`, `match` and `let else`, and each `?` that returns early |
+/// | `locals` | the same, and bindings, assignments, loop turns, closures and the operands of decisions |
+/// | `skip_sites(3, 7)` | leave out the sites of `locals` with these numbers, which do not compile |
 /// | `file = "debug-flow.jsonl"` | write to a named log |
 /// | `no_import` | do not bring `probe!` into the body |
 /// | `no_wrap` | leave the body exactly where it is, and so do not see the result |
@@ -95,6 +102,20 @@ pub fn __event(input: TokenStream) -> TokenStream {
     event::expand(input.into()).unwrap_or_else(report).into()
 }
 
+/// Shows the runtime the fields of a type. The CLI inserts it at build time.
+#[doc(hidden)]
+#[proc_macro_derive(__Fields, attributes(debug_probe_crate))]
+pub fn derive_fields(item: TokenStream) -> TokenStream {
+    derive::fields(item.into()).into()
+}
+
+/// Takes its place in a runtime that cannot use the fields.
+#[doc(hidden)]
+#[proc_macro_derive(__NoFields, attributes(debug_probe_crate))]
+pub fn derive_nothing(_: TokenStream) -> TokenStream {
+    TokenStream::new()
+}
+
 /// This crate's files, as a `&[(&str, &str)]` of paths and texts.
 #[cfg(feature = "__cli")]
 #[doc(hidden)]
@@ -103,11 +124,11 @@ pub fn __sources(_: TokenStream) -> TokenStream {
     sources::files().into()
 }
 
-/// `pub mod decisions`, so that the CLI numbers decisions with the very code that the attribute
-/// uses.
+/// The modules that number decisions and locals, so that the CLI does so with the very code that
+/// the attribute uses.
 #[cfg(feature = "__cli")]
 #[doc(hidden)]
 #[proc_macro]
-pub fn __decisions_module(_: TokenStream) -> TokenStream {
-    sources::decisions_module().into()
+pub fn __shared_modules(_: TokenStream) -> TokenStream {
+    sources::shared_modules().into()
 }

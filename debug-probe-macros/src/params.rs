@@ -34,7 +34,9 @@ pub struct Param {
 }
 
 enum Form {
-    Receiver,
+    Receiver {
+        is_mut: bool,
+    },
     Name {
         mutability: Option<TokenTree>,
     },
@@ -110,9 +112,10 @@ impl Param {
             [how @ .., TokenTree::Ident(name)] if name == "self" => {
                 declared.extend_from_slice(tokens);
                 let holds = holds(if ty.is_empty() { how } else { &ty });
+                let is_mut = how.first().is_some_and(|first| is_word(first, "mut"));
                 return Self {
                     conditions,
-                    ..Self::new(name.clone(), holds, Vec::new(), Form::Receiver)
+                    ..Self::new(name.clone(), holds, Vec::new(), Form::Receiver { is_mut })
                 };
             }
             [TokenTree::Ident(name)] if name != "_" => Self::named(name, None, &ty),
@@ -174,7 +177,17 @@ impl Param {
     }
 
     pub fn is_receiver(&self) -> bool {
-        matches!(self.form, Form::Receiver)
+        matches!(self.form, Form::Receiver { .. })
+    }
+
+    /// Whether it is declared as `mut name`.
+    pub fn is_mut(&self) -> bool {
+        matches!(
+            self.form,
+            Form::Name {
+                mutability: Some(_)
+            } | Form::Receiver { is_mut: true }
+        )
     }
 
     pub fn is_pattern(&self) -> bool {
@@ -216,7 +229,7 @@ impl Param {
             ..
         } = self;
         match &self.form {
-            Form::Receiver => TokenStream::new(),
+            Form::Receiver { .. } => TokenStream::new(),
             Form::Name { mutability } => quote!(#conditions #lints let #mutability #name = #value;),
             // What the pattern does not move out stays in the first variable, and drops just after
             // the bindings.

@@ -11,8 +11,10 @@ pub fn files() -> TokenStream {
     let files = files! {
         "Cargo.toml"
         "src/args.rs"
+        "src/changes.rs"
         "src/container.rs"
         "src/decisions.rs"
+        "src/derive.rs"
         "src/event.rs"
         "src/exits.rs"
         "src/expand.rs"
@@ -24,8 +26,11 @@ pub fn files() -> TokenStream {
         "src/future.rs"
         "src/future/returned.rs"
         "src/lib.rs"
+        "src/local_sites.rs"
+        "src/locals.rs"
         "src/output.rs"
         "src/params.rs"
+        "src/places.rs"
         "src/receiver.rs"
         "src/runtime.rs"
         "src/sources.rs"
@@ -39,18 +44,18 @@ pub fn files() -> TokenStream {
     quote!(&[#(#entries),*])
 }
 
-pub fn decisions_module() -> TokenStream {
-    let module: TokenStream = include_str!("decisions.rs")
-        .parse()
-        .expect("this crate was compiled from that file");
-    quote! {
-        pub mod decisions {
-            #module
-
-            /// The decisions in a function's body. Each one's index is its `id` in the log.
-            pub fn list(body: &Block) -> Vec<Decision> {
-                instrument(&mut body.clone())
-            }
-        }
-    }
+pub fn shared_modules() -> TokenStream {
+    let files = files! {
+        "src/changes.rs"
+        "src/decisions.rs"
+        "src/local_sites.rs"
+        "src/locals.rs"
+        "src/places.rs"
+    };
+    let modules = files.iter().map(|(path, text)| {
+        let name = path.trim_start_matches("src/").trim_end_matches(".rs");
+        format!("pub mod {name} {{ {text} }}")
+    });
+    let modules = modules.collect::<String>().parse();
+    modules.expect("this crate was compiled from those files")
 }

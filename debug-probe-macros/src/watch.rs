@@ -134,7 +134,9 @@ impl Values {
                 .iter()
                 .any(|param| param.name == *name || param.bindings.contains(name))
         };
-        if let Some(name) = args.skip.iter().find(|name| !declares(name)) {
+        // With `locals`, these may name any variable of the body.
+        let mut skipped = args.skip.iter().filter(|_| !args.locals);
+        if let Some(name) = skipped.find(|name| !declares(name)) {
             let hint = if name == "ret" {
                 "; `skip_ret` leaves out the result"
             } else {
@@ -145,8 +147,9 @@ impl Values {
                 format!("this function has no argument `{name}` to skip{hint}"),
             ));
         }
-        let is_recorded =
-            |key: &str| key == "ret" || self.on_entry.iter().any(|entry| entry.key == key);
+        let is_recorded = |key: &str| {
+            key == "ret" || args.locals || self.on_entry.iter().any(|entry| entry.key == key)
+        };
         if let Some(Field { key, span, .. }) =
             args.reveal.iter().find(|field| !is_recorded(&field.key))
         {

@@ -38,13 +38,13 @@ impl Open {
 
     /// Closes a call that a panic is leaving for `caller`.
     pub(crate) fn unwind(self, caller: u64) {
-        let message = panic::pass_on(self.entered.call, caller);
+        let panic = panic::pass_on(self.entered.call, caller);
         record::exit(
             self.site,
             self.entered,
             Outcome::Panic,
             Value::Absent,
-            message.as_deref(),
+            panic.as_ref(),
             &[],
         );
     }

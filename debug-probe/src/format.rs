@@ -52,6 +52,8 @@ words! {
         Event = "event",
         /// A probed function took a decision.
         Branch = "branch",
+        /// A value inside a probed function, or a turn of one of its loops.
+        Local = "local",
         /// The log reached its size limit.
         Truncated = "truncated",
     }

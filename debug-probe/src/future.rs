@@ -6,8 +6,11 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use crate::call::{switch_to, Call, Open};
-use crate::capture::Value;
+use crate::capture::{Capture, Value, Wrap};
 use crate::format::Outcome;
+use crate::record;
+use crate::site::Site;
+use crate::sys::Beside;
 
 /// A call that is waiting for its future. Dropping it records that it was cancelled.
 pub struct Pending(Option<Open>);
@@ -57,6 +60,37 @@ impl<F: Future> Future for Running<'_, F> {
     }
 }
 
+/// An `async` block as a call of its own, which begins at its first poll.
+pub fn task<F: Future>(site: &'static Site, block: F) -> Beside<F, Task> {
+    Beside::new(block, Task { site, call: None })
+}
+
+/// What stands beside the block of a [`task`].
+pub struct Task {
+    site: &'static Site,
+    call: Option<Pending>,
+}
+
+impl<F: Future> Future for Beside<F, Task> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let (block, Task { site, call }) = self.parts();
+        let call = call.get_or_insert_with(|| Call::enter(site, &[]).suspend());
+        let poll = Pin::new(&mut call.run(block)).poll(context);
+        if let Poll::Ready(result) = &poll {
+            // Which borrows are needed depends on how this crate is built.
+            #[allow(clippy::needless_borrow)]
+            call.exit(
+                Outcome::Return,
+                (&&&&&Wrap(result)).__debug_probe_value(),
+                &[],
+            );
+        }
+        poll
+    }
+}
+
 /// One poll. It is dropped only if the poll panics.
 struct PollGuard<'a> {
     call: &'a mut Pending,
@@ -71,6 +105,7 @@ impl<'a> PollGuard<'a> {
     }
 
     fn end(self) {
+        record::release_turns();
         self.poller.map(switch_to);
         mem::forget(self);
     }

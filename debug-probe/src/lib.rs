@@ -12,10 +12,14 @@
 //! | `DEBUG_PROBE_ROLE` | a label for the process |
 //! | `DEBUG_PROBE_LOG_LIMIT` | the size at which a log is closed; `1G` unless set |
 //! | `DEBUG_PROBE_VALUE_LIMIT` | the size at which a value is cut; `1K` unless set |
+//! | `DEBUG_PROBE_TURNS` | how many of a long loop's first turns `locals` keeps; `64` unless set |
 //! | `DEBUG_PROBE_REDACT` | names to redact, with commas between them |
 //! | `DEBUG_PROBE_REVEAL` | names not to redact, with commas between them |
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+// The CLI sets `see_all` when it builds this crate for `--probe`.
+#![allow(unexpected_cfgs)]
+#![cfg_attr(see_all, allow(incomplete_features), feature(specialization))]
 // Cargo holds a path dependency to the lints in the user's `RUSTFLAGS`. Only our own build, which
 // has `__cli`, should be judged.
 #![cfg_attr(
@@ -42,6 +46,7 @@ mod format;
 mod future;
 mod json;
 mod local;
+mod locals;
 mod log;
 mod name;
 mod packed;
@@ -74,21 +79,28 @@ pub mod __cli;
 #[doc(hidden)]
 pub mod __private {
     pub use std::any::type_name;
+    pub use std::fmt::Result as Written;
     pub use std::future::Future;
     pub use std::ops::ControlFlow::{Break, Continue};
     pub use std::option::Option::{None, Some};
     pub use std::pin::pin;
     pub use std::{file, line, module_path};
 
-    #[cfg(feature = "__cli")]
-    pub use debug_probe_macros::__decisions_module;
+    #[cfg(see_all)]
+    pub use debug_probe_macros::__Fields as Fields;
+    #[cfg(not(see_all))]
+    pub use debug_probe_macros::__NoFields as Fields;
     pub use debug_probe_macros::__event;
+    #[cfg(feature = "__cli")]
+    pub use debug_probe_macros::__shared_modules;
 
     pub use crate::branch::{branch, tried, FromResidual, Try};
     pub use crate::call::{event, never, Call, Once, Owned, Silence};
     pub use crate::call::{Borrows, Independent, Lifetime, Plain, Returned, Split, SplitResult};
-    pub use crate::capture::{Capture, Value, Wrap};
+    pub use crate::capture::{Capture, Fields, Out, Value, Wrap};
     pub use crate::format::Outcome;
+    pub use crate::future::task;
+    pub use crate::locals::{local, pass, peek, Loop};
     pub use crate::name::Name;
     pub use crate::site::Site;
 }

@@ -5,18 +5,21 @@
 //! make them take turns.
 
 mod bounded;
+mod held;
 mod thread;
 mod values;
 
 use crate::capture::Value;
-use crate::format::Outcome;
+use crate::format::{Kind, Outcome};
 use crate::local::{AtExit, Local};
 use crate::packed::wire::{Exit, Head};
 use crate::packed::Record;
 use crate::process::Process;
 use crate::sink::Sink;
-use crate::site::{self, Site};
+use crate::site::{self, Prepared, Site};
 use crate::sys::{self, KeepErrno};
+use held::Held;
+pub use held::Window;
 use thread::Thread;
 use values::Packer;
 
@@ -28,6 +31,14 @@ pub struct Entered {
     time: u64,
     /// An argument is the name of a secret, as in `var("DB_PASSWORD")`.
     asks_for_secret: bool,
+}
+
+/// What a panic said, and where.
+#[derive(Clone, Default)]
+pub struct Panic {
+    pub message: Option<String>,
+    /// `path:line`
+    pub at: Option<String>,
 }
 
 /// What [`write`] learns of a record.
@@ -42,12 +53,18 @@ struct Recorder {
     body: Vec<u8>,
     text: String,
     sink: Option<Sink>,
+    held: Held,
 }
 
 thread_local! {
     static THREAD: Thread = const { Thread::new() };
     static RECORDER: Local<Recorder> = const { Local::new() };
-    static DROP_RECORDER: AtExit = const { AtExit(|| drop(RECORDER.with(Local::take))) };
+    static DROP_RECORDER: AtExit = const { AtExit(end_thread) };
+}
+
+fn end_thread() {
+    release_turns();
+    drop(RECORDER.with(Local::take));
 }
 
 /// Returns `None`, and writes nothing, for a call that only a probe's own formatting has caused.
@@ -75,7 +92,7 @@ pub fn exit(
     call: Entered,
     outcome: Outcome,
     ret: Value<'_>,
-    panic: Option<&str>,
+    panic: Option<&Panic>,
     watched: &[Value<'_>],
 ) {
     let ret = if matches!(ret, Value::Unit) {
@@ -92,12 +109,44 @@ pub fn exit(
             began: call.time,
         }),
     };
+    let message = panic.and_then(|panic| panic.message.as_deref());
+    let at = panic.and_then(|panic| panic.at.as_deref());
+    let [message, at] = [message, at].map(|text| text.map_or(Value::Absent, Value::Str));
     write(
         site,
         head,
-        [&[ret, panic.map_or(Value::Absent, Value::Str)], watched],
+        [&[ret, message, at], watched],
         call.asks_for_secret,
     );
+}
+
+/// Makes the turn that begins now one of those that a long loop holds back.
+pub fn hold_turn(call: u64, window: &mut Window) {
+    with_recorder(|recorder| {
+        if recorder.held.is_due(call) {
+            recorder.release();
+        }
+        let thread = THREAD.with(Thread::number);
+        recorder.held.begin_turn(thread, window);
+        THREAD.with(|thread| thread.may_hold_turns.set(true));
+    });
+}
+
+/// Writes the last turns of a loop that has ended, unless they are part of another's held turn.
+pub fn end_loop(window: &Window) {
+    with_recorder(|recorder| {
+        if recorder.held.ends_with(THREAD.with(Thread::number), window) {
+            recorder.release();
+        }
+    });
+}
+
+/// Writes the turns that this thread holds, since it may not come back to their loop.
+#[inline]
+pub fn release_turns() {
+    if THREAD.with(|thread| thread.may_hold_turns.get()) {
+        with_recorder(Recorder::release);
+    }
 }
 
 #[inline]
@@ -127,9 +176,6 @@ pub fn is_recording() -> bool {
     THREAD.with(|thread| thread.recording.get())
 }
 
-/// A probe reached from inside another, through a `Debug` or an allocator, is no part of the
-/// program's own path and writes nothing.
-///
 /// The values come as two slices, so that an exit need not copy its own and the watched ones into
 /// one. Everything from here down to the `write` system call is inlined, because the processor
 /// mispredicts each return that follows a system call.
@@ -140,6 +186,13 @@ fn write(
     values: [&[Value<'_>]; 2],
     returns_secret: bool,
 ) -> Option<Written> {
+    with_recorder(|recorder| recorder.write(site, head, values, returns_secret))
+}
+
+/// A probe reached from inside another, through a `Debug` or an allocator, is no part of the
+/// program's own path and does nothing.
+#[inline(always)]
+fn with_recorder<T>(work: impl FnOnce(&mut Recorder) -> T) -> Option<T> {
     if !sys::CAN_RECORD || THREAD.with(|thread| thread.recording.replace(true)) {
         return None;
     }
@@ -148,17 +201,44 @@ fn write(
     // Once the thread's own recorder is destroyed, each record gets a new one.
     let is_kept = own.is_some() || AtExit::arm(&DROP_RECORDER);
     let mut recorder = own.unwrap_or_default();
-    let written = recorder.write(site, head, values, returns_secret);
+    let result = work(&mut recorder);
     if is_kept {
         RECORDER.with(|place| place.put(recorder));
     } else {
         drop(recorder);
     }
     THREAD.with(|thread| thread.recording.set(false));
-    Some(written)
+    Some(result)
 }
 
 impl Recorder {
+    #[cold]
+    fn release(&mut self) {
+        // After a fork, the parent writes what it held.
+        let mut sink = (self.sink.as_mut()).filter(|sink| sink.belongs_to(Process::current()));
+        self.held.release(|site, body| {
+            if let Some(sink) = &mut sink {
+                send(sink, site, body);
+            }
+        });
+        THREAD.with(|thread| thread.may_hold_turns.set(false));
+    }
+
+    /// Whether a record joins the held turn. If it cannot, what is held is written first.
+    fn joins_held_turn(&mut self, site: &Prepared, head: Head) -> bool {
+        let is_same_process = |sink: &Sink| sink.belongs_to(Process::current());
+        let joins = match site.shape.forms.get(head.form).map(|form| form.kind) {
+            _ if !self.sink.as_ref().is_some_and(is_same_process) => false,
+            Some(Kind::Local) => self.held.may_take_local(head.call),
+            Some(Kind::Branch) => self.held.may_take_arm(head.call, site.id, head.form),
+            _ => false,
+        };
+        if !joins {
+            self.release();
+        }
+        joins
+    }
+
     #[inline(always)]
     fn write(
         &mut self,
@@ -168,11 +248,12 @@ impl Recorder {
         returns_secret: bool,
     ) -> Written {
         let process = Process::current();
+        let site = site.prepared(process.settings);
+        let is_held = self.held.is_holding() && self.joins_held_turn(site, head);
         let sink = match &mut self.sink {
             Some(sink) if sink.belongs_to(process) => sink,
             stale => stale.insert(Sink::new(process, THREAD.with(Thread::number))),
         };
-        let site = site.prepared(process.settings);
         if sink.would_drop(&site.shape) {
             return Written {
                 time: THREAD.with(Thread::next_time),
@@ -195,15 +276,27 @@ impl Recorder {
         }
         .pack(fields, values);
 
-        let time = THREAD.with(Thread::next_time);
-        sink.send(Record {
-            shape: &site.shape,
-            time,
-            body: &self.body,
-        });
+        let mut time = 0;
+        if is_held {
+            self.held.take(site, &self.body);
+        } else {
+            time = send(sink, site, &self.body);
+        }
         Written {
             time,
             names_a_secret,
         }
     }
+}
+
+/// Gives the record's time.
+#[inline(always)]
+fn send(sink: &mut Sink, site: &Prepared, body: &[u8]) -> u64 {
+    let time = THREAD.with(Thread::next_time);
+    sink.send(Record {
+        shape: &site.shape,
+        time,
+        body,
+    });
+    time
 }

@@ -123,6 +123,16 @@ impl Redactor {
             && self.names_a_secret(text)
     }
 
+    /// Whether some source code names a secret, as `password.trim()` and `var("API_KEY")` do. Its
+    /// length, or a question about it, gives nothing away.
+    pub(crate) fn reads_a_secret(&self, code: &str) -> bool {
+        let code = code.replace(" .", ".").replace(". ", ".");
+        let mut chains = code.split(|c: char| !(c.is_alphanumeric() || "_-.".contains(c)));
+        chains.any(|chain| {
+            !chain.ends_with(".len") && chain.split('.').any(|name| self.names_a_secret(name))
+        })
+    }
+
     /// Whether a hexadecimal value is hidden only on suspicion, as a `key` or as the user of a URL.
     /// A hash or an id looks the same, and must not vanish from the rest of the log.
     fn may_be_a_hash(&self, before: &str, value: &str) -> bool {

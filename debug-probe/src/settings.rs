@@ -25,6 +25,8 @@ pub mod env {
     pub const LOG_LIMIT: &str = "DEBUG_PROBE_LOG_LIMIT";
     /// The size at which a value is cut.
     pub const VALUE_LIMIT: &str = "DEBUG_PROBE_VALUE_LIMIT";
+    /// How many of a loop's first turns are kept.
+    pub const TURNS: &str = "DEBUG_PROBE_TURNS";
     /// More names to redact, with commas between them.
     pub const REDACT: &str = "DEBUG_PROBE_REDACT";
     /// Names never to redact, with commas between them.
@@ -32,6 +34,7 @@ pub mod env {
 }
 
 const DEFAULT_LOG_LIMIT: u64 = 1 << 30;
+const DEFAULT_FIRST_TURNS: u64 = 64;
 const DEFAULT_VALUE_LIMIT: u64 = 1 << 10;
 const LARGEST_VALUE_LIMIT: u64 = 1 << 20;
 
@@ -45,6 +48,7 @@ pub struct Settings {
     pub role: Option<String>,
     pub log_limit: u64,
     pub value_limit: usize,
+    pub first_turns: u64,
     pub redactor: Redactor,
 }
 
@@ -70,6 +74,7 @@ impl Settings {
             role: text(vars, env::ROLE),
             log_limit: size(vars, env::LOG_LIMIT, DEFAULT_LOG_LIMIT),
             value_limit: value_limit.min(LARGEST_VALUE_LIMIT) as usize,
+            first_turns: size(vars, env::TURNS, DEFAULT_FIRST_TURNS),
             redactor: Redactor::new(&list(vars, env::REDACT), &list(vars, env::REVEAL)),
             working_dir,
         }
@@ -100,7 +105,7 @@ fn size(vars: &Environment, name: &str, default: u64) -> u64 {
     };
     parse_size(&text).unwrap_or_else(|| {
         sys::warn(&format!(
-            "{name}={text} is not a size such as 4096, 64K or 2G; using {default} bytes"
+            "{name}={text} is not a size such as 4096, 64K or 2G; using {default}"
         ));
         default
     })

@@ -15,8 +15,11 @@ type Texts = &'static [&'static str];
 /// The forms of a function's site.
 pub const ENTER: usize = 0;
 pub const EXIT: usize = 1;
-/// The only form of an event's site.
+/// The only form of an event's site, and of a local's.
 pub const EVENT: usize = 0;
+
+/// The first keys of every exit.
+const ENDING: Texts = &["ret", "panic", "panic_at"];
 
 /// One probe. The expansion keeps it in a `static`.
 pub struct Site {
@@ -44,6 +47,20 @@ enum Probe {
         decision: &'static str,
         cond: &'static str,
         arms: Texts,
+    },
+    Local {
+        function: &'static Site,
+        how: &'static str,
+        name: &'static str,
+        /// The source text of what the value is made from.
+        from: &'static str,
+        only_scalars: bool,
+    },
+    /// A closure or an `async` block.
+    Inner {
+        function: &'static Site,
+        name: &'static str,
+        enter: Texts,
     },
 }
 
@@ -124,6 +141,45 @@ impl Site {
             cond,
             arms,
         };
+        Self::in_function(probe, line)
+    }
+
+    /// The site of a value in a probed function. Beside `unsafe` code it takes `only_scalars`,
+    /// since any other value may lead to memory that is not yet set.
+    pub const fn local(
+        function: &'static Site,
+        line: u32,
+        how: &'static str,
+        name: &'static str,
+        from: &'static str,
+        only_scalars: bool,
+    ) -> Self {
+        let probe = Probe::Local {
+            function,
+            how,
+            name,
+            from,
+            only_scalars,
+        };
+        Self::in_function(probe, line)
+    }
+
+    /// The site of a closure or an `async` block. `name` follows that of its function.
+    pub const fn inner(
+        function: &'static Site,
+        line: u32,
+        name: &'static str,
+        enter: Texts,
+    ) -> Self {
+        let probe = Probe::Inner {
+            function,
+            name,
+            enter,
+        };
+        Self::in_function(probe, line)
+    }
+
+    const fn in_function(probe: Probe, line: u32) -> Self {
         Self {
             probe,
             file: "",
@@ -132,6 +188,11 @@ impl Site {
             reveal: &[],
             prepared: Slot::new(),
         }
+    }
+
+    #[inline]
+    pub(crate) fn takes_only_scalars(&self) -> bool {
+        matches!(self.probe, Probe::Local { only_scalars, .. } if only_scalars)
     }
 
     #[inline]
@@ -153,14 +214,28 @@ impl Site {
             forms.push(Form::new(kind, keys));
             fields.push(
                 keys.iter()
-                    .map(|key| self.field(key, kind, &event, redactor))
+                    .map(|key| owner.field(key, kind, &event, redactor))
                     .collect(),
             );
         };
         match self.probe {
             Probe::Function { enter, watch, .. } => {
                 add(Kind::Enter, enter);
-                add(Kind::Exit, &[&["ret", "panic"], watch].concat());
+                add(Kind::Exit, &[ENDING, watch].concat());
+            }
+            Probe::Inner { enter, .. } => {
+                add(Kind::Enter, enter);
+                add(Kind::Exit, ENDING);
+            }
+            Probe::Local {
+                how, name, from, ..
+            } => {
+                let mut field = owner.field(name, Kind::Local, &event, redactor);
+                if field.secrecy != Secrecy::Revealed && redactor.reads_a_secret(from) {
+                    field.secrecy = Secrecy::Secret;
+                }
+                forms.push(Form::local(how, name));
+                fields.push(vec![field]);
             }
             Probe::Event { keys, .. } => add(Kind::Event, keys),
             Probe::Branch {
@@ -195,13 +270,18 @@ impl Site {
         match &self.probe {
             Probe::Function { name, .. } => (self, name.resolve()),
             Probe::Event { name, .. } => (self, String::from(*name)),
-            Probe::Branch { function, .. } => function.owner(),
+            Probe::Branch { function, .. } | Probe::Local { function, .. } => function.owner(),
+            Probe::Inner { function, name, .. } => {
+                let (owner, event) = function.owner();
+                (owner, format!("{event}::{name}"))
+            }
         }
     }
 
     fn field(&self, key: &str, kind: Kind, event: &str, redactor: &Redactor) -> Field {
         let is_called_value = matches!(key, "value" | "val" | "v");
         // A function's name says what it returns, and what the `value` of `set_password` is.
+        let event = event.split("::{").next().unwrap_or(event);
         let function = event.rsplit(':').next().unwrap_or(event);
         let is_named_by_function =
             (kind == Kind::Exit && key == "ret") || (kind == Kind::Enter && is_called_value);
@@ -215,7 +295,7 @@ impl Site {
         let is_secret_type =
             |owner: &str| owner.starts_with(char::is_uppercase) && redactor.names_a_secret(owner);
         let in_secret_type =
-            key != "panic" && event.rsplit("::").nth(1).is_some_and(is_secret_type);
+            !key.starts_with("panic") && event.rsplit("::").nth(1).is_some_and(is_secret_type);
         Field {
             secrecy: match redactor.secrecy(name) {
                 _ if revealed => Secrecy::Revealed,

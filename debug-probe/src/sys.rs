@@ -7,6 +7,7 @@ mod errno;
 mod library;
 mod lock;
 mod mapping;
+mod pinned;
 mod slot;
 
 use std::fs::File;
@@ -16,6 +17,7 @@ pub use errno::KeepErrno;
 pub use library::library;
 pub use lock::SharedLock;
 pub use mapping::{Mapping, WORD_BYTES};
+pub use pinned::Beside;
 pub use slot::Slot;
 
 /// WebAssembly has no process id, and may have no clock and no files. Probes do nothing there.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::runtime;
 use crate::exit::problem;
@@ -36,6 +37,16 @@ pub struct Cache<'a> {
     compiler: Compiler,
     offline: bool,
     console: &'a Console,
+}
+
+/// Which values a runtime can record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sight {
+    /// Those that have `Debug` where the probe stands, as in a plain build.
+    Shallow,
+    /// Also those behind a type parameter, and the fields of types without `Debug`. This takes an
+    /// unstable feature of the compiler.
+    Deep,
 }
 
 /// The two libraries in the cache.
@@ -81,17 +92,26 @@ impl<'a> Cache<'a> {
         library.find_or_build(self.console, &|source| self.build_macros(source))
     }
 
-    /// `flags` are those that [`flags_of`] gives.
-    pub fn runtime(&self, flags: &[String]) -> Result<Prebuilt> {
+    /// The runtime that a call can link. It is shallow if this compiler refuses a deep one.
+    pub fn runtime_for(&self, call: &Invocation, sight: Sight) -> Result<Prebuilt> {
+        let flags = flags_of(call);
+        self.runtime(&flags, sight).or_else(|error| match sight {
+            Sight::Deep => self.runtime(&flags, Sight::Shallow),
+            Sight::Shallow => Err(error),
+        })
+    }
+
+    /// `flags` are those that `flags_of` gives.
+    pub fn runtime(&self, flags: &[String], sight: Sight) -> Result<Prebuilt> {
         let macros = self.macros()?;
-        let key = digest(format!("{flags:?} {:?}", macros.file_name()).as_bytes());
+        let key = digest(format!("{flags:?} {sight:?} {:?}", macros.file_name()).as_bytes());
         let library = Library {
             what: "the probes' runtime, once for this toolchain and target",
             folder: self.folder.join(&key),
             prefix: format!("lib{RUNTIME}"),
             suffix: ".rlib",
         };
-        let build = |source: &Path| self.build_runtime(source, &macros, flags, &key);
+        let build = |source: &Path| self.build_runtime(source, &macros, flags, sight, &key);
         let runtime = library.find_or_build(self.console, &build)?;
         Ok(Prebuilt { macros, runtime })
     }
@@ -117,6 +137,7 @@ impl<'a> Cache<'a> {
         source: &Path,
         macros: &Path,
         flags: &[String],
+        sight: Sight,
         key: &str,
     ) -> Result<PathBuf> {
         let library = source.join(format!("lib{RUNTIME}.rlib"));
@@ -132,7 +153,14 @@ impl<'a> Cache<'a> {
         );
         args.extend(fixed.split(' ').map(OsString::from));
         args.extend(flags.iter().map(OsString::from));
-        self.compiler.run(args).map_err(|error| {
+        let built = match sight {
+            Sight::Shallow => self.compiler.run(args),
+            Sight::Deep => {
+                args.push("--cfg=see_all".into());
+                self.compiler.run_unstable(RUNTIME, args)
+            }
+        };
+        built.map_err(|error| {
             problem(
                 format!("the probes' runtime does not build here: {error}"),
                 "probes need a target that has `std`",
@@ -162,7 +190,7 @@ impl Prebuilt {
 }
 
 /// The flags of a call that the runtime must be built with too.
-pub fn flags_of(call: &Invocation) -> Vec<String> {
+fn flags_of(call: &Invocation) -> Vec<String> {
     let mut flags = Vec::new();
     for option in ["--target", "--sysroot"] {
         flags.extend(call.values(option).map(|value| format!("{option}={value}")));

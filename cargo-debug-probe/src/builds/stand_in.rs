@@ -8,8 +8,8 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use anyhow::Result;
 
 use super::dep_info::DepInfo;
-use super::prebuilt::{self, Cache};
-use super::wrapper::{Orders, UNNEEDED};
+use super::prebuilt::Cache;
+use super::wrapper::{DEEP, Orders, UNNEEDED};
 use crate::host::files;
 use crate::host::rustc::{Compiled, Invocation};
 use crate::source::manifest::{MACROS, PACKAGE};
@@ -58,7 +58,7 @@ impl StandIn {
         let mut call = call.clone();
         let (source, library) = match self {
             Self::Runtime => {
-                let prebuilt = cache.runtime(&prebuilt::flags_of(&call))?;
+                let prebuilt = cache.runtime_for(&call, orders.sight())?;
                 prebuilt.link_into(&mut call, "prebuilt")?;
                 ("pub use prebuilt::*;", prebuilt.runtime)
             }
@@ -80,6 +80,7 @@ impl StandIn {
         DepInfo::edit(&call, |list| {
             list.add_file(&library);
             list.add_variable(UNNEEDED);
+            list.add_variable(DEEP);
         })?;
         Ok(compiled)
     }

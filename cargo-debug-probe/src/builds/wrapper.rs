@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::Env;
+use super::prebuilt::Sight;
 use crate::fingerprint::digest::digest;
 use crate::host::cargo::config;
 use crate::host::console::Console;
@@ -48,6 +49,8 @@ pub const BUILD_ID: &str = "DEBUG_PROBE_BUILD";
 /// The workspace's root. Cargo takes a member for the same wherever its workspace lies, but its
 /// plan's variable has another name there.
 pub const WORKSPACE: &str = "DEBUG_PROBE_WORKSPACE";
+/// It is not empty where the runtime is to have [`Sight::Deep`].
+pub(super) const DEEP: &str = "DEBUG_PROBE_DEEP";
 /// Our folder in the target directory.
 const OWN_FOLDER: &str = "DEBUG_PROBE_TARGET";
 /// The wrapper that the user had, which now comes after ours.
@@ -56,6 +59,7 @@ const USERS_WRAPPER: &str = "DEBUG_PROBE_RUSTC_WRAPPER";
 pub struct Wrapper {
     /// Our folder in the target directory. Nothing that is built outside it gets a probe.
     pub(super) own_folder: PathBuf,
+    pub sight: Sight,
     workspace_root: PathBuf,
     program: PathBuf,
     users_wrapper: OsString,
@@ -80,6 +84,7 @@ pub struct Report {
     /// The [`BUILD_ID`] of the one build that this holds for, where the outcome need not repeat.
     pub only_for: Option<PathBuf>,
     pub weakened: Vec<WeakProbe>,
+    pub dropped: Vec<DroppedPart>,
 }
 
 impl Stored for Report {
@@ -99,6 +104,26 @@ pub struct WeakProbe {
     pub cause: String,
 }
 
+/// Something smaller than a probe that did not compile, and so was left out.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct DroppedPart {
+    /// `path:line`
+    pub at: String,
+    pub kind: DroppedKind,
+    /// The variable, the expression or the type.
+    pub name: String,
+    /// The first error that it caused.
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DroppedKind {
+    Watch,
+    Local,
+    Fields,
+}
+
 /// What a probe still records, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -106,6 +131,7 @@ pub enum Recording {
     Nothing,
     Calls,
     Branches,
+    Locals,
 }
 
 impl Wrapper {
@@ -120,6 +146,7 @@ impl Wrapper {
         let unneeded = unneeded.map(|(name, version)| format!("{name}@{version}"));
         Ok(Self {
             own_folder: own_folder.to_owned(),
+            sight: Sight::Shallow,
             workspace_root: workspace.root.clone(),
             program: this_program_as_wrapper()?,
             users_wrapper: users_wrapper.unwrap_or_default(),
@@ -133,7 +160,10 @@ impl Wrapper {
 
     /// Where links cannot be made, a mirror has to copy its files.
     pub fn warn_if_links_fail(&self, console: &Console) {
-        let link = self.own_folder.join("link-test");
+        // A link nearer the top of a private folder would be refused as somebody else's.
+        let folder = self.own_folder.join(FOLDER);
+        let link = folder.join("link-test");
+        let _ = files::create_folder(&folder);
         if platform::link("nowhere".as_ref(), &link).is_err() && !link.is_symlink() {
             super::warn_once(
                 &self.own_folder.join("no-links"),
@@ -162,7 +192,9 @@ impl Wrapper {
     }
 
     pub fn env(&self) -> Env {
+        let deep = if self.sight == Sight::Deep { "1" } else { "" };
         let mut env = vec![
+            (DEEP.into(), deep.into()),
             ("RUSTC_WRAPPER".into(), self.program.clone().into()),
             (USERS_WRAPPER.into(), self.users_wrapper.clone()),
             (UNNEEDED.into(), self.unneeded.clone().into()),
@@ -202,6 +234,15 @@ impl Wrapper {
             .sort_by(|a, b| (&a.at, &a.function, a.records).cmp(&(&b.at, &b.function, b.records)));
         probes.dedup_by(|later, first| later.at == first.at && later.function == first.function);
         probes
+    }
+
+    /// The same for the parts that were dropped.
+    pub fn dropped(&self) -> Vec<DroppedPart> {
+        let reports = self.reports().into_iter();
+        let mut parts: Vec<_> = reports.flat_map(|report| report.dropped).collect();
+        parts.sort();
+        parts.dedup_by(|a, b| (&a.at, a.kind, &a.name) == (&b.at, b.kind, &b.name));
+        parts
     }
 
     /// Whether cargo has had it compile anything, with or without probes.
@@ -269,6 +310,13 @@ impl Orders {
     pub fn call(&self) -> Result<Invocation> {
         let users_wrapper = std::env::var_os(USERS_WRAPPER).filter(|it| !it.is_empty());
         Invocation::parse(users_wrapper.into_iter().chain(std::env::args_os().skip(1)))
+    }
+
+    pub fn sight(&self) -> Sight {
+        match std::env::var_os(DEEP) {
+            Some(value) if !value.is_empty() => Sight::Deep,
+            _ => Sight::Shallow,
+        }
     }
 
     /// Whether its outputs go to a folder that no plain build uses.

@@ -1,6 +1,5 @@
 //! `diff`: find where a bad run first departs from a good one.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -12,15 +11,19 @@ use crate::compare::noise::Rules;
 use crate::compare::{Comparison, Ignore, LoadedRun, Pair, Question, Unshared};
 use crate::exit::{Exit, problem};
 use crate::host::console::Console;
+use crate::host::memory;
 use crate::host::workspace::Workspace;
 use crate::hunt::claim::{Divergence, Finding};
 use crate::hunt::claims;
 use crate::logs::Log;
+use crate::logs::sources::Sources;
 use crate::render::diff::{DiffReport, next_step};
 use crate::text::limit::Limit;
 use crate::text::{count, inert};
 use crate::trace::tree::{Store, Tree};
 
+/// The tables for larger logs, which are about as large, are kept on the disk.
+const BYTES_IN_MEMORY: u64 = 400 << 20;
 const DEFAULT_LIMIT: Limit = Limit::new(3);
 const DEFAULT_JSON_LIMIT: Limit = Limit::new(20);
 
@@ -68,10 +71,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let stored = logs.all().into_iter().filter_map(|log| log.stored.as_ref());
     let unshared = Unshared::among(&stored.collect::<Vec<_>>());
 
+    if logs.all().into_iter().map(Log::bytes).sum::<u64>() > BYTES_IN_MEMORY {
+        memory::spill_large_tables();
+    }
+
     // One step for each log, and one for the comparison.
     let progress = console.progress("Comparing", logs.all().len() as u64 + 1);
     let runs = (logs.all().into_par_iter())
-        .map(|log| load(log, &unshared).inspect(|_| progress.inc(1)))
+        .map(|log| load(log, &unshared, &workspace).inspect(|_| progress.inc(1)))
         .collect::<Result<Vec<_>>>()
         .inspect_err(|_| progress.finish_and_clear())?;
     let [good, bad, baselines @ ..] = &runs[..] else {
@@ -85,7 +92,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         limit,
     };
     let mut comparison = question.answer();
-    comparison.quote_source(&workspace.root);
+    comparison.quote_source();
     progress.finish_and_clear();
 
     for (log, run) in logs.all().into_iter().zip(&runs) {
@@ -152,17 +159,13 @@ impl Logs {
     }
 }
 
-fn load<'a>(log: &'a Log, unshared: &Unshared) -> Result<LoadedRun<'a>> {
+fn load<'a>(log: &'a Log, unshared: &Unshared, workspace: &Workspace) -> Result<LoadedRun<'a>> {
     let (mut store, reading) = log.fold(None, Store::default, Store::push)?;
     if !unshared.probes.is_empty() {
         store.leave_out(&|record| unshared.wrote(record));
     }
-    let mut sources = BTreeMap::new();
-    for stored in log.runs().iter().flatten() {
-        sources.extend(stored.probed()?.into_iter().flat_map(|it| it.sources));
-    }
     Ok(LoadedRun {
-        sources,
+        sources: Sources::of(log, workspace)?,
         label: &log.label,
         tree: Tree::new(store),
         reading,

@@ -9,7 +9,7 @@ use crate::builds::{Build, Needs, Project};
 use crate::exit::problem;
 use crate::host::workspace::Workspace;
 use crate::instrument::at_build::{Insertion, MayLock};
-use crate::instrument::{BuildTree, Detail, Include, Outcome, ProbePlan, Since, inventory};
+use crate::instrument::{BuildTree, Detail, Include, Outcome, ProbePlan, Since, Watch, inventory};
 use crate::render;
 use crate::runs::probed::Probed;
 use crate::runs::recorder::Recorder;
@@ -35,6 +35,12 @@ pub struct PlanFlags {
     /// Also record `self` and `&mut` arguments, on entry and on exit
     #[arg(long)]
     state: bool,
+    /// Also record branches, each variable as it changes, loop turns and closures
+    #[arg(long)]
+    locals: bool,
+    /// Record an expression before the statement on that line
+    #[arg(long, value_name = "FILE:LINE=EXPR")]
+    watch: Vec<Watch>,
     #[command(flatten, next_help_heading = "Package selection")]
     packages: clap_cargo::Workspace,
 }
@@ -46,6 +52,9 @@ pub struct ProbeFlags {
     /// Probe this with no edit: any selector of `add`, or a path that starts with a dependency
     #[arg(long, value_name = "SELECTOR")]
     probe: Vec<String>,
+    /// See no more than `add` does: no generic value, and no field of a type without `Debug`
+    #[arg(long)]
+    shallow: bool,
     #[command(flatten)]
     rest: PlanFlags,
 }
@@ -53,8 +62,11 @@ pub struct ProbeFlags {
 impl PlanFlags {
     pub fn plan(&self, selectors: &[String]) -> ProbePlan {
         let since = |revision: Option<String>| revision.map_or(Since::LastCommit, Since::Revision);
+        let watched = self.watch.iter().map(Watch::selector);
         ProbePlan {
-            selectors: selectors.to_vec(),
+            selectors: selectors.iter().cloned().chain(watched).collect(),
+            watches: self.watch.clone(),
+            is_shallow: false,
             changed: self.changed.clone().map(since),
             backtrace: self.from_backtrace.clone(),
             skips: self.skip.clone(),
@@ -63,6 +75,7 @@ impl PlanFlags {
             detail: Detail {
                 branches: self.branches,
                 state: self.state,
+                locals: self.locals,
             },
         }
     }
@@ -71,7 +84,8 @@ impl PlanFlags {
 impl ProbeFlags {
     /// `None` where only the probes in the source are to fire.
     pub fn plan(&self) -> Result<Option<ProbePlan>> {
-        let plan = self.rest.plan(&self.probe);
+        let mut plan = self.rest.plan(&self.probe);
+        plan.is_shallow = self.shallow;
         if plan.selects_something() {
             return Ok(Some(plan));
         }

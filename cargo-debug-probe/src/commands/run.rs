@@ -13,7 +13,7 @@ use crate::exit::Exit;
 use crate::host::process::{self, Launch, Mode, Status};
 use crate::outputs::{Output, OutputKind};
 use crate::render::add::WouldProbe;
-use crate::render::run::{Planned, Recorded, stale_warning, weakened_warnings};
+use crate::render::run::{Planned, Recorded, dropped_warnings, stale_warning, weakened_warnings};
 use crate::runs::recorder;
 use crate::runs::store::{self, Runs};
 
@@ -111,6 +111,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     console.status("Recorded", recorded.status());
     for warning in weakened_warnings(stored.run.weakened()) {
+        console.warn(warning);
+    }
+    let dropped = stored.run.end.as_ref().map_or(&[][..], |end| &end.dropped);
+    for warning in dropped_warnings(dropped, "the run's `run.json`") {
         console.warn(warning);
     }
     if let Some(warning) = recorded.warning() {

@@ -12,7 +12,7 @@ use crate::host::console::Console;
 use crate::hunt::claim::Finding;
 use crate::hunt::claims;
 use crate::render::add::WouldProbe;
-use crate::render::run::weakened_warnings;
+use crate::render::run::{dropped_warnings, weakened_warnings};
 use crate::render::trials::{DryRun, Registered};
 use crate::runs::recorder;
 use crate::trials::runner::Runner;
@@ -56,6 +56,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let observations = runner.run(&mut stored)?;
     let kept_logs = stored.finish(&observations)?;
     for warning in weakened_warnings(&recorder.weakened()) {
+        console.warn(warning);
+    }
+    for warning in dropped_warnings(&recorder.dropped(), "each run's `run.json`") {
         console.warn(warning);
     }
 

@@ -36,6 +36,8 @@ pub struct Digest {
     pub has_arguments: bool,
     /// Whether `--ignore` names its probe.
     pub is_ignored: bool,
+    /// Whether it is a local, in a comparison that passes those over.
+    pub is_hidden: bool,
     /// Whether the node's own records hold a cut value.
     pub is_cut: bool,
     /// In the node's own records.
@@ -61,8 +63,19 @@ impl Digest {
         }
     }
 
+    pub fn hidden() -> Self {
+        Self {
+            records: 1,
+            is_hidden: true,
+            ..Self::default()
+        }
+    }
+
     pub fn add_child(&mut self, child: &Self) {
         self.records = self.records.saturating_add(child.records);
+        if child.is_hidden {
+            return;
+        }
         self.with_noise = hash((self.with_noise, child.with_noise)) as u32;
         if child.is_ignored {
             self.noise.insert(Noise::Ignored);
@@ -108,6 +121,7 @@ impl Digest {
                 .is_some_and(|after| !noise::new_instants(record.data(), after).is_empty()),
             has_arguments: sums.has_arguments,
             is_ignored: false,
+            is_hidden: false,
             unseen: hasher.unseen,
             is_cut: has_cut(record.data()) || exit_data.is_some_and(has_cut),
         }

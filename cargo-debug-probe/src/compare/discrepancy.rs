@@ -11,9 +11,13 @@ use crate::trace::tree::Node;
 pub struct Discrepancy<'t> {
     /// The bad run's call in whose body the runs part. Outside any call, it is `place`.
     pub within: Node<'t>,
+    /// The good run's call that corresponds to it.
+    pub counterpart: Option<Node<'t>>,
     /// The call, event or branch that differs. It is the bad run's, unless that lacks it.
     pub place: Node<'t>,
     pub difference: Difference<'t>,
+    /// The further fields that differ in the same record.
+    pub other_changes: Vec<Change>,
     /// `None` outside any call.
     pub input: Option<InputMatch>,
     /// The first field of the input that differs.
@@ -55,6 +59,18 @@ pub enum Difference<'t> {
 }
 
 impl Difference<'_> {
+    /// The field that differs, where it is about one.
+    pub fn change(&self) -> Option<&Change> {
+        match self {
+            Self::Input(change)
+            | Self::Argument(change)
+            | Self::Value(change)
+            | Self::Result(change)
+            | Self::State(change) => Some(change),
+            _ => None,
+        }
+    }
+
     /// Whether one lost record could make it appear.
     pub fn rests_on_absence(&self) -> bool {
         match self {

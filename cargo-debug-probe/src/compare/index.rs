@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::decisions::Decisions;
 use super::digest::Digest;
+use super::locals::Locals;
 use super::noise::{Rules, Surroundings};
 use super::unseen::Unseen;
 use super::{Ignore, LoadedRun, field};
@@ -37,11 +38,15 @@ impl<'t> Index<'t> {
         decisions: &Decisions<'t>,
         ignore: &Ignore,
         rules: Rules,
+        locals: Locals,
     ) -> Self {
         let surroundings = Surroundings::of(&run.reading, rules);
         let mut digests: Vec<_> = (0..run.tree.nodes().len())
             .into_par_iter()
-            .map(|id| Digest::of(run.tree.node(id), decisions, &surroundings, ignore))
+            .map(|id| match run.tree.node(id) {
+                node if locals == Locals::Hidden && node.is_local() => Digest::hidden(),
+                node => Digest::of(node, decisions, &surroundings, ignore),
+            })
             .collect();
         // Children come after their parents, so going backwards completes each before its parent.
         for node in run.tree.nodes().rev() {
@@ -54,7 +59,7 @@ impl<'t> Index<'t> {
         let mut sites = FxHashSet::default();
         let firsts = run.tree.nodes().filter(|node| {
             let digest = &digests[node.id()];
-            !digest.is_ignored && sites.insert(digest.site)
+            !digest.is_ignored && !digest.is_hidden && sites.insert(digest.site)
         });
         Self {
             run,

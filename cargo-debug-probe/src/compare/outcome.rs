@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
 
 use super::baseline::Variation;
 use super::discrepancy::Discrepancy;
@@ -11,7 +10,7 @@ use super::index::{Cuts, Index};
 use super::noise::Noise;
 use super::walk::Notes;
 use super::{Circumstances, Confidence, InputMatch, LoadedRun, Pair, Question, Side, Suspect};
-use super::{Unseen, rank};
+use super::{Unseen, locals, rank};
 use crate::exit::Exit;
 use crate::host::process::Status;
 use crate::trace::read::Reading;
@@ -62,6 +61,8 @@ pub enum Obstacle<'t> {
     CutValues,
     /// The runs differ only in what a rule guesses to be noise.
     Guess,
+    /// Every call gave the same result, by way of other values.
+    OnlyLocals,
     OtherStatus(Pair<Status>),
     /// The first line that differs. `None` where a run has no counterpart to it.
     OtherOutput(Pair<Option<String>>),
@@ -90,7 +91,10 @@ impl<'t> Comparison<'t> {
         // The first divergence comes on top of the further suspects.
         let most = limit.most().saturating_add(1);
         let described = ranked.iter().take(most);
-        let described = described.map(|one| Suspect::new(one, runs, limit));
+        let described = described.map(|one| {
+            let local = locals::first_difference(one, indexes, question.ignore);
+            Suspect::new(one, local, runs, limit)
+        });
         let lack_of_evidence = Side::both().find_map(|side| lack_of_evidence(runs[side]));
         let mut suspects = Vec::new();
         let mut doubts = Vec::new();
@@ -169,12 +173,12 @@ impl<'t> Comparison<'t> {
         self.readings.bad.processes.len() > 1
     }
 
-    /// Gives the first divergence its line of source, from the workspace at `root`.
-    pub fn quote_source(&mut self, root: &Path) {
+    /// Gives the first divergence its line of source.
+    pub fn quote_source(&mut self) {
         if let Conclusion::Diverged = self.conclusion
             && let Some(first) = self.suspects.first_mut()
         {
-            first.quote_source(root);
+            first.quote_source();
         }
     }
 }
@@ -259,6 +263,7 @@ impl fmt::Display for Obstacle<'_> {
             Self::NeverEnded { run } => write!(f, "{run} is incomplete: it did not end"),
             Self::CutValues => f.write_str("the runs agree as far as their values were recorded"),
             Self::Guess => f.write_str("the runs differ only in what may be noise"),
+            Self::OnlyLocals => f.write_str("the runs differ only in local variables"),
             Self::OtherStatus(Pair { good, bad }) => write!(
                 f,
                 "the runs ended differently ({good}, {bad}), where no probe saw it"

@@ -6,6 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discrepancy::{Difference, Discrepancy, InputMatch, Moment, Weight};
 use super::field;
+use crate::source::name::crate_of;
+use crate::trace::address::definer;
 use crate::trace::tree::{Node, Tree};
 
 /// How many nodes before a divergence are searched for calls whose work is not in the log.
@@ -31,7 +33,7 @@ pub fn rank<'t>(mut found: Vec<Discrepancy<'t>>, bad: &'t Tree) -> Vec<Discrepan
         mark_effects_of_state(&first, &mut found);
     }
     let mut functions = FxHashSet::default();
-    found.retain(|one| functions.insert(one.within.event()));
+    found.retain(|one| functions.insert(definer(one.within.event())));
     found
 }
 
@@ -129,7 +131,9 @@ fn mark_effects_of_state(first: &Discrepancy<'_>, found: &mut [Discrepancy<'_>])
 fn unseen_suspects<'t>(first: &Discrepancy<'t>, bad: &'t Tree) -> Vec<Discrepancy<'t>> {
     let suspect = |work: UnseenWork<'t>| Discrepancy {
         within: work.call,
+        counterpart: None,
         place: work.call,
+        other_changes: Vec::new(),
         difference: Difference::Unseen(work.type_name),
         input: Some(InputMatch::Unknown),
         input_change: None,
@@ -137,13 +141,24 @@ fn unseen_suspects<'t>(first: &Discrepancy<'t>, bad: &'t Tree) -> Vec<Discrepanc
         ..*first
     };
     let latest = unseen_work_before(first, bad).into_iter();
-    latest.take(MAX_UNSEEN_SUSPECTS).map(suspect).collect()
+    let mendable = latest.filter(UnseenWork::is_of_its_own_crate);
+    mendable.take(MAX_UNSEEN_SUSPECTS).map(suspect).collect()
 }
 
 /// A call that returned or changed a value of a type without `Debug`.
 struct UnseenWork<'t> {
     call: Node<'t>,
     type_name: String,
+}
+
+impl UnseenWork<'_> {
+    /// Whether a `Debug` of the user's would show it. None would for a closure, a trait object,
+    /// another crate's type, or what may be hidden only behind a type parameter.
+    fn is_of_its_own_crate(&self) -> bool {
+        let name = self.type_name.trim_start_matches('&');
+        let name = name.trim_start_matches("mut ");
+        crate_of(name) == crate_of(self.call.event()) && !name.contains(['<', '{'])
+    }
 }
 
 /// The calls that could have caused a discrepancy without showing in the log: the last one of each

@@ -3,27 +3,34 @@
 mod describe;
 mod quote;
 
-use std::path::Path;
-
 use serde::Serialize;
 
 use self::quote::Quote;
+use super::change::Change;
 use super::discrepancy::{Difference, Discrepancy, Weight};
 use super::field::{self, Argument};
 use super::{InputMatch, LoadedRun, Pair};
+use crate::logs::sources::Sources;
 use crate::text::limit::Limit;
+use crate::trace::address::{Address, definer};
 use crate::trace::tree::Node;
 
 #[derive(Serialize)]
 pub struct Suspect<'t> {
     /// In whose body the runs part.
     pub function: &'t str,
+    /// In the bad run.
+    pub call: Option<Address>,
     pub at: Option<&'t str>,
     pub kind: SuspectKind,
     /// What `values` are the values of.
     pub subject: String,
     #[serde(flatten)]
     pub values: Pair<String>,
+    /// Each field that differs, where the difference is in a value.
+    pub fields: Vec<Given>,
+    /// The first variable of the call that differs. `at` is then its line.
+    pub local: Option<Given>,
     /// `None` outside any call.
     pub input: Option<InputMatch>,
     /// How the input differed, if it did.
@@ -46,9 +53,9 @@ pub struct Suspect<'t> {
     /// A word of the line at `at`, by which to tell that the file still has that line there.
     #[serde(skip)]
     landmark: String,
-    /// The file at `at`, where the run has kept it.
+    /// Those of the run that `at` is from.
     #[serde(skip)]
-    kept_source: Option<&'t str>,
+    sources: &'t Sources,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -81,6 +88,7 @@ pub enum Confidence {
     Possible,
 }
 
+/// A field that differs.
 #[derive(Serialize)]
 pub struct Given {
     pub field: String,
@@ -97,6 +105,7 @@ pub struct Caller<'t> {
 impl<'t> Suspect<'t> {
     pub(super) fn new(
         found: &Discrepancy<'t>,
+        local: Option<(Node<'t>, Change)>,
         runs: Pair<&'t LoadedRun<'t>>,
         limit: Limit,
     ) -> Self {
@@ -106,10 +115,10 @@ impl<'t> Suspect<'t> {
         let is_in_a_call = found.input.is_some();
         // A callee's line is in another function. The line of a missing step is known only from
         // the good run, and may have moved.
-        let located_node = if place.is_call() || is_missing {
-            within
-        } else {
-            place
+        let located_node = match &local {
+            Some((local, _)) => *local,
+            None if place.is_call() || is_missing => within,
+            None => place,
         };
         let located = located_node.record();
         let run_of = |node: Node<'t>| {
@@ -120,13 +129,9 @@ impl<'t> Suspect<'t> {
             }
         };
         let run = run_of(within);
-        let given = match &found.input_change {
-            Some(change) if found.input == Some(InputMatch::Different) => Some(Given {
-                field: change.path.clone(),
-                values: describe::changed_values(change),
-            }),
-            _ => None,
-        };
+        let input_differs = found.input == Some(InputMatch::Different);
+        let given = found.input_change.as_ref().filter(|_| input_differs);
+        let changes = found.difference.change().into_iter();
         let stack = std::iter::once(within)
             .chain(within.ancestors().take(limit.most()))
             .map(|call| Caller {
@@ -134,13 +139,16 @@ impl<'t> Suspect<'t> {
                 at: call.record().at,
             });
         Self {
-            function: within.event(),
+            function: definer(within.event()),
+            call: within.address().filter(|_| within.is_in(&runs.bad.tree)),
             at: located.at,
             kind,
             subject: describe::subject(&found.difference, place),
             values: describe::values(&found.difference, place),
             input: found.input,
-            given,
+            fields: changes.chain(&found.other_changes).map(Given::of).collect(),
+            local: local.map(|(_, change)| Given::of(&change)),
+            given: given.map(Given::of),
             confidence: Confidence::of(found.weight),
             stack: stack.collect(),
             test: within.record().test,
@@ -154,17 +162,22 @@ impl<'t> Suspect<'t> {
             tests: found.tests,
             quote: None,
             landmark: quote::landmark(&located),
-            kept_source: (located.at)
-                .and_then(|at| run_of(located_node).sources.get(at.rsplit_once(':')?.0))
-                .map(String::as_str),
+            sources: &run_of(located_node).sources,
         }
     }
 
-    pub(super) fn quote_source(&mut self, root: &Path) {
-        let quote = self
-            .at
-            .and_then(|at| Quote::read(root, at, self.kept_source));
+    pub(super) fn quote_source(&mut self) {
+        let quote = self.at.and_then(|at| Quote::read(self.sources, at));
         self.quote = quote.filter(|quote| quote.text.contains(&self.landmark));
+    }
+}
+
+impl Given {
+    fn of(change: &Change) -> Self {
+        Self {
+            field: change.path.clone(),
+            values: describe::changed_values(change),
+        }
     }
 }
 

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use crate::runs::run::{Run, unshared_probes};
 use crate::runs::store::StoredRun;
 use crate::source::sites;
-use crate::trace::record::Record;
+use crate::trace::address::definer;
+use crate::trace::record::{Payload, Record};
 
 /// They go by the names that a stored run has for them.
 #[derive(Default)]
@@ -33,10 +34,13 @@ impl Unshared {
     }
 
     pub fn wrote(&self, record: &Record<'_>) -> bool {
-        let is_unshared_branch = || {
-            record.payload.as_branch().is_some()
-                && self.probes.contains(&sites::with_branches(record.event))
+        let function = definer(record.event);
+        let detail = match record.payload {
+            Payload::Branch(_) => Some(sites::with_branches(function)),
+            Payload::Local(_) => Some(sites::with_locals(function)),
+            _ if function != record.event => Some(sites::with_locals(function)),
+            Payload::Enter(_) | Payload::Exit(_) | Payload::Event(_) => None,
         };
-        self.probes.contains(record.event) || is_unshared_branch()
+        self.probes.contains(function) || detail.is_some_and(|it| self.probes.contains(&it))
     }
 }

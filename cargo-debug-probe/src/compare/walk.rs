@@ -22,7 +22,7 @@ use super::digest::Digest;
 use super::index::{Index, is_branch};
 use super::noise::{Noise, NoiseSet};
 use super::scope::{self, Scope};
-use super::{Circumstances, Ignore, Pair, Side};
+use super::{Circumstances, Ignore, Pair, Side, locals};
 use crate::trace::record::Record;
 use crate::trace::tasks;
 use crate::trace::tree::Node;
@@ -116,6 +116,8 @@ impl<'w, 't> Walk<'w, 't> {
                 }
                 Pairing::Both(branches) if is_branch(branches.bad) => self.branch(frame, branches),
                 Pairing::Both(events) => self.event(frame, events),
+                // A branch or a turn tells of another course. A variable alone may be an edit's.
+                Pairing::Only(_, node) if locals::is_value(node) => Cause::Nothing,
                 Pairing::Only(side, node) => self.unmatched(frame, side, node),
                 Pairing::Reordered(firsts) => self.reordered(frame, firsts),
             };
@@ -151,7 +153,7 @@ impl<'w, 't> Walk<'w, 't> {
                 if is_ignored {
                     self.notes.pass_over(Noise::Ignored, node.event());
                 }
-                !is_ignored
+                !is_ignored && !self.digest(side, node).is_hidden
             });
             body
         });

@@ -46,8 +46,18 @@ impl Compiler {
 
     /// What it prints on stdout. A failure is an error that quotes the start of its complaint.
     pub fn run(&self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<String> {
-        let output = Command::new(&self.program)
-            .args(args.into_iter().map(Into::into))
+        self.finish(Command::new(&self.program).args(args.into_iter().map(Into::into)))
+    }
+
+    /// The same, for a crate that may use unstable features. No other process sees the permission,
+    /// to which build scripts would react.
+    pub fn run_unstable(&self, crate_name: &str, args: Vec<OsString>) -> Result<String> {
+        let mut command = Command::new(&self.program);
+        self.finish(command.args(args).env("RUSTC_BOOTSTRAP", crate_name))
+    }
+
+    fn finish(&self, command: &mut Command) -> Result<String> {
+        let output = command
             .stdin(Stdio::null())
             .output()
             .with_context(|| format!("cannot run `{}`", self.program.display()))?;

@@ -1,7 +1,7 @@
 //! Inserts probes while cargo builds, so that no file of the user's changes.
 //!
 //! An [`Insertion`] is worked out before the command starts, and leaves a `crate_plan` for each
-//! crate with probes. Cargo then starts this program for every compilation, and [`compile`] points
+//! crate with probes. Cargo then starts this program for every compilation, and [`compile()`] points
 //! the compiler at a `mirror` of that crate's source, in which the files have their probes.
 
 mod compile;
@@ -15,12 +15,14 @@ use cargo_metadata::{Metadata, Package};
 use rayon::prelude::*;
 
 pub use self::compile::compile;
-use self::crate_plan::PlannedCrate;
+use self::crate_plan::{PlannedCrate, Planner};
 use super::draft::Draft;
+use super::part::Place;
 use super::select::dependency::Finder;
 pub use super::select::dependency::MayLock;
 use super::settle::Settled;
-use super::{BuildTree, Outcome, ProbePlan, select, spelling, wire};
+use super::{BuildTree, Outcome, ProbePlan, select, spelling, watch, wire};
+use crate::builds::prebuilt::Sight;
 use crate::builds::wrapper::Wrapper;
 use crate::builds::{Needs, Project};
 use crate::exit::problem;
@@ -35,6 +37,7 @@ pub struct Insertion {
     pub sites: Vec<Site>,
     /// The text of each selected file as it is now, by the path that its sites have.
     pub sources: BTreeMap<String, String>,
+    sight: Sight,
     crates: Vec<PlannedCrate>,
 }
 
@@ -69,18 +72,32 @@ impl Insertion {
             console.warn(warning);
         }
         let spellings = spelling::of_each(&packages, &files);
-        let draft = Draft::new(&files, &spellings, &selection.functions, plan.detail);
+        let (draft, watches) = plan.draft(&files, &spellings, &selection.functions, tree)?;
+        let sight = if plan.is_shallow {
+            Sight::Shallow
+        } else {
+            Sight::Deep
+        };
+        let planner = Planner {
+            draft: &draft,
+            spellings: &spellings,
+            detail: plan.detail,
+            sight,
+            watches: &watches,
+            workspace: tree.workspace,
+        };
         let selected_files: BTreeSet<_> = selection.functions.iter().map(|it| it.id.file).collect();
         let source = |index: usize| {
             let file = &files[index];
             (tree.workspace.relative(&file.path), file.text.clone())
         };
-        let unchecked = Settled::unchecked(draft.probes.len());
+        let unchecked = Settled::unchecked(draft.strongest().len());
         Ok(Self {
-            outcome: Outcome::new(&selection.functions, &draft, &unchecked),
+            outcome: Outcome::new(&selection.functions, &draft, &unchecked, tree.workspace),
             sites: sites(&draft, tree.workspace)?,
             sources: selected_files.into_iter().map(source).collect(),
-            crates: crate_plan::of_each(&packages, &draft, &spellings, plan.detail, tree.workspace),
+            sight,
+            crates: planner.crates(&packages),
         })
     }
 
@@ -103,10 +120,11 @@ impl Insertion {
     /// The runtime is built now, where the user can see it and hear of a failure. A command that
     /// names a toolchain needs it for another compiler, so that is left to the wrapper.
     pub fn install(&self, project: &Project, needs: Needs) -> Result<Wrapper> {
-        if !needs.names_toolchain {
-            project.prebuild_runtime()?;
-        }
         let mut wrapper = project.wrapper()?;
+        wrapper.sight = match needs.names_toolchain {
+            true => self.sight,
+            false => project.prebuild_runtime(self.sight)?,
+        };
         wrapper.warn_if_links_fail(project.console);
         for planned in &self.crates {
             let sources = planned.sources.clone();
@@ -119,9 +137,16 @@ impl Insertion {
 fn sites(draft: &Draft, workspace: &Workspace) -> Result<Vec<Site>> {
     let sites = draft.probes.par_iter().map(|probe| {
         let file = probe.id.file(draft.files);
-        let branches = probe.slot.forms[0].records_branches();
+        let depth = probe.slot.forms[0].depth;
         let function = probe.id.function(draft.files);
-        Site::of_function(&workspace.relative(&file.path), file, function, branches)
+        Site::of_function(&workspace.relative(&file.path), file, function, depth)
     });
-    Ok(modules::parsers()?.install(|| sites.collect()))
+    let mut sites: Vec<_> = modules::parsers()?.install(|| sites.collect());
+    for part in &draft.parts {
+        if let Place::Watch(_) = part.place {
+            let path = workspace.relative(&draft.files[part.file].path);
+            sites.push(Site::of_event(&path, watch::EVENT, part.line..=part.line));
+        }
+    }
+    Ok(sites)
 }

@@ -3,10 +3,15 @@
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::Detail;
+use super::spelling::Spelling;
 use crate::source::outline::{Function, RUNTIME};
+use crate::source::sites::Depth;
 
 const BRANCHES: &str = "branches";
 const STATE: &str = "state";
+const LOCALS: &str = "locals";
+/// The start of the argument that lists the sites of `locals` which do not compile.
+const SKIP_SITES: &str = "skip_sites(";
 const SKIP_ALL: &str = "skip_all";
 const SKIP_RET: &str = "skip_ret";
 const NO_WRAP: &str = "no_wrap";
@@ -23,20 +28,31 @@ pub struct Form {
     pub text: String,
     /// What it does not record, to follow the words "does not record".
     pub lacks: &'static str,
+    pub depth: Depth,
 }
 
 impl Form {
     pub const WITHDRAWN: Self = Self {
         text: String::new(),
         lacks: "anything",
+        depth: Depth::Calls,
     };
 
     pub fn is_probe(&self) -> bool {
         !self.text.is_empty()
     }
 
-    pub fn records_branches(&self) -> bool {
-        Attribute::parse(self.text.trim_end()).is_some_and(|attribute| attribute.has(BRANCHES))
+    /// Its text, without the sites of `locals` that have these numbers.
+    pub fn without_sites(&self, numbers: &[usize]) -> String {
+        if numbers.is_empty() || self.depth < Depth::Locals {
+            return self.text.clone();
+        }
+        let numbers: Vec<_> = numbers.iter().map(usize::to_string).collect();
+        let numbers = numbers.join(", ");
+        match self.text.split_once(SKIP_SITES) {
+            Some((before, earlier)) => format!("{before}{SKIP_SITES}{numbers}, {earlier}"),
+            None => (self.text).replacen(LOCALS, &format!("{LOCALS}, {SKIP_SITES}{numbers})"), 1),
+        }
     }
 }
 
@@ -47,15 +63,14 @@ pub struct Attribute {
 }
 
 impl Attribute {
-    /// `krate` is the runtime's name in the package. An `absolute` path starts with `::`.
-    pub fn new(krate: &str, absolute: bool) -> Self {
-        let root = if absolute { "::" } else { "" };
+    pub fn new(spelling: &Spelling) -> Self {
+        let krate = &spelling.krate;
         let mut arguments = Vec::new();
         if krate != RUNTIME {
             arguments.push(format!("{CRATE} {krate}"));
         }
         Self {
-            path: format!("{root}{krate}::probe"),
+            path: format!("{}::probe", spelling.path()),
             arguments,
         }
     }
@@ -91,7 +106,8 @@ impl Attribute {
         let arguments = tokens
             .split(|token| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ','))
             .filter(|tokens| !tokens.is_empty())
-            .map(|tokens| TokenStream::from_iter(tokens.to_vec()).to_string());
+            .map(|tokens| TokenStream::from_iter(tokens.to_vec()).to_string())
+            .map(|argument| argument.replace(" (", "(").replace(" ,", ","));
         Some(Self {
             path: path.to_owned(),
             arguments: arguments.collect(),
@@ -108,13 +124,24 @@ impl Attribute {
     /// Whether `add` could have written all of its arguments.
     pub fn has_only_our_arguments(&self) -> bool {
         let flags = [
-            BRANCHES, STATE, SKIP_ALL, SKIP_RET, NO_WRAP, NO_IMPORT, NO_CLOSURE,
+            BRANCHES, STATE, LOCALS, SKIP_ALL, SKIP_RET, NO_WRAP, NO_IMPORT, NO_CLOSURE,
         ];
         self.arguments.iter().all(|argument| {
             flags.contains(&argument.as_str())
+                || argument.starts_with(SKIP_SITES)
                 || argument.starts_with(CRATE)
                 || argument.starts_with(WRITTEN_AS)
         })
+    }
+
+    pub fn depth(&self) -> Depth {
+        if self.has(LOCALS) {
+            Depth::Locals
+        } else if self.has(BRANCHES) {
+            Depth::Branches
+        } else {
+            Depth::Calls
+        }
     }
 
     pub fn records_no_values(&self) -> bool {
@@ -154,21 +181,25 @@ impl Attribute {
         let form = |attribute: &Self, lacks| Form {
             text: attribute.text() + " ",
             lacks,
+            depth: attribute.depth(),
         };
-        let stateless = self.without(STATE);
-        let plain = stateless.without(BRANCHES);
-        let plain_lacks = if self.has(STATE) {
-            "state or branches"
-        } else {
-            "branches"
+        let mut forms = vec![form(self, ""), form(&self.without(STATE), "state")];
+        let mut branching = self.clone();
+        if self.has(LOCALS) {
+            branching = self.without(LOCALS).with(BRANCHES);
+            branching.arguments.retain(|it| !it.starts_with(SKIP_SITES));
+            forms.push(form(&branching, "locals"));
+            forms.push(form(&branching.without(STATE), "locals or state"));
+        }
+        let plain = branching.without(STATE).without(BRANCHES);
+        let plain_lacks = match (self.has(LOCALS), self.has(STATE)) {
+            (true, true) => "locals, state or branches",
+            (true, false) => "locals or branches",
+            (false, true) => "state or branches",
+            (false, false) => "branches",
         };
         let valueless = plain.with(SKIP_ALL).with(SKIP_RET);
-        let mut forms = vec![
-            form(self, ""),
-            form(&stateless, "state"),
-            form(&plain, plain_lacks),
-            form(&valueless, "values"),
-        ];
+        forms.extend([form(&plain, plain_lacks), form(&valueless, "values")]);
         if !is_async {
             forms.push(form(&valueless.with(NO_WRAP), "values, or `ok` and `err`"));
         }
@@ -186,7 +217,11 @@ impl Attribute {
     /// The arguments that it needs in order to record this detail.
     fn missing(&self, detail: Detail) -> Vec<String> {
         let mut missing = Vec::new();
-        for (argument, is_asked) in [(BRANCHES, detail.branches), (STATE, detail.state)] {
+        for (argument, is_asked) in [
+            (BRANCHES, detail.branches),
+            (STATE, detail.state),
+            (LOCALS, detail.locals),
+        ] {
             if is_asked && !self.has(argument) {
                 missing.push(argument.to_owned());
             }
@@ -216,6 +251,7 @@ mod tests {
     const ALL: Detail = Detail {
         branches: true,
         state: true,
+        locals: false,
     };
 
     fn texts(forms: Vec<Form>) -> Vec<String> {
@@ -224,7 +260,11 @@ mod tests {
 
     #[test]
     fn each_form_records_less_than_the_one_before() {
-        let attribute = Attribute::new(RUNTIME, false).asking(ALL);
+        let spelling = Spelling {
+            krate: RUNTIME.into(),
+            ..Spelling::default()
+        };
+        let attribute = Attribute::new(&spelling).asking(ALL);
         let expected = [
             "#[debug_probe::probe(branches, state)] ",
             "#[debug_probe::probe(branches)] ",

@@ -17,22 +17,40 @@ const DUPLICATE_LANG_ITEM: &str = "E0152";
 /// `forms` are those that the failed build had.
 pub fn fault(error: &BuildError, draft: &Draft, forms: &[usize]) -> Fault {
     let is_shared = TOO_DEEP.iter().any(|words| error.message.contains(words));
-    let suspects = if is_shared {
-        draft.async_probes()
-    } else {
-        let places = error.places.iter();
-        places
-            .filter_map(|(path, offset)| draft.probe_at(path, *offset, forms))
-            .collect()
+    let mut functions = Vec::new();
+    let mut parts = Vec::new();
+    for place in &error.places {
+        if let Some((file, offset)) = draft.locate(&place.path, place.offset, forms) {
+            functions.extend(draft.probe_at(file, offset));
+            // An error may also quote the token that an innocent site stands for.
+            let there = draft.parts_at(file, offset, forms).into_iter();
+            parts.extend(there.map(|part| (!place.is_generated, part)));
+        }
+    }
+    parts.sort_by_key(|(is_quoted, _)| *is_quoted);
+    let within = functions.first().copied();
+    let suspects: Vec<_> = match is_shared {
+        true => draft.async_probes(),
+        false => parts.iter().map(|(_, it)| *it).chain(functions).collect(),
     };
     let at = match &error.at {
         Some(at) => format!("{at}: "),
         None => String::new(),
     };
+    // One line may have several sites, each with the same error.
+    let first_part = parts.first().map(|(_, part)| part);
     Fault {
         // A message may spell out a type that a probe changes, so a code is the steadier name.
-        key: format!("{at}{}", error.code.as_ref().unwrap_or(&error.message)),
+        key: format!(
+            "{at}{} {first_part:?}",
+            error.code.as_ref().unwrap_or(&error.message)
+        ),
         message: format!("{at}{}", error.message),
+        within: if is_shared {
+            suspects.first().copied()
+        } else {
+            within
+        },
         suspects,
         is_shared,
     }

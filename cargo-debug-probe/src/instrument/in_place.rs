@@ -47,13 +47,13 @@ pub fn add(plan: &ProbePlan, tree: &BuildTree, mode: Mode, console: &Console) ->
     let mut selected = selection.functions;
     skip_files_out_of_reach(&mut selected, &files, tree)?;
     let spellings = spelling::of_each(&metadata.packages, &files);
-    let draft = Draft::new(&files, &spellings, &selected, plan.detail);
+    let (draft, _) = plan.draft(&files, &spellings, &selected, tree)?;
     refuse_unstrippable(&draft, tree.workspace)?;
     let wire = Wire::plan(tree, &metadata, &draft.packages())?;
 
-    let unchecked = Settled::unchecked(draft.probes.len());
+    let unchecked = Settled::unchecked(draft.strongest().len());
     let Some(editor) = &editor else {
-        let mut outcome = Outcome::new(&selected, &draft, &unchecked);
+        let mut outcome = Outcome::new(&selected, &draft, &unchecked, tree.workspace);
         outcome.preview = wire.manifests;
         outcome
             .preview
@@ -61,7 +61,7 @@ pub fn add(plan: &ProbePlan, tree: &BuildTree, mode: Mode, console: &Console) ->
         return Ok(outcome);
     };
     if draft.is_empty() {
-        return Ok(Outcome::new(&selected, &draft, &unchecked));
+        return Ok(Outcome::new(&selected, &draft, &unchecked, tree.workspace));
     }
 
     let mut written = Written::start(&draft, &wire, editor)?;
@@ -72,7 +72,7 @@ pub fn add(plan: &ProbePlan, tree: &BuildTree, mode: Mode, console: &Console) ->
         _ => Ok(unchecked),
     };
     let settled = written.keep_or_undo(settled)?;
-    Ok(Outcome::new(&selected, &draft, &settled))
+    Ok(Outcome::new(&selected, &draft, &settled, tree.workspace))
 }
 
 /// What [`init`] did, or would do.

@@ -6,6 +6,8 @@ use super::draft::Draft;
 use super::select::Selected;
 use super::settle::Settled;
 use super::skip::SkipReason;
+use crate::builds::wrapper::DroppedPart;
+use crate::host::workspace::Workspace;
 use crate::source::edit::Change;
 
 /// Functions go by the names that their records have, and each list is in source order.
@@ -17,6 +19,7 @@ pub struct Outcome {
     pub weakened: Vec<Setback>,
     /// The probes that compile in no form.
     pub withdrawn: Vec<Setback>,
+    pub dropped: Vec<DroppedPart>,
     pub left_out: Vec<LeftOut>,
     /// The errors that the build has without our probes, sorted.
     pub earlier_errors: Vec<String>,
@@ -39,7 +42,12 @@ pub struct LeftOut {
 }
 
 impl Outcome {
-    pub(super) fn new(selected: &[Selected], draft: &Draft, settled: &Settled) -> Self {
+    pub(super) fn new(
+        selected: &[Selected],
+        draft: &Draft,
+        settled: &Settled,
+        workspace: &Workspace,
+    ) -> Self {
         let mut outcome = Self::default();
         let mut left_out = BTreeMap::new();
         for function in selected {
@@ -52,7 +60,7 @@ impl Outcome {
             let setback = || Setback {
                 function: function.clone(),
                 lacks: probe.slot.forms[form].lacks,
-                cause: settled.causes.get(&index).cloned().unwrap_or_default(),
+                cause: settled.cause(index).to_owned(),
             };
             if !probe.slot.forms[form].is_probe() {
                 outcome.withdrawn.push(setback());
@@ -71,6 +79,12 @@ impl Outcome {
             }
         }
 
+        for (index, part) in draft.dropped_parts(&settled.forms) {
+            let path = workspace.relative(&draft.files[part.file].path);
+            outcome
+                .dropped
+                .push(part.dropped(&path, settled.cause(index)));
+        }
         for (id, reason) in left_out {
             let function = id.name(draft.files);
             outcome.left_out.push(LeftOut { function, reason });

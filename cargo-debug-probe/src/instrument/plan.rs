@@ -1,9 +1,19 @@
 //! What the user asks for: which functions get a probe, and what the probes record.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+
+use super::draft::Draft;
+use super::part::Additions;
+use super::select::Selected;
+use super::spelling::Spellings;
+use super::{BuildTree, Watch};
+use crate::host::cargo::modules;
+use crate::source::outline::SourceFile;
 
 /// It names functions without reference to any one tree, so it can be applied to a copy as well.
 #[derive(Default)]
@@ -19,6 +29,10 @@ pub struct ProbePlan {
     pub include: Vec<Include>,
     pub packages: clap_cargo::Workspace,
     pub detail: Detail,
+    /// The function of each is among the selectors.
+    pub watches: Vec<Watch>,
+    /// At build time too, see only what has `Debug` where the probe stands.
+    pub is_shallow: bool,
 }
 
 /// The version of the code that changes are counted from.
@@ -42,6 +56,7 @@ pub enum Include {
 pub struct Detail {
     pub branches: bool,
     pub state: bool,
+    pub locals: bool,
 }
 
 impl ProbePlan {
@@ -55,13 +70,38 @@ impl ProbePlan {
         !self.selectors.is_empty() || self.changed.is_some() || self.backtrace.is_some()
     }
 
+    /// The probes of the selected functions with the watches, and those watches by their file.
+    pub(super) fn draft<'a>(
+        &self,
+        files: &'a [SourceFile],
+        spellings: &Spellings,
+        selected: &[Selected],
+        tree: &BuildTree,
+    ) -> Result<(Draft<'a>, BTreeMap<usize, Additions>)> {
+        let mut watches = BTreeMap::<_, Additions>::new();
+        for watch in &self.watches {
+            let file = watch.file_among(files, &tree.bases())?;
+            watches.entry(file).or_default().watches.push(watch.clone());
+        }
+        let detail = self.detail;
+        modules::parsers()?.install(|| {
+            let mut draft = Draft::new(files, spellings, selected, detail);
+            for (&file, additions) in &watches {
+                draft.add(file, additions, spellings)?;
+            }
+            Ok((draft, watches))
+        })
+    }
+
     /// The flags of `run` that ask for this plan.
     pub fn flags(&self) -> Vec<String> {
         let include = self.include.iter().filter_map(Include::to_possible_value);
         let include: Vec<_> = include.map(|it| it.get_name().to_owned()).collect();
+        let watches = self.watches.iter().map(Watch::to_string).collect();
         let mut flags = Vec::new();
         for (flag, values) in [
             ("--probe", &self.selectors),
+            ("--watch", &watches),
             ("--skip", &self.skips),
             ("--include", &include),
             ("--package", &self.packages.package),
@@ -80,6 +120,8 @@ impl ProbePlan {
             ("--workspace", self.packages.workspace || self.packages.all),
             ("--branches", self.detail.branches),
             ("--state", self.detail.state),
+            ("--locals", self.detail.locals),
+            ("--shallow", self.is_shallow),
         ] {
             flags.extend(is_set.then(|| flag.to_owned()));
         }

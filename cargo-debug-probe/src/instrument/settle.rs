@@ -15,7 +15,9 @@ pub struct Fault {
     /// The same for the same error in another build.
     pub key: String,
     pub message: String,
-    /// The probes that it points at, likeliest first.
+    /// The probe of the function that it is in.
+    pub within: Option<usize>,
+    /// The probes that it points at, likeliest first. A part of a draft counts as a probe here.
     pub suspects: Vec<usize>,
     /// The suspects share the blame: it takes fewer of them, not weaker ones, to mend it.
     pub is_shared: bool,
@@ -38,6 +40,11 @@ impl Settled {
             forms: vec![0; probes],
             ..Self::default()
         }
+    }
+
+    /// The first error of a probe that was weakened.
+    pub fn cause(&self, probe: usize) -> &str {
+        self.causes.get(&probe).map_or("", String::as_str)
     }
 }
 
@@ -117,9 +124,7 @@ impl Search<'_> {
 
     /// A probe can reword an error that its function already had, so any error there counts as old.
     fn is_new(&self, fault: &Fault) -> bool {
-        let same_function = |old: &Fault| {
-            !old.suspects.is_empty() && old.suspects.first() == fault.suspects.first()
-        };
+        let same_function = |old: &Fault| old.within.is_some() && old.within == fault.within;
         let mut earlier = self.settled.earlier.iter();
         !earlier.any(|old| old.key == fault.key || same_function(old))
     }
@@ -239,6 +244,7 @@ mod tests {
             let fault = |flaw: &Flaw| Fault {
                 key: format!("{:?}", flaw.suspects),
                 message: String::new(),
+                within: None,
                 suspects: flaw.suspects.to_vec(),
                 is_shared: false,
             };

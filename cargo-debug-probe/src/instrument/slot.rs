@@ -45,8 +45,7 @@ impl Slot {
         }
 
         let clashes = spelling.clashes;
-        let absolute = clashes.hides_crate_name && !spelling.is_2015;
-        let mut attribute = Attribute::new(&spelling.krate, absolute).suited_to(function);
+        let mut attribute = Attribute::new(spelling).suited_to(function);
         let calls = |name: &String| body.contains(&format!("{name}!"));
         if !function.is_async && spelling.naming_macros.iter().any(calls) {
             attribute = attribute.without_closure();
@@ -100,10 +99,12 @@ impl Slot {
         let extended = Form {
             text: attribute.extend_written(written, detail)?,
             lacks: "",
+            depth: attribute.asking(detail).depth(),
         };
         let original = Form {
             text: written.to_owned(),
             lacks: "more than it did",
+            depth: attribute.depth(),
         };
         Some(Self {
             range,
@@ -112,24 +113,15 @@ impl Slot {
         })
     }
 
-    /// The edit of the original text that puts this form in place.
-    pub fn splice(&self, form: usize) -> Splice {
-        Splice::replace(self.range.clone(), &self.forms[form].text)
+    /// The edit of the original text that puts this form in place, without these of its sites.
+    pub fn splice(&self, form: usize, dropped_sites: &[usize]) -> Splice {
+        let text = self.forms[form].without_sites(dropped_sites);
+        Splice::replace(self.range.clone(), text)
     }
 
     /// Whether this form is what the original text holds.
     pub fn is_unchanged(&self, text: &str, form: usize) -> bool {
         self.forms[form].text == text[self.range.clone()]
-    }
-
-    /// Where an offset would be if this form had not been put in. One inside the form moves to the
-    /// slot.
-    pub fn offset_without(&self, form: usize, offset: usize) -> usize {
-        if offset <= self.range.start {
-            return offset;
-        }
-        let original = (offset + self.range.len()).saturating_sub(self.forms[form].text.len());
-        original.max(self.range.start)
     }
 }
 

@@ -20,6 +20,15 @@ pub struct Spelling {
     pub naming_macros: Vec<String>,
 }
 
+impl Spelling {
+    /// The path of the runtime.
+    pub fn path(&self) -> String {
+        let is_absolute = self.clashes.hides_crate_name && !self.is_2015;
+        let root = if is_absolute { "::" } else { "" };
+        format!("{root}{}", self.krate)
+    }
+}
+
 /// By the package's name.
 pub type Spellings = BTreeMap<String, Spelling>;
 

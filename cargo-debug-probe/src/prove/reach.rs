@@ -146,6 +146,7 @@ fn insertion(scratch: &Scratch, selectors: &[&str]) -> Result<Insertion> {
             .iter()
             .map(|selector| scratch.word_for_copy(selector))
             .collect(),
+        is_shallow: true,
         ..ProbePlan::default()
     };
     let tree = scratch.build_tree()?;

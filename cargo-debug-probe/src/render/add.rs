@@ -5,6 +5,8 @@ use std::fmt::{self, Write};
 
 use serde::Serialize;
 
+use super::run::dropped_warnings;
+use crate::builds::wrapper::DroppedPart;
 use crate::host::console::Message;
 use crate::instrument::Outcome;
 use crate::text::limit::Limit;
@@ -19,6 +21,8 @@ pub struct Added<'a> {
     /// The withdrawn probes, then the functions that were left out.
     skipped: Vec<Explained<'a>>,
     weakened: Vec<Explained<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    dropped: &'a [DroppedPart],
     earlier_errors: &'a [String],
     dry_run: bool,
     #[serde(skip)]
@@ -54,6 +58,7 @@ impl<'a> Added<'a> {
             probed: &outcome.probed,
             skipped: withdrawn.chain(left_out).collect(),
             weakened: weakened.collect(),
+            dropped: &outcome.dropped,
             earlier_errors: &outcome.earlier_errors,
             dry_run,
             outcome,
@@ -62,7 +67,7 @@ impl<'a> Added<'a> {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
+        let mut warnings = dropped_warnings(self.dropped, "`--message-format json`");
         if let Some(first) = self.earlier_errors.first() {
             warnings.push(format!(
                 "the build has {} without the probes too, so they are not fully checked; run \

@@ -89,18 +89,25 @@ impl<'a> Summary<'a> {
 
 /// What to do next. `bad` is the bad run as the user named it.
 pub fn next_step(comparison: &Comparison<'_>, bad: &str) -> String {
+    if let Some(call) = comparison
+        .first_divergence()
+        .and_then(|it| it.call.as_ref())
+    {
+        let inspect = command_line(&["inspect", &call.to_string(), "--run", bad].map(String::from));
+        return format!("`cargo debug-probe {}` shows that call", inert(&inspect));
+    }
     if let Some(first) = comparison.first_divergence() {
         let show = command_line(&["show", bad, "--event", first.function].map(String::from));
         let show = inert(&show);
         return format!("`cargo debug-probe {show}` shows the calls around it");
     }
     let step = match comparison.obstacle() {
-        Some(Obstacle::Guess | Obstacle::OtherProbe { .. }) => {
+        Some(Obstacle::Guess | Obstacle::OnlyLocals | Obstacle::OtherProbe { .. }) => {
             "record another good run and pass it as `--baseline`, to see whether good runs differ \
              in this way too"
         }
         None | Some(Obstacle::OtherStatus(_) | Obstacle::OtherOutput(_)) => {
-            "probe more of the path, with `--branches --state`, and record both runs again"
+            "probe more of the path, with `--locals --state`, and record both runs again"
         }
         Some(Obstacle::NoSharedProbe { .. }) => "record both runs with the same probes",
         Some(_) => {

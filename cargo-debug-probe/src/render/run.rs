@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::builds::wrapper::WeakProbe;
+use crate::builds::wrapper::{DroppedKind, DroppedPart, WeakProbe};
 use crate::host::console::Message;
 use crate::instrument::Outcome;
 use crate::runs::run::{Run, command_line};
@@ -103,6 +103,23 @@ pub fn weakened_warnings(weakened: &[WeakProbe]) -> Vec<String> {
         ));
     }
     warnings
+}
+
+/// A watch was asked for by name, so each has its own warning. `list` is where the others are.
+pub fn dropped_warnings(dropped: &[DroppedPart], list: &str) -> Vec<String> {
+    let (watches, others): (Vec<_>, Vec<_>) =
+        (dropped.iter()).partition(|part| part.kind == DroppedKind::Watch);
+    let mut warnings = Vec::new();
+    for DroppedPart { name, cause, .. } in watches {
+        warnings.push(format!("`{name}` cannot be watched there: {cause}"));
+    }
+    if let Some(DroppedPart { name, at, .. }) = others.first() {
+        let values = count(others.len(), "value");
+        warnings.push(format!(
+            "{values} cannot be recorded, such as `{name}` at {at}; {list} says why"
+        ));
+    }
+    warnings.iter().map(|it| inert(it).into()).collect()
 }
 
 pub fn stale_warning(program: &str) -> String {

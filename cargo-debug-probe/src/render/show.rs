@@ -13,6 +13,7 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use self::flow::Diagram;
+pub use self::text::answer;
 use crate::host::console::Message;
 use crate::show::tracks::Track;
 use crate::show::{Detail, View};

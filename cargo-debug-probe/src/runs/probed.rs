@@ -42,8 +42,12 @@ impl Probed {
             let mut site = site.clone();
             match weakened.get(&site.at()) {
                 Some(Recording::Nothing) => continue,
-                Some(Recording::Calls) => site.decisions.clear(),
-                Some(Recording::Branches) | None => {}
+                Some(Recording::Calls) => {
+                    site.decisions.clear();
+                    site.locals = None;
+                }
+                Some(Recording::Branches) => site.locals = None,
+                Some(Recording::Locals) | None => {}
             }
             sites.insert(site.place(), site);
         }

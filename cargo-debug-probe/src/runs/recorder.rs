@@ -19,7 +19,7 @@ use super::spool::Collector;
 use super::stale::UsualPrograms;
 use super::store::StoredRun;
 use super::suites::Tests;
-use crate::builds::wrapper::{WeakProbe, Wrapper};
+use crate::builds::wrapper::{DroppedPart, WeakProbe, Wrapper};
 use crate::builds::{Build, Env, Lane};
 use crate::fingerprint;
 use crate::host::cargo::{self, ProjectFlags};
@@ -125,6 +125,16 @@ impl<'a> Recorder<'a> {
         weakened
     }
 
+    /// The parts that the builds so far had to drop.
+    pub fn dropped(&self) -> Vec<DroppedPart> {
+        let wrapper = self.build.wrapper();
+        let mut dropped = wrapper.map(Wrapper::dropped).unwrap_or_default();
+        for part in &mut dropped {
+            part.cause = self.redactor.text(&part.cause).into();
+        }
+        dropped
+    }
+
     pub fn redactor(&self) -> &Redactor {
         &self.redactor
     }
@@ -206,6 +216,7 @@ impl<'a> Recorder<'a> {
             retried: tests.retried,
             lost_records: collected.lost_records || loss_mark(&stored.permit()).exists(),
             weakened,
+            dropped: self.dropped(),
             not_built: silent
                 && self
                     .build

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::builds::wrapper::WeakProbe;
+use crate::builds::wrapper::{DroppedPart, WeakProbe};
 use crate::exit::Exit;
 use crate::host::process::Status;
 
@@ -75,6 +75,9 @@ pub struct End {
     /// The probes that were inserted at build time, and record less than was asked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub weakened: Vec<WeakProbe>,
+    /// The locals, watches and types that were left out of the build.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<DroppedPart>,
     /// Probes were to be inserted at build time, and cargo compiled none of their crates for us.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub not_built: bool,

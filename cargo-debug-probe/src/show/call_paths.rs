@@ -25,7 +25,7 @@ pub fn of<'a>(view: &View<'a>) -> Excerpt<CallPath<'a>> {
     let mut path_of_node = vec![0; view.tree.nodes().len()];
     for node in view.shown_nodes() {
         let record = node.record();
-        if record.payload.as_branch().is_some() {
+        if record.payload.as_branch().is_some() || record.payload.as_local().is_some() {
             continue;
         }
         let caller = node.parent().map(|parent| path_of_node[parent.id()]);

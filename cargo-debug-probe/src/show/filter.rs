@@ -135,7 +135,7 @@ fn is_error(record: &Record<'_>) -> bool {
                     .fields()
                     .any(|(name, value)| is_error_field(&name, value))
         }
-        Payload::Enter(_) | Payload::Branch(_) => false,
+        Payload::Enter(_) | Payload::Branch(_) | Payload::Local(_) => false,
     }
 }
 

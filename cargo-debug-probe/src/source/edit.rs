@@ -52,6 +52,19 @@ pub fn splice(text: &str, mut splices: Vec<Splice>) -> String {
     out + &text[done..]
 }
 
+/// Where an offset of the spliced text is in the original. One inside a splice moves to its start.
+/// The splices must not overlap.
+pub fn offset_before(mut offset: usize, mut splices: Vec<Splice>) -> usize {
+    splices.sort_by_key(|splice| splice.range.start);
+    for Splice { range, text } in splices {
+        if offset < range.start + text.len() {
+            return offset.min(range.start);
+        }
+        offset = offset + range.len() - text.len();
+    }
+    offset
+}
+
 /// One file's part in a plan. A plan is a list of these, in the order in which they are safe to
 /// make.
 #[derive(Clone, Debug, PartialEq, Eq)]

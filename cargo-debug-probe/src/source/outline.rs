@@ -61,6 +61,9 @@ pub enum Role {
 pub struct Outline {
     /// Those with a body, in source order.
     pub functions: Vec<Function>,
+    pub types: Vec<TypeItem>,
+    /// The names of the types for which it has an `impl Debug`.
+    pub with_written_debug: Vec<String>,
     pub declarations: Vec<Declaration>,
     /// The file starts with `#![cfg(test)]`.
     pub is_test: bool,
@@ -68,6 +71,16 @@ pub struct Outline {
     /// The macros that it defines with `type_name` in them. Such a macro may find out the name of
     /// the function that calls it.
     pub naming_macros: Vec<String>,
+}
+
+/// A struct or an enum that may lack `Debug`: it derives none, or one that needs its parameters'.
+#[derive(Debug)]
+pub struct TypeItem {
+    pub name: String,
+    pub line: usize,
+    pub range: Range<usize>,
+    /// The offset of its first token after the attributes.
+    pub start: usize,
 }
 
 /// What in a file could clash with the names that a probe uses.

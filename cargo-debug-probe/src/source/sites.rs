@@ -5,11 +5,9 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::find::{self, Found, ProbeKind};
-use super::name;
 use super::outline::{Function, Obstacle, SourceFile};
-
-// The macros' own code for listing decisions, so that both give a decision the same id.
-debug_probe::__private::__decisions_module!();
+use super::shared::decisions;
+use super::{locals, name};
 
 /// A probed function, or a `probe!`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +22,17 @@ pub struct Site {
     pub lines: RangeInclusive<usize>,
     /// What `branches` records in it, by id.
     pub decisions: Vec<Decision>,
+    /// How many sites `locals` has in it, if it has that argument.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub locals: Option<usize>,
+}
+
+/// What a probe records of its function's body.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Calls,
+    Branches,
+    Locals,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,18 +45,31 @@ pub struct Decision {
 
 impl Site {
     /// The probe that a function of this file has, or will have. `path` is the file's.
-    pub fn of_function(path: &str, file: &SourceFile, function: &Function, branches: bool) -> Self {
+    pub fn of_function(path: &str, file: &SourceFile, function: &Function, depth: Depth) -> Self {
         Self {
             names: file.names_of(function),
             header: function.header.clone(),
             path: path.into(),
             line: function.line,
             lines: function.lines.clone(),
-            decisions: if branches {
+            decisions: if depth >= Depth::Branches {
                 decisions_of(&file.text, function)
             } else {
                 Vec::new()
             },
+            locals: (depth == Depth::Locals).then(|| locals::of(&file.text, function).len()),
+        }
+    }
+
+    pub fn of_event(path: &str, name: &str, lines: RangeInclusive<usize>) -> Self {
+        Self {
+            names: vec![name.into()],
+            header: None,
+            path: path.into(),
+            line: *lines.start(),
+            lines,
+            decisions: Vec::new(),
+            locals: None,
         }
     }
 
@@ -71,6 +93,7 @@ impl Site {
         if !self.decisions.is_empty() {
             entries.push(with_branches(self.name()));
         }
+        entries.extend(self.locals.map(|_| with_locals(self.name())));
         entries.into_iter()
     }
 }
@@ -78,6 +101,11 @@ impl Site {
 /// How an inventory says that a function's decisions are recorded.
 pub fn with_branches(function: &str) -> String {
     format!("{function} (branches)")
+}
+
+/// The same for its locals and closures.
+pub fn with_locals(function: &str) -> String {
+    format!("{function} (locals)")
 }
 
 /// The `probe!` and helper calls whose event has a literal name.
@@ -89,14 +117,7 @@ pub fn events(path: &str, text: &str, found: &Found) -> Vec<Site> {
             continue;
         };
         let last_line = probe.line + text[probe.range.clone()].matches('\n').count();
-        sites.push(Site {
-            names: vec![name.clone()],
-            header: None,
-            path: path.into(),
-            line: probe.line,
-            lines: probe.line..=last_line,
-            decisions: Vec::new(),
-        });
+        sites.push(Site::of_event(path, name, probe.line..=last_line));
     }
     sites
 }
@@ -115,8 +136,15 @@ pub fn functions(path: &str, file: &SourceFile, found: &Found) -> Vec<Site> {
         let Some(probe) = own.or(inherited) else {
             continue;
         };
-        let branches = find::words_used(&file.text[probe.range.clone()]).contains(&"branches");
-        let mut site = Site::of_function(path, file, function, branches);
+        let words = find::words_used(&file.text[probe.range.clone()]);
+        let depth = if words.contains(&"locals") {
+            Depth::Locals
+        } else if words.contains(&"branches") {
+            Depth::Branches
+        } else {
+            Depth::Calls
+        };
+        let mut site = Site::of_function(path, file, function, depth);
         match &probe.name {
             None => {}
             Some(given) if own.is_some() => site.names = vec![given.clone()],

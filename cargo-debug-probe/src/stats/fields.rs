@@ -7,7 +7,7 @@ use serde::Serialize;
 use self::frequent::{CommonValue, Frequent};
 use crate::text::clip;
 use crate::trace::condition::each_leaf;
-use crate::trace::record::{Json, PANIC, RESULT};
+use crate::trace::record::{Json, PANIC, Payload, RESULT};
 use crate::trace::value;
 
 /// How many characters of a common value are kept.
@@ -99,8 +99,8 @@ enum Blank {
 
 impl Fields {
     #[inline]
-    pub fn see(&mut self, data: Json<'_>, budget: &mut Budget) {
-        for (position, (name, json)) in data.fields().enumerate() {
+    pub fn see(&mut self, payload: Payload<'_>, budget: &mut Budget) {
+        for (position, (name, json)) in payload.fields().enumerate() {
             // A probe nearly always writes the same fields in the same order.
             let field = match self.0.get_mut(position) {
                 Some(field) if field.name == name => Some(field),

@@ -48,23 +48,24 @@ impl Tally {
         };
         let probe = &mut self.probes[id];
         match record.payload {
-            Payload::Enter(enter) => {
+            Payload::Enter(_) => {
                 probe.enters += 1;
-                probe.fields.see(enter.arguments, &mut self.budget);
+                probe.fields.see(record.payload, &mut self.budget);
             }
             Payload::Exit(exit) => {
                 probe.count_exit(exit);
-                probe.exit_fields.see(exit.data, &mut self.budget);
+                probe.exit_fields.see(record.payload, &mut self.budget);
                 self.patterns.see_exit(id, record, exit);
             }
-            Payload::Event(event) => {
+            Payload::Event(_) => {
                 probe.events += 1;
-                probe.fields.see(event.fields, &mut self.budget);
+                probe.fields.see(record.payload, &mut self.budget);
                 if let Some(role) = probe.role {
                     self.patterns.see_event(role, record);
                 }
             }
             Payload::Branch(_) => probe.branches += 1,
+            Payload::Local(_) => {}
         }
     }
 

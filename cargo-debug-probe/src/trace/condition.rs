@@ -80,7 +80,7 @@ impl Condition {
         {
             return visit("outcome", outcome.as_str());
         }
-        if self.visit_data(record.data(), &mut visit) {
+        if self.visit_data(record, &mut visit) {
             return;
         }
         // Two keys of the record itself can be tested too, where the data has no such field.
@@ -92,7 +92,7 @@ impl Condition {
     }
 
     /// Tells whether it found any value to visit.
-    fn visit_data(&self, data: Json<'_>, visit: &mut dyn FnMut(&str, &str)) -> bool {
+    fn visit_data(&self, record: &Record<'_>, visit: &mut dyn FnMut(&str, &str)) -> bool {
         let mut found = false;
         let mut offer = |path: &str, text: &str| {
             if self.names(path) {
@@ -106,10 +106,10 @@ impl Condition {
                 each_leaf(key, json, &mut offer);
             }
         };
-        if let Some(own) = data.field(&self.field) {
+        if let Some(own) = record.field(&self.field) {
             look_into(&self.field, own);
-        } else if self.may_be_inside(data) {
-            for (key, json) in data.fields() {
+        } else if self.may_be_inside(record.data()) {
+            for (key, json) in record.fields() {
                 look_into(&key, json);
             }
         }

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 pub use debug_probe::__cli::{Kind, Outcome};
 pub use json::Json;
 pub use line::{Line, Unescaped};
-pub use payload::{Branch, Decision, Enter, Event, Exit, PANIC, Payload, RESULT};
+pub use payload::{Branch, Decision, Enter, Event, Exit, How, Local, PANIC, Payload, RESULT};
 pub use scanner::{NESTING_LIMIT, Unreadable};
 pub use time::Time;
 
@@ -56,27 +56,32 @@ impl<'a> Record<'a> {
 
     /// The arguments or fields by name. Data that is not an object is one field, `value`.
     pub fn fields(&self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> + use<'a> {
-        self.data().fields()
+        self.payload.fields()
     }
 
     pub fn field(&self, name: &str) -> Option<Json<'a>> {
-        self.data().field(name)
+        match self.payload.as_local() {
+            Some(local) => local.value().filter(|_| local.name() == name),
+            None => self.data().field(name),
+        }
     }
 
     /// The call that starts or ends here.
     pub fn own_call(&self) -> Option<CallId> {
         let number = match self.payload {
             Payload::Enter(Enter { call, .. }) | Payload::Exit(Exit { call, .. }) => call,
-            Payload::Event(_) | Payload::Branch(_) => None,
+            Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => None,
         };
         self.call_id(number)
     }
 
-    /// The call that made this call, or the one that this event or branch is in.
+    /// The call that made this call, or the one that this event, branch or local is in.
     pub fn caller(&self) -> Option<CallId> {
         let number = match self.payload {
             Payload::Enter(Enter { parent, .. }) | Payload::Exit(Exit { parent, .. }) => parent,
-            Payload::Event(Event { within, .. }) | Payload::Branch(Branch { within, .. }) => within,
+            Payload::Event(Event { within, .. })
+            | Payload::Branch(Branch { within, .. })
+            | Payload::Local(Local { within, .. }) => within,
         };
         self.call_id(number)
     }

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::record::{Payload, Record};
+use super::record::{How, Payload, Record};
 
 /// One probe, or one decision of a probed function. All the records that it writes in one build
 /// have an equal site, and those of any other probe do not.
@@ -30,6 +30,8 @@ pub enum Role {
     Event,
     /// With its number in the function, which a hand-written record may lack.
     Decision(Option<u64>),
+    /// With a hash of its name.
+    Local(How, u64),
 }
 
 impl<'a> Site<'a> {
@@ -38,6 +40,7 @@ impl<'a> Site<'a> {
             Payload::Enter(_) | Payload::Exit(_) => Role::Function,
             Payload::Event(_) => Role::Event,
             Payload::Branch(branch) => Role::Decision(branch.id()),
+            Payload::Local(local) => Role::Local(local.how(), FxBuildHasher.hash_one(local.name())),
         };
         let name = record.event;
         Self {

@@ -5,7 +5,12 @@
 
 mod store;
 
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
 pub use self::store::Store;
+use super::address::Address;
 use super::calls::Calls;
 use super::record::{Exit, Outcome, Record, Time};
 
@@ -22,6 +27,8 @@ pub struct Tree {
     /// The roots, then the children of each node in turn.
     children: Vec<u32>,
     roots: u32,
+    /// The number in each call's address.
+    numbers: OnceLock<Vec<u32>>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +44,7 @@ struct Links {
     children_end: u32,
 }
 
-/// A call, an event or a branch.
+/// A call, an event, a branch or a local.
 #[derive(Clone, Copy)]
 pub struct Node<'t> {
     tree: &'t Tree,
@@ -82,6 +89,7 @@ impl Tree {
             node_of,
             children,
             roots,
+            numbers: OnceLock::new(),
         }
     }
 
@@ -116,6 +124,20 @@ impl Tree {
             .iter()
             .enumerate()
             .map(|(index, &id)| (self.store.get(index as u32), Node { tree: self, id }))
+    }
+
+    fn number_calls(&self) -> Vec<u32> {
+        let mut counts = FxHashMap::<_, u32>::default();
+        let number = |node: Node<'_>| {
+            let record = self.store.get(node.links().first);
+            if record.payload.as_enter().is_none() {
+                return NONE;
+            }
+            let count = counts.entry(record.event).or_default();
+            *count += 1;
+            *count
+        };
+        self.nodes().map(number).collect()
     }
 
     fn listed(
@@ -165,6 +187,20 @@ impl<'t> Node<'t> {
 
     pub fn event(self) -> &'t str {
         self.record().event
+    }
+
+    /// `None` for all but a call whose start is in the log.
+    pub fn address(self) -> Option<Address> {
+        let numbers = self.tree.numbers.get_or_init(|| self.tree.number_calls());
+        let number = numbers[self.id()];
+        (number != NONE).then(|| Address {
+            function: self.event().to_owned(),
+            number,
+        })
+    }
+
+    pub fn is_local(self) -> bool {
+        self.record().payload.as_local().is_some()
     }
 
     pub fn is_call(self) -> bool {

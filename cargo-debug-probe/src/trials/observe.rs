@@ -81,13 +81,16 @@ impl Observations {
 
         let site = self.vocabulary.site(record);
         let point = match record.payload {
-            Payload::Enter(_) | Payload::Event(_) => Point::entry(site),
+            Payload::Enter(_) | Payload::Event(_) | Payload::Local(_) => Point::entry(site),
             Payload::Exit(_) => Point::exit(site),
             Payload::Branch(_) => return,
         };
         if record.fields().next().is_some() {
             self.vocabulary.sites[site].has_values = true;
-            let json = record.data().to_value();
+            let fields = record.fields();
+            let json = fields
+                .map(|(name, value)| (name, value.to_value()))
+                .collect();
             let data = Value::from_json(&json);
             log.values
                 .add(&mut self.vocabulary, point, record.ts, &data);

@@ -127,6 +127,12 @@ pub fn replay(tree: &Tree, vocabulary: &mut Vocabulary) -> Replayed {
             Payload::Enter(_) | Payload::Exit(_) | Payload::Event(_) | Payload::Branch(_) => {
                 replay.pass(node, site, record.ts);
             }
+            // Only its value is tried. It is no step, or every line would be one.
+            Payload::Local(_) => {
+                let lane = replay.lane_of(replay.scope_around(node));
+                replay.visit(Point::entry(site), lane, record.ts);
+                replay.vocabulary.sites[site].depth = node.depth();
+            }
         }
     }
     replay.finish()

@@ -39,7 +39,7 @@ impl KnownSite {
     fn of(record: &Record<'_>) -> Self {
         let kind = match record.payload {
             Payload::Enter(_) | Payload::Exit(_) => SiteKind::Function,
-            Payload::Event(_) => SiteKind::Event,
+            Payload::Event(_) | Payload::Local(_) => SiteKind::Event,
             Payload::Branch(branch) => SiteKind::Branch {
                 condition: branch.condition().into(),
                 arm: branch.arm().into(),

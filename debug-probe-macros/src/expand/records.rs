@@ -7,6 +7,7 @@ use syn::LitStr;
 
 use crate::args::Args;
 use crate::decisions::Decision;
+use crate::local_sites::{LocalSite, What, SITES};
 use crate::output::Output;
 use crate::params::Param;
 use crate::runtime::{capture, line, local, optional, Format, SITE};
@@ -31,6 +32,30 @@ pub fn result() -> Ident {
 
 fn site() -> Ident {
     Ident::new(SITE, Span::call_site())
+}
+
+/// The static that describes a body's locals.
+pub fn local_sites(locals: &[LocalSite]) -> TokenStream {
+    if locals.is_empty() {
+        return TokenStream::new();
+    }
+    let function = site();
+    let array = Ident::new(SITES, Span::call_site());
+    let count = locals.len();
+    let sites = locals.iter().map(|local| {
+        let LocalSite {
+            name,
+            from,
+            only_scalars,
+            ..
+        } = local;
+        let at = line(local.span);
+        match &local.what {
+            What::Value(how) => quote!(local(&#function, #at, #how, #name, #from, #only_scalars)),
+            What::Call(keys) => quote!(inner(&#function, #at, #name, &[#(#keys),*])),
+        }
+    });
+    quote!(static #array: [__probe::Site; #count] = [#(__probe::Site::#sites),*];)
 }
 
 impl Records<'_> {

@@ -1,4 +1,4 @@
-//! Learns a panic's message, for the `exit` records of the calls that it unwinds.
+//! Learns a panic's message and line, for the `exit` records of the calls that it unwinds.
 //!
 //! A hook in front of the program's own does this. Catching and resuming the panic would show in
 //! backtraces, and would turn a foreign exception into an abort.
@@ -9,7 +9,7 @@ use std::{panic, thread};
 
 use super::current::current;
 use crate::local::{AtExit, Local};
-use crate::record;
+use crate::record::{self, Panic};
 use crate::sys::{self, KeepErrno};
 
 const FATAL_DEBUG: &str = "debug-probe: that panic came from a `Debug` that a probe called; \
@@ -22,7 +22,7 @@ struct Unwinding {
     /// The call that the panic has reached. `resume_unwind` runs no hook, and must not inherit an
     /// older message.
     call: u64,
-    message: Option<String>,
+    panic: Panic,
 }
 
 thread_local! {
@@ -35,16 +35,18 @@ thread_local! {
 struct Listener;
 
 impl Listener {
-    fn note_message(&self, payload: &(dyn std::any::Any + Send)) {
+    fn note(&self, payload: &(dyn std::any::Any + Send), place: Option<&panic::Location<'_>>) {
         let message = || match payload.downcast_ref::<&str>() {
             Some(text) => Some((*text).to_owned()),
             None => payload.downcast_ref::<String>().cloned(),
         };
         if let Some(call) = current().filter(|&call| call != 0) {
-            let noted = Unwinding {
-                call,
+            let at = place.map(|at| format!("{}:{}", at.file().replace('\\', "/"), at.line()));
+            let panic = Panic {
                 message: message(),
+                at,
             };
+            let noted = Unwinding { call, panic };
             if AtExit::arm(&DROP_UNWINDING) {
                 drop(UNWINDING.with(Local::take));
                 UNWINDING.with(|place| place.put(Box::new(noted)));
@@ -78,7 +80,9 @@ fn install() {
     let theirs = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         if !record::is_recording() {
-            listener.note_message(info.payload());
+            listener.note(info.payload(), info.location());
+            // The panic may abort the program.
+            record::release_turns();
             theirs(info);
         } else if cfg!(panic = "abort") || format!("{info:?}").contains("can_unwind: false") {
             // This panic will end the program. Any other from a `Debug` under a probe is caught,
@@ -89,14 +93,14 @@ fn install() {
     }));
 }
 
-/// The message of the panic that is leaving `call`, which from now on belongs to `caller`.
-pub(super) fn pass_on(call: u64, caller: u64) -> Option<String> {
+/// The panic that is leaving `call`, which from now on belongs to `caller`.
+pub(super) fn pass_on(call: u64, caller: u64) -> Option<Panic> {
     let mut unwinding = UNWINDING.with(Local::take)?;
-    let mut message = None;
+    let mut panic = None;
     if unwinding.call == call {
         unwinding.call = caller;
-        message.clone_from(&unwinding.message);
+        panic = Some(unwinding.panic.clone());
     }
     UNWINDING.with(|place| place.put(unwinding));
-    message
+    panic
 }

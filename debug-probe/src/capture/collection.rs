@@ -3,9 +3,11 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
-use std::fmt::{self, Debug};
+use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
+
+use super::Show;
 
 /// Has a length, whatever its items are.
 pub trait Collection {
@@ -14,7 +16,7 @@ pub trait Collection {
 }
 
 /// Takes an item, with its key if it has one, and fails when it has seen enough.
-pub type Item<'a> = dyn FnMut(Option<&dyn Debug>, &dyn Debug) -> fmt::Result + 'a;
+pub type Item<'a> = dyn FnMut(Option<&dyn Show>, &dyn Show) -> fmt::Result + 'a;
 
 /// Has items that can be shown.
 pub trait Preview {
@@ -24,7 +26,7 @@ pub trait Preview {
     fn items(&self, item: &mut Item<'_>) -> fmt::Result;
 }
 
-/// A row has the type parameters that need `Debug`, the other parameters, the type, its brackets,
+/// A row has the type parameters that are shown, the other parameters, the type, its brackets,
 /// and how to get the key and the value from an item.
 macro_rules! collections {
     ($(
@@ -37,7 +39,7 @@ macro_rules! collections {
             }
         }
 
-        impl<$($shown: Debug,)* $($other)*> Preview for $type {
+        impl<$($shown: Show,)* $($other)*> Preview for $type {
             fn brackets(&self) -> [&'static str; 2] {
                 $brackets
             }

@@ -4,6 +4,7 @@ use std::fmt::{Debug, Display};
 use std::path::Path;
 
 use super::collection::Preview;
+use super::Show;
 
 /// A borrowed value on its way into a record.
 #[derive(Clone, Copy)]
@@ -28,6 +29,8 @@ pub enum Value<'a> {
     Str(&'a str),
     /// A path, which may not be Unicode.
     Path(&'a Path),
+    /// Recorded as the best text that its type allows.
+    Shown(&'a dyn Show),
     /// Recorded as its `Debug` text.
     Debug(&'a dyn Debug),
     /// Recorded as its `Display` text.
@@ -38,4 +41,15 @@ pub enum Value<'a> {
     Length(usize),
     /// The name of a type that has no `Debug`.
     TypeName(&'static str),
+}
+
+impl Value<'_> {
+    /// Whether recording it reads no memory but its own.
+    pub(crate) fn is_scalar(&self) -> bool {
+        use Value::{Bool, Char, Signed, Unsigned, F32, F64};
+        matches!(
+            self,
+            Bool(_) | Unsigned(_) | Signed(_) | F32(_) | F64(_) | Char(_)
+        )
+    }
 }

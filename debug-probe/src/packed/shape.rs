@@ -18,7 +18,7 @@ pub struct Shape {
     pub at: String,
 }
 
-/// One sort of record that a site writes: an entry, an exit, an event, or one arm of a decision.
+/// One sort of record that a site writes, such as an entry, or one arm of a decision.
 pub struct Form {
     pub kind: Kind,
     /// Members of `data` that are the same every time.
@@ -39,6 +39,13 @@ impl Form {
         }
     }
 
+    pub fn local(how: &str, name: &str) -> Self {
+        Self {
+            fixed: format!(r#""how":{},"name":{}"#, quoted(how), quoted(name)),
+            ..Self::new(Kind::Local, &["value"])
+        }
+    }
+
     pub fn branch(decision: &str, id: u32, cond: &str, arm: &str, index: usize) -> Self {
         let decision = quoted(decision);
         let cond = quoted(cond);
@@ -56,7 +63,11 @@ impl Form {
 impl Shape {
     /// Says that formatting a value went wrong in this way, and how to leave the value out.
     pub fn warning(&self, form: usize, field: usize, trouble: &str) -> Option<String> {
-        let key = self.forms.get(form)?.keys.get(field)?;
+        let form = self.forms.get(form)?;
+        let key = match form.fixed.rsplit_once(r#""name":"#) {
+            Some((_, name)) if form.kind == Kind::Local => name,
+            _ => form.keys.get(field)?,
+        };
         let key = key.trim_matches(|c| matches!(c, '"' | ':'));
         let skip = match key {
             "ret" => "skip_ret".into(),

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::capture::Preview;
+use crate::capture::Page;
 use crate::clock::{self, MILLISECOND, SECOND};
 
 /// The stack that formatting may use. A cycle of `Rc`s would take all there is.
@@ -98,24 +98,12 @@ pub fn start_of(text: &str, length: usize) -> &str {
         .unwrap_or("")
 }
 
-impl Bounded<'_> {
-    /// Writes what the collection's `Debug` would, and fails after `most` items or at the cut.
-    pub fn items(&mut self, collection: &dyn Preview, most: usize) -> fmt::Result {
-        let [open, close] = collection.brackets();
-        self.write_str(open)?;
-        let mut count = 0;
-        collection.items(&mut |key, item| {
-            if count > 0 {
-                self.write_str(", ")?;
-            }
-            count += 1;
-            match key {
-                _ if count > most || self.cut_at.is_some() => Err(fmt::Error),
-                Some(key) => write!(self, "{key:?}: {item:?}"),
-                None => write!(self, "{item:?}"),
-            }
-        })?;
-        self.write_str(close)
+impl Page for Bounded<'_> {
+    fn room(&self) -> usize {
+        match self.cut_at {
+            Some(_) => 0,
+            None => self.room,
+        }
     }
 }
 

@@ -12,6 +12,8 @@ const CALL_IDS: u64 = 1_000;
 pub struct Thread {
     /// The thread is inside a probe.
     pub recording: Cell<bool>,
+    /// Its recorder may be holding back turns of a loop.
+    pub may_hold_turns: Cell<bool>,
     number: Cell<u32>,
     last_call: Cell<u64>,
     last_time: Cell<u64>,
@@ -21,6 +23,7 @@ impl Thread {
     pub const fn new() -> Self {
         Self {
             recording: Cell::new(false),
+            may_hold_turns: Cell::new(false),
             number: Cell::new(0),
             last_call: Cell::new(0),
             last_time: Cell::new(0),

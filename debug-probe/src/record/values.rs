@@ -4,7 +4,7 @@
 use std::fmt::{self, Write};
 
 use super::bounded::{self, start_of, Bounded, Ending};
-use crate::capture::Value;
+use crate::capture::{Out, Value};
 use crate::format::{marker, Outcome};
 use crate::packed::shape::STUCK;
 use crate::packed::wire::{self, tag, Exit, Head};
@@ -18,8 +18,6 @@ use crate::sys;
 /// Redaction looks this far past the limit, so that a secret is still known by its shape when the
 /// cut falls inside it.
 const LOOKAHEAD: usize = 256;
-/// A collection shows one item for this many bytes of the value limit.
-const BYTES_PER_ITEM: usize = 16;
 
 pub struct Packer<'a> {
     pub body: &'a mut Vec<u8>,
@@ -84,11 +82,16 @@ impl Packer<'_> {
 
     #[inline]
     fn value(&mut self, value: &Value<'_>, secrecy: Secrecy, index: usize, field: &Field) {
+        let settings = self.settings;
+        let names_a_secret = &|name: &str| settings.redactor.names_a_secret(name);
         match *value {
             Value::Absent => self.body.push(tag::ABSENT),
             Value::Bool(yes) => self.body.push(if yes { tag::TRUE } else { tag::FALSE }),
             Value::Unit => self.plain("()"),
             Value::Str(text) => self.string(text, secrecy.of_text(text)),
+            Value::Shown(value) => self.formatted(secrecy, index, field, None, &|out| {
+                value.show(&mut Out::new(out, names_a_secret))
+            }),
             Value::Debug(value) => {
                 self.formatted(secrecy, index, field, None, &|out| write!(out, "{value:?}"))
             }
@@ -112,9 +115,8 @@ impl Packer<'_> {
                 })
             }
             Value::Collection(length, items) => {
-                let most = (self.settings.value_limit / BYTES_PER_ITEM).max(1);
                 self.formatted(secrecy, index, field, Some(length), &|out| {
-                    out.items(items, most)
+                    Out::new(out, names_a_secret).items(items, settings.value_limit)
                 });
             }
         }

@@ -1,4 +1,4 @@
-//! `verify`, `stats` and `diff` beside `jq`, on logs of 1 and 10 million records: time, and peak
+//! `verify`, `stats`, `diff` and `inspect` beside `jq`, on logs of 1 and 10 million records: time, and peak
 //! memory on Linux.
 //!
 //! `cargo bench -p debug-probe-tests --bench reading [-- RECORDS…]`. The largest logs take 4.5 GB
@@ -114,6 +114,25 @@ fn compare(size: u64) {
     assert_eq!(
         diff.last_line(1)["first_divergence"]["function"],
         logs::FAULTY
+    );
+
+    // The first look builds the index, which is no part of the times below.
+    let call = diff.last_line(1)["first_divergence"]["call"].clone();
+    let call = call.as_str().expect("an address");
+    let inspect = ["inspect", call, "--run", "bad.jsonl"];
+    let mut first = project.command(binary());
+    report(
+        "`inspect`, the first time",
+        &measure(first.args(inspect)),
+        &counting,
+    );
+    let full_read = ours(&["verify", "bad.jsonl"]);
+    let again = ours(&inspect);
+    assert_eq!(again.last_line(0)["call"], call);
+    println!(
+        "\nWith its index, `inspect` takes {:.3} s: 1/{:.0} of a full read by `verify`.",
+        again.seconds,
+        full_read.seconds / again.seconds
     );
 }
 

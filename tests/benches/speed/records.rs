@@ -7,6 +7,7 @@ use std::time::Instant;
 use debug_probe_tests::{Outcome, Project, binary, median};
 
 const LOG: &str = "out.jsonl";
+const LOCALS_IN_A_CALL: u32 = 16;
 const ROUNDS: usize = 7;
 
 struct Bench {
@@ -56,20 +57,35 @@ impl Bench {
                 self.spooled("event", 1_000_000),
                 self.appended("tracing-call", 10_000),
                 self.spooled("call", 500_000),
+                self.spooled("locals", 1_000_000 / LOCALS_IN_A_CALL),
             ]
         };
         let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
         let medians = |of: fn(&Sample) -> f64| {
             std::array::from_fn(|way| median(rounds.iter().map(|round| of(&round[way])).collect()))
         };
-        let [write, append, helper, tracing, spool, instrument, call] =
-            medians(|sample| sample.inside);
-        let [.., spool_overall, _, call_overall]: [f64; 7] = medians(|sample| sample.overall);
+        let [
+            write,
+            append,
+            helper,
+            tracing,
+            spool,
+            instrument,
+            call,
+            locals,
+        ] = medians(|sample| sample.inside);
+        let [.., spool_overall, _, call_overall, _]: [f64; 8] = medians(|sample| sample.overall);
 
         println!("| comparison | ours, ns | theirs, ns | ratio |\n| --- | --- | --- | --- |");
         println!(
             "| append, bare `write` | {append:.0} | {write:.0} | {:.2}× its time |",
             append / write
+        );
+        // The two records of the call itself are counted against its locals.
+        let local = locals / f64::from(LOCALS_IN_A_CALL);
+        println!(
+            "| spool, an integer local, our own event | {local:.0} | {spool:.0} | {:.2}× its time |",
+            local / spool
         );
         for (name, ours, theirs) in [
             ("append, helper", append, helper),

@@ -1,10 +1,11 @@
 //! The whole loop on popular registry crates:
-//! `cargo bench -p debug-probe-tests --bench sweep [-- --resume] [CRATE…]`.
+//! `cargo bench -p debug-probe-tests --bench sweep [-- --resume] [--locals] [CRATE…]`.
 //!
 //! It prints the tables of `docs/figures/sweep.md`. Results without probes are kept in
 //! `target/tmp/sweep/plain`.
 
 mod crates;
+mod locals;
 mod round;
 mod suite;
 mod tracing;
@@ -12,11 +13,11 @@ mod tracing;
 use std::process::ExitCode;
 
 use crate::crates::{CRATES, Crate};
+use crate::locals::LocalsRound;
 use crate::round::{Round, cached};
 use crate::tracing::Comparison;
 
-/// How many numbers a crate's row has.
-const COLUMNS: usize = 12;
+const FLAGS: [&str; 2] = ["--resume", "--locals"];
 const COMPARED: &[&str] = &["async-channel", "roxmltree", "semver", "slab", "walkdir"];
 
 fn main() -> ExitCode {
@@ -24,8 +25,8 @@ fn main() -> ExitCode {
         .skip(1)
         .filter(|arg| arg != "--bench")
         .collect();
-    let resume = args.iter().any(|arg| arg == "--resume");
-    let names = args.iter().filter(|arg| *arg != "--resume");
+    let [resume, with_locals] = FLAGS.map(|flag| args.iter().any(|arg| arg == flag));
+    let names = args.iter().filter(|arg| !FLAGS.contains(&arg.as_str()));
     let chosen = match names
         .map(|name| Crate::named(name).ok_or(name))
         .collect::<Result<Vec<_>, _>>()
@@ -35,28 +36,20 @@ fn main() -> ExitCode {
         Err(name) => {
             let known: Vec<_> = CRATES.iter().map(|krate| krate.name).collect();
             eprintln!(
-                "error: `{name}` is neither `--resume` nor one of {}",
+                "error: `{name}` is neither a flag nor one of {}",
                 known.join(", ")
             );
             return ExitCode::from(2);
         }
     };
 
-    let faults = sweep(&chosen, resume);
-    println!(
-        "\n| crate | functions | `#[tracing::instrument(ret)]` fails to compile on |\n\
-         | --- | --: | --: |"
-    );
-    for krate in chosen.iter().filter(|krate| COMPARED.contains(&krate.name)) {
-        let Comparison {
-            functions,
-            failures,
-        } = cached(krate, "tracing", resume, || Comparison::of(krate));
-        println!(
-            "| {} {} | {functions} | {failures} |",
-            krate.name, krate.version
-        );
-    }
+    let faults = if with_locals {
+        sweep_with_locals(&chosen, resume)
+    } else {
+        let faults = sweep(&chosen, resume);
+        compare_with_tracing(&chosen, resume);
+        faults
+    };
     println!();
     for fault in &faults {
         println!("- {fault}");
@@ -68,21 +61,11 @@ fn main() -> ExitCode {
     }
 }
 
-/// Prints a row for each crate as it finishes, and returns what went wrong.
 fn sweep(chosen: &[&Crate], resume: bool) -> Vec<String> {
-    println!(
-        "| crate | eligible | compiled | ran | weakened or withdrawn | builds broken \
-         | new warnings | tests | left out as slow | results changed | files changed \
-         | ran with `--probe` | differences with `--probe` |\n\
-         | --- |{}",
-        " --: |".repeat(COLUMNS)
-    );
-    let row = |name: &str, cells: [usize; COLUMNS]| {
-        println!("| {name} | {} |", cells.map(|n| n.to_string()).join(" | "))
-    };
-    let mut total = [0; COLUMNS];
-    let mut faults = Vec::new();
-    for krate in chosen {
+    let headings = "eligible | compiled | ran | weakened or withdrawn | builds broken \
+                    | new warnings | tests | left out as slow | results changed | files changed \
+                    | ran with `--probe` | differences with `--probe`";
+    table(chosen, headings, |krate| {
         let round = cached(krate, "probed", resume, || Round::play(krate));
         let cells = [
             round.eligible,
@@ -98,17 +81,73 @@ fn sweep(chosen: &[&Crate], resume: bool) -> Vec<String> {
             round.entered_at_build,
             round.otherwise_at_build.len(),
         ];
+        (cells, round.faults())
+    })
+}
+
+fn sweep_with_locals(chosen: &[&Crate], resume: bool) -> Vec<String> {
+    let headings = "sites | sites lost | builds broken | new warnings | results changed | values \
+                    | only a type's name";
+    table(chosen, headings, |krate| {
+        let round = cached(krate, "locals", resume, || LocalsRound::play(krate));
+        let cells = [
+            round.sites,
+            round.lost_sites,
+            usize::from(round.broken_build.is_some()),
+            round.new_warnings.len(),
+            round.changed_tests.len(),
+            round.values.all,
+            round.values.type_names.values().sum(),
+        ];
+        (cells, round.faults())
+    })
+}
+
+fn compare_with_tracing(chosen: &[&Crate], resume: bool) {
+    println!(
+        "\n| crate | functions | `#[tracing::instrument(ret)]` fails to compile on |\n\
+         | --- | --: | --: |"
+    );
+    for krate in chosen.iter().filter(|krate| COMPARED.contains(&krate.name)) {
+        let Comparison {
+            functions,
+            failures,
+        } = cached(krate, "tracing", resume, || Comparison::of(krate));
+        println!(
+            "| {} {} | {functions} | {failures} |",
+            krate.name, krate.version
+        );
+    }
+}
+
+/// Prints a row for each crate as it finishes, and returns what went wrong. `play` gives a crate's
+/// numbers and its faults.
+fn table<const COLUMNS: usize>(
+    chosen: &[&Crate],
+    headings: &str,
+    play: impl Fn(&Crate) -> ([usize; COLUMNS], Vec<String>),
+) -> Vec<String> {
+    println!(
+        "| crate | {headings} |\n| --- |{}",
+        " --: |".repeat(COLUMNS)
+    );
+    let row = |name: &str, cells: [usize; COLUMNS]| {
+        println!("| {name} | {} |", cells.map(|n| n.to_string()).join(" | "))
+    };
+    let mut total = [0; COLUMNS];
+    let mut all_faults = Vec::new();
+    for krate in chosen {
+        let (cells, faults) = play(krate);
         row(&format!("{} {}", krate.name, krate.version), cells);
         for (sum, cell) in total.iter_mut().zip(cells) {
             *sum += cell;
         }
-        faults.extend(
-            round
-                .faults()
-                .into_iter()
+        all_faults.extend(
+            faults
+                .iter()
                 .map(|fault| format!("{}: {fault}", krate.name)),
         );
     }
     row(&format!("**{} crates**", chosen.len()), total);
-    faults
+    all_faults
 }

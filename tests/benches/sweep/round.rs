@@ -3,7 +3,6 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use debug_probe_tests::{Project, target_dir};
 use serde::de::DeserializeOwned;
@@ -12,10 +11,6 @@ use serde_json::Value;
 
 use super::crates::Crate;
 use super::suite::{EVERYTHING, Ending, Probes, Suite, compiled_probes};
-
-/// A test that takes longer than this without probes is left out.
-const PLAIN_TIMEOUT: Duration = Duration::from_secs(1);
-const PROBED_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Round {
@@ -39,21 +34,11 @@ pub struct Round {
 impl Round {
     pub fn play(krate: &Crate) -> Self {
         let project = krate.copy();
-        let plain: Suite = cached(krate, "plain", true, || {
-            Suite::run(
-                &project,
-                Probes::InSource,
-                krate.features,
-                PLAIN_TIMEOUT,
-                |_| true,
-            )
-            .unwrap_or_else(|error| panic!("{error}"))
-        });
+        let plain = Suite::plain(&project, krate);
         let before = project.snapshot();
         let mut round = Self::add(&project, krate);
 
-        let is_quick = |test: &str| plain.endings.get(test) != Some(&Ending::TimedOut);
-        let suite = |probes| Suite::run(&project, probes, krate.features, PROBED_TIMEOUT, is_quick);
+        let suite = |probes| plain.again(&project, krate, probes);
         let added = suite(Probes::InSource);
         match &added {
             Ok(probed) => {
@@ -101,20 +86,10 @@ impl Round {
             .difference(&plain.warnings)
             .cloned()
             .collect();
-        for (test, before) in &plain.endings {
-            if *before == Ending::TimedOut {
-                self.slow_tests += 1;
-                continue;
-            }
-            self.tests += 1;
-            let after = probed.endings.get(test);
-            if after != Some(before) {
-                let after =
-                    after.map_or_else(|| "missing".to_owned(), |ending| format!("{ending:?}"));
-                self.changed_tests
-                    .push(format!("{test}: {before:?}, then {after}"));
-            }
-        }
+        let endings = plain.endings.values();
+        self.slow_tests = endings.filter(|it| **it == Ending::TimedOut).count();
+        self.tests = plain.endings.len() - self.slow_tests;
+        self.changed_tests = plain.changes(probed);
     }
 
     fn compare_ways(&mut self, project: &Project, added: &Suite, at_build: &Suite) {

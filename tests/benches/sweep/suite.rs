@@ -11,6 +11,12 @@ use debug_probe_tests::{Outcome, Project, records};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::crates::Crate;
+use super::round::cached;
+
+/// A test that takes longer than this without probes is left out.
+const PLAIN_TIMEOUT: Duration = Duration::from_secs(1);
+const PROBED_TIMEOUT: Duration = Duration::from_secs(60);
 /// The selection, which follows `add` or `--probe`.
 pub const EVERYTHING: [&str; 3] = ["src", "--branches", "--state"];
 /// Each test's log closes at this size, so that a loop of millions of calls does not write
@@ -31,15 +37,18 @@ pub enum Probes {
     /// Those in the source, if it has any.
     InSource,
     AtBuild,
+    /// At build time, with `--locals`.
+    WithLocals,
 }
 
 impl Probes {
     fn build(self, project: &Project, cargo_args: &[&str]) -> Outcome {
         match self {
             Self::InSource => project.cargo(cargo_args),
-            Self::AtBuild => {
-                let run = ["run", "--name", "build", "--probe"];
-                project.probe(&[&run[..], &EVERYTHING, &["--", "cargo"], cargo_args].concat())
+            Self::AtBuild | Self::WithLocals => {
+                let mut run = [&["run", "--name", "build", "--probe"][..], &EVERYTHING].concat();
+                run.extend(matches!(self, Self::WithLocals).then_some("--locals"));
+                project.probe(&[&run[..], &["--", "cargo"], cargo_args].concat())
             }
         }
     }
@@ -48,7 +57,7 @@ impl Probes {
     fn log(self) -> &'static str {
         match self {
             Self::InSource => "debug-difficult-bug.jsonl",
-            Self::AtBuild => "../outside.jsonl",
+            Self::AtBuild | Self::WithLocals => "../outside.jsonl",
         }
     }
 }
@@ -60,11 +69,93 @@ pub struct Suite {
     pub warnings: BTreeSet<String>,
     /// The `path:line` of each function that wrote a record.
     pub entered: BTreeSet<String>,
+    /// Counted only with locals.
+    #[serde(default)]
+    pub values: Values,
+}
+
+/// The arguments, results, state and locals in some logs.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Values {
+    pub all: usize,
+    /// How many were only a type's name, by that name without its parameters.
+    pub type_names: BTreeMap<String, usize>,
+}
+
+impl Values {
+    fn count(&mut self, log: &str) {
+        for line in log.lines() {
+            let record: Value = serde_json::from_str(line).unwrap_or_default();
+            let data = &record["data"];
+            match text(&record["kind"]) {
+                "local" if data["how"] != "turn" => self.add(&data["value"]),
+                "enter" | "exit" => {
+                    let fields = data.as_object().into_iter().flatten();
+                    for (_, value) in fields.filter(|(key, _)| !key.starts_with("panic")) {
+                        self.add(value);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add(&mut self, value: &Value) {
+        self.all += 1;
+        // A text such as `<b>` has no path in it.
+        if let Some(name) = text(value).strip_prefix('<')
+            && (name.contains("::") || name.contains("fn("))
+            && !name.contains("</")
+        {
+            let kind = if name.ends_with("}}>") {
+                "closures"
+            } else {
+                name
+            };
+            let kind = kind.split(['<', '>']).next().unwrap_or_default();
+            *self.type_names.entry(kind.to_owned()).or_default() += 1;
+        }
+    }
 }
 
 impl Suite {
+    /// The crate's tests without probes. They are run once, and then kept.
+    pub fn plain(project: &Project, krate: &Crate) -> Self {
+        cached(krate, "plain", true, || {
+            let all = |_: &str| true;
+            Self::run(
+                project,
+                Probes::InSource,
+                krate.features,
+                PLAIN_TIMEOUT,
+                all,
+            )
+            .unwrap_or_else(|error| panic!("{error}"))
+        })
+    }
+
+    /// Those of these tests that were quick, with probes.
+    pub fn again(&self, project: &Project, krate: &Crate, probes: Probes) -> Result<Self, String> {
+        let is_quick = |test: &str| self.endings.get(test) != Some(&Ending::TimedOut);
+        Self::run(project, probes, krate.features, PROBED_TIMEOUT, is_quick)
+    }
+
+    /// Each quick test that ended otherwise with probes.
+    pub fn changes(&self, probed: &Self) -> Vec<String> {
+        let quick = self
+            .endings
+            .iter()
+            .filter(|(_, it)| **it != Ending::TimedOut);
+        let changed = quick.filter(|(test, before)| probed.endings.get(*test) != Some(before));
+        let describe = |(test, before)| match probed.endings.get(test) {
+            Some(after) => format!("{test}: {before:?}, then {after:?}"),
+            None => format!("{test}: {before:?}, then missing"),
+        };
+        changed.map(describe).collect()
+    }
+
     /// Runs the wanted tests, each for `timeout` at most. An error holds what the compiler said.
-    pub fn run(
+    fn run(
         project: &Project,
         probes: Probes,
         features: &str,
@@ -129,7 +220,7 @@ impl Suite {
             {
                 let name = format!("{target}: {test}");
                 if is_wanted(&name) {
-                    let ending = suite.run_one(project, probes.log(), binary, test, timeout);
+                    let ending = suite.run_one(project, probes, binary, test, timeout);
                     suite.endings.insert(name, ending);
                 }
             }
@@ -140,12 +231,12 @@ impl Suite {
     fn run_one(
         &mut self,
         project: &Project,
-        log: &str,
+        probes: Probes,
         binary: &str,
         test: &str,
         timeout: Duration,
     ) -> Ending {
-        let log = project.path(log);
+        let log = project.path(probes.log());
         let _ = fs::remove_file(&log);
         let mut command = project.command(binary);
         command
@@ -154,6 +245,9 @@ impl Suite {
             .env("DEBUG_PROBE_LOG", &log);
         let ending = finish(command.env("DEBUG_PROBE_LOG_LIMIT", LOG_LIMIT), timeout);
         let log = fs::read_to_string(log).unwrap_or_default();
+        if let Probes::WithLocals = probes {
+            self.values.count(&log);
+        }
         for rest in log.split(r#""kind":"enter","at":""#).skip(1) {
             let at = rest.split('"').next().unwrap_or_default();
             if !self.entered.contains(at) {

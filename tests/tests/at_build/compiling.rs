@@ -145,7 +145,7 @@ fn main() { strict(); size(View(\"a\")); }
 ";
     project.write("src/main.rs", awkward);
     for packages in [&["shop"][..], &[]] {
-        let line = "run --probe src/main.rs --branches -- cargo run";
+        let line = "run --probe src/main.rs --branches --shallow -- cargo run";
         let run = project.probe_json(&words(line)).success();
         assert_eq!(run.compiled(), packages);
         let end = &run.summary()["run"]["end"];
@@ -160,7 +160,7 @@ fn main() { strict(); size(View(\"a\")); }
     assert_eq!(verified["probes"][0]["never_taken"], json!([]));
 
     project.edit("src/main.rs", "View<'static>", "View<'_>");
-    probe(&project, "run --probe size -- cargo run")
+    probe(&project, "run --probe size --shallow -- cargo run")
         .success()
         .never_says("does not record");
 }

@@ -5,6 +5,7 @@ use debug_probe_tests::Project;
 #[test]
 fn every_command_in_the_skill_runs() {
     let project = Project::copy_of("examples/checkout").build_in("skill");
+    project.cargo(&["generate-lockfile"]).success();
     project.commit_all();
     let skill = project.probe(&["skill"]).success().stdout;
     assert!(skill.starts_with("---\nname: debug-probe\ndescription: "));

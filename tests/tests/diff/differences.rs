@@ -59,6 +59,7 @@ first divergence in shop::quote: same input, different result
    |   good  30
    |   bad   31
    |
+   = call       shop::quote#1
    = input      item = tea
    = called by  shop::order src/lib.rs:10
 
@@ -228,7 +229,7 @@ fn a_call_whose_work_is_hidden_by_a_type_without_debug_is_a_suspect() {
         let lexer = json!({"self": "<app::Lexer>"});
         let failed = log.is_bad();
         log.enter("split", json!({}))
-            .enter("Lexer::word", lexer.clone())
+            .enter("app::Lexer::word", lexer.clone())
             .exit("return", lexer);
         log.branch(0, "lexer.failed", failed).returns(failed);
     });
@@ -239,7 +240,7 @@ fn a_call_whose_work_is_hidden_by_a_type_without_debug_is_a_suspect() {
     project
         .probe(&["diff", "good", "bad"])
         .says("Lexer::word src/lib.rs:10, ran just before")
-        .says("derive `Debug` for `app::Lexer`");
+        .says("`--probe` shows the fields of `app::Lexer`");
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn an_opaque_value_is_left_out_but_its_outcome_is_not() {
 
 #[test]
 fn a_panic_gives_its_message_to_each_call_it_unwinds_and_to_no_other() {
-    let unwound = json!(["panic", {"panic": "at depth 0"}]);
+    let unwound = json!(["panic", {"panic": "at depth 0", "panic_at": "src/bin/calls.rs:73"}]);
     assert_eq!(calls().exits("calls::panics"), json!([unwound, unwound]));
     assert_eq!(
         calls().exits("calls::Cleanup::drop"),

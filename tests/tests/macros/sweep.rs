@@ -2,6 +2,8 @@
 
 #[path = "../../benches/sweep/crates.rs"]
 mod crates;
+#[path = "../../benches/sweep/locals.rs"]
+mod locals;
 #[path = "../../benches/sweep/round.rs"]
 mod round;
 #[path = "../../benches/sweep/suite.rs"]
@@ -17,5 +19,19 @@ fn registry_crates_pass_their_tests_fully_probed_and_strip_to_the_same_bytes() {
             "{name}: {round:?}"
         );
         assert_eq!(round.entered_at_build, round.entered, "{name}");
+    }
+}
+
+#[test]
+fn registry_crates_pass_their_tests_with_locals() {
+    for name in ["strsim", "slab"] {
+        let round = locals::LocalsRound::play(crates::Crate::named(name).unwrap());
+        assert_eq!(round.faults(), Vec::<String>::new(), "{name}");
+        assert_eq!(round.setbacks, Vec::<String>::new(), "{name}");
+        let unseen: usize = round.values.type_names.values().sum();
+        assert!(
+            round.sites > 200 && round.values.all > 100 * unseen,
+            "{name}: {round:?}"
+        );
     }
 }

@@ -45,7 +45,7 @@ fn a_dropped_future_is_cancelled_and_a_panicking_one_has_its_message() {
     );
     assert_eq!(
         tasks().exits("tasks::explodes"),
-        json!([["panic", {"panic": "boom"}]])
+        json!([["panic", {"panic": "boom", "panic_at": "src/bin/tasks.rs:46"}]])
     );
 }
 

@@ -50,7 +50,7 @@ fn a_loaded_library_joins_the_run_and_still_unloads() {
     let shown = project
         .probe(&["show", "--all"])
         .never_says("never returned");
-    for function in ["probed_visit", "probed_count"] {
+    for function in ["probed_visit(", "probed_count("] {
         assert_eq!(shown.stdout.matches(function).count(), 2, "{shown}");
     }
 }

@@ -8,12 +8,13 @@ use crate::compare::discrepancy::Difference;
 use crate::compare::{Pair, field};
 use crate::text::count;
 use crate::text::name::last_two_segments;
-use crate::trace::record::{Branch, Decision, Outcome, Payload};
+use crate::trace::record::{Branch, Outcome, Payload};
 use crate::trace::tree::Node;
 
 pub fn subject(difference: &Difference<'_>, place: Node<'_>) -> String {
     let probe = last_two_segments(place.event());
     match difference {
+        Difference::Value(change) if place.is_local() => format!("`{}`", change.path),
         Difference::Input(change) | Difference::Value(change) => {
             format!("`{}` of `{probe}`", change.path)
         }
@@ -32,7 +33,7 @@ pub fn subject(difference: &Difference<'_>, place: Node<'_>) -> String {
 pub fn values(difference: &Difference<'_>, place: Node<'_>) -> Pair<String> {
     let done = match place.record().payload {
         Payload::Enter(_) | Payload::Exit(_) => "called",
-        Payload::Event(_) => "logged",
+        Payload::Event(_) | Payload::Local(_) => "logged",
         Payload::Branch(_) => "taken",
     };
     match difference {
@@ -115,12 +116,7 @@ fn as_branch(node: Node<'_>) -> Option<Branch<'_>> {
 }
 
 fn decision(branch: Branch<'_>) -> String {
-    let condition = branch.condition();
-    match branch.decision() {
-        Decision::Try => format!("`{}?`", condition.trim_end_matches('?')),
-        Decision::LetElse => format!("`let {} else`", condition.trim_start_matches("let ")),
-        Decision::Keyword(keyword) => format!("`{keyword} {condition}`"),
-    }
+    format!("`{}`", branch.written())
 }
 
 /// A call or an event with its arguments, or an arm with its decision.

@@ -1,11 +1,9 @@
 //! Finds the line of source that a record points to.
 
-use std::path::{Component, Path};
-
-use crate::host::files;
-use crate::source::remove;
+use crate::logs::sources::{Sources, path_and_line};
 use crate::text::name::last_segment;
-use crate::trace::record::Record;
+use crate::trace::address::definer;
+use crate::trace::record::{How, Payload, Record};
 
 pub struct Quote {
     pub line: usize,
@@ -13,42 +11,26 @@ pub struct Quote {
 }
 
 impl Quote {
-    /// Reads the line at `path:line`, without its probes. `kept` is that file as the run had it.
-    pub(super) fn read(root: &Path, at: &str, kept: Option<&str>) -> Option<Self> {
-        let (path, line) = at.rsplit_once(':')?;
-        let line: usize = line.parse().ok()?;
-        let source = kept.map(String::from).or_else(|| in_workspace(root, path));
-        let source = without_probes(source?);
+    /// Reads the line at `path:line`, without its probes.
+    pub(super) fn read(sources: &Sources, at: &str) -> Option<Self> {
+        let (path, line) = path_and_line(at)?;
+        let source = sources.text(path)?;
         let text = source.lines().nth(line.checked_sub(1)?)?.trim().to_owned();
         Some(Self { line, text })
     }
 }
 
-/// A word that the record's line must hold: the first of a decision's condition, or the name of
-/// the function or the event.
+/// A word that the record's line must hold: the first of a decision's condition or of a local, or
+/// the name of the function or the event. A loop and a closure have none.
 pub fn landmark(record: &Record<'_>) -> String {
-    let condition = record.payload.as_branch().map(|branch| branch.condition());
-    match condition {
-        Some(text) if !text.is_empty() => {
-            text.chars().take_while(|c| c.is_alphanumeric()).collect()
+    let first_word = |text: &str| text.chars().take_while(|c| c.is_alphanumeric()).collect();
+    match record.payload {
+        Payload::Branch(branch) if !branch.condition().is_empty() => {
+            first_word(&branch.condition())
         }
+        Payload::Local(local) if local.how() == How::Turn => String::new(),
+        Payload::Local(local) => first_word(&local.name()),
+        _ if definer(record.event) != record.event => String::new(),
         _ => last_segment(record.event).to_owned(),
     }
-}
-
-fn in_workspace(root: &Path, path: &str) -> Option<String> {
-    // The path comes from a log, so it must not lead out of the workspace.
-    let mut parts = Path::new(path).components();
-    let is_inside = parts.all(|part| matches!(part, Component::Normal(_)));
-    if !is_inside || !path.ends_with(".rs") {
-        return None;
-    }
-    files::read_text(&root.join(path)).ok()
-}
-
-fn without_probes(text: String) -> String {
-    let stripped = remove::stripped(&text);
-    // Taking out a probe that has a line of its own would move the lines below it.
-    let lines_stay = stripped.lines().count() == text.lines().count();
-    if lines_stay { stripped } else { text }
 }

@@ -65,8 +65,7 @@ impl<'t> Walk<'_, 't> {
         pattern: u64,
     ) -> Option<Cause> {
         let within = frame.calls.map_or(seen.place, |calls| calls.bad);
-        let variant = std::mem::discriminant(&difference);
-        let kind = hash((within.event(), seen.place.event(), variant, pattern));
+        let kind = kind_of(within, seen, &difference, pattern);
         if self.purpose.excuses(kind, seen.weight) {
             let name = match &difference {
                 Difference::Input(change)
@@ -80,8 +79,10 @@ impl<'t> Walk<'_, 't> {
 
         let discrepancy = || Discrepancy {
             within,
+            counterpart: frame.calls.map(|calls| calls.good),
             place: seen.place,
             difference,
+            other_changes: Vec::new(),
             input: frame.calls.map(|_| frame.input),
             input_change: frame.input_changes.first().cloned(),
             weight: seen.weight,
@@ -100,7 +101,7 @@ impl<'t> Walk<'_, 't> {
         Some(Cause::left_by(seen.weight))
     }
 
-    /// Notes the first of these changes that no baseline excuses.
+    /// Notes the first of these changes that no baseline excuses, with those that follow it.
     pub(super) fn note_change(
         &mut self,
         frame: &Frame<'t>,
@@ -108,9 +109,25 @@ impl<'t> Walk<'_, 't> {
         difference: fn(Change) -> Difference<'t>,
         changes: &[Change],
     ) -> Option<Cause> {
-        changes
-            .iter()
-            .find_map(|change| self.note(frame, seen, difference(change.clone()), change.pattern))
+        let known = self.notes.discrepancies.len();
+        let (first, cause) = changes.iter().enumerate().find_map(|(index, change)| {
+            let cause = self.note(frame, seen, difference(change.clone()), change.pattern)?;
+            Some((index, cause))
+        })?;
+        if let Some(new) = self.notes.discrepancies.get_mut(known) {
+            let mut others = changes[first + 1..].to_vec();
+            others.retain(|change| {
+                let kind = kind_of(
+                    new.within,
+                    seen,
+                    &difference(change.clone()),
+                    change.pattern,
+                );
+                !self.purpose.excuses(kind, seen.weight)
+            });
+            new.other_changes = others;
+        }
+        Some(cause)
     }
 
     /// Notes that two calls took different courses, and gives what that explains.
@@ -135,4 +152,9 @@ impl<'t> Walk<'_, 't> {
         let (_, last) = self.indexes.bad.run.reading.span().unwrap_or_default();
         Moment::after(last)
     }
+}
+
+fn kind_of(within: Node<'_>, seen: Sighting<'_>, difference: &Difference<'_>, pattern: u64) -> u64 {
+    let variant = std::mem::discriminant(difference);
+    hash((within.event(), seen.place.event(), variant, pattern))
 }

@@ -11,7 +11,14 @@ pub struct BuildError {
     /// `path:line` in the user's source, where there is one.
     pub at: Option<String>,
     /// Each file and offset that it mentions, the main one first.
-    pub places: Vec<(PathBuf, usize)>,
+    pub places: Vec<Mention>,
+}
+
+pub struct Mention {
+    pub path: PathBuf,
+    pub offset: usize,
+    /// It is of code that a macro wrote, and placed there.
+    pub is_generated: bool,
 }
 
 /// A source file that an error names.
@@ -45,7 +52,11 @@ impl BuildError {
                     error
                         .at
                         .get_or_insert_with(|| format!("{shown}:{}", span.line_start));
-                    error.places.push((path, span.byte_start as usize));
+                    error.places.push(Mention {
+                        path,
+                        offset: span.byte_start as usize,
+                        is_generated: span.expansion.is_some(),
+                    });
                 }
             }
         }

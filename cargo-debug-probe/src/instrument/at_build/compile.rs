@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use super::crate_plan::{CratePlan, sources_id};
 use super::mirror::{Mirror, real_folder_of};
 use crate::builds::dep_info::DepInfo;
-use crate::builds::prebuilt::{self, Cache, Prebuilt};
+use crate::builds::prebuilt::{Cache, Prebuilt};
 use crate::builds::stand_in::StandIn;
 use crate::builds::wrapper::{BUILD_ID, WORKSPACE, plan_variable};
 use crate::builds::wrapper::{Orders, Recording, Report, WeakProbe};
@@ -21,6 +21,7 @@ use crate::instrument::attribute::Form;
 use crate::instrument::blame;
 use crate::instrument::draft::Draft;
 use crate::instrument::settle::{Fault, Settled, settle};
+use crate::source::sites::Depth;
 
 /// Gives the compiler's status. What it printed has been passed on.
 pub fn compile(orders: &Orders) -> Result<Status> {
@@ -62,12 +63,11 @@ fn with_probes(
         sources: sources_id(&files),
         only_for: None,
         weakened: Vec::new(),
+        dropped: Vec::new(),
     };
-    let status = match Attempts::prepare(orders, call, plan, &draft).and_then(Attempts::finish) {
-        Ok((compiled, weakened)) => {
-            report.weakened = weakened;
-            compiled.pass_on()?
-        }
+    let attempts = Attempts::prepare(orders, call, plan, &draft);
+    let status = match attempts.and_then(|attempts| attempts.finish(&mut report)) {
+        Ok(compiled) => compiled.pass_on()?,
         Err(error) => {
             let status = call.run()?;
             if status.success() {
@@ -110,7 +110,7 @@ impl<'a> Attempts<'a> {
         let runtime = if call.values("--extern").any(|it| it.starts_with(&ours)) {
             None
         } else {
-            Some(Cache::for_call(call)?.runtime(&prebuilt::flags_of(call))?)
+            Some(Cache::for_call(call)?.runtime_for(call, orders.sight())?)
         };
         Ok(Self {
             original: call,
@@ -122,8 +122,8 @@ impl<'a> Attempts<'a> {
         })
     }
 
-    /// Leaves the outputs of the strongest probes that compile.
-    fn finish(mut self) -> Result<(Compiled, Vec<WeakProbe>)> {
+    /// Leaves the outputs of the strongest probes that compile, and reports the others.
+    fn finish(mut self, report: &mut Report) -> Result<Compiled> {
         let draft = self.draft;
         let weakest = draft.weakest();
         let settled = settle(&weakest, &mut |forms| {
@@ -147,7 +147,14 @@ impl<'a> Attempts<'a> {
                 list.add_file(&prebuilt.runtime);
             }
         })?;
-        Ok((compiled, weakened))
+        report.weakened = weakened;
+        for (index, part) in draft.dropped_parts(&settled.forms) {
+            let path = &self.plan.files[part.file].shown;
+            report
+                .dropped
+                .push(part.dropped(path, settled.cause(index)));
+        }
+        Ok(compiled)
     }
 
     fn faults(&mut self, forms: &[usize]) -> Result<Vec<Fault>> {
@@ -193,14 +200,10 @@ impl<'a> Attempts<'a> {
 
     fn weakened(&self, settled: &Settled) -> Vec<WeakProbe> {
         let mut weakened = Vec::new();
-        for (probe, &form) in settled
-            .forms
-            .iter()
-            .enumerate()
-            .filter(|(_, form)| **form > 0)
-        {
+        let forms = settled.forms.iter().take(self.draft.probes.len());
+        for (probe, &form) in forms.enumerate().filter(|(_, form)| **form > 0) {
             let form = &self.draft.probes[probe].slot.forms[form];
-            let cause = settled.causes.get(&probe).map_or("", String::as_str);
+            let cause = settled.cause(probe);
             weakened.push(weak_probe(self.plan, self.draft, probe, form, cause));
         }
         weakened
@@ -235,12 +238,11 @@ fn weak_probe(
     WeakProbe {
         function: id.name(draft.files),
         at: format!("{}:{line}", plan.files[id.file].shown),
-        records: if form.records_branches() {
-            Recording::Branches
-        } else if form.is_probe() {
-            Recording::Calls
-        } else {
-            Recording::Nothing
+        records: match form.depth {
+            _ if !form.is_probe() => Recording::Nothing,
+            Depth::Calls => Recording::Calls,
+            Depth::Branches => Recording::Branches,
+            Depth::Locals => Recording::Locals,
         },
         lacks: form.lacks.to_owned(),
         cause: cause.to_owned(),

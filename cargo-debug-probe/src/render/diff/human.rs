@@ -7,7 +7,9 @@ use debug_probe::__cli::env::VALUE_LIMIT;
 
 use super::excerpt::Excerpts;
 use crate::compare::noise::Noise;
-use crate::compare::{Comparison, Confidence, InputMatch, Obstacle, Pair, Suspect, SuspectKind};
+use crate::compare::{
+    Comparison, Confidence, Given, InputMatch, Obstacle, Pair, Suspect, SuspectKind,
+};
 use crate::text::limit::Limit;
 use crate::text::name::last_two_segments;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, NOTE, WARN};
@@ -19,6 +21,8 @@ const FULL_LINE: usize = 110;
 const WIDE: usize = 90;
 /// The width of a value within a line.
 const NARROW: usize = 32;
+/// The first divergence shows this many further fields for each item that the limit allows.
+const FIELDS_PER_ITEM: usize = 3;
 
 pub fn write(comparison: &Comparison<'_>, limit: Limit, out: &mut String) -> fmt::Result {
     let mut page = Page {
@@ -66,6 +70,7 @@ impl Page<'_> {
         }
         let title = match obstacle {
             Obstacle::Guess => "differences that only a guess excuses",
+            Obstacle::OnlyLocals => "differences that no result shows",
             _ => "differences that this may explain",
         };
         self.list(title, &self.comparison.suspects)?;
@@ -90,7 +95,7 @@ impl Page<'_> {
     }
 
     /// Laid out like an error of rustc.
-    fn divergence(&mut self, first: &Suspect<'_>) -> fmt::Result {
+    fn divergence<'a>(&mut self, first: &'a Suspect<'_>) -> fmt::Result {
         let title = if first.confidence == Confidence::Possible {
             "likely divergence"
         } else {
@@ -115,11 +120,24 @@ impl Page<'_> {
             writeln!(self.out, "{NOTE}{} |{NOTE:#} {text}", quote.line)?;
         }
         let bar = format!("{margin} {NOTE}|{NOTE:#}");
-        let subject = self.excerpts.start(&first.subject, FULL_LINE);
-        let Pair { good, bad } = self.excerpts.contrast(&first.values, WIDE);
-        writeln!(self.out, "{bar}\n{bar} {subject}")?;
-        writeln!(self.out, "{bar}   {GOOD}good{GOOD:#}  {good}")?;
-        writeln!(self.out, "{bar}   {BAD}bad{BAD:#}   {bad}\n{bar}")?;
+        writeln!(self.out, "{bar}")?;
+        let named = |it: &'a Given| (format!("`{}`", it.field), &it.values);
+        let local = first.local.iter().map(named);
+        let others = first.fields.iter().skip(1);
+        let most = self.limit.most().saturating_mul(FIELDS_PER_ITEM);
+        let main = [(first.subject.clone(), &first.values)];
+        for (subject, values) in local.chain(main).chain(others.take(most).map(named)) {
+            let subject = self.excerpts.start(&subject, FULL_LINE);
+            let Pair { good, bad } = self.excerpts.contrast(values, WIDE);
+            writeln!(self.out, "{bar} {subject}")?;
+            writeln!(self.out, "{bar}   {GOOD}good{GOOD:#}  {good}")?;
+            writeln!(self.out, "{bar}   {BAD}bad{BAD:#}   {bad}")?;
+        }
+        if let more @ 1.. = first.fields.len().saturating_sub(most.saturating_add(1)) {
+            let more = count(more, "more field");
+            writeln!(self.out, "{bar} {DIM}and {more}: see `--limit 0`{DIM:#}")?;
+        }
+        writeln!(self.out, "{bar}")?;
 
         for Detail { label, text } in self.details(first) {
             let sign = if label.is_empty() { ' ' } else { '=' };
@@ -134,6 +152,9 @@ impl Page<'_> {
     fn details(&self, first: &Suspect<'_>) -> Vec<Detail> {
         let mut details = Vec::new();
         let mut add = |label, text| details.push(Detail { label, text });
+        if let Some(call) = &first.call {
+            add("call", inert(&call.short()).into_owned());
+        }
         if let Some(input) = self.input(first) {
             add("input", input);
         }
@@ -198,7 +219,9 @@ impl Page<'_> {
     fn difference(&self, suspect: &Suspect<'_>) -> String {
         if suspect.kind == SuspectKind::Unseen {
             let type_name = self.excerpts.start(&suspect.subject, WIDE);
-            return format!("its work is not in the log: derive `Debug` for {type_name}");
+            return format!(
+                "its work is not in the log: `--probe` shows the fields of {type_name}"
+            );
         }
         let subject = self.excerpts.start(&suspect.subject, 2 * NARROW);
         let Pair { good, bad } = self.excerpts.contrast(&suspect.values, NARROW);

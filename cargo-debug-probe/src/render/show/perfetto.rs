@@ -147,7 +147,7 @@ fn phase(node: Node<'_>, bar: Bar) -> Phase<'_> {
             dur: microseconds(bar.length),
             args,
         },
-        Payload::Event(_) | Payload::Branch(_) => Phase::Instant {
+        Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => Phase::Instant {
             cat: record.payload.kind().as_str(),
             ts,
             scope: THREAD_SCOPE,

@@ -27,7 +27,9 @@ pub fn details(record: &Record<'_>, width: usize) -> String {
         // The log lacks the start of this call.
         Payload::Exit(_) => "(…)".into(),
         Payload::Branch(taken) => format!(" {}", branch(taken, width)),
-        Payload::Event(_) => fields.map(|(key, text)| format!(" {key}={text}")).collect(),
+        Payload::Event(_) | Payload::Local(_) => {
+            fields.map(|(key, text)| format!(" {key}={text}")).collect()
+        }
     }
 }
 
@@ -45,15 +47,20 @@ pub fn branch(branch: Branch<'_>, width: usize) -> String {
 
 /// How a call ended: `Ok(3)`, `panicked: oops`. Empty for one that returned nothing.
 pub fn result(exit: Exit<'_>, width: usize) -> String {
-    let value = exit.result().map(|value| shown(value, width));
+    answer(exit.outcome, exit.result().or(exit.panic_message()), width)
+}
+
+/// The same, from its outcome and its result or its panic's message.
+pub fn answer(outcome: Option<Outcome>, answer: Option<Json<'_>>, width: usize) -> String {
+    let value = answer.map(|value| shown(value, width));
     let wrapped_in = |variant: &str| match &value {
         Some(value) => format!("{variant}({value})"),
         None => variant.into(),
     };
-    match exit.outcome {
+    match outcome {
         Some(Outcome::Ok) => wrapped_in("Ok"),
         Some(Outcome::Err) => wrapped_in("Err"),
-        Some(Outcome::Panic) => match exit.panic_message() {
+        Some(Outcome::Panic) => match answer {
             Some(message) => {
                 let width = width.saturating_mul(PANIC_WIDTHS);
                 format!("panicked: {}", clip(&message.text(), width))

@@ -188,7 +188,9 @@ fn describe(record: &Record<'_>, width: usize) -> String {
     let name = record.event;
     match record.payload {
         Payload::Enter(_) => format!("→ {name}{}", text::details(record, width)),
-        Payload::Event(_) => format!("• {name}{}", text::details(record, width)),
+        Payload::Event(_) | Payload::Local(_) => {
+            format!("• {name}{}", text::details(record, width))
+        }
         Payload::Branch(branch) => format!("◆ {}", text::branch(branch, width)),
         Payload::Exit(exit) => {
             let mut words = vec![format!("← {name}"), text::result(exit, width)];

@@ -10,9 +10,11 @@ use crate::show::outline::{Fold, Line, Outline};
 use crate::show::tracks::Track;
 use crate::show::{Detail, View};
 use crate::text::limit::Limit;
+use crate::text::name::last_segment;
 use crate::text::style::{BAD, BOLD, DIM, NOTE, WARN};
 use crate::text::time::duration;
 use crate::text::{count, inert};
+use crate::trace::address::Address;
 use crate::trace::record::{Json, Outcome, Payload, Time};
 use crate::trace::tree::Node;
 
@@ -28,6 +30,7 @@ pub enum Row<'a> {
     Call(NodeRow<'a>),
     Event(NodeRow<'a>),
     Branch(NodeRow<'a>),
+    Local(NodeRow<'a>),
     Folded(FoldedRow<'a>),
 }
 
@@ -35,6 +38,8 @@ pub enum Row<'a> {
 pub struct NodeRow<'a> {
     depth: usize,
     event: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    call: Option<Address>,
     at: Option<&'a str>,
     ts: Time,
     data: Json<'a>,
@@ -74,6 +79,7 @@ pub fn rows<'a>(view: &View<'a>, outline: Outline<'a>) -> impl Iterator<Item = R
                 Payload::Enter(_) | Payload::Exit(_) => Row::Call(row),
                 Payload::Event(_) => Row::Event(row),
                 Payload::Branch(_) => Row::Branch(row),
+                Payload::Local(_) => Row::Local(row),
             }
         }
         Line::Folded(nodes, fold) => Row::Folded(FoldedRow::of(&nodes, fold)),
@@ -86,7 +92,9 @@ impl Message for Row<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         match self {
             Self::Lane { lane } => writeln!(out, "{BOLD}{}{BOLD:#}", inert(lane)),
-            Self::Call(row) | Self::Event(row) | Self::Branch(row) => row.write(out),
+            Self::Call(row) | Self::Event(row) | Self::Branch(row) | Self::Local(row) => {
+                row.write(out)
+            }
             Self::Folded(row) => row.write(out),
         }
     }
@@ -100,6 +108,7 @@ impl<'a> NodeRow<'a> {
         Self {
             depth: node.depth(),
             event: record.event,
+            call: node.address(),
             at: record.at,
             ts: record.ts,
             data: if start_is_lost {
@@ -136,6 +145,13 @@ impl<'a> NodeRow<'a> {
         if let Some(at) = self.at {
             write!(out, "  {DIM}{}{DIM:#}", inert(at))?;
         }
+        if let Some(Address { function, number }) = &self.call {
+            write!(
+                out,
+                "  {DIM}{}#{number}{DIM:#}",
+                inert(last_segment(function))
+            )?;
+        }
         writeln!(out)?;
         if self.matched {
             self.write_changes(out, &indent)?;
@@ -150,7 +166,10 @@ impl<'a> NodeRow<'a> {
             Payload::Enter(_) | Payload::Exit(_) => write!(out, "{BOLD}{name}{BOLD:#}")?,
             // Its function is named on a line above, unless the log lacks that call.
             Payload::Branch(_) if self.depth > 0 => write!(out, "{WARN}◆{WARN:#}")?,
-            Payload::Branch(_) | Payload::Event(_) => write!(out, "{NOTE}• {name}{NOTE:#}")?,
+            Payload::Local(_) if self.depth > 0 => write!(out, "{DIM}·{DIM:#}")?,
+            Payload::Branch(_) | Payload::Event(_) | Payload::Local(_) => {
+                write!(out, "{NOTE}• {name}{NOTE:#}")?
+            }
         }
         out.write_str(&inert(&text::details(&record, value_width(self.detail))))
     }

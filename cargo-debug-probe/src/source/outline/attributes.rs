@@ -77,6 +77,18 @@ fn names(attributes: &[Attribute]) -> Vec<String> {
     names
 }
 
+/// Whether one of them derives `Debug` in every build.
+pub fn derive_debug(attributes: &[Attribute]) -> bool {
+    let mut derives = attributes.iter().filter(|it| it.path().is_ident("derive"));
+    derives.any(|derive| {
+        let list = derive
+            .meta
+            .require_list()
+            .map(|list| list.tokens.to_string());
+        list.is_ok_and(|list| list.split([' ', ',']).any(|word| word == "Debug"))
+    })
+}
+
 /// Whether the item exists only in a test build.
 pub fn mark_a_test(attributes: &[Attribute]) -> bool {
     attributes.iter().any(|attribute| {

@@ -5,10 +5,10 @@ use std::ops::Range;
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{AttrStyle, Attribute, Block, Signature, Visibility};
+use syn::{AttrStyle, Attribute, Block, Generics, Ident, Signature, Visibility};
 
 use super::modules::{Declaration, Inline};
-use super::{Function, Obstacle, Outline, RUNTIME, attributes, imports};
+use super::{Function, Obstacle, Outline, RUNTIME, TypeItem, attributes, imports};
 use crate::source::find::is_word;
 use crate::source::name;
 
@@ -128,6 +128,27 @@ impl Walk {
         self.scope = outer;
     }
 
+    /// `span` goes from its first word after the attributes to its end.
+    fn type_item(
+        &mut self,
+        attrs: &[Attribute],
+        name: &Ident,
+        generics: &Generics,
+        span: [Span; 2],
+    ) {
+        let has_debug = attributes::derive_debug(attrs) && generics.type_params().next().is_none();
+        if !has_debug && !self.scope.in_macro_call {
+            let start = span[0].byte_range().start;
+            let first = outer_attributes(attrs).map_or(start, |attributes| attributes.start);
+            self.outline.types.push(TypeItem {
+                name: name::of_ident(name),
+                line: name.span().start().line,
+                range: first..span[1].byte_range().end,
+                start,
+            });
+        }
+    }
+
     /// Visits the items in a macro's arguments: all of them, or each block of a `cfg_if!`.
     fn items_in(&mut self, tokens: TokenStream) {
         if let Ok(file) = syn::parse2(tokens.clone()) {
@@ -171,6 +192,23 @@ impl Visit<'_> for Walk {
         }
     }
 
+    fn visit_item_struct(&mut self, item: &syn::ItemStruct) {
+        let first = visibility_span(&item.vis).unwrap_or(item.struct_token.span);
+        let last = match &item.fields {
+            syn::Fields::Named(fields) => fields.brace_token.span.close(),
+            _ => item.semi_token.as_ref().map_or(first, |semi| semi.span),
+        };
+        self.type_item(&item.attrs, &item.ident, &item.generics, [first, last]);
+        visit::visit_item_struct(self, item);
+    }
+
+    fn visit_item_enum(&mut self, item: &syn::ItemEnum) {
+        let first = visibility_span(&item.vis).unwrap_or(item.enum_token.span);
+        let last = item.brace_token.span.close();
+        self.type_item(&item.attrs, &item.ident, &item.generics, [first, last]);
+        visit::visit_item_enum(self, item);
+    }
+
     fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
         let outer = self.enter(&name::of_type(&item.self_ty), &item.attrs);
         let ty = compact(&item.self_ty);
@@ -182,6 +220,10 @@ impl Visit<'_> for Walk {
             let implemented = name::of_path(path);
             if ALLOCATOR_TRAITS.contains(&implemented.as_str()) {
                 self.allocators.extend(self.scope.path.clone());
+            }
+            if implemented == "Debug" {
+                let written = &mut self.outline.with_written_debug;
+                written.push(name::of_type(&item.self_ty));
             }
             self.scope.implements = Some(implemented);
         }

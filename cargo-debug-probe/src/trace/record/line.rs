@@ -3,7 +3,7 @@
 use super::escape::unescape;
 use super::keys::Keys;
 use super::scanner::{Quoted, Unreadable};
-use super::{Branch, Enter, Event, Exit, Json, Kind, Outcome, Payload, Place, Record, Time};
+use super::{Branch, Enter, Event, Exit, Json, Kind, Local, Outcome, Payload, Place, Record, Time};
 
 /// The lines that probes wrote become [`Record`]s. The reader keeps the others to itself.
 pub struct Line<'a> {
@@ -98,6 +98,10 @@ impl<'a> Line<'a> {
             Kind::Event => Payload::Event(Event {
                 within: self.call,
                 fields: self.data,
+            }),
+            Kind::Local => Payload::Local(Local {
+                within: self.call,
+                data: self.data,
             }),
             Kind::Branch => Payload::Branch(Branch {
                 within: self.call,

@@ -9,6 +9,8 @@ use super::{Json, Kind, Outcome};
 pub const RESULT: &str = "ret";
 /// The key of an exit's panic message.
 pub const PANIC: &str = "panic";
+/// The key of the line at which a panic began. It is no value of the call's.
+const PANIC_AT: &str = "panic_at";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Payload<'a> {
@@ -16,6 +18,7 @@ pub enum Payload<'a> {
     Exit(Exit<'a>),
     Event(Event<'a>),
     Branch(Branch<'a>),
+    Local(Local<'a>),
 }
 
 /// A call of a probed function began.
@@ -57,6 +60,30 @@ pub struct Branch<'a> {
     pub data: Json<'a>,
 }
 
+/// A value inside a call, or a turn of one of its loops.
+#[derive(Clone, Copy, Debug)]
+pub struct Local<'a> {
+    /// The number of the call that it is in.
+    pub within: Option<u64>,
+    pub data: Json<'a>,
+}
+
+/// Why a local was recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum How {
+    /// A pattern bound it.
+    Bind,
+    Assign,
+    /// A call may have changed it.
+    Change,
+    /// A condition is about to compare it.
+    Operand,
+    /// A pattern is about to be tried on it.
+    Tested,
+    /// The value is the number of a loop's turn, from 1.
+    Turn,
+}
+
 /// The construct that made a decision.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Decision<'a> {
@@ -75,6 +102,7 @@ impl<'a> Payload<'a> {
             Self::Exit(_) => Kind::Exit,
             Self::Event(_) => Kind::Event,
             Self::Branch(_) => Kind::Branch,
+            Self::Local(_) => Kind::Local,
         }
     }
 
@@ -84,42 +112,65 @@ impl<'a> Payload<'a> {
             Self::Exit(exit) => exit.data,
             Self::Event(event) => event.fields,
             Self::Branch(branch) => branch.data,
+            Self::Local(local) => local.data,
         }
+    }
+
+    /// The values that it records, by name. Data that is not an object is one field, `value`.
+    pub fn fields(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
+        let local = self.as_local();
+        let data = if local.is_some() {
+            Json::EMPTY
+        } else {
+            self.data()
+        };
+        let is_exit = self.as_exit().is_some();
+        let fields = data
+            .fields()
+            .filter(move |(key, _)| !is_exit || key != PANIC_AT);
+        fields.chain(local.and_then(|local| Some((local.name(), local.value()?))))
     }
 
     /// Whether it is the start or the end of a call.
     pub fn is_call(self) -> bool {
         match self {
             Self::Enter(_) | Self::Exit(_) => true,
-            Self::Event(_) | Self::Branch(_) => false,
+            Self::Event(_) | Self::Branch(_) | Self::Local(_) => false,
         }
     }
 
     pub fn as_enter(self) -> Option<Enter<'a>> {
         match self {
             Self::Enter(enter) => Some(enter),
-            Self::Exit(_) | Self::Event(_) | Self::Branch(_) => None,
+            Self::Exit(_) | Self::Event(_) | Self::Branch(_) | Self::Local(_) => None,
         }
     }
 
     pub fn as_exit(self) -> Option<Exit<'a>> {
         match self {
             Self::Exit(exit) => Some(exit),
-            Self::Enter(_) | Self::Event(_) | Self::Branch(_) => None,
+            Self::Enter(_) | Self::Event(_) | Self::Branch(_) | Self::Local(_) => None,
         }
     }
 
     pub fn as_event(self) -> Option<Event<'a>> {
         match self {
             Self::Event(event) => Some(event),
-            Self::Enter(_) | Self::Exit(_) | Self::Branch(_) => None,
+            Self::Enter(_) | Self::Exit(_) | Self::Branch(_) | Self::Local(_) => None,
         }
     }
 
     pub fn as_branch(self) -> Option<Branch<'a>> {
         match self {
             Self::Branch(branch) => Some(branch),
-            Self::Enter(_) | Self::Exit(_) | Self::Event(_) => None,
+            Self::Enter(_) | Self::Exit(_) | Self::Event(_) | Self::Local(_) => None,
+        }
+    }
+
+    pub fn as_local(self) -> Option<Local<'a>> {
+        match self {
+            Self::Local(local) => Some(local),
+            Self::Enter(_) | Self::Exit(_) | Self::Event(_) | Self::Branch(_) => None,
         }
     }
 }
@@ -135,11 +186,16 @@ impl<'a> Exit<'a> {
         self.data.get(PANIC)
     }
 
+    /// The `path:line` at which the panic began, which may be in a callee.
+    pub fn panic_at(self) -> Option<Cow<'a, str>> {
+        self.data.get(PANIC_AT)?.as_str()
+    }
+
     /// The watched values as they were after the call.
     pub fn watched(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
         self.data
             .members()
-            .filter(|(key, _)| key != RESULT && key != PANIC)
+            .filter(|(key, _)| key != RESULT && key != PANIC && key != PANIC_AT)
     }
 
     /// Whether the call returned `Err` or panicked.
@@ -150,6 +206,29 @@ impl<'a> Exit<'a> {
     /// Whether the result is `None`, on its own or inside a `Result`.
     pub fn result_is_none(self) -> bool {
         self.result().is_some_and(Json::is_none)
+    }
+}
+
+impl<'a> Local<'a> {
+    /// A word that a later version adds reads as a change.
+    pub fn how(self) -> How {
+        match self.data.get("how").and_then(Json::as_str).as_deref() {
+            Some("bind") => How::Bind,
+            Some("assign") => How::Assign,
+            Some("operand") => How::Operand,
+            Some("tested") => How::Tested,
+            Some("turn") => How::Turn,
+            _ => How::Change,
+        }
+    }
+
+    /// A variable's name, or an expression's source text.
+    pub fn name(self) -> Cow<'a, str> {
+        self.data.get("name").map(Json::text).unwrap_or_default()
+    }
+
+    pub fn value(self) -> Option<Json<'a>> {
+        self.data.get("value")
     }
 }
 
@@ -171,6 +250,16 @@ impl<'a> Branch<'a> {
     /// The source text of what was tested.
     pub fn condition(self) -> Cow<'a, str> {
         self.text("cond")
+    }
+
+    /// The decision as the source has it, such as `if n > 3` or `parse(text)?`.
+    pub fn written(self) -> String {
+        let condition = self.condition();
+        match self.decision() {
+            Decision::Try => format!("{}?", condition.trim_end_matches('?')),
+            Decision::LetElse => format!("let {} else", condition.trim_start_matches("let ")),
+            Decision::Keyword(keyword) => format!("{keyword} {condition}"),
+        }
     }
 
     /// The arm that ran, such as `else` or `Some(x)`.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::trace::calls::Calls;
-use crate::trace::record::{Branch, Enter, Event, Exit, Json, Outcome, Payload};
+use crate::trace::record::{Branch, Enter, Event, Exit, Json, Local, Outcome, Payload};
 use crate::trace::record::{Place, Record, Time};
 
 #[derive(Default)]
@@ -43,6 +43,7 @@ enum Shape {
     Exit(Option<Outcome>),
     Event,
     Branch,
+    Local,
 }
 
 /// An `Option<u64>` in half the room.
@@ -76,6 +77,7 @@ impl Store {
             Payload::Exit(exit) => (Shape::Exit(exit.outcome), exit.call, exit.parent, exit.ns),
             Payload::Event(event) => (Shape::Event, event.within, None, None),
             Payload::Branch(branch) => (Shape::Branch, branch.within, None, None),
+            Payload::Local(local) => (Shape::Local, local.within, None, None),
         };
         let data = record.data().raw();
         let entry = Entry {
@@ -163,7 +165,7 @@ impl Store {
     pub(super) fn is_call(&self, index: u32) -> bool {
         match self.entries[index as usize].shape {
             Shape::Enter | Shape::Exit(_) => true,
-            Shape::Event | Shape::Branch => false,
+            Shape::Event | Shape::Branch | Shape::Local => false,
         }
     }
 
@@ -191,6 +193,7 @@ impl Store {
                 fields: data,
             }),
             Shape::Branch => Payload::Branch(Branch { within: call, data }),
+            Shape::Local => Payload::Local(Local { within: call, data }),
         }
     }
 

@@ -123,6 +123,7 @@ mod tests {
             lines: line..=line + 4,
             header: None,
             decisions: Vec::new(),
+            locals: None,
         }
     }
 

@@ -37,7 +37,7 @@ impl Sightings {
                 sighting.arms.extend(branch.arm_index());
             }
             // The call was counted when it began.
-            Payload::Exit(_) => {}
+            Payload::Exit(_) | Payload::Local(_) => {}
         }
     }
 }

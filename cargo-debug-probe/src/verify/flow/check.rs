@@ -108,7 +108,7 @@ impl<'f> Checker<'f> {
                 None
             }
             Payload::Exit(_) => self.arguments.remove(call),
-            Payload::Event(_) | Payload::Branch(_) => None,
+            Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => None,
         }
     }
 
@@ -154,6 +154,7 @@ impl Stage {
             Payload::Exit(_) => self == Self::Return,
             Payload::Branch(_) => self == Self::Branch,
             Payload::Event(_) => true,
+            Payload::Local(_) => false,
         }
     }
 }

@@ -1,0 +1,317 @@
+//! Finds the record that gave a variable its value: in its own call, in a caller, in a callee that
+//! changed it, or by its value alone.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::{Link, Spot, Walk};
+use crate::inspect::call::{Recorded, Role, Window, with_record};
+use crate::inspect::index::{CallNumber, LineNumber};
+use crate::inspect::value;
+use crate::source::body::Flow;
+use crate::trace::address::definer;
+use crate::trace::record::How;
+
+/// How many lines of the log are searched for an equal value.
+const LINES_SEARCHED: u32 = 50_000;
+
+impl Walk<'_> {
+    /// `path` is a variable and its fields, as they are used on a line.
+    pub(super) fn variable(&mut self, spot: Spot, path: &[String], line: usize) -> Result<()> {
+        let course = spot.course.clone();
+        for (index, step) in course.call.steps[..spot.before].iter().enumerate().rev() {
+            let Some(recorded) = step.value() else {
+                continue;
+            };
+            let Some(fields) = wanted_fields(recorded, path) else {
+                continue;
+            };
+            let name = [std::slice::from_ref(&recorded.name), fields]
+                .concat()
+                .join(".");
+            let is_hidden = spot.hop.is_some() && course.body.is_hidden(&path[0], step.line, line);
+            match recorded.role {
+                Role::Argument if self.is_redefined_unseen(&spot, path, line) => break,
+                Role::Argument if self.has_seen(&spot, step.line, &name) => return Ok(()),
+                Role::Argument => {
+                    let at_start = self.add_step(&spot, index, fields, Link::Argument);
+                    return self.argument(&at_start, path);
+                }
+                _ if is_hidden => {}
+                Role::Local(How::Bind) if self.has_seen(&spot, step.line, &name) => return Ok(()),
+                _ if self.has_seen(&spot, step.line, &name) => {}
+                Role::Local(how @ (How::Bind | How::Assign)) => {
+                    self.definition(&spot, index, fields, how);
+                    return Ok(());
+                }
+                Role::Local(How::Change) | Role::State if has_changed(&spot, index, path) => {
+                    let before = self.add_step(&spot, index, fields, Link::Change);
+                    return self.change(&before, step.line, path);
+                }
+                _ => {}
+            }
+        }
+        let call = &course.call;
+        if definer(&call.address.function) != call.address.function {
+            return self.captured(&spot, path, line);
+        }
+        if course.body.parameters.contains(&path[0]) && !self.is_redefined_unseen(&spot, path, line)
+        {
+            return self.argument(&spot, path);
+        }
+        let name = path.join(".");
+        let lack = match (course.has_locals(), call.unread) {
+            (false, _) => format!("`--locals` would record `{name}`"),
+            (true, 0) => format!("`{name}` is not in the log; `--watch` can record it"),
+            (true, _) => {
+                format!("`{name}` is set far back in a long call; `inspect --limit 0` shows it")
+            }
+        };
+        self.end_for_lack_of(&spot, &lack);
+        Ok(())
+    }
+
+    /// Whether the source sets this variable before the line, where no record would show that.
+    fn is_redefined_unseen(&self, spot: &Spot, path: &[String], line: usize) -> bool {
+        let mut definitions = spot.course.body.definitions.iter();
+        let sets_it = |name: &str| name == path[0] || name == path.join(".");
+        spot.hop.is_some()
+            && !spot.course.has_locals()
+            && definitions.any(|it| sets_it(&it.name) && it.line < line)
+    }
+
+    fn definition(&mut self, spot: &Spot, index: usize, fields: &[String], how: How) {
+        let course = &spot.course;
+        let step = &course.call.steps[index];
+        let name = step.value().map_or("", |recorded| &recorded.name);
+        let flow = course
+            .body
+            .definition(step.line, name)
+            .map(|it| it.flow.clone());
+        let is_copy = how == How::Bind && flow.as_ref().is_some_and(|it| it.path().is_some());
+        let is_chosen = course.body.arm_around(step.line).is_some();
+        let is_plain_assignment = !is_chosen && flow.as_ref().is_some_and(|it| it.path().is_some());
+        let before = match how {
+            _ if (is_copy || is_plain_assignment) && spot.hop.is_some() => Spot {
+                before: index,
+                ..spot.clone()
+            },
+            How::Bind => self.add_step(spot, index, fields, Link::Binding),
+            _ => self.add_step(spot, index, fields, Link::Assignment),
+        };
+        match flow {
+            Some(flow) => self.lead(&before, flow, fields.to_vec()),
+            None => self.end_for_lack_of(&before, "its line is too intricate to follow"),
+        }
+        if how == How::Assign {
+            self.decision_around(&before, step.line);
+        }
+    }
+
+    /// A call on this line has changed a value. `spot` is just before the record of that.
+    fn change(&mut self, spot: &Spot, line: usize, path: &[String]) -> Result<()> {
+        let course = spot.course.clone();
+        let holder = |arguments: &[Flow]| {
+            let paths = arguments.iter().map(Flow::path).enumerate();
+            paths
+                .filter_map(|(at, it)| Some((at, it?)))
+                .find(|(_, it)| it[0] == path[0])
+        };
+        let steps = course.call.steps[..spot.before].iter().rev();
+        let recent = steps.take_while(|step| {
+            step.value()
+                .is_none_or(|it| it.role != Role::Local(How::Bind))
+        });
+        for callee in recent.filter_map(|step| step.callee()) {
+            let site = callee.site.map(|site| &course.body.calls[site]);
+            if let Some((position, passed)) = site.and_then(|site| holder(&site.arguments)) {
+                let inside = self.inside(callee.number, spot)?;
+                let body = &inside.course.body;
+                if let (Some(name), Some(lines)) = (body.parameters.get(position), &body.lines) {
+                    let fields = path.get(passed.len()..).unwrap_or_default();
+                    let path = [std::slice::from_ref(name), fields].concat();
+                    let end = *lines.end();
+                    return self.variable(inside, &path, end);
+                }
+            }
+        }
+        let mut sites = course.body.calls.iter().filter(|site| site.line == line);
+        match sites.find(|site| holder(&site.arguments).is_some()) {
+            Some(site) => {
+                self.lead_to_all(spot, site.arguments.iter().cloned());
+                self.decision_around(spot, line);
+            }
+            None => self.end_for_lack_of(spot, "`--locals` would record what changed it"),
+        }
+        Ok(())
+    }
+
+    /// Goes on in the caller, with what that gave for a parameter.
+    fn argument(&mut self, spot: &Spot, path: &[String]) -> Result<()> {
+        let call = &spot.course.call;
+        let Some(caller) = call.caller else {
+            let why = match call.test {
+                Some(_) => {
+                    "it came in from a caller with no probe; `--include tests` probes a test"
+                }
+                None => "it came in from a caller with no probe; `--probe` that caller",
+            };
+            self.end(spot, why.into());
+            return Ok(());
+        };
+        let outside = self.at_line_of_log(caller, call.began, spot)?;
+        let course = &outside.course;
+        let site = course
+            .call
+            .steps
+            .last()
+            .and_then(|step| step.callee()?.site);
+        let position = spot
+            .course
+            .body
+            .parameters
+            .iter()
+            .position(|it| *it == path[0]);
+        let given = site
+            .zip(position)
+            .and_then(|(site, at)| course.body.calls[site].arguments.get(at));
+        match given {
+            Some(flow) => self.lead(&outside, flow.clone(), path[1..].to_vec()),
+            None => {
+                let caller = course.call.address.short();
+                let why = format!("it came in from `{caller}`, through code with no probe");
+                self.end_for_lack_of(&outside, &why);
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes on in the function that defines a closure. That is a caller, or else, as for another
+    /// thread, the newest call of it.
+    fn captured(&mut self, spot: &Spot, path: &[String], line: usize) -> Result<()> {
+        let index = &self.inspector.index;
+        let call = &spot.course.call;
+        let function = definer(&call.address.function);
+        let mut above = call.caller;
+        while let Some(caller) = above {
+            let row = index.call(caller)?;
+            if definer(&row.address.function) == function {
+                let outside = self.at_line_of_log(caller, call.began, spot)?;
+                return self.variable(outside, path, line);
+            }
+            above = row.caller;
+        }
+        match index.functions().iter().find(|it| it.name == function) {
+            Some(only) if only.calls == 1 => {
+                let outside = self.at_line_of_log(index.call_of(only, 1)?, call.began, spot)?;
+                self.variable(outside, path, line)
+            }
+            _ => {
+                let name = &path[0];
+                self.end(
+                    spot,
+                    format!("`{name}` was captured in one of the calls of `{function}`"),
+                );
+                Ok(())
+            }
+        }
+    }
+
+    /// Looks for the newest earlier value of another call that equals the one to be explained.
+    pub(super) fn equal_value(&mut self, spot: &Spot) -> Result<bool> {
+        let (Some(hop), Some(step)) = (spot.hop, spot.course.call.steps.get(spot.before)) else {
+            return Ok(false);
+        };
+        let wanted = self.hops[hop].value.to_string();
+        let index = &self.inspector.index;
+        for logged in (step.logged.saturating_sub(LINES_SEARCHED)..step.logged).rev() {
+            let line = index.line(logged)?;
+            let (Some(call), true) = (line.call, line.text.contains(&wanted)) else {
+                continue;
+            };
+            let holds_it = with_record(&line.text, |record| {
+                let is_turn = record
+                    .payload
+                    .as_local()
+                    .is_some_and(|it| it.how() == How::Turn);
+                let is_value = !is_turn && record.payload.as_branch().is_none();
+                is_value && record.fields().any(|(_, json)| json.raw() == wanted)
+            });
+            if holds_it != Some(true) || index.call(call)?.address == spot.course.call.address {
+                continue;
+            }
+            let there = self.at_line_of_log(call, logged, spot)?;
+            let steps = &there.course.call.steps;
+            let found = steps
+                .iter()
+                .rposition(|it| it.value().is_some_and(|it| it.json().raw() == wanted));
+            if let Some(found) = found {
+                self.go_on_from_equal(&there, found)?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn go_on_from_equal(&mut self, spot: &Spot, step: usize) -> Result<()> {
+        let first_new = self.hops.len();
+        let found = &spot.course.call.steps[step];
+        match found.value() {
+            Some(recorded) if recorded.role == Role::Result => self.result(spot, &[]),
+            // With no hop to explain, even a plain copy becomes one.
+            Some(recorded) => {
+                let path: Vec<_> = recorded.name.split('.').map(String::from).collect();
+                self.variable(
+                    Spot {
+                        hop: None,
+                        ..spot.clone()
+                    },
+                    &path,
+                    found.line,
+                )?;
+            }
+            None => {}
+        }
+        if self.hops.len() == first_new {
+            self.add_step(spot, step, &[], Link::EqualValue);
+        }
+        self.hops[first_new].how = Link::EqualValue;
+        self.hops[first_new].explains = spot.hop;
+        Ok(())
+    }
+
+    fn at_line_of_log(&self, call: CallNumber, line: LineNumber, from: &Spot) -> Result<Spot> {
+        let course = Rc::new(self.inspector.course(call, Window::UpTo(line))?);
+        Ok(Spot {
+            before: course.call.steps.len(),
+            course,
+            hop: from.hop,
+        })
+    }
+}
+
+/// If a record is of this path or of what holds it, the fields that lead from the record to the
+/// path. A record of a part of the path, such as `items[i]`, counts as one of all of it.
+fn wanted_fields<'a>(recorded: &Recorded, path: &'a [String]) -> Option<&'a [String]> {
+    let name = recorded.name.trim_start_matches('*');
+    let place = name.split('[').next().unwrap_or(name);
+    let parts: Vec<_> = place.split('.').collect();
+    let agree = parts.iter().zip(path).all(|(a, b)| a == b);
+    agree.then(|| path.get(parts.len()..).unwrap_or_default())
+}
+
+/// Whether a step has another value at this path than the record of it before.
+fn has_changed(spot: &Spot, step: usize, path: &[String]) -> bool {
+    let steps = spot.course.call.steps[..=step].iter().rev();
+    let records = steps.filter_map(|step| step.value());
+    let mut values = records.filter_map(|it| {
+        let is_of_a_part = it.name.split(['.', '[']).count() > path.len();
+        let fields = wanted_fields(it, path).filter(|_| !is_of_a_part)?;
+        Some(value::part(it.json(), fields))
+    });
+    match (values.next(), values.next()) {
+        (Some(Some(now)), Some(before)) => Some(now) != before,
+        _ => true,
+    }
+}

@@ -1,0 +1,118 @@
+//! What a function's source says of the way that its calls can go, and of where its values come
+//! from. Lines are those of the file.
+
+mod flow;
+mod visit;
+
+use std::ops::RangeInclusive;
+
+pub use self::flow::Flow;
+use super::locals;
+use super::outline::Function;
+
+pub type Lines = RangeInclusive<usize>;
+
+#[derive(Default)]
+pub struct Body {
+    pub lines: Option<Lines>,
+    /// The names of the parameters by position, with `self`. A pattern has an empty one.
+    pub parameters: Vec<String>,
+    pub arms: Vec<Arm>,
+    pub loops: Vec<Region>,
+    /// The closures and `async` blocks inside it.
+    pub inner: Vec<Region>,
+    pub definitions: Vec<Definition>,
+    /// Each comes after the calls in its arguments.
+    pub calls: Vec<CallSite>,
+    /// Its own `return`s, not those of its closures.
+    pub returns: Vec<Return>,
+    pub tail: Option<Spot>,
+}
+
+/// An arm of a decision.
+#[derive(Clone)]
+pub struct Arm {
+    /// The line of the decision's keyword, as its records have it.
+    pub decision: usize,
+    pub index: u64,
+    pub lines: Lines,
+    /// The lines that run only if it is taken.
+    pub own_lines: Lines,
+    pub test: Flow,
+}
+
+pub struct Region {
+    /// The line of its first token.
+    pub line: usize,
+    pub lines: Lines,
+    /// The lines that belong to nothing around it.
+    pub own_lines: Lines,
+}
+
+/// A binding or an assignment.
+pub struct Definition {
+    pub line: usize,
+    /// The variable or the place, without white space.
+    pub name: String,
+    pub flow: Flow,
+    /// Where a binding can be seen. An assignment has none.
+    pub scope: Option<Lines>,
+}
+
+#[derive(Clone)]
+pub struct CallSite {
+    pub line: usize,
+    pub column: usize,
+    /// The last part of the function's name.
+    pub name: String,
+    /// A method's receiver comes first.
+    pub arguments: Vec<Flow>,
+}
+
+pub struct Return {
+    pub value: Spot,
+    /// The innermost arm that it is in, as an index into the arms.
+    pub arm: Option<usize>,
+}
+
+/// An expression that gives a result.
+#[derive(Clone)]
+pub struct Spot {
+    pub line: usize,
+    pub flow: Flow,
+}
+
+impl Body {
+    /// That of a function, or of the closure or `async` block that starts on a line of it. It needs
+    /// a thread with room to parse.
+    pub fn of(text: &str, function: &Function, inner_at: Option<usize>) -> Option<Self> {
+        let parsed = locals::parse(text, function)?;
+        visit::body(&parsed, locals::first_line(text, function), inner_at)
+    }
+
+    pub fn definition(&self, line: usize, name: &str) -> Option<&Definition> {
+        let name = without_spaces(name);
+        let mut definitions = self.definitions.iter();
+        definitions.rfind(|it| it.line == line && it.name == name)
+    }
+
+    /// Whether the variable that has this name on one line is out of sight on another.
+    pub fn is_hidden(&self, name: &str, on: usize, from: usize) -> bool {
+        let bindings = self.definitions.iter().filter(|it| it.name == name);
+        let mut scopes = bindings.filter_map(|it| it.scope.as_ref());
+        scopes.any(|scope| scope.contains(&on) && from > *scope.end())
+    }
+
+    /// The innermost arm that holds a line.
+    pub fn arm_around(&self, line: usize) -> Option<&Arm> {
+        self.arms.iter().rfind(|arm| arm.own_lines.contains(&line))
+    }
+
+    pub fn is_inner(&self, line: usize) -> bool {
+        self.inner.iter().any(|it| it.own_lines.contains(&line))
+    }
+}
+
+fn without_spaces(text: &str) -> String {
+    text.split_whitespace().collect()
+}
