@@ -67,9 +67,12 @@ impl Changeable {
         search.found
     }
 
+    pub fn has(&self, variable: &str) -> bool {
+        self.owned.contains(variable) || self.lent.contains(variable)
+    }
+
     fn holds(&self, place: &Expr) -> bool {
-        let name = root(place).map(name_of);
-        name.is_some_and(|name| self.owned.contains(&name) || self.lent.contains(&name))
+        root(place).is_some_and(|name| self.has(&name_of(name)))
     }
 }
 

@@ -27,6 +27,7 @@ mod local_sites;
 mod locals;
 mod output;
 mod params;
+mod pedigree;
 mod places;
 mod receiver;
 mod runtime;

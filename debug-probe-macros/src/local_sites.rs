@@ -5,7 +5,7 @@
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{quote, quote_spanned, ToTokens};
-use syn::{Expr, Stmt};
+use syn::{Expr, PatIdent, Stmt};
 
 /// The static array of the sites. A site's number is its index.
 pub const SITES: &str = "__DEBUG_PROBE_LOCALS";
@@ -73,7 +73,7 @@ impl Recorder {
         let [place, value] = [place, value].map(|expr| self.grouped(expr));
         let borrow = quote_spanned!(self.ours()=> &mut #place);
         Expr::Verbatim(quote! {
-            match #value { #operand => match #borrow { #found => { #update; #read } } }
+            match (#value, #borrow) { (#operand, #found) => { #update; #read } }
         })
     }
 
@@ -164,6 +164,17 @@ impl Recorder {
     fn ours(self) -> Span {
         Span::call_site().located_at(self.span)
     }
+}
+
+/// Moves a variable into a new one of its name, through its site if it has one.
+pub fn rebound(conditions: &TokenStream, binding: &PatIdent, site: Option<Recorder>) -> Stmt {
+    let name = &binding.ident;
+    let mutability = binding.mutability.filter(|_| binding.by_ref.is_none());
+    let old = Expr::Verbatim(name.to_token_stream());
+    let value = site.map_or(old.clone(), |site| site.pass(&old));
+    let code =
+        quote!(#conditions #[allow(unreachable_code, unused)] let #mutability #name = #value);
+    Stmt::Expr(Expr::Verbatim(code), Some(Default::default()))
 }
 
 /// Runs statements after an expression of type `()`, while its temporaries live on as they did.

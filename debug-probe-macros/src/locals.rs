@@ -6,21 +6,22 @@
 //! The CLI compiles this same file to number the sites. A token that another attribute wrote gets
 //! no site, so that both count alike.
 
-use std::collections::HashSet;
 use std::mem;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, ToTokens};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, BinOp, Block, Expr, ExprClosure, ExprIf, ExprMatch, Local, Pat, Stmt, UnOp};
+use syn::{
+    Attribute, BinOp, Block, Expr, ExprClosure, ExprIf, ExprMatch, ExprMethodCall, Local, Pat,
+    Stmt, UnOp,
+};
 
 use super::changes::{Changeable, Result};
 use super::decisions::{prepend, Source};
-use super::local_sites::{followed_by, preceded_by, LocalSite, Recorder, What};
-use super::places::{self, bindings, name_of, peeled, variable};
+use super::local_sites::{followed_by, preceded_by, rebound, LocalSite, Recorder, What};
+use super::pedigree::{labels_in, Pedigrees};
+use super::places::{self, bindings, name_of, peeled, variable, words};
 
-/// How much of the code that makes a value is searched for the name of a secret.
-const CHARS_OF_SOURCE: usize = 200;
 /// How much of an expression is its name, which every record of it repeats.
 const CHARS_OF_NAME: usize = 80;
 
@@ -45,12 +46,16 @@ pub struct Omissions {
 }
 
 pub fn instrument(body: &mut Block, signature: Signature, omit: &Omissions) -> Vec<LocalSite> {
+    let code = body.to_token_stream().to_string();
     let mut walk = Walk {
         source: Source::of(body.brace_token.span.join()),
         omit,
         found: Vec::new(),
         changeable: signature.parameters,
-        has_unsafe: signature.is_unsafe || mentions_unsafe(&body.to_token_stream().to_string()),
+        pedigrees: Pedigrees::default(),
+        receiver: String::new(),
+        has_await: words(&code).any(|word| word == "await"),
+        has_unsafe: signature.is_unsafe || mentions_unsafe(&code),
         is_in_unsafe: signature.is_unsafe,
         may_follow_unsafe: signature.is_unsafe,
         is_before_written_body: signature.is_async_trait,
@@ -65,6 +70,11 @@ struct Walk<'a> {
     omit: &'a Omissions,
     found: Vec<LocalSite>,
     changeable: Changeable,
+    pedigrees: Pedigrees,
+    /// The code before the method whose arguments the walk is in. A closure there is given parts of
+    /// that value.
+    receiver: String,
+    has_await: bool,
     has_unsafe: bool,
     is_in_unsafe: bool,
     /// After an `unsafe` step, a value may not be fit to be read until the next one.
@@ -76,8 +86,9 @@ struct Walk<'a> {
 /// The closure or `async` block that the walk is in.
 #[derive(Default)]
 struct Inner {
-    /// Its own variables. To read more of any other than it does would change what it captures.
-    declared: HashSet<String>,
+    /// Its own variables that are in scope. To read more of any other than it does would change
+    /// what it captures.
+    declared: Vec<String>,
     /// For a closure that is a call.
     call: Option<Recorder>,
 }
@@ -87,6 +98,7 @@ type IsUnit = bool;
 
 impl Walk<'_> {
     fn block(&mut self, block: &mut Block, is_unit: IsUnit) {
+        let scope = self.begin_scope();
         let count = block.stmts.len();
         for (index, mut stmt) in mem::take(&mut block.stmts).into_iter().enumerate() {
             let mut after = Vec::new();
@@ -102,6 +114,17 @@ impl Walk<'_> {
             }
             block.stmts.push(stmt);
             block.stmts.extend(after);
+        }
+        self.end_scope(scope);
+    }
+
+    fn begin_scope(&self) -> usize {
+        self.inner.as_ref().map_or(0, |inner| inner.declared.len())
+    }
+
+    fn end_scope(&mut self, scope: usize) {
+        if let Some(inner) = &mut self.inner {
+            inner.declared.truncate(scope);
         }
     }
 
@@ -138,7 +161,10 @@ impl Walk<'_> {
                 if is_unit {
                     after = self.changes(node, Result::Dropped, &[], &TokenStream::new());
                 }
-                visit_mut::visit_expr_mut(self, node);
+                match node {
+                    Expr::MethodCall(call) => self.visit_method_call(call),
+                    _ => visit_mut::visit_expr_mut(self, node),
+                }
                 if !after.is_empty() {
                     *node = followed_by(node, &after);
                 }
@@ -152,6 +178,19 @@ impl Walk<'_> {
             None if attributes.is_empty() => {}
             None => *node = Expr::Verbatim(quote!(#(#attributes)* #node)),
         }
+    }
+
+    fn visit_method_call(&mut self, call: &mut ExprMethodCall) {
+        let mut receiver = String::new();
+        if call.args.iter().any(|it| matches!(it, Expr::Closure(_))) {
+            receiver = call.receiver.to_token_stream().to_string();
+        }
+        self.expr(&mut call.receiver, false);
+        let outer = mem::replace(&mut self.receiver, receiver);
+        for argument in &mut call.args {
+            self.expr(argument, false);
+        }
+        self.receiver = outer;
     }
 
     /// Gives the statements that follow it.
@@ -169,7 +208,7 @@ impl Walk<'_> {
         let is_loan = is_loan(&init.expr);
         // A `let` keeps alive the temporary that it borrows, which a function between them would
         // not.
-        let borrows = matches!(peeled(&init.expr), Expr::Reference(_));
+        let borrows = places::may_extend_a_temporary(&init.expr);
         if init.diverge.is_some() && is_written && !borrows {
             let read = self.tested(&mut init.expr, &mut [&mut local.pat]);
             before.extend(
@@ -184,10 +223,12 @@ impl Walk<'_> {
         if is_loan {
             self.changeable.lent.extend(shadowed);
         }
-        if is_written && !is_code {
-            after.extend(self.bound(&mut local.pat, &from, &conditions));
-        } else {
+        if !is_written || is_code {
             self.declare(&mut local.pat);
+        } else if self.has_await {
+            after.extend(self.bound_again(&mut local.pat, &from, &conditions));
+        } else {
+            after.extend(self.bound(&mut local.pat, &from, &conditions));
         }
         after
     }
@@ -196,6 +237,7 @@ impl Walk<'_> {
     fn visit_if(&mut self, choice: &mut ExprIf, is_unit: IsUnit) -> Option<Stmt> {
         let mut first = Vec::new();
         let mut before = None;
+        let scope = self.begin_scope();
         if is_written(choice.if_token.span, "if") {
             first = self.changes_by_condition(&mut choice.cond);
             before = self.condition(&mut choice.cond, true, &mut first);
@@ -204,6 +246,7 @@ impl Walk<'_> {
         }
         let is_unit = is_unit || choice.else_branch.is_none();
         self.block(&mut choice.then_branch, is_unit);
+        self.end_scope(scope);
         choice.then_branch.stmts.splice(..0, first);
         if let Some((_, otherwise)) = &mut choice.else_branch {
             self.expr(otherwise, is_unit);
@@ -220,11 +263,13 @@ impl Walk<'_> {
         let mut patterns: Vec<_> = choice.arms.iter_mut().map(|arm| &mut arm.pat).collect();
         let before = self.tested(&mut choice.expr, &mut patterns);
         for arm in &mut choice.arms {
+            let scope = self.begin_scope();
             let mut first = self.bound(&mut arm.pat, &from, &TokenStream::new());
             if let Pat::Guard(guarded) = &mut arm.pat {
                 self.condition(&mut guarded.guard, true, &mut first);
             }
             self.expr(&mut arm.body, is_unit);
+            self.end_scope(scope);
             for statement in first.into_iter().rev() {
                 prepend(&mut arm.body, statement);
             }
@@ -248,6 +293,7 @@ impl Walk<'_> {
         self.may_follow_unsafe = self.has_unsafe;
         let site = self.site(What::Value("turn"), span, "turn".into(), "");
         let mut first = Vec::new();
+        let scope = self.begin_scope();
         let body = match node {
             Expr::ForLoop(it) => {
                 let from = it.expr.to_token_stream().to_string();
@@ -264,6 +310,7 @@ impl Walk<'_> {
             _ => return None,
         };
         self.block(body, true);
+        self.end_scope(scope);
         body.stmts.splice(..0, first);
         let [before, turn] = site?.turns();
         body.stmts.insert(0, turn);
@@ -323,7 +370,10 @@ impl Walk<'_> {
     /// Records the value that some patterns test. A place that they may take apart cannot pass
     /// through a function, so for that it gives a statement to stand before the decision.
     fn tested(&mut self, value: &mut Expr, patterns: &mut [&mut Pat]) -> Option<Stmt> {
-        let from = value.to_token_stream().to_string();
+        let mut from = value.to_token_stream().to_string();
+        for pattern in patterns.iter_mut() {
+            from += &labels_in(pattern, None);
+        }
         if !places::is_place(value) {
             let site = self.expression_site("tested", value, &from);
             self.expr(value, false);
@@ -336,7 +386,6 @@ impl Walk<'_> {
         };
         if places::is_steady(whole) && !self.is_captured(whole) {
             let site = self.expression_site("tested", whole, &from);
-            self.found.last_mut()?.only_scalars |= self.may_follow_unsafe;
             return Some(site?.statement(&TokenStream::new(), whole));
         }
         let bound: Vec<_> = patterns.iter_mut().flat_map(|it| bindings(it)).collect();
@@ -346,7 +395,7 @@ impl Walk<'_> {
                 .iter()
                 .all(|it| it.by_ref.is_none() || it.mutability.is_none()),
             Expr::Macro(_) | Expr::Path(_) => false,
-            _ => bound.is_empty(),
+            _ => bound.is_empty() && !self.is_captured(value),
         };
         let mut site = None;
         if is_only_read {
@@ -396,7 +445,8 @@ impl Walk<'_> {
         let start = start_of(&update.left);
         let from = update.right.to_token_stream().to_string();
         // The compiler works out the right side first for numbers, and last for other types.
-        let order_is_free = places::is_simple(&update.left) || places::is_simple(&update.right);
+        let order_is_free = self.cannot_be_changed_by(&update.right, &update.left)
+            || self.stays_in_place_despite(&update.left, &update.right);
         let is_static = places::root(&update.left).is_none() && places::is_simple(&update.left);
         let mut after = None;
         let mut site = None;
@@ -418,11 +468,38 @@ impl Walk<'_> {
         }
     }
 
+    /// Whether an expression has the same value before another and after it, and has no effect.
+    fn cannot_be_changed_by(&self, expr: &Expr, other: &Expr) -> bool {
+        let code = expr.to_token_stream().to_string();
+        let other_code = other.to_token_stream().to_string();
+        let may_change =
+            |name: &str| self.changeable.has(name) || words(&other_code).any(|word| word == name);
+        let mut names = words(&code).filter(|word| word.starts_with(char::is_lowercase));
+        places::is_simple(expr) && (places::is_simple(other) || !names.any(may_change))
+    }
+
+    /// The same for where a place is, whatever becomes of its value.
+    fn stays_in_place_despite(&self, place: &Expr, other: &Expr) -> bool {
+        let index_stays = match peeled(place) {
+            Expr::Index(element) => self.cannot_be_changed_by(&element.index, other),
+            _ => true,
+        };
+        match places::container(place) {
+            Some(whole) => index_stays && self.stays_in_place_despite(whole, other),
+            None => places::is_simple(place),
+        }
+    }
+
     fn visit_closure(&mut self, closure: &mut ExprClosure) {
         self.may_follow_unsafe = self.has_unsafe;
         let outer = self.inner.replace(Inner::default());
         let inputs = closure.inputs.iter_mut();
         let mut arguments: Vec<_> = inputs.flat_map(|input| self.declare(input)).collect();
+        let receiver = mem::take(&mut self.receiver);
+        let from = self.pedigrees.of(&receiver);
+        for argument in &arguments {
+            self.pedigrees.note(name_of(argument), &from);
+        }
         arguments.retain(|it| !self.is_omitted(&name_of(it)));
         // Unsafe code may run a closure where nothing may be recorded, as just after a fork.
         let is_plain = closure.asyncness.is_none() && closure.constness.is_none();
@@ -430,7 +507,7 @@ impl Walk<'_> {
         let mut call = None;
         if is_plain && !self.is_in_unsafe && is_written(span, "|") {
             let keys = arguments.iter().map(name_of).collect();
-            call = self.site(What::Call(keys), span, "{closure}".into(), "");
+            call = self.site(What::Call(keys), span, "{closure}".into(), &from);
         }
         let has_value = !matches!(peeled(&closure.body), Expr::Closure(_) | Expr::Async(_));
         if let Some(inner) = &mut self.inner {
@@ -441,6 +518,7 @@ impl Walk<'_> {
             *closure.body = call.closure(&arguments, &closure.body, has_value);
         }
         self.inner = outer;
+        self.receiver = receiver;
     }
 
     fn visit_async(&mut self, node: &mut Expr) {
@@ -500,10 +578,38 @@ impl Walk<'_> {
     fn bound(&mut self, pattern: &mut Pat, from: &str, conditions: &TokenStream) -> Vec<Stmt> {
         let mut statements = Vec::new();
         for name in self.declare(pattern) {
-            let site = self.site(What::Value("bind"), name.span(), name_of(&name), from);
+            let site = self.binding_site(&name, pattern, from);
             statements.extend(site.map(|site| site.statement(conditions, &name)));
         }
         statements
+    }
+
+    /// The same for a `let` in async code. A future holds each variable that has been borrowed to
+    /// the end of its scope, and may then no longer be `Send`. So each is moved through its record
+    /// into a new variable of its name, in their order, which keeps that of their drops.
+    fn bound_again(
+        &mut self,
+        pattern: &mut Pat,
+        from: &str,
+        conditions: &TokenStream,
+    ) -> Vec<Stmt> {
+        let used = self.declare(pattern);
+        let mut statements = Vec::new();
+        for binding in places::take_mutability(pattern) {
+            let name = &binding.ident;
+            let site = used
+                .contains(name)
+                .then(|| self.binding_site(name, pattern, from));
+            statements.push(rebound(conditions, &binding, site.flatten()));
+        }
+        statements
+    }
+
+    fn binding_site(&mut self, name: &Ident, pattern: &mut Pat, from: &str) -> Option<Recorder> {
+        let from = format!("{from}{}", labels_in(pattern, Some(name)));
+        let site = self.site(What::Value("bind"), name.span(), name_of(name), &from);
+        self.pedigrees.note(name_of(name), &self.found.last()?.from);
+        site
     }
 
     /// Notes the variables of a pattern, and gives those that are meant to be used.
@@ -520,7 +626,7 @@ impl Walk<'_> {
                 used.push(binding.ident);
             }
             if let Some(inner) = &mut self.inner {
-                inner.declared.insert(name);
+                inner.declared.push(name);
             }
         }
         used
@@ -528,13 +634,19 @@ impl Walk<'_> {
 
     fn assigned(&mut self, place: &Expr, span: Span, from: &str) -> Option<Stmt> {
         let name = Some(self.text(place)).filter(|name| !name.starts_with('_'))?;
-        let site = self.site(What::Value("assign"), span, name, from)?;
-        Some(site.statement(&TokenStream::new(), place))
+        let site = self.site(What::Value("assign"), span, name.clone(), from);
+        self.pedigrees.add(name, &self.found.last()?.from);
+        Some(site?.statement(&TokenStream::new(), place))
     }
 
     fn expression_site(&mut self, how: &'static str, expr: &Expr, from: &str) -> Option<Recorder> {
         let name = self.text(expr);
-        self.site(What::Value(how), start_of(expr), name, from)
+        let from = if from.is_empty() {
+            name.clone()
+        } else {
+            from.into()
+        };
+        self.site(What::Value(how), start_of(expr), name, &from)
     }
 
     /// Gives the next number to a site. It has a recorder unless it is to be omitted.
@@ -545,8 +657,8 @@ impl Walk<'_> {
             what,
             span,
             name: name.replace("r#", ""),
-            from: from.chars().take(CHARS_OF_SOURCE).collect(),
-            only_scalars: self.is_in_unsafe || mentions_unsafe(from),
+            from: self.pedigrees.of(from),
+            only_scalars: self.may_follow_unsafe || mentions_unsafe(from),
         });
         (!is_omitted).then_some(Recorder { number, span })
     }
@@ -614,10 +726,6 @@ fn names_bound_by(condition: &mut Expr) -> Vec<String> {
 fn start_of(code: &dyn ToTokens) -> Span {
     let first = code.to_token_stream().into_iter().next();
     first.map_or_else(Span::call_site, |token| token.span())
-}
-
-fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
 fn mentions_unsafe(code: &str) -> bool {

@@ -3,6 +3,7 @@
 //! The CLI compiles this file too.
 
 use proc_macro2::Ident;
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Pat, PatIdent, UnOp};
 
@@ -94,6 +95,40 @@ pub fn is_spelled_out(expr: &Expr) -> bool {
         Expr::Unary(unary) => is_spelled_out(&unary.expr),
         _ => false,
     }
+}
+
+/// Whether a `let` of it may keep a temporary alive, as it does that of `(1, &lock())`.
+pub fn may_extend_a_temporary(expr: &Expr) -> bool {
+    match peeled(expr) {
+        Expr::Call(call) if !is_spelled_out(&call.func) => false,
+        Expr::Await(_) | Expr::MethodCall(_) | Expr::Try(_) => false,
+        other => other.to_token_stream().to_string().contains(['&', '!']),
+    }
+}
+
+/// The names and numbers in some code.
+pub fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
+/// Takes each `mut` off the variables of a pattern, and gives them as they were.
+pub fn take_mutability(pattern: &mut Pat) -> Vec<PatIdent> {
+    struct Freeze;
+
+    impl VisitMut for Freeze {
+        fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
+            if binding.by_ref.is_none() {
+                binding.mutability = None;
+            }
+            visit_mut::visit_pat_ident_mut(self, binding);
+        }
+
+        fn visit_expr_mut(&mut self, _: &mut Expr) {}
+    }
+
+    let written = bindings(pattern);
+    Freeze.visit_pat_mut(pattern);
+    written
 }
 
 /// What a pattern binds, each name once.

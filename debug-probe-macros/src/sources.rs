@@ -30,6 +30,7 @@ pub fn files() -> TokenStream {
         "src/locals.rs"
         "src/output.rs"
         "src/params.rs"
+        "src/pedigree.rs"
         "src/places.rs"
         "src/receiver.rs"
         "src/runtime.rs"
@@ -50,6 +51,7 @@ pub fn shared_modules() -> TokenStream {
         "src/decisions.rs"
         "src/local_sites.rs"
         "src/locals.rs"
+        "src/pedigree.rs"
         "src/places.rs"
     };
     let modules = files.iter().map(|(path, text)| {

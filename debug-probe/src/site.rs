@@ -60,6 +60,8 @@ enum Probe {
     Inner {
         function: &'static Site,
         name: &'static str,
+        /// The source text of what its arguments are parts of.
+        from: &'static str,
         enter: Texts,
     },
 }
@@ -169,11 +171,13 @@ impl Site {
         function: &'static Site,
         line: u32,
         name: &'static str,
+        from: &'static str,
         enter: Texts,
     ) -> Self {
         let probe = Probe::Inner {
             function,
             name,
+            from,
             enter,
         };
         Self::in_function(probe, line)
@@ -210,13 +214,23 @@ impl Site {
         let at = format!("{}:{}", owner.file.replace('\\', "/"), self.line);
         let mut forms = Vec::new();
         let mut fields = Vec::new();
+        let is_from_a_secret = match self.probe {
+            Probe::Local { from, .. } | Probe::Inner { from, .. } => redactor.reads_a_secret(from),
+            Probe::Function { .. } | Probe::Event { .. } | Probe::Branch { .. } => false,
+        };
+        let field = |key: &str, kind| {
+            let mut field = owner.field(key, kind, &event, redactor);
+            // A key that is code, as that of a watch is, says what its value is made from.
+            let is_code = key.contains(['(', '[']);
+            let is_secret = is_from_a_secret || (is_code && redactor.reads_a_secret(key));
+            if is_secret && field.secrecy != Secrecy::Revealed && !key.starts_with("panic") {
+                field.secrecy = Secrecy::Secret;
+            }
+            field
+        };
         let mut add = |kind, keys: &[&str]| {
             forms.push(Form::new(kind, keys));
-            fields.push(
-                keys.iter()
-                    .map(|key| owner.field(key, kind, &event, redactor))
-                    .collect(),
-            );
+            fields.push(keys.iter().map(|key| field(key, kind)).collect());
         };
         match self.probe {
             Probe::Function { enter, watch, .. } => {
@@ -227,15 +241,9 @@ impl Site {
                 add(Kind::Enter, enter);
                 add(Kind::Exit, ENDING);
             }
-            Probe::Local {
-                how, name, from, ..
-            } => {
-                let mut field = owner.field(name, Kind::Local, &event, redactor);
-                if field.secrecy != Secrecy::Revealed && redactor.reads_a_secret(from) {
-                    field.secrecy = Secrecy::Secret;
-                }
+            Probe::Local { how, name, .. } => {
                 forms.push(Form::local(how, name));
-                fields.push(vec![field]);
+                fields.push(vec![field(name, Kind::Local)]);
             }
             Probe::Event { keys, .. } => add(Kind::Event, keys),
             Probe::Branch {

@@ -40,7 +40,8 @@ impl FromStr for Watch {
             parts().ok_or("expected FILE:LINE=EXPR, as in `src/db.rs:120=self.entries.len()`")?;
         // A second line would move the source below it, and a comment would swallow its own line.
         let is_one_line = !expression.contains('\n');
-        if !is_one_line || syn::parse_str::<Expr>(&format!("({expression})")).is_err() {
+        let parses = |code: &str| syn::parse_str::<Expr>(code).is_ok();
+        if !is_one_line || !parses(expression) || !parses(&format!("({expression})")) {
             return Err(format!(
                 "`{expression}` is not a Rust expression on one line"
             ));

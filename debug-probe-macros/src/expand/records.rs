@@ -52,7 +52,7 @@ pub fn local_sites(locals: &[LocalSite]) -> TokenStream {
         let at = line(local.span);
         match &local.what {
             What::Value(how) => quote!(local(&#function, #at, #how, #name, #from, #only_scalars)),
-            What::Call(keys) => quote!(inner(&#function, #at, #name, &[#(#keys),*])),
+            What::Call(keys) => quote!(inner(&#function, #at, #name, #from, &[#(#keys),*])),
         }
     });
     quote!(static #array: [__probe::Site; #count] = [#(__probe::Site::#sites),*];)

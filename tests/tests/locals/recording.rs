@@ -169,6 +169,7 @@ fn beside_unsafe_code_only_what_is_safe_to_read_is_recorded() {
              words.truncate(1);
              let unset = unsafe { &*start };
              let size = unsafe { size_of_val(&*unset) };
+             let alias = unset;
              unsafe { words.set_len(0) };
              println!(\"{size}\");
          }",
@@ -176,7 +177,24 @@ fn beside_unsafe_code_only_what_is_safe_to_read_is_recorded() {
     record(&project).success().says("24");
     assert_eq!(values_of(&project, "size"), [24]);
     assert_eq!(values_of(&project, "unset"), [0; 0]);
+    assert_eq!(values_of(&project, "alias"), [0; 0]);
     assert_eq!(values_of(&project, "words").len(), 1);
+}
+
+#[test]
+fn a_future_stays_send_for_the_crate_that_uses_it() {
+    let project = program("fn spawn(_: impl Send) {}\nfn main() { spawn(app::work()) }");
+    project.write(
+        "src/lib.rs",
+        "pub async fn work() {
+             let (shared, mut count) = (std::rc::Rc::new(1), 0);
+             drop(shared);
+             let pointer = std::ptr::null::<u8>();
+             count += usize::from(pointer.is_null());
+             std::future::ready(count).await;
+         }",
+    );
+    record(&project).success().never_says("warning");
 }
 
 #[test]

@@ -61,6 +61,16 @@ fn generics_fields_and_containers_are_seen_and_secrets_are_not() {
     assert!(!text.contains("hunter2") && !text.contains("kept-back"));
     assert_eq!(values_of(&project, "first"), ["[redacted]"]);
     assert_eq!(values_of(&project, "size"), [13]);
+    assert_eq!(values_of(&project, "has_digit"), [true]);
+    let letters = log.iter().filter_map(|record| record["data"].get("letter"));
+    assert_eq!(Vec::from_iter(letters), ["[redacted]"; 7]);
+
+    probe(
+        &project,
+        "run --name it --watch src/main.rs:83=password.replace('r',\"\") -- cargo run -q",
+    )
+    .success();
+    probe(&project, "show").says("watch").never_says("hunte2");
 }
 
 #[test]

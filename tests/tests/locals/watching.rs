@@ -51,9 +51,11 @@ fn a_watch_that_cannot_work_is_explained_and_spares_the_others() {
     run("--watch src/main.rs=word")
         .code(2)
         .says("FILE:LINE=EXPR");
-    run("--watch src/main.rs:4=word+")
-        .code(2)
-        .says("not a Rust expression");
+    for expression in ["word+", "word,word"] {
+        run(&format!("--watch src/main.rs:4={expression}"))
+            .code(2)
+            .says("not a Rust expression");
+    }
     run("--watch src/gone.rs:4=word")
         .code(2)
         .says("src/gone.rs");
