@@ -3,6 +3,7 @@
 //! `index` finds a call's records without reading the whole log, and `call` holds them. `course`
 //! lays them beside the source. From that, `listing` makes the page, and `origin` walks backwards.
 
+mod bodies;
 mod call;
 mod closures;
 mod course;
@@ -14,6 +15,7 @@ mod value;
 
 use anyhow::Result;
 
+use self::bodies::Bodies;
 pub use self::call::Ending;
 use self::call::{Call, Window};
 use self::course::Course;
@@ -27,7 +29,7 @@ use crate::logs::sources::Sources;
 /// A run whose calls can be looked up. It needs a thread with room to parse.
 pub struct Inspector {
     index: Index,
-    sources: Sources,
+    bodies: Bodies,
 }
 
 impl Inspector {
@@ -35,12 +37,16 @@ impl Inspector {
     pub fn open(log: &Log, workspace: &Workspace, console: &Console) -> Result<Self> {
         Ok(Self {
             index: Index::open(log, console)?,
-            sources: Sources::of(log, workspace)?,
+            bodies: Bodies::new(Sources::of(log, workspace)?),
         })
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.bodies.sources
     }
 
     fn course(&self, number: CallNumber, window: Window) -> Result<Course> {
         let call = Call::read(&self.index, number, window)?;
-        Ok(Course::of(call, &self.sources))
+        Ok(Course::of(call, &self.bodies))
     }
 }

@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Context;
-use crate::exit::Exit;
+use crate::exit::{Exit, problem};
 use crate::host::cargo::modules;
 use crate::inspect::listing::{Listing, Source};
-use crate::inspect::origin::Origin;
+use crate::inspect::origin::{Breadth, Origin};
 use crate::inspect::{Inspector, Target};
 use crate::logs::{Log, LogArgs};
 use crate::render::inspect::{Inspected, Traced};
 use crate::source::body::Lines;
+use crate::source::sites;
 use crate::text::limit::Limit;
 use crate::text::{inert, shell};
+use crate::trace::address::definer;
 use crate::verify::outdated::is_edited_since;
 
 /// No step of an origin takes fewer bytes of text than this.
@@ -53,14 +55,22 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         pick: None,
     };
     let log = Log::find(&workspace, &named)?;
-    let inspector = Inspector::open(&log, &workspace, console)?;
     let hops = Limit::new(args.limit.most().div_ceil(BYTES_PER_HOP));
     let (listing, origin) = modules::parsers()?.install(|| -> Result<_> {
+        let inspector = Inspector::open(&log, &workspace, console)?;
         let listing = Listing::of(&inspector, &args.call, args.limit.is_all())?;
-        let trace = |name: &String| Origin::of(&inspector, &args.call, name, hops);
+        let trace = |name: &String| Origin::of(&inspector, &args.call, name, Breadth::Shown, hops);
         Ok((listing, args.origin.as_ref().map(trace).transpose()?))
     })?;
 
+    if let (Some(lines), [first, .., last] | [first @ last]) = (&args.lines, &listing.rows[..])
+        && !listing.rows.iter().any(|row| lines.contains(&row.number))
+    {
+        return Err(problem(
+            format!("`{}` has none of these lines", inert(&listing.call.short())),
+            format!("its lines are {}-{}", first.number, last.number),
+        ));
+    }
     let inspected = Inspected {
         listing: &listing,
         limit: args.limit,
@@ -83,7 +93,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         )),
         Source::Current | Source::Kept => {}
     }
-    if !listing.has_locals {
+    let with_locals = sites::with_locals(definer(&listing.call.function));
+    let probes = log
+        .stored
+        .as_ref()
+        .and_then(|it| it.run.setting.probes.as_ref());
+    if !listing.has_locals && !probes.is_some_and(|it| it.contains(&with_locals)) {
         console.hint("a run with `--locals` also has the values inside each call");
     } else if origin.is_none() {
         let call = shell::quoted(&listing.call.short()).to_string();

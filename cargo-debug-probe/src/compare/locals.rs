@@ -3,7 +3,7 @@
 //! Whether calls part at all is judged without their locals, many of which differ harmlessly: in
 //! the order of a hash map, or after an edit that changes no result.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{self, Change};
 use super::discrepancy::{Discrepancy, InputMatch, Moment};
@@ -11,7 +11,7 @@ use super::index::Index;
 use super::{Ignore, Pair};
 use crate::trace::record::How;
 use crate::trace::site::Site;
-use crate::trace::tree::Node;
+use crate::trace::tree::{Node, Tree};
 
 /// Whether a comparison looks at locals.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,4 +53,19 @@ pub fn first_difference<'t>(
 pub fn is_value(node: Node<'_>) -> bool {
     let local = node.record().payload.as_local();
     local.is_some_and(|local| local.how() != How::Turn)
+}
+
+/// How many turns of long loops the log has only counted.
+pub fn turns_left_out(tree: &Tree) -> u64 {
+    let mut newest = FxHashMap::default();
+    let mut left_out = 0;
+    for node in tree.nodes() {
+        let record = node.record();
+        let turn = record.payload.as_local().filter(|it| it.how() == How::Turn);
+        if let Some(turn) = turn.and_then(|it| it.value()?.as_u64()) {
+            let previous = newest.insert((record.caller(), record.at), turn);
+            left_out += turn.saturating_sub(previous.unwrap_or(0) + 1);
+        }
+    }
+    left_out
 }

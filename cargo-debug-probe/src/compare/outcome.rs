@@ -32,6 +32,8 @@ pub struct Comparison<'t> {
     pub readings: Pair<&'t Reading>,
     /// Of the run that has more such values.
     pub unseen: Unseen<usize>,
+    /// How many turns of long loops the bad run's log has only counted, where nothing diverges.
+    pub turns_left_out: u64,
 }
 
 pub enum Conclusion<'t> {
@@ -128,6 +130,7 @@ impl<'t> Comparison<'t> {
             only_in,
             readings,
             unseen: std::cmp::max_by_key(unseen.good, unseen.bad, |it| it.total()),
+            turns_left_out: 0,
         }
     }
 

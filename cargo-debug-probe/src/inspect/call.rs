@@ -84,6 +84,8 @@ pub struct Callee {
     pub number: CallNumber,
     pub address: Address,
     pub ending: Option<Ending>,
+    /// The names of its watched values that it left otherwise than it got them.
+    pub changed: Vec<String>,
     /// Where the source has this call, as an index into its body's calls.
     pub site: Option<usize>,
 }
@@ -124,6 +126,14 @@ impl Step {
             What::Callee(callee) => Some(callee),
             What::Value(_) | What::Branch(_) => None,
         }
+    }
+
+    /// The number of the loop's turn that it begins.
+    pub fn turn(&self) -> Option<u64> {
+        let turn = self
+            .value()
+            .filter(|it| it.role == Role::Local(How::Turn))?;
+        turn.json().as_u64()
     }
 
     pub fn has_role(&self, role: Role) -> bool {
@@ -171,7 +181,7 @@ impl Call {
         for logged in lines {
             let line = index.line(logged)?;
             match line.call.filter(|&owner| owner != number) {
-                Some(callee) => call.add_callee(index, callee, logged)?,
+                Some(callee) => call.add_callee(index, callee, logged, &line.text)?,
                 None => drop(with_record(&line.text, |record| call.add(record, logged))),
             }
         }
@@ -216,17 +226,29 @@ impl Call {
         }
     }
 
-    fn add_callee(&mut self, index: &Index, number: CallNumber, logged: LineNumber) -> Result<()> {
+    /// `start` is the text of its first record.
+    fn add_callee(
+        &mut self,
+        index: &Index,
+        number: CallNumber,
+        logged: LineNumber,
+        start: &str,
+    ) -> Result<()> {
         let row = index.call(number)?;
         let mut ending = None;
+        let mut changed = Vec::new();
         for last in index.members(row.members.end.saturating_sub(1)..row.members.end)? {
-            let ending_in = |record: &Record<'_>| record.payload.as_exit().map(Ending::of);
-            ending = with_record(&index.line(last)?.text, ending_in).flatten();
+            with_record(&index.line(last)?.text, |record| {
+                let exit = record.payload.as_exit()?;
+                ending = Some(Ending::of(exit));
+                with_record(start, |enter| changed = changed_since(enter, exit))
+            });
         }
         let what = What::Callee(Callee {
             number,
             address: row.address,
             ending,
+            changed,
             site: None,
         });
         self.steps.push(Step {
@@ -236,6 +258,16 @@ impl Call {
         });
         Ok(())
     }
+}
+
+fn changed_since(enter: &Record<'_>, exit: Exit<'_>) -> Vec<String> {
+    let mut names = Vec::new();
+    for (name, after) in exit.watched() {
+        if enter.field(&name).is_some_and(|before| before != after) {
+            names.push(name.into());
+        }
+    }
+    names
 }
 
 /// Lends the record of a line. Where a torn one comes before it, the last is the whole one.

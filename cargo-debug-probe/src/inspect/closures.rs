@@ -79,6 +79,7 @@ impl Merged {
                 number,
                 address: inner.address,
                 ending: inner.ending,
+                changed: Vec::new(),
                 site: None,
             }),
         });

@@ -2,29 +2,25 @@
 //! call, and where it ended.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
+use super::bodies::{Bodies, Parsed};
 use super::call::{Call, Role, Step, Taken, What};
-use crate::logs::sources::{Sources, path_and_line};
+use crate::logs::sources::path_and_line;
 use crate::source::body::{Arm, Body, Flow, Spot};
-use crate::source::outline;
 use crate::text::name::last_segment;
-use crate::trace::address::definer;
 use crate::trace::record::{How, Outcome};
 
 pub struct Course {
     pub call: Call,
     /// Its file. It is empty where that is gone, or no longer has the function at its line.
-    pub text: String,
-    pub body: Body,
+    pub text: Rc<str>,
+    pub body: Rc<Body>,
 }
 
 impl Course {
-    pub fn of(call: Call, sources: &Sources) -> Self {
-        let text = sources.text(&call.path).unwrap_or_default();
-        let (text, body) = match body_of(&call, &text) {
-            Some(body) => (text, body),
-            None => Default::default(),
-        };
+    pub fn of(call: Call, bodies: &Bodies) -> Self {
+        let Parsed { text, body } = bodies.of(&call);
         let mut course = Self { call, text, body };
         course.place_callees();
         course.place_ending();
@@ -174,10 +170,17 @@ impl Course {
                 continue;
             };
             let name = last_segment(&callee.address.function);
+            let owner = callee
+                .address
+                .function
+                .rsplit("::")
+                .nth(1)
+                .unwrap_or_default();
             let sites = self.body.calls.iter().enumerate();
             let sites = sites.filter(|(_, it)| it.name == name && !not_run.contains(&it.line));
             let best = sites.min_by_key(|(index, site)| {
                 (
+                    !site.suits(owner),
                     used.contains(index),
                     site.line < here,
                     site.line.abs_diff(here),
@@ -221,20 +224,4 @@ impl Course {
         }
         spot.line
     }
-}
-
-fn body_of(call: &Call, text: &str) -> Option<Body> {
-    let outline = outline::of(text).ok()?;
-    let name = definer(&call.address.function);
-    let is_inner = name != call.address.function;
-    let function = outline.functions.iter().rfind(|it| {
-        let is_at_line = it.line == call.line || (is_inner && it.lines.contains(&call.line));
-        // A name that the user gave the probe says nothing of the function's.
-        is_at_line && (it.own_name() == last_segment(name) || !name.contains("::"))
-    })?;
-    let body = Body::of(text, function, is_inner.then_some(call.line));
-    Some(body.unwrap_or_else(|| Body {
-        lines: Some(function.line..=*function.lines.end()),
-        ..Body::default()
-    }))
 }

@@ -133,10 +133,9 @@ impl Index {
 
     pub fn call(&self, call: CallNumber) -> Result<CallRow> {
         let [function, number, caller, start, end] = self.row(Table::Calls, call)?;
-        let function = self
-            .functions()
-            .get(function as usize)
-            .ok_or_else(damaged)?;
+        let function = self.functions().get(function as usize);
+        let is_sound = |it: &&Function| (1..=it.calls).contains(&number) && start < end;
+        let function = function.filter(is_sound).ok_or_else(damaged)?;
         let function = function.name.clone();
         Ok(CallRow {
             address: Address { function, number },
@@ -172,9 +171,14 @@ impl Index {
             log,
         };
         let is_whole = index.file.metadata()?.len() == index.start_of(WIDTHS.len());
-        (is_whole && index.header.format == FORMAT)
-            .then_some(index)
-            .ok_or_else(damaged)
+        if !is_whole || index.header.format != FORMAT {
+            return Err(damaged());
+        }
+        // To check every row would cost what the index saves. Others are checked when read.
+        if let Some(last) = index.header.rows[Table::Calls as usize].checked_sub(1) {
+            index.call(0).and(index.call(last))?;
+        }
+        Ok(index)
     }
 
     fn row<const WIDTH: usize>(&self, table: Table, row: u32) -> Result<[u32; WIDTH]> {

@@ -130,7 +130,7 @@ impl Listing {
             elsewhere: page.notes.into_values().flat_map(|it| it.1).collect(),
             unread: call.unread,
             has_locals: course.has_locals(),
-            source: match inspector.sources.is_kept(&call.path) {
+            source: match inspector.sources().is_kept(&call.path) {
                 _ if course.text.is_empty() => Source::Missing,
                 true => Source::Kept,
                 false => Source::Current,

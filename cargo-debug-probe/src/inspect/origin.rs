@@ -1,5 +1,6 @@
 //! Where a value came from: a walk backwards, which follows the source and reads the records.
 
+mod changes;
 mod lookup;
 
 use std::collections::{HashSet, VecDeque};
@@ -12,12 +13,12 @@ use super::call::{Role, Step, Window};
 use super::course::Course;
 use super::{Inspector, Target, value};
 use crate::exit::problem;
-use crate::source::body::{CallSite, Flow};
+use crate::source::body::{CallSite, Flow, REST};
 use crate::text::inert;
 use crate::text::limit::Limit;
-use crate::text::name::nearest;
+use crate::text::name::{last_segment, nearest};
 use crate::trace::address::{Address, definer};
-use crate::trace::record::How;
+use crate::trace::record::{How, Outcome};
 
 /// Methods that take out what other code has put in.
 #[rustfmt::skip]
@@ -26,6 +27,8 @@ const FETCHING: &[&str] = &[
     "read", "recv", "recv_timeout", "remove", "take", "try_iter", "try_recv",
 ];
 const NAMES_LISTED: usize = 12;
+/// Of the calls that code with no probe has made in a row, the newest this many are followed.
+const UNNAMED_FOLLOWED: usize = 6;
 
 /// A value on the way, or a decision that chose one.
 #[derive(Serialize)]
@@ -41,8 +44,16 @@ pub struct Hop {
     pub explains: Option<usize>,
     /// Why the trail goes no further from here, and what would extend it.
     pub ends: Vec<String>,
+    /// Why it may not be the value that the hop before it used.
+    pub doubt: Option<String>,
     #[serde(skip)]
     pub source: String,
+    /// How many calculations and decisions lie between it and the start. Copies do not count.
+    #[serde(skip)]
+    pub distance: usize,
+    /// The names of the functions with no probe whose result it is.
+    #[serde(skip)]
+    pub unprobed: Vec<String>,
 }
 
 /// How a hop got its value.
@@ -77,6 +88,27 @@ struct Spot {
     before: usize,
     /// The hop that is to be explained.
     hop: Option<usize>,
+    /// As [`Hop::distance`].
+    distance: usize,
+}
+
+impl Spot {
+    /// The end of what has been read of a call, on the way from another spot.
+    fn end_of(course: Course, from: Option<&Self>) -> Self {
+        Self {
+            before: course.call.steps.len(),
+            course: Rc::new(course),
+            hop: from.and_then(|from| from.hop),
+            distance: from.map_or(0, |from| from.distance),
+        }
+    }
+
+    fn further(&self) -> Self {
+        Self {
+            distance: self.distance + 1,
+            ..self.clone()
+        }
+    }
 }
 
 /// What is still to be followed.
@@ -87,8 +119,25 @@ enum Lead {
     Decision(Spot, usize),
 }
 
+impl Lead {
+    fn distance(&self) -> usize {
+        let (Self::Value(spot, ..) | Self::Decision(spot, _)) = self;
+        spot.distance
+    }
+}
+
+/// How much a walk follows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Breadth {
+    /// What the source and the records show to have made a value.
+    Shown,
+    /// Also what may have had a part in it: each argument of a call, and each earlier change.
+    Possible,
+}
+
 struct Walk<'a> {
     inspector: &'a Inspector,
+    breadth: Breadth,
     hops: Vec<Hop>,
     leads: VecDeque<Lead>,
     /// The call, line and name of each hop. A loop's line is shown for its last turn alone.
@@ -97,42 +146,116 @@ struct Walk<'a> {
 
 impl Origin {
     /// Of the last value that `name` has in a call.
-    pub fn of(inspector: &Inspector, target: &Target, name: &str, limit: Limit) -> Result<Self> {
+    pub fn of(
+        inspector: &Inspector,
+        target: &Target,
+        name: &str,
+        breadth: Breadth,
+        limit: Limit,
+    ) -> Result<Self> {
         let (number, _) = target.find(&inspector.index)?;
-        let course = Rc::new(inspector.course(number, Window::Ends)?);
-        let mut walk = Walk {
-            inspector,
-            hops: Vec::new(),
-            leads: VecDeque::new(),
-            seen: HashSet::new(),
-        };
-        walk.start(&course, name)?;
-        while walk.hops.len() < limit.most()
-            && let Some(lead) = walk.leads.pop_front()
+        let end = Spot::end_of(inspector.course(number, Window::Ends)?, None);
+        let mut walk = Walk::new(inspector, breadth);
+        walk.start(end.clone(), name)?;
+        let origin = walk.finish(limit)?;
+        if origin
+            .hops
+            .first()
+            .is_none_or(|first| lacks_field(first, name))
         {
-            match lead {
-                Lead::Value(spot, flow, fields) => walk.follow(spot, flow, fields)?,
-                Lead::Decision(spot, line) => walk.decision(&spot, line),
-            }
+            return Err(unknown_name(&end.course, name));
         }
-        if walk.hops.is_empty() {
-            return Err(unknown_name(&course, name));
+        Ok(origin)
+    }
+
+    /// Of the way that a call ended: what its panic or its last line used, or else its result.
+    pub fn of_ending(inspector: &Inspector, target: &Target, limit: Limit) -> Result<Self> {
+        let (number, _) = target.find(&inspector.index)?;
+        let end = Spot::end_of(inspector.course(number, Window::Ends)?, None);
+        let mut walk = Walk::new(inspector, Breadth::Possible);
+        let outcome = end.course.call.ending.as_ref().map(|it| it.outcome);
+        match outcome {
+            Some(Outcome::Return | Outcome::Ok | Outcome::Err) => walk.result(&end, &[]),
+            Some(Outcome::Panic | Outcome::Cancelled) | None => walk.start_at_break(end),
         }
-        Ok(Self {
-            is_cut: !walk.leads.is_empty(),
-            hops: walk.hops,
-        })
+        walk.finish(limit)
     }
 }
 
-impl Walk<'_> {
-    fn start(&mut self, course: &Rc<Course>, name: &str) -> Result<()> {
-        let steps = &course.call.steps;
-        let end = Spot {
-            course: course.clone(),
-            before: steps.len(),
-            hop: None,
+impl<'a> Walk<'a> {
+    fn new(inspector: &'a Inspector, breadth: Breadth) -> Self {
+        Self {
+            inspector,
+            breadth,
+            hops: Vec::new(),
+            leads: VecDeque::new(),
+            seen: HashSet::new(),
+        }
+    }
+
+    fn finish(mut self, limit: Limit) -> Result<Origin> {
+        while self.hops.len() < limit.most()
+            && let Some(lead) = self.next_lead()
+        {
+            match lead {
+                Lead::Value(spot, flow, fields) => self.follow(spot, flow, fields)?,
+                Lead::Decision(spot, line) => self.decision(&spot.further(), line),
+            }
+        }
+        Ok(Origin {
+            is_cut: !self.leads.is_empty(),
+            hops: self.hops,
+        })
+    }
+
+    /// A broad walk may be cut short, so it takes the nearest first.
+    fn next_lead(&mut self) -> Option<Lead> {
+        let leads = self.leads.iter().enumerate();
+        let next = match self.breadth {
+            Breadth::Shown => 0,
+            Breadth::Possible => leads.min_by_key(|(_, lead)| lead.distance())?.0,
         };
+        self.leads.remove(next)
+    }
+
+    /// For a call that broke off. The first hop is the line at which it did.
+    fn start_at_break(&mut self, mut end: Spot) {
+        let course = end.course.clone();
+        let is_inside = |step: &Step| !step.has_role(Role::Result) && !step.has_role(Role::State);
+        end.before = course
+            .call
+            .steps
+            .iter()
+            .rposition(is_inside)
+            .map_or(0, |last| last + 1);
+        let steps = &course.call.steps[..end.before];
+        let last_line = steps.iter().map(|step| step.line).rfind(|&line| line > 0);
+        let line = course
+            .panic_line()
+            .or(last_line)
+            .unwrap_or(course.call.line);
+        end.hop = self.add(
+            &end,
+            line,
+            String::new(),
+            serde_json::Value::Null,
+            Link::Use,
+        );
+        match course.body.used_on(line) {
+            // Each of an assertion's arguments is as near to the failure as can be.
+            Some(Flow::Computed(parts)) => {
+                let parts = parts.iter().filter(|it| !matches!(it, Flow::Constant));
+                parts.for_each(|part| self.lead(&end, part.clone(), Vec::new()));
+            }
+            Some(flow) => self.lead(&end, flow.clone(), Vec::new()),
+            None => {}
+        }
+        self.decision_around(&end, line);
+    }
+
+    fn start(&mut self, end: Spot, name: &str) -> Result<()> {
+        let course = end.course.clone();
+        let steps = &course.call.steps;
         let path: Vec<_> = name.split('.').map(String::from).collect();
         let is_result = |step: &Step| step.has_role(Role::Result);
         if steps
@@ -184,9 +307,15 @@ impl Walk<'_> {
                     fields.remove(0);
                     return self.follow(spot, parts.swap_remove(at).1, fields);
                 }
+                if let Some((_, base)) = parts.pop_if(|it| it.0 == REST && !fields.is_empty()) {
+                    return self.follow(spot, base, fields);
+                }
                 self.lead_to_all(&spot, parts.into_iter().map(|(_, flow)| flow));
             }
-            Flow::Computed(operands) => self.lead_to_all(&spot, operands),
+            Flow::Computed(operands) => {
+                self.unnamed_callees(&spot.further())?;
+                self.lead_to_all(&spot, operands);
+            }
             Flow::Choice { line, mut arms } => {
                 let taken = spot.course.decided(line, spot.before);
                 let arm = taken.map(|(_, taken)| taken.index as usize);
@@ -212,26 +341,55 @@ impl Walk<'_> {
         if let Some((callee, _)) = exact.or_else(|| on_line.next()) {
             let inside = self.inside(callee, spot)?;
             self.result(&inside, fields);
+            if self.breadth == Breadth::Possible {
+                self.lead_to_all(spot, site.arguments);
+            }
+        } else if self.unnamed_callees(spot)? {
+            self.lead_to_all(spot, site.arguments);
         } else if !(FETCHING.contains(&&*site.name) && self.equal_value(spot)?) {
             let name = &site.name;
             let why = format!("`{name}` has no probe; outside `std`, `--probe` can give it one");
             self.end(spot, why);
+            if let Some(hop) = spot.hop.map(|hop| &mut self.hops[hop])
+                && hop.distance == spot.distance
+                && !site.name.split('_').any(|word| FETCHING.contains(&word))
+            {
+                hop.unprobed.push(site.name);
+            }
             self.lead_to_all(spot, site.arguments);
         }
         Ok(())
     }
 
+    /// Follows the results of the calls just before a spot that the source does not name, as
+    /// `parse` calls `from_str` and `+` calls `add`. Tells whether there are any.
+    fn unnamed_callees(&mut self, spot: &Spot) -> Result<bool> {
+        let steps = spot.course.call.steps[..spot.before].iter().rev();
+        let steps = steps.skip_while(|step| step.has_role(Role::State));
+        let unnamed = steps.map_while(|step| step.callee().filter(|it| it.site.is_none()));
+        let mut has_any = false;
+        for callee in unnamed
+            .filter(|it| last_segment(&it.address.function) != "drop")
+            .take(UNNAMED_FOLLOWED)
+        {
+            has_any = true;
+            if self
+                .seen
+                .insert((callee.address.to_string(), 0, String::new()))
+            {
+                let inside = self.inside(callee.number, spot)?;
+                self.result(&inside, &[]);
+            }
+        }
+        Ok(has_any)
+    }
+
     /// `spot` is the end of a call.
     fn result(&mut self, spot: &Spot, fields: &[String]) {
         let course = &spot.course;
-        let Some(step) = course
-            .call
-            .steps
-            .iter()
-            .rposition(|it| it.has_role(Role::Result))
-        else {
-            let call = course.call.address.short();
-            return self.end(spot, format!("the log has no result of `{call}`"));
+        let is_result = |step: &Step| step.has_role(Role::Result);
+        let Some(step) = course.call.steps.iter().rposition(is_result) else {
+            return self.unrecorded_result(spot);
         };
         let inside = self.add_step(spot, step, fields, Link::Result);
         match course.result() {
@@ -242,6 +400,40 @@ impl Walk<'_> {
             None => {
                 self.end_for_lack_of(&inside, "`--branches` would record which `return` it was")
             }
+        }
+    }
+
+    /// A call with no result in the log gives an iterator or a closure, or else works by its
+    /// effects, as `fmt` does.
+    fn unrecorded_result(&mut self, spot: &Spot) {
+        let Course { call, body, .. } = &*spot.course;
+        if self.breadth == Breadth::Shown {
+            return self.end(
+                spot,
+                format!("the log has no result of `{}`", call.address.short()),
+            );
+        }
+        if self.has_seen(spot, call.line, "") {
+            return;
+        }
+        let hop = self.add(
+            spot,
+            call.line,
+            String::new(),
+            serde_json::Value::Null,
+            Link::Result,
+        );
+        let inside = Spot {
+            hop,
+            ..spot.clone()
+        };
+        let not_run = spot.course.lines_not_run(&call.steps);
+        for (_, flow) in body
+            .uses
+            .iter()
+            .filter(|(lines, _)| !not_run.contains(lines.start()))
+        {
+            self.lead(&inside, flow.clone(), Vec::new());
         }
     }
 
@@ -263,27 +455,19 @@ impl Walk<'_> {
         let hop = self.add(spot, line, taken.decision.clone(), arm, Link::Decision);
         let mut arms = spot.course.body.arms.iter();
         if let Some(arm) = arms.find(|arm| arm.decision == line) {
-            let course = spot.course.clone();
-            self.lead(
-                &Spot {
-                    course,
-                    before,
-                    hop,
-                },
-                arm.test.clone(),
-                Vec::new(),
-            );
+            let before = Spot {
+                before,
+                hop,
+                ..spot.clone()
+            };
+            self.lead(&before, arm.test.clone(), Vec::new());
         }
     }
 
     /// The end of a callee.
     fn inside(&self, callee: u32, outside: &Spot) -> Result<Spot> {
-        let course = Rc::new(self.inspector.course(callee, Window::Ends)?);
-        Ok(Spot {
-            before: course.call.steps.len(),
-            course,
-            hop: outside.hop,
-        })
+        let course = self.inspector.course(callee, Window::Ends)?;
+        Ok(Spot::end_of(course, Some(outside)))
     }
 
     /// Makes a hop of a recorded value, or of these fields in it. Gives the spot just before it.
@@ -303,9 +487,9 @@ impl Walk<'_> {
             hop = self.add(spot, found.line, name, value, how);
         }
         Spot {
-            course: spot.course.clone(),
             before: step,
             hop,
+            ..spot.clone()
         }
     }
 
@@ -331,7 +515,10 @@ impl Walk<'_> {
             how,
             explains: spot.hop,
             ends: Vec::new(),
+            doubt: None,
             source: source.unwrap_or_default().trim().to_owned(),
+            distance: spot.distance,
+            unprobed: Vec::new(),
         });
         Some(self.hops.len() - 1)
     }
@@ -349,7 +536,7 @@ impl Walk<'_> {
     /// The constants among them are plain to see in the source.
     fn lead_to_all(&mut self, spot: &Spot, flows: impl IntoIterator<Item = Flow>) {
         for flow in flows.into_iter().filter(|it| !matches!(it, Flow::Constant)) {
-            self.lead(spot, flow, Vec::new());
+            self.lead(&spot.further(), flow, Vec::new());
         }
     }
 
@@ -369,6 +556,18 @@ impl Walk<'_> {
         };
         self.end(spot, why.to_owned());
     }
+}
+
+/// Whether a hop is a whole value, in which the field that was asked for surely is not.
+fn lacks_field(first: &Hop, asked: &str) -> bool {
+    let text = first.value.to_string();
+    let may_hide_it =
+        text.contains(['…', '<']) || text.contains("..") || text.contains("[redacted]");
+    let fields = asked
+        .strip_prefix(&first.name)
+        .and_then(|it| it.strip_prefix('.'));
+    let is_absent = |field: &str| field.parse::<usize>().is_err() && !text.contains(field);
+    !may_hide_it && fields.is_some_and(|it| it.split('.').any(is_absent))
 }
 
 fn unknown_name(course: &Course, name: &str) -> anyhow::Error {

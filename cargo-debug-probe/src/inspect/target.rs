@@ -8,6 +8,7 @@ use super::index::{CallNumber, Function, Index};
 use crate::exit::problem;
 use crate::text::name::{nearest, tails};
 use crate::text::{count, inert};
+use crate::trace::address::Address;
 
 const CANDIDATES_NAMED: usize = 6;
 
@@ -33,6 +34,15 @@ impl FromStr for Target {
         };
         let function = function.to_owned();
         Ok(Self { function, number })
+    }
+}
+
+impl From<Address> for Target {
+    fn from(address: Address) -> Self {
+        Self {
+            function: address.function,
+            number: Some(address.number),
+        }
     }
 }
 

@@ -102,6 +102,6 @@ impl Serialize for Inspected<'_> {
 }
 
 /// How many bytes a text has without its colours.
-fn size(text: &str) -> usize {
+pub(super) fn size(text: &str) -> usize {
     anstream::adapter::strip_str(text).map(str::len).sum()
 }

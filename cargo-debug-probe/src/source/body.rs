@@ -6,7 +6,7 @@ mod visit;
 
 use std::ops::RangeInclusive;
 
-pub use self::flow::Flow;
+pub use self::flow::{Flow, REST};
 use super::locals;
 use super::outline::Function;
 
@@ -27,6 +27,8 @@ pub struct Body {
     /// Its own `return`s, not those of its closures.
     pub returns: Vec<Return>,
     pub tail: Option<Spot>,
+    /// What each statement, condition and arm works out.
+    pub uses: Vec<(Lines, Flow)>,
 }
 
 /// An arm of a decision.
@@ -65,8 +67,31 @@ pub struct CallSite {
     pub column: usize,
     /// The last part of the function's name.
     pub name: String,
+    pub owner: Owner,
     /// A method's receiver comes first.
     pub arguments: Vec<Flow>,
+}
+
+/// What a call's source says of where its function is.
+#[derive(Clone)]
+pub enum Owner {
+    /// It is a method of a type that is not written.
+    Receiver,
+    /// The part of its path before its name.
+    Written(String),
+    Unknown,
+}
+
+impl CallSite {
+    /// Whether it reads like a call of a function in this type or module. `text.parse()` does not
+    /// for `money::parse`.
+    pub fn suits(&self, owner: &str) -> bool {
+        match &self.owner {
+            Owner::Receiver => owner.starts_with(char::is_uppercase),
+            Owner::Written(written) => written == owner || written == "Self",
+            Owner::Unknown => true,
+        }
+    }
 }
 
 pub struct Return {
@@ -101,6 +126,13 @@ impl Body {
         let bindings = self.definitions.iter().filter(|it| it.name == name);
         let mut scopes = bindings.filter_map(|it| it.scope.as_ref());
         scopes.any(|scope| scope.contains(&on) && from > *scope.end())
+    }
+
+    /// What the smallest statement around a line works out.
+    pub fn used_on(&self, line: usize) -> Option<&Flow> {
+        let around = self.uses.iter().filter(|(lines, _)| lines.contains(&line));
+        let smallest = around.min_by_key(|(lines, _)| lines.end() - lines.start());
+        smallest.map(|(_, flow)| flow)
     }
 
     /// The innermost arm that holds a line.

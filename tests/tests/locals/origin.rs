@@ -99,3 +99,111 @@ fn a_variable_that_has_gone_out_of_scope_and_a_second_call_on_a_line_are_told_ap
         ]
     );
 }
+
+#[test]
+fn the_trail_keeps_to_the_argument_field_and_closure_that_gave_the_value() {
+    let project = program(
+        "#[derive(Clone, Copy)] struct Point { x: u32, y: u32 }
+         fn both(a: &mut u32, b: &mut u32) {
+             *a = 1;
+             *b = 2;
+         }
+         fn main() {
+             let mut point = Point { x: 0, y: 0 };
+             both(&mut point.x, &mut point.y);
+             let moved = Point { x: 8 + 1, ..point };
+             let lent = moved.y + 1;
+             let mut step = 2 + 3;
+             let add = move |n: u32| n + step;
+             step = 100;
+             let captured = add(step - 99);
+             let mut total = 1;
+             let mut set = || total = 3 + 4;
+             set();
+             let assigned = total + 1;
+             println!(\"{}\", lent + captured + assigned + moved.x);
+         }",
+    );
+    record(&project).success();
+    let has = |name: &str, step: &str| {
+        let steps = origin(&project, &format!("main --origin {name}"));
+        assert!(steps.iter().any(|it| it.ends_with(step)), "{steps:#?}");
+        steps
+    };
+    assert!(!has("lent", ":4 *b=2").concat().contains("*a"));
+    has("captured", ":11 step=5");
+    assert!(!has("assigned", ":16 total=7").concat().contains("total=1"));
+    probe(&project, "inspect main --origin moved.z").code(2);
+    probe(&project, "inspect main --lines 1-2")
+        .code(2)
+        .says("6-20");
+}
+
+#[test]
+fn a_step_that_the_log_cannot_vouch_for_says_so() {
+    let project = program(
+        "fn main() {
+             let mut best = 0;
+             for step in 0..1000 {
+                 if step == 100 || step == 500 {
+                     best = step * 3;
+                 }
+             }
+             let mut pair = [0; 2];
+             pair[0] = best + 1;
+             pair[1] = 2;
+             let first = pair[0] + 1;
+             println!(\"{first}\");
+         }",
+    );
+    record(&project).success();
+    probe(&project, "inspect main --origin best")
+        .says("doubt: later turns of the loop on line 3 may have set it again; DEBUG_PROBE_TURNS");
+    probe(&project, "inspect main --origin first").says("doubt: another element");
+    probe(
+        &project,
+        "run --name other --probe . --locals --state -- cargo run -q",
+    )
+    .success();
+    probe(&project, "diff it other")
+        .success()
+        .says("turns of long loops were not recorded");
+}
+
+#[test]
+fn a_function_is_told_from_a_method_of_its_name() {
+    let project = program(
+        "mod money { pub fn parse(_text: &str) -> Option<u32> { Some(3 + 4) } }
+         fn main() {
+             let count: u32 = \"2\".parse().unwrap();
+             let each = money::parse(\"7\").ok_or_else(|| count).unwrap();
+             println!(\"{each}\");
+         }",
+    );
+    record(&project).success();
+    let steps = origin(&project, "main --origin each");
+    assert_eq!(steps[1], r#"result money::parse#1:1 ret="Some(7)""#);
+}
+
+#[test]
+fn a_change_is_found_in_a_callee_where_its_caller_has_no_record_of_it() {
+    let project = program(
+        "struct Cart { goods: u32 }
+         impl Cart {
+             fn add(&mut self, price: u32) -> Result<(), ()> {
+                 self.goods += price;
+                 Ok(())
+             }
+         }
+         fn main() {
+             let mut cart = Cart { goods: 0 };
+             if let Err(()) = cart.add(2 + 5) { return; }
+             let total = cart.goods + 1;
+             println!(\"{total}\");
+         }",
+    );
+    record(&project).success();
+    let steps = origin(&project, "main --origin total");
+    assert_eq!(steps[1], "assignment Cart::add#1:4 self.goods=7");
+    assert_eq!(steps.last().unwrap(), "binding main#1:9 cart.goods=0");
+}

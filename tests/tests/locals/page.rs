@@ -193,8 +193,12 @@ fn the_index_of_a_large_log_is_kept_until_the_log_changes_or_it_is_damaged() {
     let index = index.unwrap().unwrap().path();
     let bytes = std::fs::read(&index).unwrap();
     assert!(!String::from_utf8_lossy(&bytes).contains("xxxx"));
-    std::fs::write(index, &bytes[..bytes.len() / 2]).unwrap();
-    inspect().says("Read").says("n = 17000");
+    let mut zeroed = bytes.clone();
+    zeroed[1000..].fill(0);
+    for damaged in [&bytes[..bytes.len() / 2], &zeroed] {
+        std::fs::write(&index, damaged).unwrap();
+        inspect().says("Read").says("n = 17000");
+    }
 
     project.write("big.jsonl", log + &call(17_001));
     inspect().says("n = 17001");

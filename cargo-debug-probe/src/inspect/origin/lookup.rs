@@ -1,11 +1,10 @@
-//! Finds the record that gave a variable its value: in its own call, in a caller, in a callee that
-//! changed it, or by its value alone.
-
-use std::rc::Rc;
+//! Finds the record that gave a variable its value: in its own call, in a caller, or by its value
+//! alone.
 
 use anyhow::Result;
 
-use super::{Link, Spot, Walk};
+use super::changes::doubt_about;
+use super::{Breadth, Link, Spot, Walk};
 use crate::inspect::call::{Recorded, Role, Window, with_record};
 use crate::inspect::index::{CallNumber, LineNumber};
 use crate::inspect::value;
@@ -21,6 +20,11 @@ impl Walk<'_> {
     pub(super) fn variable(&mut self, spot: Spot, path: &[String], line: usize) -> Result<()> {
         let course = spot.course.clone();
         for (index, step) in course.call.steps[..spot.before].iter().enumerate().rev() {
+            if let Some(callee) = step.callee()
+                && self.follow_change_in(&spot, callee, path)?
+            {
+                return Ok(());
+            }
             let Some(recorded) = step.value() else {
                 continue;
             };
@@ -42,11 +46,20 @@ impl Walk<'_> {
                 Role::Local(How::Bind) if self.has_seen(&spot, step.line, &name) => return Ok(()),
                 _ if self.has_seen(&spot, step.line, &name) => {}
                 Role::Local(how @ (How::Bind | How::Assign)) => {
-                    self.definition(&spot, index, fields, how);
+                    let doubt = doubt_about(&spot, index, &path[0]);
+                    self.definition(&spot, index, fields, how, doubt);
                     return Ok(());
                 }
                 Role::Local(How::Change) | Role::State if has_changed(&spot, index, path) => {
                     let before = self.add_step(&spot, index, fields, Link::Change);
+                    if self.breadth == Breadth::Possible {
+                        let name = path[0].clone();
+                        self.lead(
+                            &before.further(),
+                            Flow::Variable { name, line },
+                            path[1..].to_vec(),
+                        );
+                    }
                     return self.change(&before, step.line, path);
                 }
                 _ => {}
@@ -81,7 +94,15 @@ impl Walk<'_> {
             && definitions.any(|it| sets_it(&it.name) && it.line < line)
     }
 
-    fn definition(&mut self, spot: &Spot, index: usize, fields: &[String], how: How) {
+    /// `doubt` says why a later change may be missing from the log.
+    fn definition(
+        &mut self,
+        spot: &Spot,
+        index: usize,
+        fields: &[String],
+        how: How,
+        doubt: Option<String>,
+    ) {
         let course = &spot.course;
         let step = &course.call.steps[index];
         let name = step.value().map_or("", |recorded| &recorded.name);
@@ -93,13 +114,18 @@ impl Walk<'_> {
         let is_chosen = course.body.arm_around(step.line).is_some();
         let is_plain_assignment = !is_chosen && flow.as_ref().is_some_and(|it| it.path().is_some());
         let before = match how {
-            _ if (is_copy || is_plain_assignment) && spot.hop.is_some() => Spot {
-                before: index,
-                ..spot.clone()
-            },
+            _ if (is_copy || is_plain_assignment) && spot.hop.is_some() && doubt.is_none() => {
+                Spot {
+                    before: index,
+                    ..spot.clone()
+                }
+            }
             How::Bind => self.add_step(spot, index, fields, Link::Binding),
             _ => self.add_step(spot, index, fields, Link::Assignment),
         };
+        if let Some(hop) = before.hop.filter(|_| doubt.is_some()) {
+            self.hops[hop].doubt = doubt;
+        }
         match flow {
             Some(flow) => self.lead(&before, flow, fields.to_vec()),
             None => self.end_for_lack_of(&before, "its line is too intricate to follow"),
@@ -107,44 +133,6 @@ impl Walk<'_> {
         if how == How::Assign {
             self.decision_around(&before, step.line);
         }
-    }
-
-    /// A call on this line has changed a value. `spot` is just before the record of that.
-    fn change(&mut self, spot: &Spot, line: usize, path: &[String]) -> Result<()> {
-        let course = spot.course.clone();
-        let holder = |arguments: &[Flow]| {
-            let paths = arguments.iter().map(Flow::path).enumerate();
-            paths
-                .filter_map(|(at, it)| Some((at, it?)))
-                .find(|(_, it)| it[0] == path[0])
-        };
-        let steps = course.call.steps[..spot.before].iter().rev();
-        let recent = steps.take_while(|step| {
-            step.value()
-                .is_none_or(|it| it.role != Role::Local(How::Bind))
-        });
-        for callee in recent.filter_map(|step| step.callee()) {
-            let site = callee.site.map(|site| &course.body.calls[site]);
-            if let Some((position, passed)) = site.and_then(|site| holder(&site.arguments)) {
-                let inside = self.inside(callee.number, spot)?;
-                let body = &inside.course.body;
-                if let (Some(name), Some(lines)) = (body.parameters.get(position), &body.lines) {
-                    let fields = path.get(passed.len()..).unwrap_or_default();
-                    let path = [std::slice::from_ref(name), fields].concat();
-                    let end = *lines.end();
-                    return self.variable(inside, &path, end);
-                }
-            }
-        }
-        let mut sites = course.body.calls.iter().filter(|site| site.line == line);
-        match sites.find(|site| holder(&site.arguments).is_some()) {
-            Some(site) => {
-                self.lead_to_all(spot, site.arguments.iter().cloned());
-                self.decision_around(spot, line);
-            }
-            None => self.end_for_lack_of(spot, "`--locals` would record what changed it"),
-        }
-        Ok(())
     }
 
     /// Goes on in the caller, with what that gave for a parameter.
@@ -160,7 +148,9 @@ impl Walk<'_> {
             self.end(spot, why.into());
             return Ok(());
         };
-        let outside = self.at_line_of_log(caller, call.began, spot)?;
+        let mut outside = self.at_line_of_log(caller, call.began, spot)?;
+        // Its last step is this very call.
+        outside.before = outside.before.saturating_sub(1);
         let course = &outside.course;
         let site = course
             .call
@@ -198,14 +188,14 @@ impl Walk<'_> {
             let row = index.call(caller)?;
             if definer(&row.address.function) == function {
                 let outside = self.at_line_of_log(caller, call.began, spot)?;
-                return self.variable(outside, path, line);
+                return self.variable(outside.where_it_passed(call.line), path, line);
             }
             above = row.caller;
         }
         match index.functions().iter().find(|it| it.name == function) {
             Some(only) if only.calls == 1 => {
                 let outside = self.at_line_of_log(index.call_of(only, 1)?, call.began, spot)?;
-                self.variable(outside, path, line)
+                self.variable(outside.where_it_passed(call.line), path, line)
             }
             _ => {
                 let name = &path[0];
@@ -282,12 +272,21 @@ impl Walk<'_> {
     }
 
     fn at_line_of_log(&self, call: CallNumber, line: LineNumber, from: &Spot) -> Result<Spot> {
-        let course = Rc::new(self.inspector.course(call, Window::UpTo(line))?);
-        Ok(Spot {
-            before: course.call.steps.len(),
-            course,
-            hop: from.hop,
-        })
+        let course = self.inspector.course(call, Window::UpTo(line))?;
+        Ok(Spot::end_of(course, Some(from)))
+    }
+}
+
+impl Spot {
+    /// Back where the call last was on this line or above it. A closure takes its values where it
+    /// is written, and not where it is called.
+    fn where_it_passed(mut self, line: usize) -> Self {
+        let steps = &self.course.call.steps[..self.before];
+        let last = steps
+            .iter()
+            .rposition(|step| (1..=line).contains(&step.line));
+        self.before = last.map_or(0, |last| last + 1);
+        self
     }
 }
 

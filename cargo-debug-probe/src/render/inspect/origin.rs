@@ -96,6 +96,9 @@ impl<'a> Traced<'a> {
             inert(file),
             inert(&source)
         )?;
+        if let Some(doubt) = &hop.doubt {
+            writeln!(out, "{indent}    {WARN}doubt{WARN:#}: {doubt}")?;
+        }
         let mut ends = hop.ends.iter();
         ends.try_for_each(|why| writeln!(out, "{indent}    {DIM}ends: {}{DIM:#}", inert(why)))
     }

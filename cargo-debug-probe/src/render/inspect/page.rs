@@ -195,6 +195,10 @@ impl<'a> Page<'a> {
     fn note(&mut self, note: &Note) -> String {
         let width = self.detail.width;
         match note {
+            // The last turns wait in memory, where the end of the process may have found them.
+            Note::Turns { ran, .. } if self.listing.ending.is_none() => {
+                format!("at least {}", count(*ran as usize, "turn"))
+            }
             Note::Turns { ran, logged } if ran == logged => count(*ran as usize, "turn"),
             Note::Turns { ran, logged } => format!("{ran} turns, {logged} of them here"),
             Note::Values { name, values } => {

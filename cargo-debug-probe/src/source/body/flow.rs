@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Member, Stmt, UnOp};
 
-use super::{CallSite, Spot};
+use super::{CallSite, Owner, Spot};
 use crate::source::name;
 use crate::source::shared::places::variable;
 
@@ -13,9 +13,13 @@ use crate::source::shared::places::variable;
 #[rustfmt::skip]
 const COPYING_METHODS: &[&str] = &[
     "as_bytes", "as_deref", "as_mut", "as_ref", "as_slice", "as_str", "borrow", "borrow_mut",
-    "clone", "cloned", "copied", "expect", "into", "ok", "ok_or", "to_owned", "to_vec", "unwrap",
+    "clone", "cloned", "context", "copied", "expect", "into", "map_err", "ok", "ok_or",
+    "ok_or_else", "to_owned", "to_vec", "unwrap", "with_context",
 ];
 const WRAPPERS: [&str; 3] = ["Some", "Ok", "Err"];
+
+/// Stands among the fields of a struct for those that `..base` gives it.
+pub const REST: &str = "..";
 
 #[derive(Clone)]
 pub enum Flow {
@@ -91,7 +95,8 @@ impl Reader {
             Expr::Struct(it) => {
                 let fields = it.fields.iter();
                 let fields = fields.map(|it| (member_name(&it.member), self.flow(&it.expr)));
-                Flow::Built(fields.collect())
+                let rest = it.rest.iter().map(|base| (REST.into(), self.flow(base)));
+                Flow::Built(fields.chain(rest).collect())
             }
             Expr::MethodCall(it) if COPYING_METHODS.iter().any(|name| it.method == name) => {
                 self.flow(&it.receiver)
@@ -133,7 +138,8 @@ impl Reader {
     pub fn tail(self, block: &Block) -> Spot {
         match block.stmts.last() {
             Some(Stmt::Expr(value, None)) => self.spot(value),
-            Some(Stmt::Macro(it)) if it.semi_token.is_none() => Spot {
+            // Even with a semicolon, a macro may hold a `return`.
+            Some(Stmt::Macro(it)) => Spot {
                 line: self.line(it.span()),
                 flow: Flow::Computed(self.variables_in(it.mac.tokens.clone())),
             },
@@ -145,10 +151,20 @@ impl Reader {
     }
 
     pub fn call_site(self, expr: &Expr) -> Option<CallSite> {
-        let (name, receiver, arguments) = match expr {
-            Expr::MethodCall(it) => (&it.method, Some(&*it.receiver), &it.args),
+        let (name, owner, receiver, arguments) = match expr {
+            Expr::MethodCall(it) => (&it.method, Owner::Receiver, Some(&*it.receiver), &it.args),
             Expr::Call(it) => match &*it.func {
-                Expr::Path(path) => (&path.path.segments.last()?.ident, None, &it.args),
+                Expr::Path(path) => {
+                    let mut parts = path.path.segments.iter().rev().map(|it| &it.ident);
+                    let name = parts.next()?;
+                    let owner = parts.next().map(name::of_ident);
+                    (
+                        name,
+                        owner.map_or(Owner::Unknown, Owner::Written),
+                        None,
+                        &it.args,
+                    )
+                }
                 _ => return None,
             },
             _ => return None,
@@ -158,6 +174,7 @@ impl Reader {
             line: self.line(name.span()),
             column: name.span().start().column,
             name: name::of_ident(name),
+            owner,
             arguments: arguments.map(|it| self.flow(it)).collect(),
         })
     }
@@ -193,13 +210,43 @@ impl Reader {
     }
 
     /// What a macro is given, where that reads as expressions.
-    fn variables_in(self, tokens: TokenStream) -> Vec<Flow> {
+    pub fn variables_in(self, tokens: TokenStream) -> Vec<Flow> {
         let tokens: Vec<_> = tokens.into_iter().collect();
         let is_separator =
             |it: &TokenTree| matches!(it, TokenTree::Punct(it) if ",;".contains(it.as_char()));
         let arguments = tokens.split(is_separator);
         let parsed = arguments.filter_map(|it| syn::parse2(it.iter().cloned().collect()).ok());
-        parsed.map(|expr| self.flow(&expr)).collect()
+        let mut flows = Vec::new();
+        for expr in parsed {
+            flows.extend(self.formatted_in(&expr));
+            flows.push(self.flow(&expr));
+        }
+        flows
+    }
+
+    /// The variables that a format string names, as `"{size:>4}"` does.
+    fn formatted_in(self, expr: &Expr) -> Vec<Flow> {
+        let Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(text),
+            ..
+        }) = expr
+        else {
+            return Vec::new();
+        };
+        let line = self.line(text.span());
+        let text = text.value().replace("{{", "");
+        let names = text
+            .split('{')
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once([':', '}'])?.0));
+        let is_variable = |name: &&str| {
+            !name.starts_with(char::is_uppercase) && syn::parse_str::<syn::Ident>(name).is_ok()
+        };
+        let variable = |name: &str| Flow::Variable {
+            name: name.into(),
+            line,
+        };
+        names.filter(is_variable).map(variable).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, FnArg, ImplItemFn, Pat};
+use syn::{Block, Expr, FnArg, ImplItemFn, Pat, Stmt};
 
 use super::flow::Reader;
 use super::{Arm, Body, Definition, Flow, Lines, Region, Return, Spot, without_spaces};
@@ -107,7 +107,26 @@ impl Walk {
         }
     }
 
+    /// An expression with statements of its own is left to those.
+    fn add_use(&mut self, expr: &Expr) {
+        let has_statements = matches!(
+            expr,
+            Expr::Block(_)
+                | Expr::ForLoop(_)
+                | Expr::If(_)
+                | Expr::Loop(_)
+                | Expr::Match(_)
+                | Expr::Unsafe(_)
+                | Expr::While(_)
+        );
+        if !has_statements {
+            let lines = self.lines(expr.span());
+            self.body.uses.push((lines, self.reader.flow(expr)));
+        }
+    }
+
     fn visit_if(&mut self, choice: &syn::ExprIf) {
+        self.add_use(&choice.cond);
         let keyword = choice.if_token.span;
         let test = self.reader.flow(&choice.cond);
         let then = self.braced(keyword, 0, &test, choice.then_branch.span());
@@ -122,6 +141,7 @@ impl Walk {
     }
 
     fn visit_match(&mut self, choice: &syn::ExprMatch) {
+        self.add_use(&choice.expr);
         self.visit_expr(&choice.expr);
         let test = self.reader.flow(&choice.expr);
         let decision = self.reader.line(choice.match_token.span);
@@ -136,6 +156,7 @@ impl Walk {
             };
             self.arm(arm, |walk| {
                 walk.bind(&written.pat, &test);
+                walk.add_use(&written.body);
                 visit::visit_arm(walk, written);
             });
         }
@@ -210,8 +231,22 @@ impl Visit<'_> for Walk {
         self.scope_end = outer_end;
     }
 
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        match statement {
+            Stmt::Expr(expr, _) => self.add_use(expr),
+            Stmt::Macro(call) => {
+                let arguments = self.reader.variables_in(call.mac.tokens.clone());
+                let lines = self.lines(call.span());
+                self.body.uses.push((lines, Flow::Computed(arguments)));
+            }
+            _ => {}
+        }
+        visit::visit_stmt(self, statement);
+    }
+
     fn visit_local(&mut self, local: &syn::Local) {
         let Some(init) = &local.init else { return };
+        self.add_use(&init.expr);
         self.visit_expr(&init.expr);
         let flow = self.reader.flow(&init.expr);
         if let Some((_, otherwise)) = &init.diverge {

@@ -1,0 +1,167 @@
+//! Follows a variable into the callee or the closure that changed it, and notices changes that the
+//! log may lack.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use debug_probe::__cli::env::TURNS;
+
+use super::{Spot, Walk};
+use crate::inspect::call::{Callee, Role};
+use crate::inspect::course::Course;
+use crate::source::body::{Definition, Flow};
+use crate::trace::address::definer;
+use crate::trace::record::How;
+
+/// The end of a callee, and what a variable of its caller's is called there.
+struct Lent {
+    spot: Spot,
+    path: Vec<String>,
+    last_line: usize,
+}
+
+impl Walk<'_> {
+    /// A call on this line has changed a value. `spot` is just before the record of that.
+    pub(super) fn change(&mut self, spot: &Spot, line: usize, path: &[String]) -> Result<()> {
+        let course = spot.course.clone();
+        let steps = course.call.steps[..spot.before].iter().rev();
+        // The state in which a call leaves may be the work of any of its callees.
+        let is_at_exit = course.call.steps[spot.before].has_role(Role::State);
+        let recent = steps.take_while(|step| is_at_exit || !step.has_role(Role::Local(How::Bind)));
+        for callee in recent.filter_map(|step| step.callee()) {
+            if let Some(lent) = self.lent_to(spot, callee, path)? {
+                return self.variable(lent.spot, &lent.path, lent.last_line);
+            }
+        }
+        let mut sites = course.body.calls.iter().filter(|site| site.line == line);
+        match sites.find(|site| holder(&site.arguments, path).is_some()) {
+            Some(site) => {
+                self.lead_to_all(spot, site.arguments.iter().cloned());
+                self.decision_around(spot, line);
+            }
+            None if course.has_locals() => {
+                self.end_for_lack_of(spot, "it was changed under another name")
+            }
+            None => self.end_for_lack_of(spot, "`--locals` would record what changed it"),
+        }
+        Ok(())
+    }
+
+    /// Goes on inside a callee whose own records show that it changed this variable, though those
+    /// of its caller do not. Tells whether it did.
+    pub(super) fn follow_change_in(
+        &mut self,
+        spot: &Spot,
+        callee: &Callee,
+        path: &[String],
+    ) -> Result<bool> {
+        let lent = match callee.changed.is_empty() {
+            true => self.captured_by(spot, callee, path)?,
+            false => self
+                .lent_to(spot, callee, path)?
+                .filter(|it| callee.changed.contains(&it.path[0])),
+        };
+        let Some(lent) = lent else {
+            return Ok(false);
+        };
+        self.variable(lent.spot, &lent.path, lent.last_line)?;
+        Ok(true)
+    }
+
+    /// `None` unless the callee was given this variable, or a part of it.
+    fn lent_to(&self, spot: &Spot, callee: &Callee, path: &[String]) -> Result<Option<Lent>> {
+        let site = callee.site.map(|site| &spot.course.body.calls[site]);
+        let Some((position, passed)) = site.and_then(|site| holder(&site.arguments, path)) else {
+            return Ok(None);
+        };
+        let inside = self.inside(callee.number, spot)?;
+        let fields = path.get(passed.len()..).unwrap_or_default();
+        let name = inside.course.body.parameters.get(position);
+        let path = name.map(|name| [std::slice::from_ref(name), fields].concat());
+        Ok(path.and_then(|path| Lent::new(inside, path)))
+    }
+
+    /// `None` unless the callee is one of the function's own closures, and assigned to this variable.
+    fn captured_by(&self, spot: &Spot, callee: &Callee, path: &[String]) -> Result<Option<Lent>> {
+        let Course { call, body, .. } = &*spot.course;
+        let function = &callee.address.function;
+        let is_its_closure =
+            definer(function) != function && definer(function) == definer(&call.address.function);
+        let is_in_a_closure = |it: &Definition| {
+            body.inner
+                .iter()
+                .any(|inner| inner.lines.contains(&it.line))
+        };
+        if !is_its_closure || !assignments_to(&path[0], &spot.course).any(is_in_a_closure) {
+            return Ok(None);
+        }
+        let inside = self.inside(callee.number, spot)?;
+        let mut values = inside
+            .course
+            .call
+            .steps
+            .iter()
+            .filter_map(|step| step.value());
+        let first = values.find(|value| root_of(&value.name) == path[0]);
+        let is_assigned = first.is_some_and(|first| first.role == Role::Local(How::Assign));
+        Ok(Lent::new(inside, path.to_vec()).filter(|_| is_assigned))
+    }
+}
+
+impl Lent {
+    fn new(spot: Spot, path: Vec<String>) -> Option<Self> {
+        Some(Self {
+            last_line: *spot.course.body.lines.as_ref()?.end(),
+            spot,
+            path,
+        })
+    }
+}
+
+/// The position and the path of the argument that is this place, holds it, or is a part of it.
+fn holder(arguments: &[Flow], path: &[String]) -> Option<(usize, Vec<String>)> {
+    let paths = arguments.iter().map(Flow::path).enumerate();
+    let mut paths = paths.filter_map(|(at, it)| Some((at, it?)));
+    paths.find(|(_, it)| it.iter().zip(path).all(|(a, b)| a == b))
+}
+
+fn assignments_to<'a>(
+    variable: &'a str,
+    course: &'a Course,
+) -> impl Iterator<Item = &'a Definition> {
+    let definitions = course.body.definitions.iter();
+    definitions.filter(move |it| it.scope.is_none() && root_of(&it.name) == variable)
+}
+
+/// Why the value of this step may not be the one that a variable has at a later spot.
+pub(super) fn doubt_about(spot: &Spot, step: usize, variable: &str) -> Option<String> {
+    let Course { call, body, .. } = &*spot.course;
+    if spot.hop.is_some() && call.steps[step].value()?.name.contains('[') {
+        return Some("another element may be the one that was read".into());
+    }
+    let is_set_in = |line: usize| {
+        let region = body.loops.iter().find(|it| it.line == line);
+        let mut assignments = assignments_to(variable, &spot.course);
+        region.is_some_and(|region| assignments.any(|it| region.lines.contains(&it.line)))
+    };
+    let mut newest = HashMap::new();
+    for (index, it) in call.steps[..spot.before].iter().enumerate() {
+        if let Some(turn) = it.turn() {
+            let previous = newest.insert(it.line, turn).unwrap_or(0);
+            if index > step && turn > previous + 1 && is_set_in(it.line) {
+                let line = it.line;
+                return Some(format!(
+                    "later turns of the loop on line {line} may have set it again; \
+                     {TURNS} keeps more of them"
+                ));
+            }
+        }
+    }
+    None
+}
+
+/// The variable of a place such as `*list[0].size`.
+fn root_of(place: &str) -> &str {
+    let mut parts = place.trim_start_matches('*').split(['.', '[']);
+    parts.next().unwrap_or(place)
+}
