@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -14,8 +15,10 @@ use crate::host::process::{self, Launch, Mode, Status};
 use crate::outputs::{Output, OutputKind};
 use crate::render::add::WouldProbe;
 use crate::render::run::{Planned, Recorded, dropped_warnings, stale_warning, weakened_warnings};
+use crate::runs::build::build_step;
 use crate::runs::recorder;
 use crate::runs::store::{self, Runs};
+use crate::text::time::time_limit;
 
 /// Reproduce the bug, with all processes in one fresh log
 ///
@@ -35,6 +38,9 @@ pub struct Args {
     /// Replace that file even if it is not a log
     #[arg(long, requires = "log")]
     force: bool,
+    /// End the command and all that it started after this long, not counting the build: 500ms, 30s
+    #[arg(long, value_name = "TIME", value_parser = time_limit)]
+    timeout: Option<Duration>,
     /// Let cargo build in its usual target directory, which puts probes in your usual binaries
     #[arg(long)]
     shared_target: bool,
@@ -60,8 +66,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     // JSON output keeps stdout to itself.
     let mode = Mode::Foreground {
         stdout_to_stderr: console.is_json(),
+        timeout: args.timeout,
     };
-    let launch = Launch::new(args.command, mode);
+    let mut launch = Launch::new(args.command, mode);
+    launch.spares_build = true;
     let probes = args.probes.plan()?;
     if args.dry_run {
         if let Some(probes) = &probes {
@@ -100,6 +108,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Some(name) => name,
         None => runs.next_name()?,
     };
+    if args.timeout.is_some() && build_step(&launch.words()).is_some() {
+        console.status("Building", "first, outside the time limit");
+    }
     let stored = recorder.record(runs.dir_for(&name)?, &name, launch, args.log.as_deref())?;
     // Dying by the command's signal would leave its temporary files behind.
     drop(recorder);

@@ -40,7 +40,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
     edits::finish_interrupted(&workspace, console)?;
     let needs = request.needs(args.shared_target);
-    let recorder = probing::recorder(probes.as_ref(), needs, &workspace, context)?;
+    let recorder = probing::recorder(probes.as_ref(), needs, &workspace, context)?.for_trials();
     let runner = Runner {
         console,
         recorder: &recorder,

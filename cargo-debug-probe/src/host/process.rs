@@ -1,5 +1,6 @@
 //! Runs the user's command, in the foreground or in the background.
 
+mod clock;
 mod others;
 mod output;
 mod signals;
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use self::clock::Clock;
 use self::others::Job;
 pub use self::others::{is_running, programs_with_variable};
 use self::output::{Pipes, Stream};
@@ -34,6 +36,8 @@ pub struct Launch {
     /// Added to our own environment.
     pub env: Vec<(OsString, OsString)>,
     pub mode: Mode,
+    /// The time limit leaves out the time in which it runs a compiler.
+    pub spares_build: bool,
 }
 
 /// Where to start a process, in place of where we are.
@@ -46,11 +50,22 @@ pub struct Surroundings {
 #[derive(Clone, Copy, Debug)]
 pub enum Mode {
     /// The terminal, stdin and signals pass through. Output that does not go to a terminal is also
-    /// kept.
-    Foreground { stdout_to_stderr: bool },
+    /// kept. At the time limit, the command is ended with all its descendants.
+    Foreground {
+        stdout_to_stderr: bool,
+        timeout: Option<Duration>,
+    },
     /// No stdin, and output is only kept. At the time limit, or on Ctrl-C, the command is ended
     /// with all its descendants.
     Background { timeout: Option<Duration> },
+}
+
+impl Mode {
+    pub fn timeout(self) -> Option<Duration> {
+        match self {
+            Self::Foreground { timeout, .. } | Self::Background { timeout } => timeout,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -72,6 +87,7 @@ impl Launch {
             cwd: None,
             env: Vec::new(),
             mode,
+            spares_build: false,
         }
     }
 
@@ -98,10 +114,7 @@ impl Launch {
         let started = Instant::now();
         let job = Job::new();
         let child = self.spawn(&mut pipes, &job)?;
-        let status = match self.mode {
-            Mode::Foreground { .. } => wait_in_foreground(child),
-            Mode::Background { timeout } => wait_in_background(child, &job, timeout),
-        };
+        let status = self.wait(child, &job);
         let duration = started.elapsed();
         let status = status.context("cannot wait for the command")?;
         let kept = pipes.finish();
@@ -112,6 +125,28 @@ impl Launch {
             stdout: kept.stdout,
             is_cut: kept.is_cut,
         })
+    }
+
+    fn wait(&self, mut child: Child, job: &Job) -> io::Result<Status> {
+        let (wake, woken) = mpsc::channel();
+        let id = child.id();
+        let interrupt = wake.clone();
+        let _watch = match self.mode {
+            Mode::Foreground { .. } => signals::forward_to(id),
+            Mode::Background { .. } => {
+                signals::on_interrupt(move || drop(interrupt.send(Wake::Interrupted)))
+            }
+        };
+        let waiter = thread::spawn(move || drop(wake.send(Wake::Ended(child.wait()))));
+        let is_paused = || self.spares_build && others::is_compiling(id);
+        let status = match Clock::new(self.mode.timeout(), &is_paused).wait_for(&woken) {
+            Some(Wake::Ended(status)) => return status.map(status_of),
+            Some(Wake::Interrupted) => Status::Interrupted,
+            None => Status::TimedOut,
+        };
+        job.kill(id);
+        let _ = waiter.join();
+        Ok(status)
     }
 
     fn spawn(&self, pipes: &mut Pipes, job: &Job) -> Result<Child> {
@@ -131,8 +166,10 @@ impl Launch {
             _ => command.args(args),
         };
         command.envs(self.env.iter().map(|(name, value)| (name, value)));
-        if let Mode::Background { .. } = self.mode {
-            job.set_apart(&mut command);
+        match self.mode {
+            Mode::Background { .. } => job.set_apart(&mut command),
+            Mode::Foreground { timeout, .. } if timeout.is_some() => job.mark(&mut command),
+            Mode::Foreground { .. } => {}
         }
         if let Some(cwd) = &self.cwd {
             command.current_dir(cwd);
@@ -157,7 +194,10 @@ fn connect(command: &mut Command, mode: Mode, pipes: &mut Pipes) -> io::Result<(
         command.stdout(pipe.try_clone()?).stderr(pipe);
         Ok(())
     };
-    let Mode::Foreground { stdout_to_stderr } = mode else {
+    let Mode::Foreground {
+        stdout_to_stderr, ..
+    } = mode
+    else {
         return share(command.stdin(Stdio::null()), Stream::Nowhere);
     };
     let stderr_is_terminal = io::stderr().is_terminal();
@@ -176,36 +216,9 @@ fn connect(command: &mut Command, mode: Mode, pipes: &mut Pipes) -> io::Result<(
     Ok(())
 }
 
-fn wait_in_foreground(mut child: Child) -> io::Result<Status> {
-    signals::forward_to(child.id());
-    let status = child.wait();
-    signals::ignore();
-    status.map(status_of)
-}
-
 enum Wake {
     Ended(io::Result<ExitStatus>),
     Interrupted,
-}
-
-fn wait_in_background(
-    mut child: Child,
-    job: &Job,
-    timeout: Option<Duration>,
-) -> io::Result<Status> {
-    let (wake, woken) = mpsc::channel();
-    let id = child.id();
-    let interrupt = wake.clone();
-    let _watch = signals::on_interrupt(move || drop(interrupt.send(Wake::Interrupted)));
-    let waiter = thread::spawn(move || drop(wake.send(Wake::Ended(child.wait()))));
-    let status = match woken.recv_timeout(timeout.unwrap_or(Duration::MAX)) {
-        Ok(Wake::Ended(status)) => return status.map(status_of),
-        Ok(Wake::Interrupted) => Status::Interrupted,
-        Err(_) => Status::TimedOut,
-    };
-    job.kill(id);
-    let _ = waiter.join();
-    Ok(status)
 }
 
 /// Up to `limit` bytes of what a program makes of this input, or `None` if it cannot be run.

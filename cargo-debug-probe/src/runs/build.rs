@@ -1,6 +1,9 @@
 //! Tells a cargo command's build from its run, so that a failed build is not taken for the bug.
 
+use std::ffi::OsString;
 use std::path::Path;
+
+use crate::host::process::{Launch, Mode};
 
 /// Whether the output of a failed command ends with cargo giving up on a build.
 ///
@@ -39,6 +42,16 @@ pub fn is_building(output: &str) -> bool {
 /// Whether this is `cargo test` or the like.
 pub fn runs_tests(command: &[String]) -> bool {
     build_step(command).is_some_and(|build| build.ends_with(&["--no-run".into()]))
+}
+
+/// A launch's [`build_step`], unseen and with no time limit.
+pub fn building(launch: &Launch) -> Option<Launch> {
+    let step = build_step(&launch.words())?;
+    Some(Launch {
+        command: step.into_iter().map(OsString::from).collect(),
+        mode: Mode::Background { timeout: None },
+        ..launch.clone()
+    })
 }
 
 /// The cargo command that builds what this one runs, and runs nothing.

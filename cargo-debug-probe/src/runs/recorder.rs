@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +10,7 @@ use chrono::Utc;
 use debug_probe::__cli::spool::loss_mark;
 use debug_probe::__cli::{FORMAT, Redactor, env};
 
-use super::build::{build_step, shows_failed_build};
+use super::build::{building, shows_failed_build};
 use super::printed::Printed;
 use super::probed::Probed;
 use super::run::{End, Run, Setting, is_recorded_setting};
@@ -49,6 +48,9 @@ pub struct Recorder<'a> {
     probed: Option<Probed>,
     /// The first run's copy of `probed`. Later runs share the file, since trials may have thousands.
     first_probed: OnceCell<PathBuf>,
+    /// In bytes, in place of the usual one.
+    log_limit: Option<u64>,
+    keeps_output: bool,
     _recording: SharedLock,
 }
 
@@ -91,6 +93,8 @@ impl<'a> Recorder<'a> {
             build,
             probed: None,
             first_probed: OnceCell::new(),
+            log_limit: None,
+            keeps_output: true,
             _recording: SharedLock::take(&hunt.join(IGNORE_FILE))?,
         })
     }
@@ -98,6 +102,22 @@ impl<'a> Recorder<'a> {
     /// Has each run keep these probes.
     pub fn keeping(mut self, probed: Probed) -> Self {
         self.probed = Some(probed);
+        self
+    }
+
+    /// Keeps only the last lines of what each run prints, since there may be thousands of runs.
+    pub fn for_trials(mut self) -> Self {
+        self.keeps_output = false;
+        self
+    }
+
+    /// Closes each log at this many bytes, unless the user has set a limit.
+    pub fn with_log_limit(mut self, bytes: u64) -> Self {
+        if std::env::var_os(env::LOG_LIMIT).is_none() {
+            self.log_limit = Some(bytes);
+            self.env
+                .push((env::LOG_LIMIT.into(), bytes.to_string().into()));
+        }
         self
     }
 
@@ -181,7 +201,7 @@ impl<'a> Recorder<'a> {
             ),
         ];
         launch.env = [self.env(&launch, Lane::First), of_this_run, launch.env].concat();
-        let (finished, collector) = match run_collected(&stored, launch.clone()) {
+        let (finished, collector) = match self.run_collected(&stored, launch.clone()) {
             Ok(ran) => ran,
             Err(error) => {
                 replaced.restore()?;
@@ -223,14 +243,29 @@ impl<'a> Recorder<'a> {
                     .wrapper()
                     .is_some_and(Wrapper::has_probed_nothing),
         });
-        // A set of trials may have thousands of runs.
-        if let Mode::Foreground { .. } = launch.mode
+        if self.keeps_output
             && let Some(printed) = Printed::of(&finished, &self.redactor)
         {
             stored.keep_printed(&printed)?;
         }
         stored.end(replaced)?;
         Ok(stored)
+    }
+
+    fn run_collected(
+        &self,
+        stored: &StoredRun,
+        mut launch: Launch,
+    ) -> Result<(Finished, Collector)> {
+        let collector = Collector::start(&stored.log_path(), &stored.spool(), self.log_limit)?;
+        launch.env.extend(collector.env());
+        match run_after_build(&launch) {
+            Ok(finished) => Ok((finished, collector)),
+            Err(error) => {
+                collector.finish()?;
+                Err(error)
+            }
+        }
     }
 
     fn keep_probed(&self, stored: &StoredRun) -> Result<()> {
@@ -345,16 +380,20 @@ fn last_lines(text: &str, count: usize) -> &str {
     }
 }
 
-fn run_collected(stored: &StoredRun, mut launch: Launch) -> Result<(Finished, Collector)> {
-    let collector = Collector::start(&stored.log_path(), &stored.spool())?;
-    launch.env.extend(collector.env());
-    match launch.run() {
-        Ok(finished) => Ok((finished, collector)),
-        Err(error) => {
-            collector.finish()?;
-            Err(error)
-        }
+/// Downloads and waits for cargo's locks run no compiler, so a time limit that spares the build
+/// needs that done beforehand. If it fails, the command itself says so again.
+fn run_after_build(launch: &Launch) -> Result<Finished> {
+    let is_needed = launch.spares_build && launch.mode.timeout().is_some();
+    let Some(build) = building(launch).filter(|_| is_needed) else {
+        return launch.run();
+    };
+    let built = build.run()?;
+    if built.status == Status::Interrupted {
+        return Ok(built);
     }
+    let mut finished = launch.run()?;
+    finished.duration += built.duration;
+    Ok(finished)
 }
 
 /// Where cargo wrote to a terminal we saw none of its output, so we ask it to build again. That
@@ -366,15 +405,7 @@ fn build_failed(launch: &Launch, finished: &Finished, silent: bool) -> bool {
     if !may_have_failed_unseen {
         return is_failed_build(finished);
     }
-    let Some(step) = build_step(&launch.words()) else {
-        return false;
-    };
-    let build = Launch {
-        command: step.into_iter().map(OsString::from).collect(),
-        mode: Mode::Background { timeout: None },
-        ..launch.clone()
-    };
-    build.run().is_ok_and(|built| is_failed_build(&built))
+    building(launch).is_some_and(|build| build.run().is_ok_and(|built| is_failed_build(&built)))
 }
 
 fn is_failed_build(finished: &Finished) -> bool {

@@ -15,6 +15,8 @@ use crate::host::process::Status;
 const CREDENTIAL_WORDS: [&str; 6] = ["TOKEN", "SECRET", "PASS", "CREDENTIAL", "KEY", "AUTH"];
 /// A shell reports a process that a signal ended as this plus the signal's number.
 const SIGNAL_EXIT_BASE: i32 = 128;
+/// As with the `timeout` command.
+const TIMED_OUT: i32 = 124;
 /// About the time between storing a run and starting its command.
 const START_UP: TimeDelta = TimeDelta::milliseconds(5);
 
@@ -102,11 +104,16 @@ impl Run {
 
     /// Whether a process can be this run's, by the run that it names and the time that it began.
     pub fn may_have_started(&self, its_run: Option<&str>, began: DateTime<Utc>) -> bool {
-        let (Some(id), Some(end)) = (&self.id, &self.end) else {
+        let (Some(id), Some(ended)) = (&self.id, self.ended()) else {
             return true;
         };
-        let duration = TimeDelta::milliseconds(end.duration_ms.min(u32::MAX.into()) as i64);
-        its_run == Some(id) || began <= self.started + START_UP + duration
+        its_run == Some(id) || began <= ended + START_UP
+    }
+
+    pub fn ended(&self) -> Option<DateTime<Utc>> {
+        let millis = self.end.as_ref()?.duration_ms.min(u32::MAX.into());
+        self.started
+            .checked_add_signed(TimeDelta::milliseconds(millis as i64))
     }
 
     pub fn weakened(&self) -> &[WeakProbe] {
@@ -129,7 +136,8 @@ impl Run {
         match self.status() {
             Some(Status::Exited(code)) => Exit::Passed(code),
             Some(Status::Signalled(signal)) => Exit::Passed(SIGNAL_EXIT_BASE + signal),
-            Some(Status::TimedOut | Status::Interrupted) | None => Exit::CouldNotRun,
+            Some(Status::TimedOut) => Exit::Passed(TIMED_OUT),
+            Some(Status::Interrupted) | None => Exit::CouldNotRun,
         }
     }
 

@@ -37,8 +37,9 @@ struct Worker {
 }
 
 impl Collector {
-    /// Records are appended to `log`, which is created if it is missing.
-    pub fn start(log: &Path, dir: &Path) -> Result<Self> {
+    /// Records are appended to `log`, which is created if it is missing. Without a `limit` on its
+    /// bytes, it has that of the environment.
+    pub fn start(log: &Path, dir: &Path, limit: Option<u64>) -> Result<Self> {
         let log = std::path::absolute(log)?;
         let dir = std::path::absolute(dir)?;
         recover(&log, &dir)?;
@@ -53,7 +54,7 @@ impl Collector {
             ));
         }
         files::create_empty(&dir.join(OPEN_SIGN))?;
-        let worker = Worker::start(Reader::new(&dir, &log))?;
+        let worker = Worker::start(Reader::new(&dir, &log, limit))?;
         Ok(Self {
             log,
             dir,

@@ -66,11 +66,11 @@ impl Collected {
 }
 
 impl Reader {
-    /// A reader of the spool in `dir` that appends to `log`.
-    pub fn new(dir: &Path, log: &Path) -> Self {
+    /// A reader of the spool in `dir` that appends to `log`, up to `limit` bytes or else the usual.
+    pub fn new(dir: &Path, log: &Path, limit: Option<u64>) -> Self {
         Self {
             dir: dir.into(),
-            logs: Logs::new(log.into(), settings::log_limit(), true),
+            logs: Logs::new(log.into(), limit.unwrap_or_else(settings::log_limit), true),
             sources: Vec::new(),
             retired: HashSet::new(),
             body: Vec::new(),
@@ -86,7 +86,7 @@ impl Reader {
     pub fn resume(dir: &Path, log: &Path) -> Self {
         Self {
             tail: Tail::repair_and_read(log, 16 * BATCH as u64).unwrap_or_default(),
-            ..Self::new(dir, log)
+            ..Self::new(dir, log, None)
         }
     }
 

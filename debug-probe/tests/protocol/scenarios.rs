@@ -112,7 +112,7 @@ impl Program {
 }
 
 fn reader() -> Reader {
-    Reader::new(DIR.as_ref(), "log".as_ref())
+    Reader::new(DIR.as_ref(), "log".as_ref(), None)
 }
 
 /// Ends the collection on another thread, as the CLI does.

@@ -6,7 +6,7 @@ use std::process::Command;
 /// Marks the processes of one command, so that even an orphan in a session of its own is found.
 const JOB_VARIABLE: &str = "DEBUG_PROBE_JOB";
 
-/// One command in the background, with all that it starts.
+/// One command that we may have to end, with all that it starts.
 pub struct Job {
     id: String,
 }
@@ -18,8 +18,12 @@ impl Job {
         }
     }
 
-    pub fn set_apart(&self, command: &mut Command) {
+    pub fn mark(&self, command: &mut Command) {
         command.env(JOB_VARIABLE, &self.id);
+    }
+
+    pub fn set_apart(&self, command: &mut Command) {
+        self.mark(command);
         #[cfg(unix)]
         super::unix::in_own_group(command);
     }
@@ -40,7 +44,7 @@ impl Job {
                 send(id, Signal::STOP);
             }
             found.append(&mut new);
-            for Entry { id, parent } in table() {
+            for Entry { id, parent, .. } in table() {
                 if !found.contains(&id) && (found.contains(&parent) || has_variable(id, &mark)) {
                     new.push(id);
                 }
@@ -60,10 +64,34 @@ impl Job {
     }
 }
 
+/// Whether a descendant of this process is a compiler or a build script. Windows does not tell.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn is_compiling(leader: u32) -> bool {
+    #[cfg(unix)]
+    {
+        let table = table();
+        let parent_of = |id: &u32| Some(table.iter().find(|it| it.id == *id)?.parent);
+        let is_ours = |entry: &Entry| {
+            let ancestors = std::iter::successors(Some(entry.parent), parent_of);
+            ancestors.take(table.len()).any(|id| id == leader)
+        };
+        let builds = |entry: &&Entry| BUILDERS.iter().any(|name| entry.name.starts_with(name));
+        table.iter().filter(builds).any(is_ours)
+    }
+    #[cfg(not(unix))]
+    false
+}
+
+/// How the names of the programs start that cargo builds with.
+#[cfg(unix)]
+const BUILDERS: [&str; 3] = ["rustc", "build-script-", "sccache"];
+
 #[cfg(unix)]
 struct Entry {
     id: u32,
     parent: u32,
+    /// The start of its program's file name.
+    name: String,
 }
 
 #[cfg(target_os = "linux")]
@@ -73,8 +101,12 @@ fn table() -> Vec<Entry> {
         let stat = std::fs::read(folder.join("stat")).ok()?;
         // `id (name) state parent …`, where the name may hold anything.
         let stat = String::from_utf8_lossy(&stat);
-        let parent = stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-        Some(Entry { id, parent })
+        let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
+        Some(Entry {
+            id,
+            parent: rest.split(' ').nth(1)?.parse().ok()?,
+            name: name.into(),
+        })
     };
     let folders = crate::host::files::entries("/proc".as_ref());
     folders.into_iter().filter_map(entry).collect()
@@ -87,9 +119,10 @@ fn table() -> Vec<Entry> {
         Some(Entry {
             id: numbers.next()??,
             parent: numbers.next()??,
+            name: line.rsplit(['/', ' ']).next()?.into(),
         })
     };
-    let listing = ps(&["-A", "-o", "pid=", "-o", "ppid="]);
+    let listing = ps(&["-A", "-o", "pid=", "-o", "ppid=", "-o", "comm="]);
     listing.lines().filter_map(entry).collect()
 }
 

@@ -40,14 +40,12 @@ fn react(reaction: Reaction) {
     LISTEN.call_once(system::listen);
 }
 
-/// Passes signals on to this child, which decides what they mean.
-pub fn forward_to(child: u32) {
+/// Passes signals on to this child, which decides what they mean, until the returned watch is
+/// dropped. The Ctrl-C that ended the child may reach us later still, and must not stop us from
+/// saving its run.
+pub fn forward_to(child: u32) -> Watch {
     react(Reaction::Forward(child));
-}
-
-/// The Ctrl-C that ended the child may reach us later, and must not stop us from saving its run.
-pub fn ignore() {
-    react(Reaction::Ignore);
+    Watch(Reaction::Ignore)
 }
 
 /// Calls `stop` instead of dying, until the returned watch is dropped.
@@ -56,14 +54,15 @@ pub fn on_interrupt(stop: impl Fn() + Send + 'static) -> Watch {
         stop();
     }
     react(Reaction::Call(Box::new(stop)));
-    Watch
+    Watch(Reaction::Idle)
 }
 
-pub struct Watch;
+/// Holds what a signal is to mean afterwards.
+pub struct Watch(Reaction);
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        react(Reaction::Idle);
+        react(std::mem::replace(&mut self.0, Reaction::Idle));
     }
 }
 
