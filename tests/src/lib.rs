@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks share: the real binary, scratch projects, and
 //! registry crates.
 
+pub mod bugs;
 mod cost;
 pub mod disk_faults;
 mod outcome;

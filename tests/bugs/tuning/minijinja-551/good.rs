@@ -1,0 +1,12 @@
+use minijinja::{context, Environment};
+
+#[test]
+fn good() {
+    let mut env = Environment::new();
+    env.add_template("base", "{{ city|upper }}: {{ size }}")
+        .unwrap();
+    env.add_template("page", "{% extends 'base' %}{% set size = 4 %}")
+        .unwrap();
+    let page = env.get_template("page").unwrap();
+    assert_eq!(page.render(context!(city => "Oslo")).unwrap(), "OSLO: 4");
+}

@@ -1,0 +1,9 @@
+use cookie::{Cookie, CookieJar, Key};
+
+#[test]
+fn bad() {
+    let key = Key::from(&[7; 64]);
+    let mut jar = CookieJar::new();
+    jar.add_original(Cookie::new("greeting", "日".repeat(20)));
+    assert!(jar.signed(&key).get("greeting").is_none());
+}

@@ -1,0 +1,12 @@
+use heapless::{Entry, FnvIndexMap};
+
+#[test]
+fn good() {
+    let mut squares: FnvIndexMap<u32, u32, 16> = FnvIndexMap::new();
+    for n in 1..=2 {
+        let key = n * n * 37;
+        if let Entry::Vacant(slot) = squares.entry(key) {
+            assert_eq!(*slot.insert(n).unwrap(), n);
+        }
+    }
+}
