@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
     Context, add, check, claim, completions, diff, handoff, hook, init, inspect, prove, report,
-    run, show, skill, stats, status, strip, trials, verify,
+    run, show, skill, stats, status, strip, trials, verify, why,
 };
 use crate::exit::Exit;
 use crate::host::cargo::ProjectFlags;
@@ -22,9 +22,8 @@ use crate::host::console::{Console, OutputFlags};
     version,
     styles = clap_cargo::style::CLAP_STYLING,
     after_help = "Example:
-  cargo debug-probe run --probe src/db.rs --locals -- cargo test
-  cargo debug-probe verify --expect '*::Db::set'
-  cargo debug-probe inspect Db::set
+  cargo debug-probe why -- cargo test expiry
+  cargo debug-probe inspect Db::set#2 --origin id
   cargo debug-probe strip
 
 Exit codes: 0 yes, 1 no, 2 could not run, 3 inconclusive."
@@ -71,6 +70,7 @@ fn asks_for_json(args: &[OsString]) -> bool {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    Why(why::Args),
     Init(init::Args),
     Add(add::Args),
     Status(status::Args),
@@ -95,6 +95,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
+            Self::Why(args) => why::run(args, context),
             Self::Init(args) => init::run(args, context),
             Self::Add(args) => add::run(args, context),
             Self::Status(args) => status::run(args, context),

@@ -21,6 +21,7 @@ pub mod status;
 pub mod strip;
 pub mod trials;
 pub mod verify;
+pub mod why;
 
 use anyhow::Result;
 

@@ -24,6 +24,7 @@ mod rank;
 mod scope;
 mod shape;
 mod suspect;
+pub mod unrelated;
 mod unseen;
 mod unshared;
 mod value_hash;
@@ -77,13 +78,14 @@ impl<'t> Question<'t> {
     /// Locals are compared only where nothing else differs. Alone, they show no more than that the
     /// runs may differ.
     pub fn answer(&self) -> Comparison<'t> {
-        let by_calls = self.answer_by_calls();
+        let mut by_calls = self.answer_by_calls();
         let has_locals = || self.runs.all(|run| run.tree.nodes().any(Node::is_local));
         if !by_calls.suspects.is_empty() || !has_locals() {
             return by_calls;
         }
         let mut by_locals = self.compare(self.rules, Locals::Compared);
         if by_locals.first_divergence().is_none() {
+            by_calls.turns_left_out = locals::turns_left_out(&self.runs.bad.tree);
             return by_calls;
         }
         if let Conclusion::Agreed = by_calls.conclusion {

@@ -4,6 +4,7 @@ pub mod add;
 pub mod check;
 pub mod claim;
 pub mod diff;
+mod failure;
 pub mod handoff;
 pub mod hook;
 pub mod inspect;
@@ -18,6 +19,7 @@ pub mod status;
 pub mod strip;
 pub mod trials;
 pub mod verify;
+pub mod why;
 
 use std::fmt::{self, Write};
 

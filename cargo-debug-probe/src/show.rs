@@ -11,6 +11,7 @@ pub mod trail;
 
 use self::filter::Filter;
 use self::selection::Selection;
+use crate::failure::Scene;
 use crate::text::limit::Limit;
 use crate::trace::read::Reading;
 use crate::trace::record::Outcome;
@@ -27,6 +28,8 @@ pub struct View<'a> {
     pub reading: &'a Reading,
     pub selection: Selection,
     pub detail: Detail,
+    /// How the run failed, where that is known.
+    pub scene: Option<Scene<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +52,7 @@ impl<'a> View<'a> {
             reading,
             selection: Selection::of(tree, reading, filter),
             detail,
+            scene: None,
         }
     }
 
@@ -61,6 +65,15 @@ impl<'a> View<'a> {
     /// The nodes that pass the filters, and the callers that lead to them.
     pub fn shown_nodes(&self) -> impl DoubleEndedIterator<Item = Node<'a>> {
         self.tree.nodes().filter(|&node| self.selection.shows(node))
+    }
+
+    /// The call that is nearest to the failure, if there is one and the filters show it.
+    pub fn failing_call(&self) -> Option<Node<'a>> {
+        let call = match &self.scene {
+            Some(scene) => scene.last_call(),
+            None => self.stuck_calls().items.first().copied(),
+        };
+        call.filter(|&call| self.selection.shows(call))
     }
 
     /// The innermost calls that panicked, then those that never returned. A crash or a hang is

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::Context;
 use crate::compare::noise::Rules;
-use crate::compare::{Comparison, Ignore, LoadedRun, Pair, Question, Unshared};
+use crate::compare::{Comparison, Ignore, LoadedRun, Pair, Question, Unshared, unrelated};
 use crate::exit::{Exit, problem};
+use crate::failure::Scene;
 use crate::host::console::Console;
 use crate::host::memory;
 use crate::host::workspace::Workspace;
@@ -107,8 +108,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     for pattern in ignore.unused().map(inert) {
         console.warn(format_args!("`--ignore {pattern}` matched nothing"));
     }
+    if let Some(tests) = unrelated::tests(Pair::new(&good.tree, &bad.tree)) {
+        let Pair { good, bad } = tests.map(inert);
+        console.warn(format_args!(
+            "the runs are of unrelated tests, such as `{good}` and `{bad}`, so they differ anyway; \
+             `cargo debug-probe why` needs no good run"
+        ));
+    }
+    let scene = Scene::of_log(&logs.bad, &bad.tree, &bad.reading)?;
     console.emit(&DiffReport {
         comparison: &comparison,
+        failure: scene.as_ref().map(|scene| &scene.failure),
         limit,
     });
     record_claim(console, &workspace, &comparison, &logs);

@@ -10,6 +10,7 @@ use clap::ValueEnum;
 
 use super::Context;
 use crate::exit::{Exit, problem};
+use crate::failure::Scene;
 use crate::host::console::{Console, Message};
 use crate::host::workspace::Workspace;
 use crate::logs::{Log, LogArgs};
@@ -103,7 +104,10 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
     } else {
         None
     };
-    let view = View::new(&tree, &reading, &args.filter, args.detail());
+    let view = View {
+        scene: Scene::of_log(&log, &tree, &reading)?,
+        ..View::new(&tree, &reading, &args.filter, args.detail())
+    };
 
     let mut summary = Summary::of(&view);
     let mut rows = RowSink {

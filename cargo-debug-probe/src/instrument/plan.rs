@@ -16,7 +16,7 @@ use crate::host::cargo::modules;
 use crate::source::outline::SourceFile;
 
 /// It names functions without reference to any one tree, so it can be applied to a copy as well.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ProbePlan {
     /// Files, folders, module paths, types, functions and globs.
     pub selectors: Vec<String>,
@@ -36,6 +36,7 @@ pub struct ProbePlan {
 }
 
 /// The version of the code that changes are counted from.
+#[derive(Clone)]
 pub enum Since {
     LastCommit,
     /// The commit at which the current branch left this revision.

@@ -1,6 +1,6 @@
 //! What `diff` found, for people and as JSON.
 
-mod excerpt;
+pub(super) mod excerpt;
 mod human;
 
 use std::collections::BTreeSet;
@@ -8,8 +8,10 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use super::failure;
 use crate::compare::noise::Noise;
 use crate::compare::{Comparison, Conclusion, Obstacle, Pair, Suspect, Unseen};
+use crate::failure::Failure;
 use crate::host::console::Message;
 use crate::runs::run::command_line;
 use crate::text::inert;
@@ -18,19 +20,25 @@ use crate::trace::read::Reading;
 
 pub struct DiffReport<'a> {
     pub comparison: &'a Comparison<'a>,
+    /// That of the bad run.
+    pub failure: Option<&'a Failure>,
     /// How many items of a list the text shows. Without a limit, it shows whole values too.
     pub limit: Limit,
 }
 
 impl Message for DiffReport<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
+        if let Some(failure) = self.failure {
+            failure::write(failure, "the bad run", out)?;
+            out.push('\n');
+        }
         human::write(self.comparison, self.limit, out)
     }
 }
 
 impl Serialize for DiffReport<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Summary::of(self.comparison).serialize(serializer)
+        Summary::of(self.comparison, self.failure).serialize(serializer)
     }
 }
 
@@ -38,6 +46,7 @@ impl Serialize for DiffReport<'_> {
 #[derive(Serialize)]
 struct Summary<'a> {
     verdict: &'static str,
+    failure: Option<&'a Failure>,
     first_divergence: Option<&'a Suspect<'a>>,
     suspects: &'a [Suspect<'a>],
     doubts: &'a [Suspect<'a>],
@@ -46,6 +55,7 @@ struct Summary<'a> {
     noise: Vec<PassedOver<'a>>,
     cut: usize,
     unseen: Unseen<usize>,
+    turns_left_out: u64,
     output: Option<&'a Pair<Option<String>>>,
     only_in_good: &'a [&'a str],
     only_in_bad: &'a [&'a str],
@@ -59,7 +69,7 @@ struct PassedOver<'a> {
 }
 
 impl<'a> Summary<'a> {
-    fn of(comparison: &'a Comparison<'a>) -> Self {
+    fn of(comparison: &'a Comparison<'a>, failure: Option<&'a Failure>) -> Self {
         let noise = comparison.noise.iter();
         let noise = noise.map(|(&kind, names)| PassedOver { kind, names });
         Self {
@@ -68,6 +78,7 @@ impl<'a> Summary<'a> {
                 Conclusion::Diverged => "diverged",
                 Conclusion::Inconclusive(_) => "inconclusive",
             },
+            failure,
             first_divergence: comparison.first_divergence(),
             suspects: &comparison.suspects,
             doubts: &comparison.doubts,
@@ -76,6 +87,7 @@ impl<'a> Summary<'a> {
             noise: noise.collect(),
             cut: comparison.cut_places,
             unseen: comparison.unseen,
+            turns_left_out: comparison.turns_left_out,
             output: match comparison.obstacle() {
                 Some(Obstacle::OtherOutput(lines)) => Some(lines),
                 _ => None,

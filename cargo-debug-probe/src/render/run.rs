@@ -49,6 +49,10 @@ impl Recorded<'_> {
     pub fn next_step(&self) -> String {
         match self.run.flaw() {
             Some(flaw) => flaw.remedy().into(),
+            None if self.run.failed() && !self.empty => format!(
+                "`cargo debug-probe why {}` names the functions to suspect",
+                self.run.name
+            ),
             None => format!(
                 "`cargo debug-probe verify {}` shows which probes fired",
                 self.run.name

@@ -14,11 +14,14 @@ use serde::Serialize;
 
 use self::flow::Diagram;
 pub use self::text::answer;
+use super::failure;
+use crate::failure::{Cause, Failure};
 use crate::host::console::Message;
 use crate::show::tracks::Track;
 use crate::show::{Detail, View};
 use crate::text::style::{BAD, DIM};
 use crate::text::{count, inert};
+use crate::trace::address::Address;
 use crate::trace::read::Reading;
 use crate::trace::record::Time;
 use crate::trace::tree::Node;
@@ -74,11 +77,22 @@ pub struct Summary<'a> {
     pub cut: bool,
     stuck: Vec<StuckCall<'a>>,
     stuck_omitted: usize,
+    failure: Option<Failure>,
+    /// What the calls above do not say of the failure.
+    #[serde(skip)]
+    whereabouts: Option<Whereabouts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow: Option<Diagram>,
     /// The file that was written.
     pub output: Option<String>,
     read: &'a Reading,
+}
+
+enum Whereabouts {
+    /// It came about in code with no probe, after this call if there is one.
+    After(Option<Address>),
+    /// This call holds the loop.
+    Spinning(Option<Address>),
 }
 
 #[derive(Serialize)]
@@ -100,7 +114,18 @@ impl<'a> Summary<'a> {
     pub fn of(view: &View<'a>) -> Self {
         let stuck = view.stuck_calls();
         let calls = stuck.items.iter().map(|&node| StuckCall::of(view, node));
+        let scene = view.scene.as_ref();
+        let whereabouts = scene.and_then(|scene| {
+            let call = scene.last_call().and_then(Node::address);
+            match scene.cause {
+                Cause::Unseen => Some(Whereabouts::After(call)),
+                Cause::Spun(_) => Some(Whereabouts::Spinning(call)),
+                Cause::Panicked(_) | Cause::ReturnedError(_) | Cause::Open(_) => None,
+            }
+        });
         Self {
+            failure: scene.map(|scene| scene.failure.clone()),
+            whereabouts,
             stuck: calls.collect(),
             stuck_omitted: stuck.omitted,
             ..Self::of_count(view.selection.matched, view.reading)
@@ -113,6 +138,8 @@ impl<'a> Summary<'a> {
             cut: false,
             stuck: Vec::new(),
             stuck_omitted: 0,
+            failure: None,
+            whereabouts: None,
             flow: None,
             output: None,
             read,
@@ -125,6 +152,28 @@ impl Message for Summary<'_> {
         if let Some(flow) = &self.flow {
             return write!(out, "{flow}");
         }
+        self.write_calls(out)?;
+        let (Some(failure), Some(whereabouts)) = (&self.failure, &self.whereabouts) else {
+            return Ok(());
+        };
+        writeln!(out)?;
+        failure::write(failure, "the run", out)?;
+        match whereabouts {
+            Whereabouts::After(Some(call)) => writeln!(
+                out,
+                "  the last call before it was {}",
+                inert(&call.short())
+            ),
+            Whereabouts::Spinning(Some(call)) => {
+                writeln!(out, "  the loop is in {}", inert(&call.short()))
+            }
+            Whereabouts::After(None) | Whereabouts::Spinning(None) => Ok(()),
+        }
+    }
+}
+
+impl Summary<'_> {
+    fn write_calls(&self, out: &mut String) -> fmt::Result {
         if self.read.records == 0 {
             return writeln!(out, "no probe fired in this run");
         }

@@ -5,8 +5,10 @@ use std::fmt::{self, Write};
 use crate::host::console::Message;
 use crate::hunt::status::{HookState, Overview, RunLine, Stage};
 use crate::text::style::BOLD;
-use crate::text::{count, inert};
+use crate::text::{clip, count, inert};
 
+/// `why` may select hundreds of functions, one by one.
+const PLAN_WIDTH: usize = 120;
 const LINES_SHOWN: usize = 10;
 
 pub fn hint(overview: &Overview) -> String {
@@ -56,7 +58,7 @@ fn run_line(run: &RunLine) -> String {
     let status = run.status.map_or("not ended".into(), |it| it.to_string());
     let mut line = format!("{}: {} ({status})", run.name, run.command);
     if !run.plan.is_empty() {
-        line += &format!(", with {}", run.plan.join(" "));
+        line += &format!(", with {}", clip(&run.plan.join(" "), PLAN_WIDTH));
     }
     line
 }

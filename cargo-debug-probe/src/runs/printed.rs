@@ -48,6 +48,16 @@ impl StoredRun {
         files::store(&self.dir.join(FILE), printed)
     }
 
+    /// As much of stdout and stderr as was kept.
+    pub fn output(&self) -> Result<String> {
+        let last_lines = || self.run.end.as_ref()?.output.clone();
+        let kept = self
+            .printed()?
+            .map(|printed| printed.both)
+            .or_else(last_lines);
+        Ok(kept.unwrap_or_default())
+    }
+
     /// `None` for a trial, and for a run of an earlier version, which kept only the last lines.
     pub fn printed(&self) -> Result<Option<Printed>> {
         files::load(&self.dir.join(FILE))

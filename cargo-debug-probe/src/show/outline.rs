@@ -3,7 +3,7 @@
 mod fold;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::fold::Shapes;
 use super::tracks::Track;
@@ -14,6 +14,9 @@ use crate::trace::tree::Node;
 
 /// How many lines the children of one call may take. Each is tried in turn until the tree fits.
 const SIBLING_LIMITS: [usize; 3] = [usize::MAX, 40, 12];
+/// On the way to a failure: how many levels are shown below each call on it, and how many of the
+/// last siblings. Each is tried in turn until the tree fits.
+const SURROUNDINGS: [(usize, usize); 5] = [(4, 8), (3, 6), (2, 6), (1, 6), (1, 2)];
 /// A browser cannot scroll through many more rows.
 const PAGE_ROW_LIMIT: usize = 750_000;
 
@@ -60,10 +63,62 @@ impl<'t> Outline<'t> {
         for most in SIBLING_LIMITS {
             outline = Self::walk(view, &threads, limit, &|nodes| shapes.fold(nodes, most));
             if !outline.is_cut {
+                return outline;
+            }
+        }
+        match view.failing_call() {
+            Some(call) => Self::toward(view, threads, call, limit),
+            None => outline,
+        }
+    }
+
+    /// The callers of one call, each with what it did last before.
+    fn toward(
+        view: &View<'t>,
+        mut threads: Vec<Vec<Node<'t>>>,
+        call: Node<'t>,
+        limit: Limit,
+    ) -> Self {
+        let path: FxHashSet<_> = call.ancestors().chain([call]).map(Node::id).collect();
+        let is_on_path = |node: &Node<'t>| path.contains(&node.id());
+        threads.retain(|roots| roots.iter().any(is_on_path));
+        let mut outline = Self::default();
+        for (levels, siblings) in SURROUNDINGS {
+            let arrange = |nodes: &[Node<'t>]| {
+                let level = nodes
+                    .first()
+                    .and_then(|it| it.ancestors().position(|it| is_on_path(&it)));
+                let is_too_deep = nodes
+                    .first()
+                    .is_some_and(|it| level.unwrap_or(it.depth()) >= levels);
+                let end = nodes
+                    .iter()
+                    .position(is_on_path)
+                    .map_or(nodes.len(), |at| at + 1);
+                let start = if is_too_deep {
+                    end
+                } else {
+                    end.saturating_sub(siblings)
+                };
+                let folded = |nodes: &[Node<'t>]| {
+                    (!nodes.is_empty()).then(|| Line::Folded(nodes.to_vec(), Fold::TooMany))
+                };
+                let shown = nodes[start..end].iter().copied().map(Line::Node);
+                folded(&nodes[..start])
+                    .into_iter()
+                    .chain(shown)
+                    .chain(folded(&nodes[end..]))
+                    .collect()
+            };
+            outline = Self::walk(view, &threads, limit, &arrange);
+            if !outline.is_cut {
                 break;
             }
         }
-        outline
+        Self {
+            is_cut: true,
+            ..outline
+        }
     }
 
     /// Goes depth first. `arrange` makes the lines of one list of siblings.

@@ -25,6 +25,9 @@ pub struct Site {
     /// How many sites `locals` has in it, if it has that argument.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub locals: Option<usize>,
+    /// It is in a test, or in code that only tests use.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_test: bool,
 }
 
 /// What a probe records of its function's body.
@@ -58,6 +61,7 @@ impl Site {
                 Vec::new()
             },
             locals: (depth == Depth::Locals).then(|| locals::of(&file.text, function).len()),
+            is_test: function.is_test || file.is_only_for_tests(),
         }
     }
 
@@ -70,6 +74,7 @@ impl Site {
             lines,
             decisions: Vec::new(),
             locals: None,
+            is_test: false,
         }
     }
 

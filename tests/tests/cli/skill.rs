@@ -28,7 +28,8 @@ fn every_command_in_the_skill_runs() {
             );
             project.edit("src/money.rs", "parse(\"12.50\")", "parse(\"12.5\")");
         }
-        project.probe(&words).code(i32::from(words[0] == "diff"));
+        let finds_a_fault = ["diff", "why"].contains(&words[0]);
+        project.probe(&words).code(i32::from(finds_a_fault));
     }
     assert_eq!(
         project.git(&["status", "--porcelain"]).stdout,

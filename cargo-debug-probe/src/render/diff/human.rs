@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use debug_probe::__cli::env::VALUE_LIMIT;
+use debug_probe::__cli::env::{TURNS, VALUE_LIMIT};
 
 use super::excerpt::Excerpts;
 use crate::compare::noise::Noise;
@@ -254,6 +254,13 @@ impl Page<'_> {
             ));
         }
 
+        if comparison.turns_left_out > 0 {
+            let turns = count(comparison.turns_left_out as usize, "turn");
+            notes.push(format!(
+                "the locals of {turns} of long loops were not recorded: \
+                 raise {TURNS} to compare them"
+            ));
+        }
         if comparison.first_divergence().is_none() {
             notes.extend(self.unseen());
         }

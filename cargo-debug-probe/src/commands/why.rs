@@ -1,0 +1,161 @@
+//! `why`: from a failing command to the functions to suspect.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser;
+
+use super::Context;
+use super::probing::{self, ProbeFlags};
+use crate::builds::Needs;
+use crate::edits;
+use crate::exit::{Exit, problem};
+use crate::explain::request::Request;
+use crate::explain::{Answer, Recorded};
+use crate::host::process::{Launch, Mode};
+use crate::host::workspace::Workspace;
+use crate::instrument::{ProbePlan, inventory};
+use crate::logs::{Log, LogArgs};
+use crate::render::why::{Explained, next_step};
+use crate::runs::store::{self, Runs, StoredRun};
+use crate::text::time::time_limit;
+
+/// A pass that writes more than this is repeated with fewer probes.
+const LOG_BYTES: u64 = 32 << 20;
+
+/// Say how a command fails, and which functions to suspect
+///
+/// It runs the command a few times: as it is, and then with probes of its own choice. None of your
+/// files changes. With no command, it explains a run that has been recorded.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  cargo debug-probe why -- cargo test expiry
+  cargo debug-probe why --timeout 5s -- cargo run -- input.md
+  cargo debug-probe why --wrong 'total: 41' -- cargo run
+
+Exits 0 if the command passed, 1 if it failed and is explained, 3 if no probe saw it fail.")]
+pub struct Args {
+    /// A run's name [default: the newest]
+    #[arg(value_name = "RUN", conflicts_with = "command")]
+    run: Option<PathBuf>,
+    /// Start from this value or text, which the program should not have given
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    wrong: Option<String>,
+    /// Take the command for hung after this long, not counting the build: 500ms, 30s, 5m
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = time_limit)]
+    timeout: Duration,
+    /// Run the command just once, with locals in every probed function
+    #[arg(long, requires = "command")]
+    once: bool,
+    /// Keep the run under this name, in place of any run that has it [default: run-1, run-2, …]
+    #[arg(long, requires = "command")]
+    name: Option<String>,
+    /// The command that fails
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    probes: ProbeFlags,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let workspace = context.workspace()?;
+    let answer = match args.command.is_empty() {
+        true => explain_stored(&args, &workspace)?,
+        false => explain_command(&args, &workspace, context)?,
+    };
+    context.console.emit(&Explained(&answer));
+    context.console.hint(next_step(&answer));
+    Ok(match (&answer.failure, answer.suspects.is_empty()) {
+        (None, _) => Exit::Yes,
+        (Some(_), false) => Exit::No,
+        (Some(_), true) => Exit::Inconclusive,
+    })
+}
+
+fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Result<Answer> {
+    if let Some(name) = &args.name {
+        store::require_valid_name(name)?;
+    }
+    let chosen = args.probes.plan()?;
+    edits::finish_interrupted(workspace, &context.console)?;
+    let runs = Runs::of(&workspace.state_dir());
+    let in_source = inventory::in_source(workspace, &context.project);
+    let source_is_clean = in_source.is_ok_and(|probes| probes.is_empty());
+    let record = |plan: Option<&ProbePlan>, command: &[OsString]| {
+        let timeout = Some(args.timeout);
+        let mut launch = Launch::new(command, Mode::Background { timeout });
+        launch.spares_build = true;
+        // With no probes at all it is the user's own build, which they have most likely just made.
+        let needs = Needs::of(&launch.words(), plan.is_none() && source_is_clean);
+        let recorder = probing::recorder(plan, needs, workspace, context)?;
+        let name = runs.next_name()?;
+        (recorder.with_log_limit(LOG_BYTES)).record(runs.dir_for(&name)?, &name, launch, None)
+    };
+    let request = Request {
+        workspace,
+        flags: &context.project,
+        console: &context.console,
+        record: &record,
+        command: &args.command,
+        chosen: chosen.as_ref(),
+        wrong: args.wrong.as_deref(),
+        is_once: args.once,
+    };
+    let mut answer = request.answer()?;
+    if let (Some(name), Some(given)) = (&answer.run, &args.name)
+        && let Some(stored) = runs.get(name)?
+    {
+        answer.run = Some(runs.adopt(stored, given)?.run.name);
+    }
+    Ok(answer)
+}
+
+fn explain_stored(args: &Args, workspace: &Workspace) -> Result<Answer> {
+    if args.probes.plan()?.is_some() {
+        return Err(problem(
+            "a run that has been recorded cannot be given other probes",
+            "put the command after `--`, as in `why --probe db -- cargo test`",
+        ));
+    }
+    let named = LogArgs {
+        logs: args.run.iter().cloned().collect(),
+        pick: None,
+    };
+    let help = "put the command after `--`, as in `cargo debug-probe why -- cargo test`";
+    let log = Log::find(workspace, &named).map_err(|error| problem(format!("{error:#}"), help))?;
+    let Some(stored) = log.stored else {
+        let label = &log.label;
+        return Err(problem(
+            format!("{label} is a log alone, which does not say how its command ended"),
+            help,
+        ));
+    };
+    if !stored.run.passed() && !stored.run.failed() {
+        let label = &log.label;
+        let why = stored
+            .run
+            .flaw()
+            .map_or("it has not come to its end".into(), |it| it.to_string());
+        return Err(problem(
+            format!("{label} neither passed nor failed: {why}"),
+            help,
+        ));
+    }
+    let good = good_run_for(&stored, workspace)?;
+    let good = good.map(|good| Recorded::read(good, None)).transpose()?;
+    Recorded::read(stored, args.wrong.as_deref())?.explain(workspace, good.as_ref())
+}
+
+/// The newest other run that passed with the same code and the same probes.
+fn good_run_for(bad: &StoredRun, workspace: &Workspace) -> Result<Option<StoredRun>> {
+    let setting = &bad.run.setting;
+    let is_alike = |other: &StoredRun| {
+        let its = &other.run.setting;
+        its.sources.is_some() && its.sources == setting.sources && its.probes == setting.probes
+    };
+    let mut runs = Runs::of(&workspace.state_dir()).list()?.into_iter();
+    Ok(runs.rfind(|it| it.run.passed() && bad.run.failed() && is_alike(it)))
+}

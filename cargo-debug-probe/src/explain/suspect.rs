@@ -1,0 +1,139 @@
+//! A function to suspect, with the reason and the lines that support it.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::rank::{Ranked, Tie};
+use super::trail::Trail;
+use crate::inspect::Inspector;
+use crate::inspect::listing::Listing;
+use crate::inspect::origin::{Hop, Link};
+use crate::text::count;
+use crate::trace::address::Address;
+use crate::trace::record::{Outcome, RESULT};
+
+const LINES: usize = 4;
+
+#[derive(Serialize)]
+pub struct Suspect {
+    pub function: String,
+    /// `path:line`
+    pub at: String,
+    pub call: Address,
+    pub reason: String,
+    /// The most telling is first.
+    pub lines: Vec<Line>,
+}
+
+/// A line of that call, with one value that it had there.
+#[derive(Serialize)]
+pub struct Line {
+    pub line: usize,
+    pub source: String,
+    /// Empty where the line itself is what tells.
+    pub name: String,
+    pub value: serde_json::Value,
+    #[serde(skip)]
+    pub form: Form,
+}
+
+/// What a line's value is.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Value,
+    /// The arm that the named decision took.
+    Arm,
+    /// What is inside the `Err` that the call returned.
+    Error,
+}
+
+impl Suspect {
+    pub(super) fn of(ranked: &Ranked<'_>, trail: &Trail, inspector: &Inspector) -> Result<Self> {
+        let listing = Listing::of(inspector, &ranked.call.clone().into(), false)?;
+        let mut hops: Vec<_> = trail
+            .hops
+            .iter()
+            .filter(|hop| hop.call == ranked.call)
+            .collect();
+        // What it was given says less about it than what it worked out.
+        hops.sort_by_key(|hop| (hop.how == Link::Argument, hop.distance));
+        let on_trail = hops
+            .into_iter()
+            .filter(|hop| !hop.name.is_empty() || hop.how == Link::Use);
+        let mut lines: Vec<Line> = Vec::new();
+        let has_failed = listing
+            .ending
+            .as_ref()
+            .is_some_and(|it| it.outcome == Outcome::Err);
+        for mut line in on_trail.map(Line::of_hop).chain(last_values(&listing)) {
+            if has_failed && line.name == RESULT {
+                line.form = Form::Error;
+            }
+            if lines.len() < LINES && lines.iter().all(|it| it.line != line.line) {
+                lines.push(line);
+            }
+        }
+        Ok(Self {
+            function: ranked.name.into(),
+            at: format!("{}:{}", listing.path, listing.line),
+            call: ranked.call.clone(),
+            reason: reason(ranked, trail),
+            lines,
+        })
+    }
+}
+
+impl Line {
+    fn of_hop(hop: &Hop) -> Self {
+        Self {
+            line: hop.line,
+            source: hop.source.clone(),
+            name: hop.name.clone(),
+            value: hop.value.clone(),
+            form: if hop.how == Link::Decision {
+                Form::Arm
+            } else {
+                Form::Value
+            },
+        }
+    }
+}
+
+/// Newest first. A line with only a closing brace has the state in which the call left.
+fn last_values(listing: &Listing) -> impl Iterator<Item = Line> {
+    listing.values.iter().rev().filter_map(|value| {
+        let row = listing.rows.iter().find(|row| row.number == value.line)?;
+        (row.text.trim() != "}").then(|| Line {
+            line: value.line,
+            source: row.text.trim().into(),
+            name: value.name.clone(),
+            value: value.value.clone(),
+            form: Form::Value,
+        })
+    })
+}
+
+fn reason(ranked: &Ranked<'_>, trail: &Trail) -> String {
+    let tie = match ranked.tie {
+        Tie::Panicked => "The panic began here".into(),
+        Tie::MadeTheError => "The error was made here, and not passed on from a probed call".into(),
+        Tie::Spun { is_stuck: true } => "Its loop was repeating the same values".into(),
+        Tie::Spun { is_stuck: false } => "Its loop was still turning".into(),
+        Tie::Repeated => "The loop that did not end calls it over and over".into(),
+        Tie::Recursed { open_calls } => format!("It was recursing, with {open_calls} calls open"),
+        Tie::Open => "It is the innermost call that had not returned".into(),
+        Tie::Trail(_) if trail.is_assumed => {
+            "Its work went into the last result before the failure".into()
+        }
+        Tie::Trail(0) => "The value at the failure came from it".into(),
+        Tie::Trail(distance) => format!(
+            "Its work went into the failure, {} earlier",
+            count(distance, "step")
+        ),
+        Tie::Ran => "It ran before the failure, but no recorded value ties it to that".into(),
+    };
+    match ranked.has_own_steps {
+        true => tie + ", and it did something that it did not do in a passing test.",
+        false => tie + ".",
+    }
+}

@@ -1,0 +1,120 @@
+//! How a command failed. `printed` reads that from its output, and `scene` lays it beside its
+//! log, in which `cause` finds the call and `repetition` a loop.
+
+mod cause;
+mod printed;
+mod repetition;
+mod scene;
+
+use std::fmt;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use self::cause::Cause;
+pub use self::scene::Scene;
+use crate::runs::store::StoredRun;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Failure {
+    pub kind: Kind,
+    pub message: String,
+    /// `path:line`
+    pub at: Option<String>,
+    pub test: Option<String>,
+    /// It is a panic that ended its process without unwinding.
+    #[serde(skip)]
+    has_aborted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Panic,
+    Assertion,
+    /// A test or `main` returned `Err`.
+    Error,
+    Hang,
+    /// A stack overflow or a signal.
+    Crash,
+    /// Nothing is known but an exit status.
+    Exit,
+    /// The user has pointed at a wrong value or text, which is the message.
+    Output,
+}
+
+impl Failure {
+    /// One for each test that failed, or else one for the command. The one to explain is first.
+    pub fn all_of(stored: &StoredRun) -> Result<Vec<Self>> {
+        match stored.run.status().filter(|_| stored.run.failed()) {
+            Some(status) => Ok(printed::failures(&stored.output()?, status)),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    pub fn of_wrong(text: &str) -> Self {
+        Self::new(Kind::Output, text)
+    }
+
+    /// Whether it is the same failure in another run. A message may have times and addresses in it.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let tests_agree = self.test.is_none() || other.test.is_none() || self.test == other.test;
+        let says_only_this = matches!(self.kind, Kind::Crash | Kind::Exit | Kind::Output);
+        self.kind == other.kind
+            && self.at == other.at
+            && tests_agree
+            && (!says_only_this || self.message == other.message)
+    }
+
+    /// The two values that `assert_eq!` or `assert_ne!` compared.
+    pub fn sides(&self) -> Option<[&str; 2]> {
+        let side = |label: &str| {
+            let mut lines = self.message.lines();
+            lines.find_map(|line| line.trim_start().strip_prefix(label))
+        };
+        Some([side("left: ")?, side("right: ")?]).filter(|_| self.kind == Kind::Assertion)
+    }
+
+    pub fn is_stack_overflow(&self) -> bool {
+        self.kind == Kind::Crash && self.message == printed::STACK_OVERFLOW
+    }
+
+    fn new(kind: Kind, message: &str) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            at: None,
+            test: None,
+            has_aborted: false,
+        }
+    }
+
+    fn of_panic(message: &str, at: Option<&str>) -> Self {
+        let is_assertion = message.starts_with("assertion ");
+        let kind = if is_assertion {
+            Kind::Assertion
+        } else {
+            Kind::Panic
+        };
+        Self {
+            // Doctests that are built together have a place in a temporary file, which is gone.
+            at: (at.filter(|at| !at.contains("rustdoctest"))).map(|at| at.replace('\\', "/")),
+            ..Self::new(kind, message)
+        }
+    }
+}
+
+/// What happened, to follow "the test" or "the command".
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Panic => "panicked",
+            Self::Assertion => "failed an assertion",
+            Self::Error => "returned an error",
+            Self::Hang => "hung",
+            Self::Crash => "crashed",
+            Self::Exit => "failed",
+            Self::Output => "gave a wrong value",
+        })
+    }
+}

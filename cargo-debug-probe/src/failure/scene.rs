@@ -1,0 +1,158 @@
+//! A failure in its run's log: which calls led up to it, and in which of them it came about.
+
+use anyhow::Result;
+
+use super::cause::{Cause, Search, is_innermost_open};
+use super::{Failure, Kind};
+use crate::logs::Log;
+use crate::runs::run::Run;
+use crate::trace::read::Reading;
+use crate::trace::record::{Exit, Time};
+use crate::trace::tree::{Node, Tree};
+
+/// Few programs nest their calls this deep on purpose.
+const RUNAWAY_DEPTH: usize = 500;
+
+pub struct Scene<'t> {
+    /// With what the log adds to it.
+    pub failure: Failure,
+    pub cause: Cause<'t>,
+    /// For each node, whether it may have led to the failure.
+    involved: Vec<bool>,
+    tree: &'t Tree,
+}
+
+impl<'t> Scene<'t> {
+    /// `None` unless the log is that of a stored run which failed.
+    pub fn of_log(log: &Log, tree: &'t Tree, reading: &Reading) -> Result<Option<Self>> {
+        let Some(stored) = &log.stored else {
+            return Ok(None);
+        };
+        let first = Failure::all_of(stored)?.into_iter().next();
+        Ok(first.map(|failure| Self::of(failure, &stored.run, tree, reading)))
+    }
+
+    pub fn of(mut failure: Failure, run: &Run, tree: &'t Tree, reading: &Reading) -> Self {
+        let is_in_other_test = |node: &Node<'_>| match (node.record().test, &failure.test) {
+            (Some(test), Some(failed)) => test != failed,
+            _ => false,
+        };
+        let calls = tree
+            .nodes()
+            .filter(|it| it.is_call() && !is_in_other_test(it));
+        let search = Search {
+            calls: calls.collect(),
+            failure: &failure,
+            ended: run
+                .ended()
+                .filter(|_| reading.truncated.is_none())
+                .and_then(|it| it.timestamp_nanos_opt())
+                .map(Time),
+        };
+        let cause = search.cause().unwrap_or(Cause::Unseen);
+        if let Some(call) = cause.call() {
+            let test = call.record().test.map(String::from);
+            failure.test = failure.test.or(test);
+        }
+        match cause {
+            Cause::Spun(_) if failure.kind != Kind::Hang => {
+                failure.message =
+                    format!("it was in a loop when it ended with {}", failure.message);
+                failure.kind = Kind::Hang;
+            }
+            // The output went to a terminal.
+            Cause::Panicked(call) if failure.kind == Kind::Exit => {
+                let test = failure.test;
+                failure = Failure {
+                    test,
+                    ..panic_of(call)
+                };
+            }
+            _ => {}
+        }
+        Self {
+            involved: involved(tree, failure.test.as_deref(), cause),
+            failure,
+            cause,
+            tree,
+        }
+    }
+
+    /// The calls, events, branches and locals that may have led to the failure, in order.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'t>> + Clone {
+        self.tree.nodes().filter(|node| self.involved[node.id()])
+    }
+
+    /// The finished calls of a spin's last turns, oldest first.
+    pub fn repeated_calls(&self) -> Vec<Node<'t>> {
+        let Cause::Spun(spin) = self.cause else {
+            return Vec::new();
+        };
+        let is_inside = |call: &Node<'t>| call.ancestors().any(|it| it.id() == spin.call.id());
+        let turns = self.nodes().filter(|node| node.id() >= spin.since.id());
+        turns
+            .filter(|it| it.is_call() && !it.never_returned())
+            .filter(is_inside)
+            .collect()
+    }
+
+    /// Whether the run was repeating itself or recursing where its log ends. That fills any log.
+    pub fn is_runaway(&self) -> bool {
+        match self.cause {
+            Cause::Spun(_) => true,
+            Cause::Open(call) => self.failure.is_stack_overflow() && call.depth() >= RUNAWAY_DEPTH,
+            Cause::Panicked(_) | Cause::ReturnedError(_) | Cause::Unseen => false,
+        }
+    }
+
+    /// How many threads and tasks were inside a call at the end.
+    pub fn open_threads(&self) -> usize {
+        self.nodes().filter(|&node| is_innermost_open(node)).count()
+    }
+
+    /// Whether it is a loop that gets nowhere, so that more of the log would show nothing new.
+    pub fn is_stuck(&self) -> bool {
+        matches!(self.cause, Cause::Spun(spin) if spin.is_stuck)
+    }
+
+    /// The call that is nearest to the failure: its own, or else the last to end before it.
+    pub fn last_call(&self) -> Option<Node<'t>> {
+        let roots = self.nodes().filter(|it| it.is_call() && it.depth() == 0);
+        let last_root = || roots.max_by_key(|root| (!root.never_returned(), root.end()));
+        self.cause.call().or_else(last_root)
+    }
+}
+
+fn panic_of(call: Node<'_>) -> Failure {
+    let ending = call.ending();
+    let message = ending.and_then(Exit::panic_message).map(|it| it.text());
+    let at = ending.and_then(Exit::panic_at);
+    Failure::of_panic(&message.unwrap_or_default(), at.as_deref())
+}
+
+/// All that the failing test did up to the failure, and what threads and processes of no test did
+/// meanwhile, since it may have started them.
+fn involved(tree: &Tree, test: Option<&str>, cause: Cause<'_>) -> Vec<bool> {
+    let end = cause.call().map_or(Time::MAX, Node::end);
+    let first = tree
+        .roots()
+        .find(|it| test.is_some() && it.record().test == test);
+    let start = first.map(|first| first.record().ts);
+    // What ran in a compiler, such as a macro, is over by then.
+    let start = start.or_else(|| {
+        let process = cause.call()?.record().process;
+        let first = tree.roots().find(|it| it.record().process == process)?;
+        Some(first.record().ts)
+    });
+    let mut involved = Vec::with_capacity(tree.nodes().len());
+    for node in tree.nodes() {
+        let record = node.record();
+        let is_its = match (node.parent(), record.test) {
+            (Some(parent), _) => involved[parent.id()],
+            (None, Some(_)) if test.is_some() => record.test == test,
+            (None, _) => start.is_none_or(|start| node.end() >= start),
+        };
+        involved.push(is_its && record.ts <= end);
+    }
+    involved
+}
