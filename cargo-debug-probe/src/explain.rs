@@ -22,6 +22,7 @@ use anyhow::Result;
 use self::profile::Profile;
 use self::suspect::Suspect;
 use self::trail::Trail;
+use crate::exit::problem;
 use crate::failure::{Failure, Scene};
 use crate::host::cargo::modules;
 use crate::host::console::Console;
@@ -32,6 +33,7 @@ use crate::runs::run::Flaw;
 use crate::runs::store::StoredRun;
 use crate::runs::suites::Tests;
 use crate::source::sites::Site;
+use crate::text::inert;
 use crate::text::name::last_two_segments;
 use crate::trace::read::Reading;
 use crate::trace::tree::{Node, Tree};
@@ -146,6 +148,19 @@ impl Recorded {
             answer.caveats.extend(trail.caveat);
             Ok(())
         })?;
+        let text = &scene.failure.message;
+        if answer.caveats.contains(&Caveat::NoSuchValue) && !self.output.contains(text) {
+            return Err(problem(
+                format!(
+                    "`{}` is neither in the output nor a recorded value",
+                    inert(text)
+                ),
+                match self.stored().run.failed() {
+                    true => "the command fails anyway: leave out `--wrong`",
+                    false => "give the text as the program prints it",
+                },
+            ));
+        }
         answer.caveats.extend(self.caveats(&answer, &scene));
         answer.namesakes = self.namesakes();
         answer.others = self.failures[1..].to_vec();

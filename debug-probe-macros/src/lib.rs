@@ -38,6 +38,7 @@ mod syntax;
 mod tokens;
 mod types;
 mod watch;
+mod written;
 
 use proc_macro::TokenStream;
 

@@ -40,6 +40,7 @@ pub fn files() -> TokenStream {
         "src/tokens.rs"
         "src/types.rs"
         "src/watch.rs"
+        "src/written.rs"
     };
     let entries = files.iter().map(|(path, text)| quote!((#path, #text)));
     quote!(&[#(#entries),*])
@@ -53,6 +54,7 @@ pub fn shared_modules() -> TokenStream {
         "src/locals.rs"
         "src/pedigree.rs"
         "src/places.rs"
+        "src/written.rs"
     };
     let modules = files.iter().map(|(path, text)| {
         let name = path.trim_start_matches("src/").trim_end_matches(".rs");

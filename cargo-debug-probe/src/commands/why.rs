@@ -91,7 +91,8 @@ fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Res
         // With no probes at all it is the user's own build, which they have most likely just made.
         let needs = Needs::of(&launch.words(), plan.is_none() && source_is_clean);
         let recorder = probing::recorder(plan, needs, workspace, context)?;
-        let name = runs.next_name()?;
+        // Most of these runs go again, and must not push out the oldest of the user's.
+        let name = format!("why-{:08x}", fastrand::u32(..));
         (recorder.with_log_limit(LOG_BYTES)).record(runs.dir_for(&name)?, &name, launch, None)
     };
     let request = Request {
@@ -105,10 +106,14 @@ fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Res
         is_once: args.once,
     };
     let mut answer = request.answer()?;
-    if let (Some(name), Some(given)) = (&answer.run, &args.name)
+    if let Some(name) = &answer.run
         && let Some(stored) = runs.get(name)?
     {
-        answer.run = Some(runs.adopt(stored, given)?.run.name);
+        let kept = match &args.name {
+            Some(given) => runs.adopt(stored, given)?,
+            None => runs.adopt_unnamed(stored)?,
+        };
+        answer.run = Some(kept.run.name);
     }
     Ok(answer)
 }

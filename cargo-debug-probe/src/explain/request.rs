@@ -25,6 +25,7 @@ use crate::text::{clip, inert};
 
 const LINES_OF_A_BUILD: usize = 25;
 const COMMAND_WIDTH: usize = 70;
+const SHOW_THE_BUG: &str = "give a command that shows the bug";
 
 /// Records a command with these probes, or with none.
 pub type Record<'a> = &'a dyn Fn(Option<&ProbePlan>, &[OsString]) -> Result<StoredRun>;
@@ -133,13 +134,18 @@ fn require_a_verdict(recorded: &Recorded) -> Result<()> {
     let Some(Ending::Neither(obstacle)) = run.status().map(ending) else {
         return Ok(());
     };
-    let mut message = format!("{}, so there is nothing to explain:", obstacle.clause());
+    let (what, help) = match obstacle {
+        Obstacle::BuildFailed => (obstacle.clause(), Flaw::BuildFailed.remedy()),
+        _ if run.status() == Some(Status::TimedOut) => (
+            "the time limit came while cargo was still waiting",
+            "try again, or raise `--timeout`",
+        ),
+        Obstacle::NotStarted => ("the command fails before it runs your code", SHOW_THE_BUG),
+        _ => (obstacle.clause(), SHOW_THE_BUG),
+    };
+    let mut message = format!("{what}, so there is nothing to explain:");
     for line in tail(&recorded.output, LINES_OF_A_BUILD).lines() {
         message += &format!("\n{}", inert(line));
     }
-    let help = match obstacle {
-        Obstacle::BuildFailed => Flaw::BuildFailed.remedy(),
-        _ => "give a command that shows the bug",
-    };
     Err(problem(message, help))
 }

@@ -123,7 +123,7 @@ fn reason(ranked: &Ranked<'_>, trail: &Trail) -> String {
         Tie::Recursed { open_calls } => format!("It was recursing, with {open_calls} calls open"),
         Tie::Open => "It is the innermost call that had not returned".into(),
         Tie::Trail(_) if trail.is_assumed => {
-            "Its work went into the last result before the failure".into()
+            "Its work went into what happened last before the failure".into()
         }
         Tie::Trail(0) => "The value at the failure came from it".into(),
         Tie::Trail(distance) => format!(

@@ -18,7 +18,7 @@ const HOPS: Limit = Limit::new(400);
 #[derive(Default)]
 pub struct Trail {
     pub hops: Vec<Hop>,
-    /// No probe saw the failure itself, so this starts at the result of the last call before it.
+    /// No record shows what the failure used, so this starts at what happened last before it.
     pub is_assumed: bool,
     pub caveat: Option<Caveat>,
 }
@@ -41,9 +41,15 @@ impl Trail {
             _ => scene.last_call().and_then(Node::address),
         };
         let origin = call.map(|call| Origin::of_ending(inspector, &Target::from(call), HOPS));
+        let kind = scene.failure.kind;
+        let is_assumed = match scene.cause {
+            Cause::Unseen => kind != Kind::Exit,
+            Cause::Open(_) => true,
+            Cause::Panicked(_) | Cause::ReturnedError(_) | Cause::Spun(_) => false,
+        };
         Ok(Self {
             hops: origin.transpose()?.map(|it| it.hops).unwrap_or_default(),
-            is_assumed: matches!(scene.cause, Cause::Unseen) && scene.failure.kind != Kind::Exit,
+            is_assumed,
             caveat: None,
         })
     }
@@ -111,7 +117,8 @@ fn holder_of<'t>(scene: &Scene<'t>, text: &str) -> Option<(Node<'t>, String)> {
             let mut fields = record
                 .fields()
                 .filter(|_| !is_turn && record.payload.as_branch().is_none());
-            let (name, _) = fields.find(|(_, value)| holds(&value.text()))?;
+            let (name, _) =
+                fields.find(|(_, value)| holds(&value.get("items").unwrap_or(*value).text()))?;
             Some((record.ts, name.into_owned()))
         };
         let holders = scene.nodes().filter_map(|node| {

@@ -56,7 +56,7 @@ impl<'t> Search<'_, 't> {
         self.calls.iter().copied()
     }
 
-    fn panicked(&self) -> Option<Cause<'t>> {
+    pub fn panicked(&self) -> Option<Cause<'t>> {
         let is_it = |call: &Node<'_>| {
             let at = call.ending().and_then(Exit::panic_at);
             at.is_none() || at.as_deref() == self.failure.at.as_deref()

@@ -12,9 +12,9 @@ pub const STACK_OVERFLOW: &str = "its stack overflowed";
 const MESSAGE_LINES: usize = 30;
 /// A line that starts so is no part of the panic's message above it.
 #[rustfmt::skip]
-const AFTER_A_MESSAGE: [&str; 9] = [
-    "note: ", "stack backtrace:", "thread '", "---- ", "failures:", "test ", "error: ", "Error: ",
-    "FAILED",
+const AFTER_A_MESSAGE: [&str; 11] = [
+    "note: ", "stack backtrace:", "thread '", "---- ", "failures:", "test ", "Error: ", "FAILED",
+    "error: test ", "error: doctest ", "error: process ",
 ];
 /// What a thread's panic says when another thread's is to blame.
 #[rustfmt::skip]
@@ -22,7 +22,7 @@ const ECHOES: [&str; 6] = [
     "Any { .. }", "JoinError", "PoisonError", "RecvError", "SendError", "a scoped thread panicked",
 ];
 /// The number of `SIGABRT`.
-const ABORT: i32 = 6;
+pub const ABORT: i32 = 6;
 /// Cargo's status after a failed test, and a program's after a panic.
 const PANICKED: Status = Status::Exited(101);
 
@@ -54,27 +54,22 @@ struct Panic<'a> {
 
 /// The output is that of a command which failed.
 pub fn failures(output: &str, status: Status) -> Vec<Failure> {
+    let tests = Tests::read(output);
     let mut failures = Vec::new();
-    let mut unexplained = Vec::new();
-    for test in Tests::read(output).failed() {
-        match of_test(output, &test) {
-            Some(failure) => failures.push(Failure {
-                test: Some(test),
-                ..failure
-            }),
-            None => unexplained.push(test),
-        }
+    for test in tests.failed() {
+        let failure = of_test(output, &test);
+        failures.push(Failure {
+            test: Some(test),
+            ..failure.unwrap_or_else(|| Failure::new(Kind::Exit, "it printed no reason"))
+        });
     }
     // What ended the whole process comes first. libtest never came to describe the others.
     let mut ending = of_ending(output, status);
-    let has_ended_early = status != PANICKED && ending.kind != Kind::Exit || ENDED.is_match(output);
-    if failures.is_empty() || has_ended_early {
+    if failures.is_empty() || ending.kind != Kind::Exit || ENDED.is_match(output) {
         if failures.is_empty() && ending.kind != Kind::Hang && !ending.is_stack_overflow() {
             ending = of_program(output, status).unwrap_or(ending);
         }
-        if ending.test.is_none() {
-            ending.test = unexplained.pop();
-        }
+        ending.test = ending.test.or(tests.unfinished().map(String::from));
         failures.retain(|failure| failure.test != ending.test);
         failures.insert(0, ending);
     }
@@ -83,9 +78,12 @@ pub fn failures(output: &str, status: Status) -> Vec<Failure> {
 
 fn of_test(output: &str, test: &str) -> Option<Failure> {
     let Some(own) = section(output, test) else {
-        // Without a section, the only sign of whose a panic is is the name of its thread.
-        let is_its = |panic: &Panic<'_>| panic.thread == test;
-        return Some(panics(output).into_iter().rfind(is_its)?.failure);
+        // Without a section, only the name of a thread tells whose a panic is. An error has none.
+        let panic = panics(output).into_iter().rfind(|it| it.thread == test);
+        let is_only_error = ERROR.find_iter(output).count() == 1;
+        return panic
+            .map(|it| it.failure)
+            .or(error(output).filter(|_| is_only_error));
     };
     if let Some(found) = UNMET.captures(own) {
         return Some(Failure {
@@ -93,12 +91,25 @@ fn of_test(output: &str, test: &str) -> Option<Failure> {
             ..Failure::new(Kind::Assertion, &found[1])
         });
     }
+    // A doctest runs on `main`. In any other test, that is the thread of a program which it quotes.
     let panics = panics(own);
-    let is_in_own_thread = |panic: &Panic<'_>| panic.thread == test || panic.thread == "main";
-    match panics.iter().rposition(is_in_own_thread) {
-        Some(last) => Some(first_cause(&panics[..=last])),
-        None => error(own),
+    let last_of = |thread: &str| panics.iter().rposition(|panic| panic.thread == thread);
+    let last = last_of(test).or_else(|| last_of("main"));
+    let Some(last) = last.filter(|_| !ends_with_an_error(own)) else {
+        return error(own);
+    };
+    let mut failure = first_cause(&panics[..=last]);
+    if let Some((_, expected)) = own.split_once("expected substring: ") {
+        let expected = expected.lines().next().unwrap_or_default();
+        failure.message += &format!("\nbut it was to panic with {expected}");
     }
+    Some(failure)
+}
+
+/// Then any panic before it was caught.
+fn ends_with_an_error(own: &str) -> bool {
+    let last_line = own.lines().rfind(|line| !line.trim().is_empty());
+    last_line.is_some_and(|line| line.starts_with("Error: "))
 }
 
 /// What libtest or nextest prints of one test that has failed.
@@ -111,22 +122,25 @@ fn section<'a>(output: &'a str, test: &str) -> Option<&'a str> {
     Some(&rest[..end.map_or(rest.len(), |end| end.start())])
 }
 
-/// A program that ends with a panic has an exit status of its own for it, or else aborts.
+/// A program that ends with a panic or an error has an exit status of its own for each, or aborts.
 fn of_program(output: &str, status: Status) -> Option<Failure> {
     let panics = panics(output);
-    let has_aborted = matches!(status, Status::Signalled(ABORT)) || output.contains("SIGABRT");
-    let last = match status {
-        _ if has_aborted => (!panics.is_empty()).then_some(0),
-        Status::Signalled(_) => None,
-        Status::Exited(1) if ERROR.is_match(output) => None,
-        _ => panics.iter().rposition(|panic| panic.thread == "main"),
-    };
-    match last {
-        Some(last) => Some(Failure {
+    if status == Status::Signalled(ABORT) || output.contains("SIGABRT") {
+        // A second panic aborts too, but only once the first has begun to unwind.
+        let has_aborted = !["cannot unwind", "during cleanup", "while panicking"]
+            .iter()
+            .any(|it| output.contains(it));
+        return panics.first().map(|first| Failure {
             has_aborted,
-            ..first_cause(&panics[..=last])
-        }),
-        None => error(output).filter(|_| status == Status::Exited(1)),
+            ..first.failure.clone()
+        });
+    }
+    match status {
+        PANICKED => Some(first_cause(
+            &panics[..=panics.iter().rposition(|it| it.thread == "main")?],
+        )),
+        Status::Exited(1) => error(output),
+        _ => None,
     }
 }
 

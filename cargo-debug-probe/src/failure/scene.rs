@@ -1,9 +1,12 @@
 //! A failure in its run's log: which calls led up to it, and in which of them it came about.
 
 use anyhow::Result;
+use debug_probe::__cli::marker::REDACTED;
 
 use super::cause::{Cause, Search, is_innermost_open};
+use super::printed::ABORT;
 use super::{Failure, Kind};
+use crate::host::process::Status;
 use crate::logs::Log;
 use crate::runs::run::Run;
 use crate::trace::read::Reading;
@@ -49,7 +52,15 @@ impl<'t> Scene<'t> {
                 .and_then(|it| it.timestamp_nanos_opt())
                 .map(Time),
         };
+        // A panic that unwound was survived, and something else aborted later.
+        let was_survived = failure.has_aborted && search.panicked().is_some();
         let cause = search.cause().unwrap_or(Cause::Unseen);
+        if was_survived {
+            failure = Failure::new(Kind::Crash, &Status::Signalled(ABORT).to_string());
+        }
+        if let Some(message) = redacted_message(cause) {
+            failure.message = message;
+        }
         if let Some(call) = cause.call() {
             let test = call.record().test.map(String::from);
             failure.test = failure.test.or(test);
@@ -121,6 +132,17 @@ impl<'t> Scene<'t> {
         let last_root = || roots.max_by_key(|root| (!root.never_returned(), root.end()));
         self.cause.call().or_else(last_root)
     }
+}
+
+/// The log's own message, if it hides something. The program's probes know of secrets that its
+/// output does not show to be such.
+fn redacted_message(cause: Cause<'_>) -> Option<String> {
+    let message = match cause {
+        Cause::Panicked(call) => call.ending()?.panic_message()?,
+        Cause::ReturnedError(call) => call.ending()?.result()?,
+        Cause::Spun(_) | Cause::Open(_) | Cause::Unseen => return None,
+    };
+    Some(message.text().into_owned()).filter(|text| text.contains(REDACTED))
 }
 
 fn panic_of(call: Node<'_>) -> Failure {

@@ -241,7 +241,7 @@ fn sentence(caveat: &Caveat) -> String {
         }
         Caveat::ProbesChangeTheOutcome => {
             "the command ends otherwise with probes than without, even with fewer; \
-             choose a few with `--probe`"
+             choose a few with `--probe`, or use `trials` if it fails only sometimes"
         }
         Caveat::FewerProbes => {
             "a run with more probes ended otherwise, so either they or chance changed the outcome"

@@ -346,8 +346,13 @@ impl SecretNames {
         })
     }
 
+    /// It has seen the secrets in the environment, and so hides them wherever a program prints them.
     fn redactor(&self) -> Redactor {
-        Redactor::new(&self.redact, &self.reveal)
+        let redactor = Redactor::new(&self.redact, &self.reveal);
+        for (name, value) in std::env::vars_os() {
+            redactor.named(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        redactor
     }
 }
 

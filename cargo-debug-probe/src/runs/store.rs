@@ -133,6 +133,13 @@ impl Runs {
         Ok(stored)
     }
 
+    /// The same under the next name of the form `run-7`.
+    pub fn adopt_unnamed(&self, stored: StoredRun) -> Result<StoredRun> {
+        let adopted = self.adopt(stored, &self.next_name()?)?;
+        files::create_empty(&adopted.dir.join(UNNAMED))?;
+        Ok(adopted)
+    }
+
     fn names(&self) -> Vec<String> {
         files::entries(&self.dir)
             .iter()

@@ -112,7 +112,7 @@ impl Tests {
         for suite in &mut tests.suites {
             // The harness died or hung in this test.
             if suite.total.is_none() {
-                suite.failed.extend(suite.running.take());
+                suite.failed.extend(suite.running.clone());
             }
         }
         tests
@@ -191,6 +191,12 @@ impl Tests {
     pub fn failed(&self) -> BTreeSet<String> {
         let failed = self.suites.iter().flat_map(|suite| &suite.failed);
         failed.map(|test| test.name.clone()).collect()
+    }
+
+    /// The test in which a harness died or hung, if it printed that.
+    pub fn unfinished(&self) -> Option<&str> {
+        let broken = self.suites.iter().rfind(|suite| suite.total.is_none())?;
+        Some(&broken.running.as_ref()?.name)
     }
 
     /// The names of the tests that were seen to pass.

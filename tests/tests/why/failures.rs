@@ -182,6 +182,61 @@ fn a_wrong_text_that_the_user_points_at_is_followed_back() {
         "app::banner"
     );
     probe(&project, "why --wrong 99")
+        .code(2)
+        .says("neither in the output");
+    probe(&project, "why --wrong items")
         .code(3)
         .says("no recorded value holds that text");
+}
+
+#[test]
+fn a_failure_is_not_taken_for_one_that_came_before_it_or_that_it_quotes() {
+    let project = library(
+        "pub fn risky() { panic!(\"caught\") }
+         pub fn parse() -> Result<(), u8> { Err(7) }
+         pub fn wait() { std::thread::park() }
+         #[test] fn caught() -> Result<(), u8> { let _ = std::panic::catch_unwind(risky); parse() }
+         #[test] fn quotes() { assert!(parse().is_ok(), \"\\nthread 'main' panicked at a.rs:1:1:\\nno\"); }
+         #[test] #[should_panic(expected = \"other\")] fn meant() { risky() }
+         #[test] fn h_fails() { risky() }
+         #[test] fn h_hangs() { std::thread::sleep(std::time::Duration::from_millis(200)); wait() }",
+    );
+    // A test program of this name is no compiler, for which the clock would stop.
+    project.write(
+        "Cargo.toml",
+        project.read("Cargo.toml") + "[lib]\nname = \"rustc_like\"\n",
+    );
+    let failure = |arguments: &str| explained(&project, arguments)["failure"].take();
+    for command in ["-- cargo test caught", "-- cargo test -q caught"] {
+        assert_eq!(failure(command)["kind"], "error", "{command}");
+    }
+    assert_eq!(failure("-- cargo test quotes")["at"], "src/lib.rs:5");
+    assert_eq!(
+        failure("-- cargo test meant")["message"],
+        "caught\nbut it was to panic with \"other\""
+    );
+    let summary = explained(
+        &project,
+        "--timeout 2s -- cargo test h_ -- --test-threads=2",
+    );
+    assert_eq!(summary["failure"]["test"], "h_hangs");
+    assert_eq!(suspects(&summary), ["rustc_like::wait"]);
+    assert_eq!(summary["other_failures"][0]["test"], "h_fails");
+
+    let project = program(
+        "fn risky() { panic!(\"caught\") }
+         fn main() {
+             let _ = std::panic::catch_unwind(risky);
+             if std::env::args().len() > 1 { std::process::abort() }
+             std::process::exit(3)
+         }",
+    );
+    assert_eq!(
+        explained(&project, "-- cargo run")["failure"]["kind"],
+        "exit"
+    );
+    assert_eq!(
+        explained(&project, "-- cargo run -- abort")["failure"]["kind"],
+        "crash"
+    );
 }

@@ -105,6 +105,46 @@ fn a_secret_in_the_command_or_in_the_failure_is_not_printed() {
         .code(1)
         .says("1. app::sign_in")
         .never_says("hunter2");
+
+    // Nothing in this message says that it holds a secret.
+    project.edit(
+        "src/main.rs",
+        "password={password}",
+        "no entry for {password}",
+    );
+    project.edit(
+        "src/main.rs",
+        "std::env::args().nth(2)",
+        "std::env::var(\"DB_PASSWORD\")",
+    );
+    let project = project.with_env("DB_PASSWORD", "hunter3-hunter3");
+    probe(&project, "why --name it -- cargo run")
+        .says("no entry for [redacted]")
+        .never_says("hunter3");
+    assert!(
+        !project
+            .read(".debug-probe/runs/it/printed.json")
+            .contains("hunter3")
+    );
+    project.edit(
+        "src/main.rs",
+        "std::env::var(\"DB_PASSWORD\").unwrap()",
+        "\"hunter4-\".repeat(2)",
+    );
+    probe(&project, "why -- cargo run")
+        .says("no entry for [redacted]")
+        .never_says("hunter4-hunter4");
+}
+
+#[test]
+fn the_passes_push_out_none_of_the_users_runs() {
+    let project = program("fn main() { panic!() }");
+    for _ in 0..19 {
+        probe(&project, "run -- true").success();
+    }
+    assert_eq!(explained(&project, "-- cargo run")["run"], "run-20");
+    let status = project.probe_json(&["status"]).summary();
+    assert_eq!(status["runs"].as_array().unwrap().len(), 20);
 }
 
 #[test]

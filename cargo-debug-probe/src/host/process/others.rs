@@ -75,16 +75,14 @@ pub fn is_compiling(leader: u32) -> bool {
             let ancestors = std::iter::successors(Some(entry.parent), parent_of);
             ancestors.take(table.len()).any(|id| id == leader)
         };
-        let builds = |entry: &&Entry| BUILDERS.iter().any(|name| entry.name.starts_with(name));
+        let builds = |entry: &&Entry| {
+            ["rustc", "sccache"].contains(&&*entry.name) || entry.name.starts_with("build-script-")
+        };
         table.iter().filter(builds).any(is_ours)
     }
     #[cfg(not(unix))]
     false
 }
-
-/// How the names of the programs start that cargo builds with.
-#[cfg(unix)]
-const BUILDERS: [&str; 3] = ["rustc", "build-script-", "sccache"];
 
 #[cfg(unix)]
 struct Entry {

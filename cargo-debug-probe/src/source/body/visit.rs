@@ -9,7 +9,7 @@ use syn::{Block, Expr, FnArg, ImplItemFn, Pat, Stmt};
 use super::flow::Reader;
 use super::{Arm, Body, Definition, Flow, Lines, Region, Return, Spot, without_spaces};
 use crate::source::name;
-use crate::source::shared::locals::is_update;
+use crate::source::shared::written::is_update;
 
 pub fn body(function: &ImplItemFn, first_line: usize, inner_at: Option<usize>) -> Option<Body> {
     let mut walk = Walk {

@@ -124,6 +124,7 @@ mod tests {
             header: None,
             decisions: Vec::new(),
             locals: None,
+            is_test: false,
         }
     }
 
