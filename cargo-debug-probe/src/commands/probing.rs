@@ -67,6 +67,7 @@ impl PlanFlags {
             selectors: selectors.iter().cloned().chain(watched).collect(),
             watches: self.watch.clone(),
             is_shallow: false,
+            is_throwaway: false,
             changed: self.changed.clone().map(since),
             backtrace: self.from_backtrace.clone(),
             skips: self.skip.clone(),

@@ -38,6 +38,7 @@ impl Pass {
     /// Calls alone, in all the workspace or in what the user has selected.
     pub fn first(request: &Request<'_>) -> Self {
         let mut plan = request.chosen.cloned().unwrap_or_default();
+        plan.is_throwaway = true;
         if request.chosen.is_none() {
             plan.packages.workspace = true;
             plan.selectors.push("*".into());

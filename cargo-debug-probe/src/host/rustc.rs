@@ -179,6 +179,16 @@ impl Invocation {
         );
     }
 
+    /// Takes out each `-C NAME=…`, as cargo spells it.
+    pub fn remove_setting(&mut self, name: &str) {
+        let prefix = format!("{name}=");
+        let is_it =
+            |pair: &[OsString]| pair[0] == "-C" && pair[1].to_string_lossy().starts_with(&prefix);
+        while let Some(index) = self.args.windows(2).position(is_it) {
+            self.args.drain(index..index + 2);
+        }
+    }
+
     pub fn push(&mut self, option: &str, value: impl Into<OsString>) {
         self.args.extend([option.into(), value.into()]);
     }

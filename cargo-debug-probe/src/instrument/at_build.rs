@@ -83,6 +83,7 @@ impl Insertion {
             spellings: &spellings,
             detail: plan.detail,
             sight,
+            is_throwaway: plan.is_throwaway,
             watches: &watches,
             workspace: tree.workspace,
         };

@@ -33,6 +33,9 @@ pub struct ProbePlan {
     pub watches: Vec<Watch>,
     /// At build time too, see only what has `Debug` where the probe stands.
     pub is_shallow: bool,
+    /// The build serves one run, in which nobody reads a backtrace. So a probed crate needs neither
+    /// debug info nor an incremental cache, which are over a third of its time.
+    pub is_throwaway: bool,
 }
 
 /// The version of the code that changes are counted from.

@@ -179,6 +179,10 @@ impl<'a> Attempts<'a> {
             self.mirror.write(&self.draft.files[file].path, &text)?;
         }
         let mut call = self.mirror.redirect(self.original)?;
+        if self.plan.is_throwaway {
+            call.remove_setting("debuginfo");
+            call.remove_setting("incremental");
+        }
         if let Some(prebuilt) = &self.runtime
             && self.draft.needs_runtime(forms)
         {

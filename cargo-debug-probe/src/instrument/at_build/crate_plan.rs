@@ -41,6 +41,7 @@ pub struct CratePlan {
     detail: Detail,
     /// It is here so that another sight makes another plan.
     sight: Sight,
+    pub is_throwaway: bool,
     pub extent: Extent,
     pub files: Vec<PlannedFile>,
 }
@@ -65,6 +66,7 @@ pub struct Planner<'a> {
     pub spellings: &'a Spellings,
     pub detail: Detail,
     pub sight: Sight,
+    pub is_throwaway: bool,
     /// By the index of their file.
     pub watches: &'a BTreeMap<usize, Additions>,
     pub workspace: &'a Workspace,
@@ -126,6 +128,7 @@ impl Planner<'_> {
                 spelling: self.spellings[package.name.as_str()].clone(),
                 detail: self.detail,
                 sight: self.sight,
+                is_throwaway: self.is_throwaway,
                 extent: Extent::of(
                     package_folder.as_ref(),
                     target.src_path.as_ref(),
