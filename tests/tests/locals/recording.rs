@@ -1,5 +1,6 @@
 //! What `--locals` records, and that the program does not notice.
 
+use debug_probe_tests::Project;
 use serde_json::{Value, json};
 
 use crate::{end, fixture, log, probe, program, record, summary, values_of};
@@ -18,8 +19,11 @@ fn nothing_is_moved_worked_out_twice_or_dropped_at_another_time() {
 
 #[test]
 fn add_writes_locals_that_a_plain_build_takes_and_strip_removes() {
-    let project = program(&fixture("shapes"));
+    // In the shared build directory, a plain build finds the macros' dependencies.
+    let project = Project::package("added_locals");
+    project.write("src/main.rs", fixture("shapes"));
     let plain = project.cargo(&["run", "-q"]).success();
+    project.commit_all();
     let before = project.snapshot();
     probe(&project, "add . --locals").success();
     let added = project.snapshot();
@@ -155,7 +159,7 @@ fn a_site_that_does_not_compile_is_dropped_alone() {
             .read("src/main.rs")
             .contains("(locals, skip_sites(2, 4))] fn main")
     );
-    project.cargo(&["check"]).success();
+    probe(&project, "run -- cargo run").success();
 }
 
 #[test]

@@ -1,16 +1,11 @@
-//! A few of the bugs of the benchmark, one of each kind.
+//! A few of the bugs of the benchmark that are quick to build.
 
 use debug_probe_tests::bugs::Bug;
 
 #[test]
 #[ignore = "it builds registry crates"]
 fn the_fixed_function_of_a_real_bug_is_first_and_the_answer_fits_3_kb() {
-    let quick = [
-        "pico-args-0-4-2",
-        "pulldown-437",
-        "rangemap-24",
-        "similar-57",
-    ];
+    let quick = ["circular-buffer-0-1-6", "pico-args-0-4-2", "rangemap-24"];
     let mut bugs = Bug::all_in("tuning");
     bugs.retain(|bug| quick.contains(&&*bug.name));
     assert_eq!(bugs.len(), quick.len());
