@@ -7,7 +7,7 @@
 
 mod alone;
 mod dependencies;
-mod pass;
+pub mod pass;
 mod passes;
 mod profile;
 mod rank;
@@ -23,7 +23,8 @@ use self::profile::Profile;
 use self::suspect::Suspect;
 use self::trail::Trail;
 use crate::exit::problem;
-use crate::failure::{Failure, Scene};
+use crate::failure::standstill::Standstill;
+use crate::failure::{Failure, Kind, Scene};
 use crate::host::cargo::modules;
 use crate::host::console::Console;
 use crate::host::workspace::Workspace;
@@ -49,6 +50,8 @@ pub struct Answer {
     pub failure: Option<Failure>,
     /// Those of other tests.
     pub others: Vec<Failure>,
+    /// For a hang, what each thread and task was doing.
+    pub standstill: Option<Standstill>,
     /// Best first.
     pub suspects: Vec<Suspect>,
     /// Nothing in the run singles out the first suspect.
@@ -75,6 +78,8 @@ pub enum Caveat {
     LeftOut(Vec<String>),
     /// The log was full before the command ended.
     LogIsFull,
+    /// Its middle was taken out.
+    LogHasAGap,
     NoLocals,
     Flawed(Flaw),
     NoProbeFired,
@@ -102,11 +107,12 @@ impl Recorded {
     pub fn read(stored: StoredRun, wrong: Option<&str>) -> Result<Self> {
         let failures = match wrong {
             Some(text) => vec![Failure::of_wrong(text)],
+            None if stored.is_going() => vec![Failure::unfinished()],
             None => Failure::all_of(&stored)?,
         };
         let output = stored.output()?;
         let sites = stored.probed()?.map(|probed| probed.inserted);
-        let log = Log::of_run(stored)?;
+        let log = Log::of_run(stored)?.pinned();
         let (tree, reading) = log.tree(None)?;
         Ok(Self {
             log,
@@ -132,11 +138,13 @@ impl Recorded {
         if let Some(good) = good {
             profile.add_passing(good.tree.nodes());
         }
+        let mut ranks_by_trail = false;
         modules::parsers()?.install(|| -> Result<()> {
             let inspector = Inspector::open(&self.log, workspace, &Console::hidden())?;
             let trail = Trail::of(&scene, &inspector)?;
             let ranking = rank::functions(&scene, &profile, &trail);
             answer.is_guess = ranking.is_guess && trail.caveat.is_none();
+            ranks_by_trail = (ranking.functions.first()).is_some_and(|it| !it.is_at_the_failure());
             // With no value to start from, nothing is known to be wrong.
             let room = if trail.caveat.is_some() { 0 } else { SUSPECTS };
             for ranked in ranking.functions.iter().take(room) {
@@ -144,7 +152,10 @@ impl Recorded {
                     .suspects
                     .push(Suspect::of(ranked, &trail, &inspector)?);
             }
-            answer.loose_ends = trail.loose_ends(&profile);
+            // Every wait ends in a dependency, and its executor is seldom to blame.
+            if scene.standstill.is_none() {
+                answer.loose_ends = trail.loose_ends(&profile);
+            }
             answer.caveats.extend(trail.caveat);
             Ok(())
         })?;
@@ -162,6 +173,8 @@ impl Recorded {
             ));
         }
         answer.caveats.extend(self.caveats(&answer, &scene));
+        answer.is_guess |= answer.caveats.contains(&Caveat::LogHasAGap) && ranks_by_trail;
+        answer.standstill = scene.standstill;
         answer.namesakes = self.namesakes();
         answer.others = self.failures[1..].to_vec();
         answer.failure = Some(scene.failure);
@@ -176,11 +189,17 @@ impl Recorded {
         if self.reading.truncated.is_some() && !scene.is_stuck() {
             caveats.push(Caveat::LogIsFull);
         }
+        if self.reading.gap.is_some() {
+            caveats.push(Caveat::LogHasAGap);
+        }
         if self.reading.records == 0 {
             caveats.push(Caveat::NoProbeFired);
         } else if answer.suspects.is_empty() && answer.caveats.is_empty() {
             caveats.push(Caveat::NoProbeSawIt);
-        } else if !scene.nodes().any(|node| node.is_local()) && !self.had_locals() {
+        } else if !scene.nodes().any(|node| node.is_local())
+            && !self.had_locals()
+            && scene.failure.kind != Kind::Deadlock
+        {
             caveats.push(Caveat::NoLocals);
         }
         caveats

@@ -1,10 +1,13 @@
 //! How a command failed. `printed` reads that from its output, and `scene` lays it beside its
-//! log, in which `cause` finds the call and `repetition` a loop.
+//! log, in which `cause` finds the call and `repetition` a loop. For a hang, `standstill` says what
+//! each thread was doing, and `locks` whom it was waiting for.
 
 mod cause;
+mod locks;
 mod printed;
 mod repetition;
 mod scene;
+pub mod standstill;
 
 use std::fmt;
 
@@ -12,7 +15,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use self::cause::Cause;
-pub use self::scene::Scene;
+pub use self::locks::begin_of_timeout;
+pub use self::scene::{Scene, Stall, standstill_of};
 use crate::runs::store::StoredRun;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -25,6 +29,9 @@ pub struct Failure {
     /// It is a panic that ended its process without unwinding.
     #[serde(skip)]
     has_aborted: bool,
+    /// The run is still going, and is only taken for hung.
+    #[serde(skip)]
+    pub is_unfinished: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -35,6 +42,8 @@ pub enum Kind {
     /// A test or `main` returned `Err`.
     Error,
     Hang,
+    /// Threads or tasks wait for each other's locks.
+    Deadlock,
     /// A stack overflow or a signal.
     Crash,
     /// Nothing is known but an exit status.
@@ -49,6 +58,14 @@ impl Failure {
         match stored.run.status().filter(|_| stored.run.failed()) {
             Some(status) => Ok(printed::failures(&stored.output()?, status)),
             None => Ok(Vec::new()),
+        }
+    }
+
+    /// For a run that is still going.
+    pub fn unfinished() -> Self {
+        Self {
+            is_unfinished: true,
+            ..Self::new(Kind::Hang, "it is still running")
         }
     }
 
@@ -86,6 +103,7 @@ impl Failure {
             at: None,
             test: None,
             has_aborted: false,
+            is_unfinished: false,
         }
     }
 
@@ -112,6 +130,7 @@ impl fmt::Display for Kind {
             Self::Assertion => "failed an assertion",
             Self::Error => "returned an error",
             Self::Hang => "hung",
+            Self::Deadlock => "deadlocked",
             Self::Crash => "crashed",
             Self::Exit => "failed",
             Self::Output => "gave a wrong value",

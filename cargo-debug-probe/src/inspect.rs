@@ -4,7 +4,7 @@
 //! lays them beside the source. From that, `listing` makes the page, and `origin` walks backwards.
 
 mod bodies;
-mod call;
+pub mod call;
 mod closures;
 mod course;
 mod index;

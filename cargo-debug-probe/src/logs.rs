@@ -60,6 +60,15 @@ impl Log {
         })
     }
 
+    /// Has every reading of a run that is still going take the same file, though the run may put a
+    /// shorter one in its place.
+    pub fn pinned(mut self) -> Self {
+        if self.stored.as_ref().is_some_and(StoredRun::is_going) {
+            self.files.iter_mut().for_each(LogFile::pin);
+        }
+        self
+    }
+
     fn of_files(files: Vec<LogFile>, pick: Pick) -> Self {
         let names: Vec<_> = files.iter().map(|file| file.name.as_str()).collect();
         let label = match names.len() {

@@ -14,6 +14,7 @@ pub mod report;
 pub mod run;
 pub mod show;
 pub mod skill;
+pub mod standstill;
 pub mod stats;
 pub mod status;
 pub mod strip;

@@ -5,6 +5,7 @@ pub mod printed;
 pub mod probed;
 pub mod recorder;
 pub mod run;
+mod shorten;
 mod spool;
 mod stale;
 pub mod store;

@@ -12,6 +12,7 @@ pub mod trail;
 use self::filter::Filter;
 use self::selection::Selection;
 use crate::failure::Scene;
+use crate::failure::standstill::Standstill;
 use crate::text::limit::Limit;
 use crate::trace::read::Reading;
 use crate::trace::record::Outcome;
@@ -30,6 +31,8 @@ pub struct View<'a> {
     pub detail: Detail,
     /// How the run failed, where that is known.
     pub scene: Option<Scene<'a>>,
+    /// What its threads and tasks were doing, for a run that hung or is still going.
+    pub standstill: Option<Standstill>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,6 +56,7 @@ impl<'a> View<'a> {
             selection: Selection::of(tree, reading, filter),
             detail,
             scene: None,
+            standstill: None,
         }
     }
 
@@ -81,11 +85,12 @@ impl<'a> View<'a> {
     pub fn stuck_calls(&self) -> Excerpt<Node<'a>> {
         let is_stuck =
             |node: Node<'_>| node.never_returned() || node.outcome() == Some(Outcome::Panic);
+        let is_stuck_callee = |node: Node<'_>| is_stuck(node) && node.spawner().is_none();
         let (hung, mut calls): (Vec<_>, Vec<_>) = self
             .tree
             .nodes()
             .filter(|&node| self.selection.matches(node))
-            .filter(|&node| is_stuck(node) && !node.children().any(is_stuck))
+            .filter(|&node| is_stuck(node) && !node.children().any(is_stuck_callee))
             .partition(|node| node.never_returned());
         calls.extend(hung);
         match self.detail {

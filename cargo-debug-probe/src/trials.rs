@@ -1,8 +1,10 @@
 //! A set of trials: the plan made before the first run, every run, and what they show.
 //!
-//! `runner` carries out a `plan`, and `store` keeps the runs. Two arms are judged by `experiment`.
+//! `series` carries out a `plan`, with a `runner` for each run, and `store` keeps the runs.
+//! Two arms are judged by `experiment`.
 //! With one command, `observe` turns each log into facts, `predicate` tests those against chance,
-//! and `rank` orders what is left. `summary` holds the answer for the user.
+//! and `rank` orders what is left. `shake` chooses delays for the runs, where the user asks for
+//! them. `summary` holds the answer for the user.
 
 mod build;
 mod by_result;
@@ -19,6 +21,8 @@ pub mod rank;
 mod replay;
 pub mod result;
 pub mod runner;
+mod series;
+pub mod shake;
 mod stats;
 pub mod store;
 pub mod summary;
@@ -35,6 +39,7 @@ use self::experiment::Conclusion;
 use self::plan::{FIRST_ARM, Plan, SECOND_ARM};
 use self::rank::Ranking;
 use self::result::{Experiment, Rate, Suspect};
+use self::shake::Shaken;
 pub use self::stats::Tally;
 use crate::host::process::Status;
 
@@ -51,12 +56,14 @@ pub struct Trials {
     pub runs: Vec<Trial>,
     /// For one command, once its trials have ended.
     pub ranking: Option<Ranking>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shaken: Option<Shaken>,
     /// The names of the runs that were kept for `diff`.
     pub passing_run: Option<String>,
     pub failing_run: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Trial {
     /// An index into the plan's arms.
     pub arm: usize,
@@ -69,6 +76,9 @@ pub struct Trial {
     /// A test failed, and the test runner tried it again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub retried: bool,
+    /// It failed merely because a delay outlasted a time limit of the program's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub outlasted: bool,
 }
 
 impl Trial {
@@ -90,6 +100,7 @@ impl Trials {
             plan,
             runs: Vec::new(),
             ranking: None,
+            shaken: None,
             passing_run: None,
             failing_run: None,
         }

@@ -13,7 +13,8 @@ use crate::syntax::{assigned, flag, list, separator, text};
 pub const INHERITED: &str = "__inherited";
 
 const KNOWN: &str = "`name`, `skip`, `skip_all`, `skip_ret`, `fields`, `watch`, `state`, \
-                     `reveal`, `branches`, `locals`, `file`, `no_import`, `no_wrap` or `crate`";
+                     `reveal`, `branches`, `locals`, `waits`, `file`, `no_import`, `no_wrap` or \
+                     `crate`";
 
 #[derive(Default)]
 pub struct Args {
@@ -30,6 +31,7 @@ pub struct Args {
     pub state: bool,
     pub branches: bool,
     pub locals: bool,
+    pub waits: bool,
     pub skip_sites: Vec<usize>,
     pub no_import: bool,
     pub no_closure: bool,
@@ -87,6 +89,7 @@ impl Args {
             "state" => self.state = flag(word, input)?,
             "branches" => self.branches = flag(word, input)?,
             "locals" => self.locals = flag(word, input)?,
+            "waits" => self.waits = flag(word, input)?,
             "skip_sites" => {
                 let number = |input: ParseStream| input.parse::<LitInt>()?.base10_parse();
                 self.skip_sites = list(word, input, "3, 7", number)?;

@@ -20,7 +20,7 @@ use crate::params::{Holds, Param};
 use crate::survey::Survey;
 use crate::tokens::rebrace;
 use crate::watch::{Obstacles, Values};
-use crate::{exits, params, receiver};
+use crate::{exits, params, receiver, waits};
 
 /// The ways to run a body and still see how it ends.
 enum Strategy {
@@ -90,8 +90,10 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
         body,
         decisions,
         locals,
+        has_waits,
         label,
     } = Rewrite {
+        waits: args.waits && survey.may_wait,
         locals: args.locals.then(|| (signature(), omissions())),
         branches: (args.branches || args.locals) && survey.may_decide,
         redirect,
@@ -106,6 +108,11 @@ pub fn function(args: Args, function: Function) -> Result<Option<TokenStream>> {
     };
     let mut sites = records.sites(&name, &decisions, survey.needs_import());
     sites.extend(records::local_sites(&locals));
+    if has_waits {
+        sites.extend(quote!(
+            use __probe::waits::*;
+        ));
+    }
     let statements = match strategy {
         Strategy::Block => wrap::block(&records, &body, label),
         Strategy::Closure => wrap::closure(&records, &body),
@@ -159,6 +166,7 @@ fn signature_of(params: &[Param]) -> Signature {
 struct Rewrite {
     locals: Option<(Signature, Omissions)>,
     branches: bool,
+    waits: bool,
     redirect: bool,
 }
 
@@ -166,6 +174,7 @@ struct Rewritten {
     body: Group,
     decisions: Vec<Decision>,
     locals: Vec<LocalSite>,
+    has_waits: bool,
     label: Option<Lifetime>,
 }
 
@@ -178,8 +187,13 @@ impl Rewrite {
             body: written.clone(),
             decisions: Vec::new(),
             locals: Vec::new(),
+            has_waits: false,
             label: None,
         };
+        // Edition 2015 has code that cannot be parsed, and a wait is not worth an error.
+        let waits = self.waits.then(|| parse(written).ok()).flatten();
+        let waits = waits.map(|mut block| waits::survey(&mut block));
+        let has_locals = self.locals.is_some();
         let mut decisions_as_written = None;
         if let Some((signature, omissions)) = self.locals {
             let mut block = parse(&done.body)?;
@@ -191,6 +205,12 @@ impl Rewrite {
             let mut block = parse(&done.body)?;
             let decisions = decisions::instrument(&mut block);
             done.decisions = decisions_as_written.unwrap_or(decisions);
+            done.body = print(block);
+        }
+        if let Some(waits) = waits.filter(|waits| !waits.is_empty()) {
+            let mut block = parse(&done.body)?;
+            waits::instrument(&mut block, &waits, has_locals);
+            done.has_waits = true;
             done.body = print(block);
         }
         if self.redirect {

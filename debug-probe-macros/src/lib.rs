@@ -37,6 +37,7 @@ mod survey;
 mod syntax;
 mod tokens;
 mod types;
+mod waits;
 mod watch;
 mod written;
 
@@ -60,6 +61,7 @@ use crate::function::Function;
 /// | `reveal(token)` | record a value that would be redacted |
 /// | `branches` | record each `if`, `match` and `let else`, and each `?` that returns early |
 /// | `locals` | the same, and bindings, assignments, loop turns, closures and the operands of decisions |
+/// | `waits` | record locks, awaits and other waits, the arm of a `select!`, and who spawned what |
 /// | `skip_sites(3, 7)` | leave out the sites of `locals` with these numbers, which do not compile |
 /// | `file = "debug-flow.jsonl"` | write to a named log |
 /// | `no_import` | do not bring `probe!` into the body |

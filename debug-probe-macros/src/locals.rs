@@ -22,10 +22,8 @@ use super::local_sites::{followed_by, preceded_by, rebound, LocalSite, Recorder,
 use super::pedigree::{labels_in, Pedigrees};
 use super::places::{self, bindings, name_of, peeled, variable, words};
 use super::written::{attributes_of, conditions_among, conditions_of, is_comparison, is_loan};
-use super::written::{is_update, is_written, mentions_unsafe, names_bound_by, names_in, start_of};
-
-/// How much of an expression is its name, which every record of it repeats.
-const CHARS_OF_NAME: usize = 80;
+use super::written::{is_update, is_written, mentions_unsafe, names_bound_by, names_in};
+use super::written::{short_text, start_of};
 
 /// What a body's signature says about it.
 #[derive(Default)]
@@ -677,12 +675,7 @@ impl Walk<'_> {
     }
 
     fn text(&mut self, expr: &Expr) -> String {
-        let text = self.source.text(&peeled(expr).to_token_stream());
-        match text.char_indices().nth(CHARS_OF_NAME) {
-            Some((end, _)) => format!("{}…", &text[..end]),
-            None => text,
-        }
-        .replace("__self", "self")
+        short_text(&mut self.source, &peeled(expr).to_token_stream())
     }
 }
 

@@ -39,6 +39,12 @@ pub fn files() -> TokenStream {
         "src/syntax.rs"
         "src/tokens.rs"
         "src/types.rs"
+        "src/waits.rs"
+        "src/waits/arguments.rs"
+        "src/waits/guard.rs"
+        "src/waits/names.rs"
+        "src/waits/rewrite.rs"
+        "src/waits/survey.rs"
         "src/watch.rs"
         "src/written.rs"
     };

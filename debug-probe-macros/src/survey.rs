@@ -5,6 +5,7 @@
 use proc_macro::{TokenStream, TokenTree};
 
 use crate::runtime::SITE;
+use crate::waits::may_name_a_wait;
 
 /// Macros that never return from the function, and keywords that `!(…)` may follow.
 #[rustfmt::skip]
@@ -33,6 +34,8 @@ pub struct Survey {
     pub may_hide_exits: bool,
     /// It has a token that a decision begins with.
     pub may_decide: bool,
+    /// It has a word that a wait is known by.
+    pub may_wait: bool,
     /// It mentions `Location::caller`, so it may have inherited `#[track_caller]` from a trait.
     pub asks_for_caller: bool,
     pub asks_for_its_name: bool,
@@ -81,6 +84,7 @@ impl Survey {
                         SITE => self.is_probed = true,
                         _ => {}
                     }
+                    self.may_wait = self.may_wait || may_name_a_wait(&next);
                     word = next;
                     has_bang = false;
                     in_path = colons == 2;

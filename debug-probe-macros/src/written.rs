@@ -1,4 +1,4 @@
-//! Small questions about how a body is written, for the walk of `locals`.
+//! Small questions about how a body is written, for the walks of `locals` and `waits`.
 //!
 //! The CLI compiles this file too.
 
@@ -6,7 +6,21 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
 use syn::{Attribute, BinOp, Expr, Pat};
 
+use super::decisions::Source;
 use super::places::{bindings, name_of, peeled, words};
+
+/// How much of an expression is its name, which every record of it repeats.
+const CHARS_OF_NAME: usize = 80;
+
+/// The start of some code, as it was written.
+pub fn short_text(source: &mut Source, code: &TokenStream) -> String {
+    let text = source.text(code);
+    match text.char_indices().nth(CHARS_OF_NAME) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+    .replace("__self", "self")
+}
 
 /// Whether the source has this token here, so that no other attribute has written it.
 pub fn is_written(span: Span, spelling: &str) -> bool {
@@ -74,6 +88,7 @@ pub fn attributes_of(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
         Expr::ForLoop(it) => Some(&mut it.attrs),
         Expr::If(it) => Some(&mut it.attrs),
         Expr::Loop(it) => Some(&mut it.attrs),
+        Expr::Macro(it) => Some(&mut it.attrs),
         Expr::Match(it) => Some(&mut it.attrs),
         Expr::MethodCall(it) => Some(&mut it.attrs),
         Expr::Try(it) => Some(&mut it.attrs),

@@ -1,13 +1,15 @@
 //! What `cargo-debug-probe` needs of the runtime. The two are pinned to one version, and none of
 //! this is stable.
 
-pub use crate::format::{marker, Kind, Outcome, DEFAULT_LOG, FORMAT};
+pub use crate::format::{marker, Kind, On, Outcome, Step, DEFAULT_LOG, FORMAT};
 pub use crate::redact::Redactor;
+pub use crate::schedule::{Delay, Schedule};
 pub use crate::settings::env;
 
 /// The collector's side of the spool.
 pub mod spool {
     pub use crate::log::file::{loss_mark, private};
+    pub use crate::log::{MakeRoom, Room};
     pub use crate::spool::layout::{LOCK, OPEN_SIGN};
     pub use crate::spool::reader::{Collected, Reader};
 }
@@ -84,16 +86,20 @@ const SOURCES: &[(&str, &str)] = embed! {
     "redact/url.rs"
     "redact/value.rs"
     "redact/words.rs"
+    "schedule.rs"
     "settings.rs"
     "settings/environment.rs"
+    "shake.rs"
     "sink.rs"
     "site.rs"
+    "spawn.rs"
     "spool.rs"
     "spool/collector.rs"
     "spool/cursor.rs"
     "spool/layout.rs"
     "spool/platform.rs"
     "spool/reader.rs"
+    "spool/repeats.rs"
     "spool/segments.rs"
     "spool/source.rs"
     "spool/writer.rs"
@@ -105,6 +111,9 @@ const SOURCES: &[(&str, &str)] = embed! {
     "sys/mapping.rs"
     "sys/pinned.rs"
     "sys/slot.rs"
+    "wait.rs"
+    "wait/future.rs"
+    "wait/types.rs"
 };
 
 /// `cargo fmt --all` goes into every path dependency.

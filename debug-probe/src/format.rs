@@ -20,6 +20,9 @@ macro_rules! words {
         }
 
         impl $name {
+            /// In the order of their discriminants.
+            pub const ALL: &'static [Self] = &[$(Self::$variant,)*];
+
             /// The word in the log.
             pub fn as_str(self) -> &'static str {
                 match self {
@@ -54,8 +57,60 @@ words! {
         Branch = "branch",
         /// A value inside a probed function, or a turn of one of its loops.
         Local = "local",
+        /// A probed function began or ended a wait, or took or released a lock.
+        Wait = "wait",
         /// The log reached its size limit.
         Truncated = "truncated",
+        /// Records were taken out here, to keep the log within its size limit.
+        Gap = "gap",
+        /// A thread went on writing the same records, which were counted instead.
+        Repeated = "repeated",
+    }
+}
+
+words! {
+    /// What a `wait` record is about.
+    On {
+        /// A mutex.
+        Lock = "lock",
+        /// A lock that readers share.
+        Read = "read",
+        /// Such a lock, for a writer.
+        Write = "write",
+        /// A condition variable, which lets go of a lock meanwhile.
+        Condvar = "condvar",
+        /// Any future but that of a lock.
+        Await = "await",
+        /// The arms of a `select!`.
+        Select = "select",
+        /// Any other call that may block its thread, such as `recv` or `join`.
+        Call = "call",
+        /// The start of a thread or a task. Its waits are recorded only under a schedule.
+        Spawn = "spawn",
+        /// A step that others see and that never blocks, such as that of an atomic. The same holds.
+        Touch = "touch",
+        /// A delay of the schedule.
+        Delay = "delay",
+    }
+}
+
+words! {
+    /// How far a wait has come.
+    Step {
+        /// It begins.
+        Begin = "begin",
+        /// It is over, or was given up.
+        End = "end",
+        /// It is over because its time ran out, or because the lock was not free.
+        Fail = "fail",
+        /// It is over, and the lock is held until a `release`.
+        Take = "take",
+        /// It is over, and the guard is handed on to where its release is not recorded.
+        HandOn = "hand_on",
+        /// The guard was dropped.
+        Release = "release",
+        /// What was spawned or woken runs. This is recorded only under a schedule.
+        Run = "run",
     }
 }
 

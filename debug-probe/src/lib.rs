@@ -54,11 +54,15 @@ pub mod prelude;
 mod process;
 mod record;
 mod redact;
+mod schedule;
 mod settings;
+mod shake;
 mod sink;
 mod site;
+mod spawn;
 mod spool;
 mod sys;
+mod wait;
 
 pub use debug_probe_macros::probe;
 
@@ -98,9 +102,18 @@ pub mod __private {
     pub use crate::call::{event, never, Call, Once, Owned, Silence};
     pub use crate::call::{Borrows, Independent, Lifetime, Plain, Returned, Split, SplitResult};
     pub use crate::capture::{Capture, Fields, Out, Value, Wrap};
-    pub use crate::format::Outcome;
+    pub use crate::format::{On, Outcome};
     pub use crate::future::task;
     pub use crate::locals::{local, pass, peek, Loop};
     pub use crate::name::Name;
     pub use crate::site::Site;
+    pub use crate::spawn::{Spawner, Work};
+    pub use crate::wait::{Handle, Tried, Wait};
+
+    /// The traits among which method lookup chooses for `waits`.
+    pub mod waits {
+        pub use crate::spawn::{IsFunction as _, IsFuture as _, IsNoWork as _};
+        pub use crate::wait::{FailedAnyhow as _, FailedExactly as _};
+        pub use crate::wait::{NeverFailed as _, NoPointer as _};
+    }
 }

@@ -8,7 +8,7 @@ pub mod set;
 pub mod tail;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use self::file::{Found, LogFile};
 use crate::packed::line::{Author, Line};
@@ -24,6 +24,20 @@ pub struct Origin {
     pub started: u64,
     /// The line of its `process` record.
     pub record: Vec<u8>,
+}
+
+/// Replaces a log with one that lacks its middle, or else says why it cannot.
+pub type MakeRoom = fn(Room<'_>) -> Result<(), String>;
+
+/// A log that is to be shortened.
+#[cfg_attr(not(feature = "__cli"), allow(dead_code))]
+pub struct Room<'a> {
+    /// Where it is.
+    pub path: &'a Path,
+    /// Its limit, in bytes. It has two thirds of that, so the shorter one has room for a third.
+    pub limit: u64,
+    /// The `process` records of those that may write more.
+    pub processes: &'a [Box<[u8]>],
 }
 
 /// A line on its way into a log.
@@ -48,6 +62,8 @@ struct Log {
     place: Place,
     limit: u64,
     full: bool,
+    /// Set for as long as the log keeps its tail.
+    make_room: Option<MakeRoom>,
     queue: Vec<u8>,
     /// The `process` records that the file or the queue holds.
     introduced: Vec<Box<[u8]>>,
@@ -64,6 +80,7 @@ impl Log {
             place: Place::Intended,
             limit,
             full: false,
+            make_room: None,
             queue: Vec::new(),
             introduced: Vec::new(),
             introduced_in_file: None,
@@ -78,7 +95,11 @@ impl Log {
         if self.full || self.place == Place::Nowhere {
             return;
         }
-        if self.file.size() + (self.queue.len() + addition.line.len()) as u64 > self.limit {
+        let size = |log: &Self| log.file.size() + (log.queue.len() + addition.line.len()) as u64;
+        if self.make_room.is_some() && size(self) > self.limit / 3 * 2 {
+            self.shorten();
+        }
+        if size(self) > self.limit {
             return self.truncate(addition);
         }
         self.introduce(addition.origin);
@@ -118,6 +139,23 @@ impl Log {
                 self.introduced.push(origin.record.clone().into());
                 self.queue.extend_from_slice(&origin.record);
             }
+        }
+    }
+
+    /// Once that has failed, the log fills up as any other does.
+    #[cold]
+    fn shorten(&mut self) {
+        self.flush();
+        let room = Room {
+            path: self.file.path(),
+            limit: self.limit,
+            processes: &self.introduced,
+        };
+        let made = self.make_room.map_or(Ok(()), |make_room| make_room(room));
+        let reopen = |()| self.file.reopen().map_err(|error| error.to_string());
+        if let Err(why) = made.and_then(reopen) {
+            self.make_room = None;
+            sys::warn(&format!("the log cannot keep its tail: {why}"));
         }
     }
 

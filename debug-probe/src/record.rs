@@ -9,10 +9,12 @@ mod held;
 mod thread;
 mod values;
 
+use std::time::Duration;
+
 use crate::capture::Value;
-use crate::format::{Kind, Outcome};
+use crate::format::{Kind, Outcome, Step};
 use crate::local::{AtExit, Local};
-use crate::packed::wire::{Exit, Head};
+use crate::packed::wire::{self, tag, Exit, Head};
 use crate::packed::Record;
 use crate::process::Process;
 use crate::sink::Sink;
@@ -45,6 +47,8 @@ pub struct Panic {
 struct Written {
     time: u64,
     names_a_secret: bool,
+    /// What the schedule has after it.
+    delay: Option<Duration>,
 }
 
 /// A thread's buffers and its sink.
@@ -77,7 +81,7 @@ pub fn enter(site: &Site, parent: u64, values: &[Value<'_>]) -> Option<Entered> 
         parent,
         exit: None,
     };
-    let written = write(site, head, [values, &[]], false)?;
+    let written = write_and_pause(site, head, [values, &[]], false)?;
     Some(Entered {
         call,
         parent,
@@ -112,7 +116,7 @@ pub fn exit(
     let message = panic.and_then(|panic| panic.message.as_deref());
     let at = panic.and_then(|panic| panic.at.as_deref());
     let [message, at] = [message, at].map(|text| text.map_or(Value::Absent, Value::Str));
-    write(
+    write_and_pause(
         site,
         head,
         [&[ret, message, at], watched],
@@ -157,7 +161,7 @@ pub fn event(site: &Site, call: u64, values: &[Value<'_>]) {
         parent: 0,
         exit: None,
     };
-    write(site, head, [values, &[]], false);
+    write_and_pause(site, head, [values, &[]], false);
 }
 
 #[inline]
@@ -168,12 +172,63 @@ pub fn branch(site: &Site, call: u64, arm: usize) {
         parent: 0,
         exit: None,
     };
-    write(site, head, [&[], &[]], false);
+    write_and_pause(site, head, [&[], &[]], false);
+}
+
+/// Gives the delay that a schedule has here, since a task may spend it in another way than asleep.
+pub fn wait(site: &Site, call: u64, step: Step, lock: Value<'_>) -> Option<Duration> {
+    let head = Head {
+        form: step as usize,
+        call,
+        parent: 0,
+        exit: None,
+    };
+    write(site, head, [&[lock], &[]], false)?.delay
+}
+
+#[inline]
+pub fn pause(delay: Option<Duration>) {
+    if let Some(delay) = delay {
+        let _errno = KeepErrno::new();
+        std::thread::sleep(delay);
+    }
+}
+
+/// Whether the run has a schedule of delays.
+pub fn is_shaken() -> bool {
+    with_recorder(|_| Process::current().settings.schedule.is_some()) == Some(true)
+}
+
+/// The test that this thread works for, to hand to what it spawns. Its name is never freed.
+pub fn test() -> Option<&'static str> {
+    let known = THREAD.with(|thread| thread.test.get());
+    known.or_else(|| {
+        let own = with_recorder(|_| &*Box::leak(Process::current().test_of_this_thread().into()));
+        switch_test(own);
+        own
+    })
+}
+
+/// Has this thread's records name a test, or its own for `None`. Gives what they named before.
+pub fn switch_test(test: Option<&'static str>) -> Option<&'static str> {
+    THREAD.with(|thread| thread.test.replace(test))
 }
 
 /// Whether this thread is inside a probe.
 pub fn is_recording() -> bool {
     THREAD.with(|thread| thread.recording.get())
+}
+
+#[inline]
+fn write_and_pause(
+    site: &Site,
+    head: Head,
+    values: [&[Value<'_>]; 2],
+    returns_secret: bool,
+) -> Option<Written> {
+    let written = write(site, head, values, returns_secret)?;
+    pause(written.delay);
+    Some(written)
 }
 
 /// The values come as two slices, so that an exit need not copy its own and the watched ones into
@@ -258,8 +313,10 @@ impl Recorder {
             return Written {
                 time: THREAD.with(Thread::next_time),
                 names_a_secret: true,
+                delay: delay(sink, site, head),
             };
         }
+        sink.set_test(THREAD.with(|thread| thread.test.get()));
         sink.announce(site);
 
         self.body.clear();
@@ -285,8 +342,35 @@ impl Recorder {
         Written {
             time,
             names_a_secret,
+            delay: delay(sink, site, head),
         }
     }
+}
+
+/// The delay that the schedule has after a record. It gets a record of its own.
+#[inline(always)]
+fn delay(sink: &mut Sink, site: &Prepared, head: Head) -> Option<Duration> {
+    let point = site.points.get(head.form)?;
+    let visit = point.visit()?;
+    let head = Head {
+        form: site.points.len(),
+        call: head.call,
+        parent: 0,
+        exit: None,
+    };
+    send_numbers(sink, site, head, [point.number, visit.number, visit.micros]);
+    (visit.micros > 0).then(|| Duration::from_micros(visit.micros.into()))
+}
+
+#[cold]
+fn send_numbers(sink: &mut Sink, site: &Prepared, head: Head, numbers: [u32; 3]) {
+    let mut body = Vec::new();
+    head.pack(site.id, &mut body);
+    for number in numbers {
+        body.push(tag::POSITIVE);
+        wire::number(&mut body, number.into());
+    }
+    send(sink, site, &body);
 }
 
 /// Gives the record's time.

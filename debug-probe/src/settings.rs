@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use self::environment::Environment;
 use crate::format::DEFAULT_LOG;
 use crate::redact::Redactor;
+use crate::schedule::Schedule;
 use crate::sys::{self, Slot};
 
 /// The names of the environment variables.
@@ -27,6 +28,8 @@ pub mod env {
     pub const VALUE_LIMIT: &str = "DEBUG_PROBE_VALUE_LIMIT";
     /// How many of a loop's first turns are kept.
     pub const TURNS: &str = "DEBUG_PROBE_TURNS";
+    /// The delays of a shaken run. Only the CLI sets it, and it counts only under that.
+    pub const SCHEDULE: &str = "DEBUG_PROBE_SCHEDULE";
     /// More names to redact, with commas between them.
     pub const REDACT: &str = "DEBUG_PROBE_REDACT";
     /// Names never to redact, with commas between them.
@@ -50,6 +53,7 @@ pub struct Settings {
     pub value_limit: usize,
     pub first_turns: u64,
     pub redactor: Redactor,
+    pub schedule: Option<Schedule>,
 }
 
 impl Settings {
@@ -76,6 +80,9 @@ impl Settings {
             value_limit: value_limit.min(LARGEST_VALUE_LIMIT) as usize,
             first_turns: size(vars, env::TURNS, DEFAULT_FIRST_TURNS),
             redactor: Redactor::new(&list(vars, env::REDACT), &list(vars, env::REVEAL)),
+            schedule: text(vars, env::RUN)
+                .and(text(vars, env::SCHEDULE))
+                .and_then(|it| it.parse().ok()),
             working_dir,
         }
     }

@@ -12,7 +12,9 @@ use crate::spool::writer::Writer;
 pub struct Sink {
     process: &'static Process,
     thread: u32,
-    test: String,
+    own_test: String,
+    /// The test that its records name instead.
+    adopted_test: Option<&'static str>,
     /// `None` while the thread appends.
     writer: Option<Writer<'static>>,
 }
@@ -28,8 +30,27 @@ impl Sink {
         Self {
             process,
             thread,
-            test,
+            own_test: test,
+            adopted_test: None,
             writer,
+        }
+    }
+
+    /// Has the following records name this test, or the thread's own for `None`.
+    #[inline]
+    pub fn set_test(&mut self, test: Option<&'static str>) {
+        if test.map(str::as_ptr) != self.adopted_test.map(str::as_ptr) {
+            self.adopt(test);
+        }
+    }
+
+    #[cold]
+    fn adopt(&mut self, test: Option<&'static str>) {
+        self.adopted_test = test;
+        if let Some(writer) = &mut self.writer {
+            if let Err(Refusal::Gone) = writer.set_test(test.unwrap_or(&self.own_test)) {
+                self.leave_spool();
+            }
         }
     }
 
@@ -78,9 +99,10 @@ impl Sink {
                 Err(Refusal::Gone) => self.leave_spool(),
             }
         }
+        let test = self.adopted_test.unwrap_or(&self.own_test);
         self.process
             .appender
-            .append(&self.process.origin, self.thread, &self.test, record);
+            .append(&self.process.origin, self.thread, test, record);
     }
 
     #[cold]

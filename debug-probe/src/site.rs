@@ -3,11 +3,12 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use crate::format::Kind;
+use crate::format::{Kind, On, Step};
 use crate::name::Name;
 use crate::packed::shape::{Form, Shape};
 use crate::redact::{Redactor, Secrecy};
 use crate::settings::Settings;
+use crate::shake::Point;
 use crate::sys::Slot;
 
 type Texts = &'static [&'static str];
@@ -64,6 +65,15 @@ enum Probe {
         from: &'static str,
         enter: Texts,
     },
+    /// Its forms are the steps of a wait, and then the arms of a `select!`.
+    Wait {
+        function: &'static Site,
+        on: On,
+        what: &'static str,
+        /// How many waits of its function come before it with the same text.
+        nth: u32,
+        arms: Texts,
+    },
 }
 
 /// What is worked out about a site at its first record.
@@ -72,6 +82,8 @@ pub struct Prepared {
     pub shape: Shape,
     /// The fields of each form, in the order of its values.
     pub fields: Vec<Vec<Field>>,
+    /// Under a schedule, one for each form. The form after them is that of a delay.
+    pub points: Vec<Point>,
     /// The start time of the process whose spool holds the shape. A forked child has to send it
     /// again.
     pub spooled_by: AtomicU64,
@@ -85,6 +97,18 @@ pub struct Field {
     pub is_argument: bool,
     /// The time that its `Debug` has lately gone on running after the cut.
     pub overrun: AtomicU64,
+}
+
+impl Field {
+    /// For a value of our own.
+    fn plain() -> Self {
+        Self {
+            secrecy: Secrecy::Revealed,
+            may_follow_its_name: false,
+            is_argument: false,
+            overrun: AtomicU64::new(0),
+        }
+    }
 }
 
 impl Site {
@@ -183,6 +207,32 @@ impl Site {
         Self::in_function(probe, line)
     }
 
+    /// The site of a wait in a probed function.
+    pub const fn wait(
+        function: &'static Site,
+        line: u32,
+        on: On,
+        what: &'static str,
+        nth: u32,
+        arms: Texts,
+    ) -> Self {
+        let probe = Probe::Wait {
+            function,
+            on,
+            what,
+            nth,
+            arms,
+        };
+        Self::in_function(probe, line)
+    }
+
+    pub(crate) fn waits_on(&self) -> Option<On> {
+        match self.probe {
+            Probe::Wait { on, .. } => Some(on),
+            _ => None,
+        }
+    }
+
     const fn in_function(probe: Probe, line: u32) -> Self {
         Self {
             probe,
@@ -216,7 +266,7 @@ impl Site {
         let mut fields = Vec::new();
         let is_from_a_secret = match self.probe {
             Probe::Local { from, .. } | Probe::Inner { from, .. } => redactor.reads_a_secret(from),
-            Probe::Function { .. } | Probe::Event { .. } | Probe::Branch { .. } => false,
+            _ => false,
         };
         let field = |key: &str, kind| {
             let mut field = owner.field(key, kind, &event, redactor);
@@ -254,10 +304,22 @@ impl Site {
                 ..
             } => {
                 for (index, arm) in arms.iter().enumerate() {
-                    forms.push(Form::branch(decision, id, cond, arm, index));
-                    fields.push(Vec::new());
+                    forms.push(Form::branch(decision, Some(id), cond, arm, index));
                 }
             }
+            Probe::Wait { on, what, arms, .. } => {
+                for &step in Step::ALL {
+                    forms.push(Form::wait(on, what, step));
+                    fields.push(vec![Field::plain()]);
+                }
+                for (index, arm) in arms.iter().enumerate() {
+                    forms.push(Form::branch(On::Select.as_str(), None, "", arm, index));
+                }
+            }
+        }
+        let points = self.points(&event, &forms, settings);
+        if !points.is_empty() {
+            forms.push(Form::delay());
         }
         let log = owner
             .log
@@ -269,8 +331,21 @@ impl Site {
             id,
             shape,
             fields,
+            points,
             spooled_by: AtomicU64::new(0),
         })
+    }
+
+    /// A local has none, since its records may be held back.
+    fn points(&self, event: &str, forms: &[Form], settings: &Settings) -> Vec<Point> {
+        let (nth, schedule) = match (&self.probe, &settings.schedule) {
+            (Probe::Local { .. }, _) | (_, None) => return Vec::new(),
+            (Probe::Wait { nth, .. }, Some(schedule)) => (nth.to_string(), schedule),
+            (_, Some(schedule)) => (String::new(), schedule),
+        };
+        let point =
+            |form: &Form| Point::new(&[event, form.kind.as_str(), &form.fixed, &nth], schedule);
+        forms.iter().map(point).collect()
     }
 
     /// The site whose file and log this one shares, and its event name.
@@ -278,7 +353,9 @@ impl Site {
         match &self.probe {
             Probe::Function { name, .. } => (self, name.resolve()),
             Probe::Event { name, .. } => (self, String::from(*name)),
-            Probe::Branch { function, .. } | Probe::Local { function, .. } => function.owner(),
+            Probe::Branch { function, .. }
+            | Probe::Local { function, .. }
+            | Probe::Wait { function, .. } => function.owner(),
             Probe::Inner { function, name, .. } => {
                 let (owner, event) = function.owner();
                 (owner, format!("{event}::{name}"))

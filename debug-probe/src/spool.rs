@@ -23,6 +23,8 @@ pub mod layout;
 mod platform;
 #[cfg(feature = "__cli")]
 pub mod reader;
+#[cfg(feature = "__cli")]
+mod repeats;
 pub mod segments;
 #[cfg(feature = "__cli")]
 mod source;

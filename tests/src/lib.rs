@@ -6,6 +6,7 @@ mod cost;
 pub mod disk_faults;
 mod outcome;
 mod project;
+pub mod races;
 mod registry;
 
 use std::path::{Path, PathBuf};

@@ -170,8 +170,13 @@ impl Logs {
 }
 
 fn load<'a>(log: &'a Log, unshared: &Unshared, workspace: &Workspace) -> Result<LoadedRun<'a>> {
-    let (mut store, reading) = log.fold(None, Store::default, Store::push)?;
-    if !unshared.probes.is_empty() {
+    // Whether a task has to wait is a matter of timing, in which any two runs differ.
+    let (mut store, reading) = log.fold(None, Store::default, |store, record| {
+        if record.payload.as_wait().is_none() {
+            store.push(record);
+        }
+    })?;
+    if !unshared.is_empty() {
         store.leave_out(&|record| unshared.wrote(record));
     }
     Ok(LoadedRun {

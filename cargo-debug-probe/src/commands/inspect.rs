@@ -54,7 +54,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         logs: args.run.iter().cloned().collect(),
         pick: None,
     };
-    let log = Log::find(&workspace, &named)?;
+    let log = Log::find(&workspace, &named)?.pinned();
     let hops = Limit::new(args.limit.most().div_ceil(BYTES_PER_HOP));
     let (listing, origin) = modules::parsers()?.install(|| -> Result<_> {
         let inspector = Inspector::open(&log, &workspace, console)?;

@@ -38,6 +38,9 @@ pub struct PlanFlags {
     /// Also record branches, each variable as it changes, loop turns and closures
     #[arg(long)]
     locals: bool,
+    /// Also record locks, awaits and other waits, `select!`, and who spawned each thread and task
+    #[arg(long)]
+    waits: bool,
     /// Record an expression before the statement on that line
     #[arg(long, value_name = "FILE:LINE=EXPR")]
     watch: Vec<Watch>,
@@ -77,16 +80,52 @@ impl PlanFlags {
                 branches: self.branches,
                 state: self.state,
                 locals: self.locals,
+                waits: self.waits,
             },
         }
     }
 }
 
 impl ProbeFlags {
+    /// The plan of `run` and `trials`. Delays need the points that waits and branches have. Where
+    /// waits are recorded and nothing is selected, it takes the functions that have a probe in the
+    /// source, or else all.
+    pub fn plan_to_record(
+        &self,
+        has_delays: bool,
+        workspace: &Workspace,
+        context: &Context,
+    ) -> Result<Option<ProbePlan>> {
+        let mut plan = self.as_given();
+        plan.detail.waits |= has_delays;
+        plan.detail.branches |= has_delays;
+        if !plan.detail.waits {
+            return self.plan();
+        }
+        if !plan.selects_something() {
+            let in_source = inventory::in_source(workspace, &context.project)?;
+            for site in in_source.iter().filter(|site| !site.is_event) {
+                let place = workspace.root.join(site.at());
+                plan.selectors.push(place.to_string_lossy().into());
+                plan.include = vec![Include::Tests, Include::Fmt];
+            }
+        }
+        if !plan.selects_something() {
+            plan.select_everything();
+        }
+        Ok(Some(plan))
+    }
+
+    pub fn as_given(&self) -> ProbePlan {
+        ProbePlan {
+            is_shallow: self.shallow,
+            ..self.rest.plan(&self.probe)
+        }
+    }
+
     /// `None` where only the probes in the source are to fire.
     pub fn plan(&self) -> Result<Option<ProbePlan>> {
-        let mut plan = self.rest.plan(&self.probe);
-        plan.is_shallow = self.shallow;
+        let plan = self.as_given();
         if plan.selects_something() {
             return Ok(Some(plan));
         }

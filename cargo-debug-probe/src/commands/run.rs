@@ -5,20 +5,29 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use debug_probe::__cli::Schedule;
 
 use super::Context;
 use super::probing::{self, ProbeFlags};
 use crate::builds::Needs;
 use crate::edits;
 use crate::exit::Exit;
+use crate::failure::standstill::Standstill;
+use crate::failure::standstill_of;
+use crate::host::console::Console;
 use crate::host::process::{self, Launch, Mode, Status};
+use crate::logs::Log;
 use crate::outputs::{Output, OutputKind};
 use crate::render::add::WouldProbe;
 use crate::render::run::{Planned, Recorded, dropped_warnings, stale_warning, weakened_warnings};
 use crate::runs::build::build_step;
 use crate::runs::recorder;
-use crate::runs::store::{self, Runs};
+use crate::runs::store::{self, Runs, StoredRun};
 use crate::text::time::time_limit;
+use crate::trace::record::Wait;
+
+/// Nobody who has just pressed Ctrl-C wants to wait while a larger one is read. `why` reads any.
+const LARGEST_LOG_READ: u64 = 256 << 20;
 
 /// Reproduce the bug, with all processes in one fresh log
 ///
@@ -27,6 +36,7 @@ use crate::text::time::time_limit;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   cargo debug-probe run --probe src/db.rs --probe bytesize --branches -- cargo test
+  cargo debug-probe run --waits --keep-tail --timeout 30s -- cargo run
   cargo debug-probe run --name bad -- cargo test expiry")]
 pub struct Args {
     /// Keep the run under this name, in place of any run that has it [default: run-1, run-2, …]
@@ -41,6 +51,12 @@ pub struct Args {
     /// End the command and all that it started after this long, not counting the build: 500ms, 30s
     #[arg(long, value_name = "TIME", value_parser = time_limit)]
     timeout: Option<Duration>,
+    /// At the log's size limit, keep its start and its most recent part, and count repeated turns
+    #[arg(long)]
+    keep_tail: bool,
+    /// Add the delays that `trials --shake` has found
+    #[arg(long, value_name = "DELAYS")]
+    schedule: Option<Schedule>,
     /// Let cargo build in its usual target directory, which puts probes in your usual binaries
     #[arg(long)]
     shared_target: bool,
@@ -70,7 +86,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     let mut launch = Launch::new(args.command, mode);
     launch.spares_build = true;
-    let probes = args.probes.plan()?;
+    let schedule = args.schedule.as_ref();
+    let probes = (args.probes).plan_to_record(schedule.is_some(), &workspace, context)?;
     if args.dry_run {
         if let Some(probes) = &probes {
             let outcome = probing::preview(probes, &workspace, context)?;
@@ -88,6 +105,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     edits::finish_interrupted(&workspace, console)?;
     let needs = Needs::of(&launch.words(), args.shared_target);
     let recorder = probing::recorder(probes.as_ref(), needs, &workspace, context)?;
+    let recorder = recorder.keeping_tail(args.keep_tail);
     if recorder.has_no_probes() {
         console.warn(
             "this workspace holds no probes; `--probe SELECTOR` inserts them for one run, and \
@@ -111,7 +129,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if args.timeout.is_some() && build_step(&launch.words()).is_some() {
         console.status("Building", "first, outside the time limit");
     }
-    let stored = recorder.record(runs.dir_for(&name)?, &name, launch, args.log.as_deref())?;
+    let dir = runs.dir_for(&name)?;
+    let stored = recorder.record(dir, &name, launch, args.log.as_deref(), schedule)?;
     // Dying by the command's signal would leave its temporary files behind.
     drop(recorder);
 
@@ -119,6 +138,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         run: &stored.run,
         log: workspace.relative(&stored.shown_log()),
         empty: stored.is_empty(),
+        standstill: standstill_after_stop(&stored)?,
     };
     console.status("Recorded", recorded.status());
     for warning in weakened_warnings(stored.run.weakened()) {
@@ -134,10 +154,44 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if let Some(program) = recorded.stale_program() {
         console.warn(stale_warning(program));
     }
+    if let Some(schedule) = schedule {
+        warn_of_missed_delays(schedule, &stored, console)?;
+    }
+    console.aside(&recorded.report());
     console.emit(&recorded);
     console.hint(recorded.next_step());
     if let Some(Status::Signalled(signal)) = stored.run.status() {
         process::die_by(signal);
     }
     Ok(stored.run.exit())
+}
+
+/// What the threads and tasks were doing when the time limit or Ctrl-C came.
+fn standstill_after_stop(stored: &StoredRun) -> Result<Option<Standstill>> {
+    if !stored.run.was_stopped() {
+        return Ok(None);
+    }
+    let log = Log::of_run(stored.clone())?;
+    if log.bytes() > LARGEST_LOG_READ {
+        return Ok(None);
+    }
+    let (tree, reading) = log.tree(None)?;
+    Ok(standstill_of(&stored.run, &tree, &reading).filter(Standstill::is_telling))
+}
+
+/// A pass with no delay says nothing about a race.
+fn warn_of_missed_delays(schedule: &Schedule, stored: &StoredRun, console: &Console) -> Result<()> {
+    let start = || schedule.delays.clone();
+    let (missed, _) = Log::of_run(stored.clone())?.fold(None, start, |missed, record| {
+        if let Some(visit) = record.payload.as_wait().and_then(Wait::visit) {
+            missed.retain(|delay| delay.point != visit.point);
+        }
+    })?;
+    for delay in missed {
+        console.warn(format_args!(
+            "the run never came to the delay `{delay}`; if that code has changed, \
+             `trials --shake` searches again"
+        ));
+    }
+    Ok(())
 }

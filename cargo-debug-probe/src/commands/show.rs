@@ -10,7 +10,7 @@ use clap::ValueEnum;
 
 use super::Context;
 use crate::exit::{Exit, problem};
-use crate::failure::Scene;
+use crate::failure::{Scene, standstill_of};
 use crate::host::console::{Console, Message};
 use crate::host::workspace::Workspace;
 use crate::logs::{Log, LogArgs};
@@ -23,11 +23,13 @@ use crate::show::outline::{self, Outline};
 use crate::show::timeline::Timeline;
 use crate::show::{Detail, View};
 use crate::text::limit::Limit;
+use crate::trace::tree::{Store, Tree};
 
 /// Read a run: as a call tree, a timeline, the flow of one value, a web page or a Perfetto trace
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
   cargo debug-probe show --errors
+  cargo debug-probe show --tail=20
   cargo debug-probe show bad --event 'Db::*' --where key=foo
   cargo debug-probe show server.jsonl client.jsonl --format timeline
   cargo debug-probe show --format flow --where pane_id=7
@@ -97,15 +99,25 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
     let claim = |path| Output::claim(path, OutputKind::View, args.force);
     let output = args.output.as_deref().map(claim).transpose()?;
     let workspace = context.workspace_or_here()?;
-    let log = Log::find(&workspace, &args.log)?;
-    let (tree, reading) = log.tree(Some(console))?;
+    let log = Log::find(&workspace, &args.log)?.pinned();
+    let (store, reading) = log.fold(Some(console), Store::default, Store::push)?;
+    let tree = match args.format {
+        Format::Tree | Format::Flow | Format::Html => Tree::across_spawns(store),
+        Format::Timeline | Format::Perfetto => Tree::new(store),
+    };
     let subject = if args.format == Format::Flow {
         args.filter.take_subject()?
     } else {
         None
     };
+    let scene = Scene::of_log(&log, &tree, &reading)?;
+    let standstill = match (&scene, log.stored.as_ref().filter(|it| it.is_going())) {
+        (Some(scene), _) => scene.standstill.clone(),
+        (None, going) => going.and_then(|it| standstill_of(&it.run, &tree, &reading)),
+    };
     let view = View {
-        scene: Scene::of_log(&log, &tree, &reading)?,
+        scene,
+        standstill: standstill.filter(|it| it.is_telling()),
         ..View::new(&tree, &reading, &args.filter, args.detail())
     };
 

@@ -15,9 +15,13 @@ use crate::render::add::WouldProbe;
 use crate::render::run::{dropped_warnings, weakened_warnings};
 use crate::render::trials::{DryRun, Registered};
 use crate::runs::recorder;
+use crate::trials::plan::Delays;
 use crate::trials::runner::Runner;
 use crate::trials::store::StoredTrials;
 use crate::trials::summary::Summary;
+
+/// The search reads each log whole. A thread that spins during a delay would fill a larger one.
+const SHAKEN_LOG_BYTES: u64 = 48 << 20;
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let console = &context.console;
@@ -27,7 +31,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(report(&stored.summary(&workspace, args.limit), console));
     }
     let request = args.request()?;
-    let probes = args.probes.plan()?;
+    let has_delays = request.delays.is_some();
+    let probes = args
+        .probes
+        .plan_to_record(has_delays, &workspace, context)?;
     if args.dry_run {
         if let Some(probes) = &probes {
             let outcome = probing::preview(probes, &workspace, context)?;
@@ -41,6 +48,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     edits::finish_interrupted(&workspace, console)?;
     let needs = request.needs(args.shared_target);
     let recorder = probing::recorder(probes.as_ref(), needs, &workspace, context)?.for_trials();
+    let recorder = match request.delays {
+        Some(Delays::Shake(_)) => recorder.with_log_limit(SHAKEN_LOG_BYTES).keeping_tail(true),
+        Some(Delays::Fixed(_)) | None => recorder,
+    };
     let runner = Runner {
         console,
         recorder: &recorder,
@@ -54,6 +65,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         plan: &stored.trials.plan,
     });
     let observations = runner.run(&mut stored)?;
+    stored.note_how_to_repeat(&args.probes.as_given().flags());
     let kept_logs = stored.finish(&observations)?;
     for warning in weakened_warnings(&recorder.weakened()) {
         console.warn(warning);

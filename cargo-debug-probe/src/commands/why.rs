@@ -12,17 +12,18 @@ use super::probing::{self, ProbeFlags};
 use crate::builds::Needs;
 use crate::edits;
 use crate::exit::{Exit, problem};
+use crate::explain::pass::Pass;
 use crate::explain::request::Request;
 use crate::explain::{Answer, Recorded};
 use crate::host::process::{Launch, Mode};
 use crate::host::workspace::Workspace;
-use crate::instrument::{ProbePlan, inventory};
+use crate::instrument::inventory;
 use crate::logs::{Log, LogArgs};
 use crate::render::why::{Explained, next_step};
 use crate::runs::store::{self, Runs, StoredRun};
 use crate::text::time::time_limit;
 
-/// A pass that writes more than this is repeated with fewer probes.
+/// A pass that does not fit into this is repeated with fewer probes.
 const LOG_BYTES: u64 = 32 << 20;
 
 /// Say how a command fails, and which functions to suspect
@@ -84,7 +85,8 @@ fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Res
     let runs = Runs::of(&workspace.state_dir());
     let in_source = inventory::in_source(workspace, &context.project);
     let source_is_clean = in_source.is_ok_and(|probes| probes.is_empty());
-    let record = |plan: Option<&ProbePlan>, command: &[OsString]| {
+    let record = |pass: Option<&Pass>, command: &[OsString]| {
+        let plan = pass.map(|pass| &pass.plan);
         let timeout = Some(args.timeout);
         let mut launch = Launch::new(command, Mode::Background { timeout });
         launch.spares_build = true;
@@ -93,7 +95,10 @@ fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Res
         let recorder = probing::recorder(plan, needs, workspace, context)?;
         // Most of these runs go again, and must not push out the oldest of the user's.
         let name = format!("why-{:08x}", fastrand::u32(..));
-        (recorder.with_log_limit(LOG_BYTES)).record(runs.dir_for(&name)?, &name, launch, None)
+        recorder
+            .with_log_limit(LOG_BYTES)
+            .keeping_tail(pass.is_some_and(|pass| pass.keeps_tail))
+            .record(runs.dir_for(&name)?, &name, launch, None, None)
     };
     let request = Request {
         workspace,
@@ -138,7 +143,7 @@ fn explain_stored(args: &Args, workspace: &Workspace) -> Result<Answer> {
             help,
         ));
     };
-    if !stored.run.passed() && !stored.run.failed() {
+    if !stored.run.passed() && !stored.run.failed() && !stored.is_going() {
         let label = &log.label;
         let why = stored
             .run

@@ -210,13 +210,15 @@ fn incompleteness<'t>(
     let may_be_a_lost_record = |first: &Discrepancy<'_>| {
         run.reading.truncated.is_none() && first.difference.rests_on_absence()
     };
-    let divergence_stands =
-        first.is_some_and(|first| first.weight.is_certain() && !may_be_a_lost_record(first));
+    // After a gap, any call may be paired with the wrong one.
+    let divergence_stands = run.reading.gap.is_none()
+        && first.is_some_and(|first| first.weight.is_certain() && !may_be_a_lost_record(first));
     let never_ended = run.recorded.is_some_and(|recorded| recorded.end.is_none());
     let label = run.label;
     let end = run.recorded.and_then(|recorded| recorded.end.as_ref());
     let lost_on_the_way = end.filter(|end| end.lost_records);
     let why = (run.reading.incomplete())
+        .or_else(|| run.reading.uncountable())
         .or_else(|| lost_on_the_way.map(|_| "some records could not be written".into()));
     match why {
         Some(why) if !divergence_stands => Some(Obstacle::LostRecords { run: label, why }),

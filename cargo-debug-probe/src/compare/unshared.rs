@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use crate::runs::run::{Run, unshared_probes};
 use crate::runs::store::StoredRun;
 use crate::source::sites;
-use crate::trace::address::definer;
+use crate::trace::address::{definer, is_inner};
 use crate::trace::record::{Payload, Record};
 
 /// They go by the names that a stored run has for them.
 #[derive(Default)]
 pub struct Unshared {
     pub probes: BTreeSet<String>,
+    /// Only some had `--waits`.
+    waits: bool,
 }
 
 impl Unshared {
@@ -19,6 +21,8 @@ impl Unshared {
     /// takes another `--probe` to show that only the probe is.
     pub fn among(runs: &[&StoredRun]) -> Self {
         let plans: BTreeSet<_> = runs.iter().map(|stored| stored.plan()).collect();
+        let has_waits = |plan: &Vec<String>| plan.iter().any(|flag| flag == "--waits");
+        let waits = plans.iter().any(has_waits) && !plans.iter().all(has_waits);
         let runs = runs.iter().map(|stored| &stored.run);
         let versions: BTreeSet<_> = runs.clone().map(|run| &run.setting.sources).collect();
         let has_one_version = versions.len() == 1 && !versions.contains(&None);
@@ -27,19 +31,27 @@ impl Unshared {
             let lists_some = |run: &&Run| run.setting.probes.iter().any(|it| !it.is_empty());
             Self {
                 probes: unshared_probes(runs.filter(lists_some)),
+                waits,
             }
         } else {
             Self::default()
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.probes.is_empty() && !self.waits
+    }
+
     pub fn wrote(&self, record: &Record<'_>) -> bool {
         let function = definer(record.event);
         let detail = match record.payload {
+            Payload::Branch(branch) if self.waits && branch.is_select() => return true,
+            // Only `--waits` tells the closures that are spawned from the others.
+            _ if self.waits && is_inner(record.event) && record.payload.is_call() => return true,
             Payload::Branch(_) => Some(sites::with_branches(function)),
             Payload::Local(_) => Some(sites::with_locals(function)),
-            _ if function != record.event => Some(sites::with_locals(function)),
-            Payload::Enter(_) | Payload::Exit(_) | Payload::Event(_) => None,
+            _ if is_inner(record.event) => Some(sites::with_locals(function)),
+            Payload::Enter(_) | Payload::Exit(_) | Payload::Event(_) | Payload::Wait(_) => None,
         };
         self.probes.contains(function) || detail.is_some_and(|it| self.probes.contains(&it))
     }

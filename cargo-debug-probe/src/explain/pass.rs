@@ -22,6 +22,8 @@ const HOT_CALLS: usize = 100;
 #[derive(Clone)]
 pub struct Pass {
     pub plan: ProbePlan,
+    /// A full log then loses its middle. That costs time, since probes go on recording.
+    pub keeps_tail: bool,
     /// The names of the functions that were called too often.
     pub left_out: Vec<String>,
     /// What a site's path needs in front to be a selector, which starts where the user is.
@@ -35,18 +37,19 @@ struct Count<'a> {
 }
 
 impl Pass {
-    /// Calls alone, in all the workspace or in what the user has selected.
+    /// Calls and waits, in all the workspace or in what the user has selected.
     pub fn first(request: &Request<'_>) -> Self {
         let mut plan = request.chosen.cloned().unwrap_or_default();
         plan.is_throwaway = true;
+        plan.detail.waits = true;
         if request.chosen.is_none() {
-            plan.packages.workspace = true;
-            plan.selectors.push("*".into());
-            plan.include = vec![Include::Tests, Include::Fmt];
+            plan.select_everything();
+            plan.include.push(Include::Fmt);
         }
         let root = Some(&request.workspace.root).filter(|&root| here().ok().as_ref() != Some(root));
         Self {
             plan,
+            keeps_tail: request.is_once,
             left_out: Vec::new(),
             root: root.cloned().unwrap_or_default(),
         }
@@ -162,7 +165,13 @@ fn needed<'t>(scene: &Scene<'t>) -> BTreeSet<&'t str> {
     let calls = call
         .into_iter()
         .chain(callers)
-        .chain(scene.repeated_calls());
+        .chain(scene.repeated_calls())
+        .chain(
+            scene
+                .stalled_calls()
+                .into_iter()
+                .flat_map(|(_, call)| call.stack()),
+        );
     calls.map(|call| definer(call.event())).collect()
 }
 

@@ -10,8 +10,7 @@ use super::dependencies::Dependencies;
 use super::pass::Pass;
 use super::request::Runner;
 use super::{Answer, Caveat, Recorded, alone};
-use crate::failure::Failure;
-use crate::instrument::ProbePlan;
+use crate::failure::{Failure, Kind, Scene};
 
 /// How often one pass is tried.
 const TRIES: usize = 4;
@@ -70,6 +69,8 @@ impl Search<'_> {
         self.narrow_to(self.expected.test.clone());
         let dependencies = Dependencies::new(self.runner.request);
         let mut first = Pass::first(self.runner.request);
+        // A command that hangs takes all its time in any case.
+        first.keeps_tail = self.expected.kind == Kind::Hang;
         let mut best = None;
         let mut leads = Vec::from_iter(dependencies.holding(self.expected));
         for _ in 0..=DEPENDENCIES_DEEP {
@@ -93,7 +94,9 @@ impl Search<'_> {
             return Ok(None);
         };
         let mut left_out = first.left_out.clone();
-        let scene = recorded.scene().filter(|_| !first.plan.detail.locals);
+        let needs_locals = |scene: &Scene<'_>| scene.failure.kind != Kind::Deadlock;
+        let scene = recorded.scene().filter(needs_locals);
+        let scene = scene.filter(|_| !first.plan.detail.locals);
         // Only the log tells which test hung.
         if self.tests.is_empty() {
             self.narrow_to(scene.as_ref().and_then(|it| it.failure.test.clone()));
@@ -115,10 +118,10 @@ impl Search<'_> {
     /// none.
     fn settle(&mut self, pass: &mut Pass, mut purpose: &str) -> Result<Option<Recorded>> {
         let mut full = None;
-        for _ in 0..TRIES {
-            let recorded = self.rerun(Some(&pass.plan), purpose)?;
+        for tries_left in (0..TRIES).rev() {
+            let recorded = self.rerun(Some(pass), purpose)?;
             if self.is_expected(&recorded) {
-                if !recorded.lacks_its_end() || !self.make_room(pass, &recorded) {
+                if !recorded.lacks_its_end() || !self.make_room(pass, &recorded, tries_left == 1) {
                     return Ok(Some(recorded));
                 }
                 full = Some(recorded);
@@ -137,11 +140,15 @@ impl Search<'_> {
         Ok(full)
     }
 
-    /// The passing tests go first, and then the hot functions. Tells whether anything could go.
-    fn make_room(&mut self, pass: &mut Pass, full: &Recorded) -> bool {
+    /// The passing tests go first, then the hot functions, and then the middle of the log. Tells
+    /// whether anything could go.
+    fn make_room(&mut self, pass: &mut Pass, full: &Recorded, is_last_chance: bool) -> bool {
         let had_neighbours = self.tests.len() > 1;
         self.tests.truncate(1);
-        had_neighbours || pass.leave_out_hot(full)
+        let has_less = had_neighbours || pass.leave_out_hot(full);
+        let kept_tail = pass.keeps_tail;
+        pass.keeps_tail |= !has_less || is_last_chance;
+        has_less || !kept_tail
     }
 
     fn repeats_without_probes(&self) -> Result<bool> {
@@ -155,12 +162,12 @@ impl Search<'_> {
         self.repeats_without_probes()
     }
 
-    fn rerun(&self, plan: Option<&ProbePlan>, purpose: &str) -> Result<Recorded> {
+    fn rerun(&self, pass: Option<&Pass>, purpose: &str) -> Result<Recorded> {
         let whole = self.runner.request.command;
         let alone = alone::command(whole, &self.plain.output, &self.tests);
         let mut recorded = self
             .runner
-            .run(plan, alone.as_deref().unwrap_or(whole), purpose)?;
+            .run(pass, alone.as_deref().unwrap_or(whole), purpose)?;
         // Another test may have failed beside ours.
         let ours = recorded
             .failures

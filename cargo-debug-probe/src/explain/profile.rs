@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::failure::Scene;
 use crate::source::sites::Site;
 use crate::text::name::{last_segment, tails};
-use crate::trace::address::definer;
+use crate::trace::address::{definer, is_inner};
 use crate::trace::record::Payload;
 use crate::trace::tree::Node;
 
@@ -129,10 +129,7 @@ impl<'t> Profile<'t> {
 impl<'t> Function<'t> {
     /// The last of the calls that did the most.
     pub fn busiest_call(&self) -> Option<Node<'t>> {
-        let own = self
-            .calls
-            .iter()
-            .filter(|it| definer(it.event()) == it.event());
+        let own = self.calls.iter().filter(|it| !is_inner(it.event()));
         own.max_by_key(|call| call.children().len())
             .or(self.calls.last())
             .copied()
@@ -157,7 +154,7 @@ fn steps_of(node: Node<'_>) -> impl Iterator<Item = (&str, Step<'_>)> {
             None,
         ],
         Payload::Local(_) => [Some((name, Step::Line(at))), None],
-        Payload::Event(_) => [None, None],
+        Payload::Event(_) | Payload::Wait(_) => [None, None],
     };
     steps.into_iter().flatten()
 }

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 
 use super::profile::{Function, Profile};
 use super::trail::Trail;
-use crate::failure::{Cause, Failure, Kind, Scene};
-use crate::trace::address::{Address, definer};
+use crate::failure::{Cause, Failure, Kind, Scene, Stall};
+use crate::trace::address::{Address, definer, is_inner};
 use crate::trace::record::Outcome;
 use crate::trace::tree::Node;
 
@@ -60,10 +60,17 @@ pub enum Tie {
     },
     /// It had not returned when the process ended.
     Open,
+    Stalled(Stall),
     /// One of its values or decisions is on the trail, at this distance.
     Trail(usize),
     /// It only ran before the failure.
     Ran,
+}
+
+impl Ranked<'_> {
+    pub fn is_at_the_failure(&self) -> bool {
+        !matches!(self.tie, Tie::Trail(_) | Tie::Ran)
+    }
 }
 
 /// The functions that the log shows at the failure itself, each with its call there.
@@ -95,10 +102,23 @@ pub fn functions<'t>(scene: &Scene<'t>, profile: &Profile<'t>, trail: &Trail) ->
         }));
     }
     functions.sort_by(|a, b| b.score.total_cmp(&a.score));
+    // A standstill has an order of its own, and a deadlock leaves no room for other suspects.
+    let stalled = scene.stalled_calls();
+    let place = |name| {
+        stalled
+            .iter()
+            .position(|(_, it)| definer(it.event()) == name)
+    };
+    functions.sort_by_cached_key(|it| place(it.name).unwrap_or(usize::MAX));
+    if scene.failure.kind == Kind::Deadlock && functions.iter().any(|it| place(it.name).is_some()) {
+        functions.retain(|it| place(it.name).is_some());
+    }
     let total: f64 = functions.iter().map(|it| it.score).sum();
     let is_guess = functions.first().is_some_and(|first| match first.tie {
         Tie::Ran => true,
         Tie::Open => scene.open_threads() > 1,
+        Tie::Stalled(Stall::Deadlocked) => false,
+        Tie::Stalled(_) => functions[1..].iter().any(Ranked::is_at_the_failure),
         Tie::Trail(_) => trail.is_assumed || first.score < CLEAR_SHARE * total,
         _ => false,
     });
@@ -179,6 +199,9 @@ fn at_failure<'t>(scene: &Scene<'t>) -> AtFailure<'t> {
         }
         Cause::Unseen => {}
     }
+    // Of two calls of one function, the likelier comes last, and stays.
+    let stalled = scene.stalled_calls().into_iter().rev();
+    found.extend(stalled.map(|(stall, call)| one(Tie::Stalled(stall), call)));
     found
 }
 
@@ -192,8 +215,7 @@ fn unwraps_an_error(failure: &Failure) -> bool {
 fn maker_of_error<'t>(call: Node<'t>) -> Option<Node<'t>> {
     let is_conversion = |it: &Node<'_>| {
         it.outcome() != Some(Outcome::Err)
-            && (definer(it.event()) != it.event()
-                || CONVERSIONS.iter().any(|name| it.event().ends_with(name)))
+            && (is_inner(it.event()) || CONVERSIONS.iter().any(|name| it.event().ends_with(name)))
     };
     let failed_callee = |call: &Node<'t>| {
         let last = call

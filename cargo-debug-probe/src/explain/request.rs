@@ -28,7 +28,7 @@ const COMMAND_WIDTH: usize = 70;
 const SHOW_THE_BUG: &str = "give a command that shows the bug";
 
 /// Records a command with these probes, or with none.
-pub type Record<'a> = &'a dyn Fn(Option<&ProbePlan>, &[OsString]) -> Result<StoredRun>;
+pub type Record<'a> = &'a dyn Fn(Option<&Pass>, &[OsString]) -> Result<StoredRun>;
 
 pub struct Request<'a> {
     pub workspace: &'a Workspace,
@@ -76,7 +76,7 @@ impl Runner<'_> {
     /// Says that it runs the command, and for what `purpose`.
     pub fn run(
         &self,
-        plan: Option<&ProbePlan>,
+        pass: Option<&Pass>,
         command: &[OsString],
         purpose: &str,
     ) -> Result<Recorded> {
@@ -96,7 +96,7 @@ impl Runner<'_> {
             .console
             .status(verb, format_args!("`{}` {purpose}", inert(&line)));
 
-        let stored = (request.record)(plan, command)?;
+        let stored = (request.record)(pass, command)?;
         self.folders.borrow_mut().push(stored.dir.clone());
         if stored.run.status() == Some(Status::Interrupted) {
             return Err(problem(
@@ -109,7 +109,7 @@ impl Runner<'_> {
 
     fn answer_at_once(&self) -> Result<Answer> {
         let pass = Pass::first(self.request).with_locals();
-        let recorded = self.run(Some(&pass.plan), self.request.command, "once")?;
+        let recorded = self.run(Some(&pass), self.request.command, "once")?;
         require_a_verdict(&recorded)?;
         let mut answer = recorded.explain(self.request.workspace, None)?;
         answer.caveats.push(Caveat::NoPlainRun);

@@ -5,7 +5,9 @@ use serde::Serialize;
 
 use super::rank::{Ranked, Tie};
 use super::trail::Trail;
+use crate::failure::Stall;
 use crate::inspect::Inspector;
+use crate::inspect::call::WAITING_IN;
 use crate::inspect::listing::Listing;
 use crate::inspect::origin::{Hop, Link};
 use crate::text::count;
@@ -45,6 +47,8 @@ pub enum Form {
     Arm,
     /// What is inside the `Err` that the call returned.
     Error,
+    /// The source text of what the call was waiting in.
+    Wait,
 }
 
 impl Suspect {
@@ -65,7 +69,14 @@ impl Suspect {
             .ending
             .as_ref()
             .is_some_and(|it| it.outcome == Outcome::Err);
-        for mut line in on_trail.map(Line::of_hop).chain(last_values(&listing)) {
+        let wait = last_values(&listing)
+            .take(1)
+            .filter(|it| it.name == WAITING_IN);
+        let on_trail = on_trail.map(Line::of_hop);
+        for mut line in wait.chain(on_trail).chain(last_values(&listing)) {
+            if line.name == WAITING_IN {
+                line.form = Form::Wait;
+            }
             if has_failed && line.name == RESULT {
                 line.form = Form::Error;
             }
@@ -121,7 +132,14 @@ fn reason(ranked: &Ranked<'_>, trail: &Trail) -> String {
         Tie::Spun { is_stuck: false } => "Its loop was still turning".into(),
         Tie::Repeated => "The loop that did not end calls it over and over".into(),
         Tie::Recursed { open_calls } => format!("It was recursing, with {open_calls} calls open"),
-        Tie::Open => "It is the innermost call that had not returned".into(),
+        Tie::Open | Tie::Stalled(Stall::Busy) => {
+            "It is the innermost call that had not returned".into()
+        }
+        Tie::Stalled(Stall::Deadlocked) => {
+            "It holds one lock of the deadlock while it waits for the next".into()
+        }
+        Tie::Stalled(Stall::Waiting) => "It was still waiting".into(),
+        Tie::Stalled(Stall::Holding) => "It holds a lock that another call was waiting for".into(),
         Tie::Trail(_) if trail.is_assumed => {
             "Its work went into what happened last before the failure".into()
         }

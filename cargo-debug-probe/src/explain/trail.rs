@@ -10,7 +10,7 @@ use crate::failure::{Cause, Kind, Scene};
 use crate::inspect::origin::{Breadth, Hop, Origin};
 use crate::inspect::{Inspector, Target};
 use crate::text::limit::Limit;
-use crate::trace::record::{How, Record};
+use crate::trace::record::Record;
 use crate::trace::tree::Node;
 
 const HOPS: Limit = Limit::new(400);
@@ -110,10 +110,7 @@ impl Trail {
 fn holder_of<'t>(scene: &Scene<'t>, text: &str) -> Option<(Node<'t>, String)> {
     let newest = |holds: &dyn Fn(&str) -> bool| {
         let name_in = |record: Record<'_>| {
-            let is_turn = record
-                .payload
-                .as_local()
-                .is_some_and(|it| it.how() == How::Turn);
+            let is_turn = record.payload.is_turn();
             let mut fields = record
                 .fields()
                 .filter(|_| !is_turn && record.payload.as_branch().is_none());

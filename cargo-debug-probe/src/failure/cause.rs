@@ -47,7 +47,11 @@ impl<'t> Search<'_, 't> {
             // Other threads are still at work when `main` returns.
             Kind::Exit if self.has_main_ended() => self.uncaught_panic(),
             Kind::Exit => self.open().or_else(|| self.uncaught_panic()),
-            Kind::Hang | Kind::Crash => self.open(),
+            Kind::Hang if self.failure.is_unfinished => match self.open() {
+                spin @ Some(Cause::Spun(_)) => spin,
+                open => self.uncaught_panic().or(open),
+            },
+            Kind::Hang | Kind::Deadlock | Kind::Crash => self.open(),
             Kind::Output => None,
         }
     }
@@ -71,9 +75,7 @@ impl<'t> Search<'_, 't> {
     /// For a run whose output is not known. Among several tests, one that panics may be meant to.
     fn uncaught_panic(&self) -> Option<Cause<'t>> {
         let last = self.calls().rfind(|&call| is_innermost_panic(call))?;
-        let is_uncaught = last
-            .ancestors()
-            .all(|it| it.outcome() == Some(Outcome::Panic));
+        let is_uncaught = last.stack().all(|it| it.outcome() == Some(Outcome::Panic));
         let mut tests = self.calls().filter_map(|call| call.record().test);
         let is_alone = tests.all(|test| Some(test) == last.record().test);
         (is_uncaught && is_alone).then_some(Cause::Panicked(last))
@@ -100,7 +102,7 @@ impl<'t> Search<'_, 't> {
     fn open(&self) -> Option<Cause<'t>> {
         let open: Vec<_> = self
             .calls()
-            .filter(|&call| is_innermost_open(call))
+            .filter(|call| call.is_innermost_open())
             .collect();
         if self.failure.is_stack_overflow() {
             return open
@@ -121,10 +123,6 @@ impl<'t> Search<'_, 't> {
         let last = open.into_iter().max_by_key(|&call| last_sign_of(call));
         spin.or(self.ended.and(last).map(Cause::Open))
     }
-}
-
-pub fn is_innermost_open(node: Node<'_>) -> bool {
-    node.never_returned() && !node.children().any(Node::never_returned)
 }
 
 fn is_innermost_panic(call: Node<'_>) -> bool {

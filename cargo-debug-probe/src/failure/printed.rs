@@ -155,6 +155,7 @@ fn of_ending(output: &str, status: Status) -> Failure {
     let ended = ENDED.captures(output);
     match (status, ended.as_ref().map(|found| found.extract().1)) {
         (Status::TimedOut, _) => Failure::new(Kind::Hang, "it was still running at the time limit"),
+        (Status::CTRL_C, _) => Failure::new(Kind::Hang, "it was still running at Ctrl-C"),
         (Status::Signalled(_), _) => Failure::new(Kind::Crash, &status.to_string()),
         (_, Some(["signal", which])) => Failure::new(Kind::Crash, &format!("signal {which}")),
         (_, Some([_, code])) => Failure::new(Kind::Exit, &format!("exit status {code}")),

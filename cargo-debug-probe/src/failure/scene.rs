@@ -1,16 +1,19 @@
 //! A failure in its run's log: which calls led up to it, and in which of them it came about.
 
 use anyhow::Result;
+use chrono::Utc;
 use debug_probe::__cli::marker::REDACTED;
 
-use super::cause::{Cause, Search, is_innermost_open};
+use super::cause::{Cause, Search};
+use super::locks::begin_of_timeout;
 use super::printed::ABORT;
+use super::standstill::{Lane, Moment, Standstill};
 use super::{Failure, Kind};
 use crate::host::process::Status;
 use crate::logs::Log;
 use crate::runs::run::Run;
 use crate::trace::read::Reading;
-use crate::trace::record::{Exit, Time};
+use crate::trace::record::{Exit, Outcome, Step, Time};
 use crate::trace::tree::{Node, Tree};
 
 /// Few programs nest their calls this deep on purpose.
@@ -20,9 +23,23 @@ pub struct Scene<'t> {
     /// With what the log adds to it.
     pub failure: Failure,
     pub cause: Cause<'t>,
+    /// What each thread and task was doing, if it is a hang, or a time limit of the program's own.
+    pub standstill: Option<Standstill>,
     /// For each node, whether it may have led to the failure.
     involved: Vec<bool>,
     tree: &'t Tree,
+}
+
+/// A call's part in a standstill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stall {
+    /// It holds a lock of a deadlock, and waits for the next.
+    Deadlocked,
+    /// It holds a lock that another call was waiting for.
+    Holding,
+    Waiting,
+    /// It is in code that records nothing.
+    Busy,
 }
 
 impl<'t> Scene<'t> {
@@ -36,25 +53,18 @@ impl<'t> Scene<'t> {
     }
 
     pub fn of(mut failure: Failure, run: &Run, tree: &'t Tree, reading: &Reading) -> Self {
-        let is_in_other_test = |node: &Node<'_>| match (node.record().test, &failure.test) {
-            (Some(test), Some(failed)) => test != failed,
-            _ => false,
-        };
         let calls = tree
             .nodes()
-            .filter(|it| it.is_call() && !is_in_other_test(it));
+            .filter(|it| it.is_call() && !is_in_other_test(*it, &failure));
         let search = Search {
             calls: calls.collect(),
             failure: &failure,
-            ended: run
-                .ended()
-                .filter(|_| reading.truncated.is_none())
-                .and_then(|it| it.timestamp_nanos_opt())
-                .map(Time),
+            ended: end_of(run, reading),
         };
         // A panic that unwound was survived, and something else aborted later.
         let was_survived = failure.has_aborted && search.panicked().is_some();
-        let cause = search.cause().unwrap_or(Cause::Unseen);
+        let mut cause = search.cause().unwrap_or(Cause::Unseen);
+        let timeout = fatal_timeout(cause, &search.calls);
         if was_survived {
             failure = Failure::new(Kind::Crash, &Status::Signalled(ABORT).to_string());
         }
@@ -72,7 +82,7 @@ impl<'t> Scene<'t> {
                 failure.kind = Kind::Hang;
             }
             // The output went to a terminal.
-            Cause::Panicked(call) if failure.kind == Kind::Exit => {
+            Cause::Panicked(call) if failure.kind == Kind::Exit || failure.is_unfinished => {
                 let test = failure.test;
                 failure = Failure {
                     test,
@@ -81,7 +91,40 @@ impl<'t> Scene<'t> {
             }
             _ => {}
         }
+        // Until it is known which test hung, a deadlock in any of them may be the reason.
+        let timeout = timeout.filter(|_| failure.kind != Kind::Hang);
+        let mut standstill = match timeout {
+            Some(time) => Some(Standstill::at(
+                tree,
+                Moment {
+                    time,
+                    is_end: false,
+                    test: failure.test.as_deref(),
+                },
+            )),
+            None => standstill_of(run, tree, reading),
+        };
+        if let Some(first) = standstill.as_ref().and_then(|it| it.deadlock().first())
+            && failure.kind != Kind::Output
+            && let call = tree.node(first.node)
+            && (failure.kind == Kind::Hang || !is_in_other_test(call, &failure))
+        {
+            cause = Cause::Open(call);
+            let mut message = "a lock that it waits for will never be free".to_owned();
+            if failure.kind != Kind::Hang {
+                message += &format!("; it then {}", failure.kind);
+                message.extend(failure.at.as_ref().map(|at| format!(" at {at}")));
+            }
+            failure = Failure {
+                at: first.at.clone(),
+                test: call.record().test.map(String::from).or(failure.test),
+                ..Failure::new(Kind::Deadlock, &message)
+            };
+        } else if failure.kind != Kind::Hang && timeout.is_none() {
+            standstill = None;
+        }
         Self {
+            standstill: standstill.filter(Standstill::is_telling),
             involved: involved(tree, failure.test.as_deref(), cause),
             failure,
             cause,
@@ -92,6 +135,30 @@ impl<'t> Scene<'t> {
     /// The calls, events, branches and locals that may have led to the failure, in order.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'t>> + Clone {
         self.tree.nodes().filter(|node| self.involved[node.id()])
+    }
+
+    /// The calls that kept its standstill up, the likeliest cause first. Those of other tests are
+    /// left out, and so is a spin, which is its [`Cause`].
+    pub fn stalled_calls(&self) -> Vec<(Stall, Node<'t>)> {
+        let Some(standstill) = self.standstill.as_ref() else {
+            return Vec::new();
+        };
+        let crossing = standstill.crossing_calls.iter();
+        let mut stalled: Vec<_> = crossing.map(|&call| (Stall::Deadlocked, call)).collect();
+        if stalled.is_empty() && !matches!(self.cause, Cause::Spun(_)) {
+            let holders = standstill.lanes.iter().flat_map(Lane::holders);
+            stalled.extend(holders.filter_map(|it| Some((Stall::Holding, it.node?))));
+            stalled.extend(standstill.lanes.iter().map(|lane| match lane.waits_in() {
+                Some(_) => (Stall::Waiting, lane.node),
+                None => (Stall::Busy, lane.node),
+            }));
+        }
+        let calls = stalled
+            .into_iter()
+            .map(|(how, call)| (how, self.tree.node(call)));
+        calls
+            .filter(|(_, call)| !is_in_other_test(*call, &self.failure))
+            .collect()
     }
 
     /// The finished calls of a spin's last turns, oldest first.
@@ -118,7 +185,7 @@ impl<'t> Scene<'t> {
 
     /// How many threads and tasks were inside a call at the end.
     pub fn open_threads(&self) -> usize {
-        self.nodes().filter(|&node| is_innermost_open(node)).count()
+        self.nodes().filter(|node| node.is_innermost_open()).count()
     }
 
     /// Whether it is a loop that gets nowhere, so that more of the log would show nothing new.
@@ -132,6 +199,58 @@ impl<'t> Scene<'t> {
         let last_root = || roots.max_by_key(|root| (!root.never_returned(), root.end()));
         self.cause.call().or_else(last_root)
     }
+}
+
+/// What each thread and task was doing when a run ended, or is doing now. `None` if the log does
+/// not go as far.
+pub fn standstill_of(run: &Run, tree: &Tree, reading: &Reading) -> Option<Standstill> {
+    let moment = Moment {
+        time: end_of(run, reading)?,
+        is_end: true,
+        test: None,
+    };
+    Some(Standstill {
+        stuck_probes: run
+            .end
+            .iter()
+            .flat_map(|end| end.stuck_probes.clone())
+            .collect(),
+        ..Standstill::at(tree, moment)
+    })
+}
+
+/// When the run ended, or the present for one that is still going. `None` if the log does not go as
+/// far.
+fn end_of(run: &Run, reading: &Reading) -> Option<Time> {
+    let ended = Time(run.ended().unwrap_or_else(Utc::now).timestamp_nanos_opt()?);
+    let last = reading.span().map_or(ended, |(_, last)| last);
+    reading.truncated.is_none().then_some(ended.max(last))
+}
+
+fn is_in_other_test(node: Node<'_>, failure: &Failure) -> bool {
+    match (node.record().test, &failure.test) {
+        (Some(test), Some(failed)) => test != failed,
+        _ => false,
+    }
+}
+
+/// The moment before a time limit of the program's own ran out, if that was the last thing that the
+/// failing call did, or a callee whose error it got.
+fn fatal_timeout<'t>(cause: Cause<'t>, calls: &[Node<'t>]) -> Option<Time> {
+    let has_failed =
+        |call: &Node<'t>| matches!(call.outcome(), Some(Outcome::Panic | Outcome::Err));
+    let last_to_end =
+        || (calls.iter().copied().filter(|it| !it.never_returned())).max_by_key(|it| it.end());
+    let failed = cause.call().or_else(last_to_end).filter(has_failed);
+    let callee = |call: &Node<'t>| call.children().rfind(|it| it.is_call()).filter(has_failed);
+    std::iter::successors(failed, callee).find_map(|call| {
+        let has_waited = |it: &Node<'_>| {
+            let step = it.as_wait().and_then(|wait| wait.step());
+            step.is_some_and(|step| step != Step::Release)
+        };
+        let last = call.children().rfind(has_waited)?;
+        begin_of_timeout(last).map(|_| Time(last.record().ts.0 - 1))
+    })
 }
 
 /// The log's own message, if it hides something. The program's probes know of secrets that its

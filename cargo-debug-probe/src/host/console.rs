@@ -154,6 +154,13 @@ impl Console {
         }
     }
 
+    /// Whole lines for a person, from a command whose stdout belongs to another.
+    pub fn aside(&self, lines: &str) {
+        if !self.quiet && !lines.is_empty() {
+            say(format_args!("{}", lines.trim_end()));
+        }
+    }
+
     /// The next step, after a command has finished.
     pub fn hint(&self, what: impl Display) {
         if !self.quiet {

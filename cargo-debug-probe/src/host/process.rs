@@ -264,6 +264,9 @@ pub enum Status {
 }
 
 impl Status {
+    /// How a command in the foreground ends when the user interrupts it.
+    pub const CTRL_C: Self = Self::Signalled(2);
+
     pub fn success(self) -> bool {
         self == Self::Exited(0)
     }

@@ -6,11 +6,14 @@ use serde::Serialize;
 use super::index::{CallNumber, Index, LineNumber};
 use crate::logs::sources::path_and_line;
 use crate::trace::address::Address;
+use crate::trace::record::{self, Wait};
 use crate::trace::record::{Decision, Exit, How, Json, Line, Outcome, PANIC, Payload, RESULT};
 use crate::trace::record::{Place, Record, Time, Unescaped};
 
 /// How many records are read at each end of a longer call.
 const RECORDS_AT_AN_END: usize = 1500;
+/// The name under which a call lists the wait that it was in.
+pub const WAITING_IN: &str = "waiting_in";
 
 /// Which of a call's records to read.
 #[derive(Clone, Copy)]
@@ -24,6 +27,7 @@ pub enum Window {
 pub struct Call {
     pub address: Address,
     pub caller: Option<CallNumber>,
+    pub spawner: Option<CallNumber>,
     pub path: String,
     /// The line of its name.
     pub line: usize,
@@ -65,6 +69,8 @@ pub enum Role {
     Local(How),
     /// A field of a `probe!` or a `--watch`.
     Event,
+    /// What it was waiting in when its records end.
+    Waiting,
     Result,
     /// A watched value, as the call left it.
     State,
@@ -166,6 +172,7 @@ impl Call {
         let mut call = Self {
             address: row.address,
             caller: row.caller,
+            spawner: row.spawner,
             path: String::new(),
             line: 0,
             test: None,
@@ -203,6 +210,7 @@ impl Call {
             }
             Payload::Event(_) => Role::Event,
             Payload::Local(local) => Role::Local(local.how()),
+            Payload::Wait(wait) => return self.add_wait(wait, line, logged),
             Payload::Branch(branch) => {
                 let what = What::Branch(Taken {
                     decision: branch.written(),
@@ -223,6 +231,30 @@ impl Call {
             // An event of a function that has no probe is in another file, or far from this one.
             let line = if path == self.path { line } else { 0 };
             self.steps.push(Step { line, logged, what });
+        }
+    }
+
+    /// Only a wait that has not ended is a step.
+    fn add_wait(&mut self, wait: Wait<'_>, line: usize, logged: LineNumber) {
+        let json = serde_json::Value::from(wait.what()).to_string();
+        let is_it = |value: &Recorded| value.role == Role::Waiting && value.json == json;
+        match wait.step() {
+            Some(record::Step::Begin) => {
+                let what = What::Value(Recorded {
+                    role: Role::Waiting,
+                    name: WAITING_IN.into(),
+                    json,
+                });
+                self.steps.push(Step { line, logged, what });
+            }
+            Some(record::Step::Release | record::Step::Run) | None => {}
+            Some(_) => {
+                let begun = self
+                    .steps
+                    .iter()
+                    .rposition(|it| it.value().is_some_and(is_it));
+                begun.map(|at| self.steps.remove(at));
+            }
         }
     }
 

@@ -21,7 +21,7 @@ use crate::text::inert;
 use crate::trace::address::Address;
 use crate::trace::read::decode;
 
-const FORMAT: &str = "debug-probe-index/1";
+const FORMAT: &str = "debug-probe-index/2";
 /// A smaller log is read in a twentieth of a second.
 const KEPT_FROM_BYTES: u64 = 16 << 20;
 const INDEXES_KEPT: usize = 4;
@@ -64,7 +64,8 @@ pub struct Function {
 enum Table {
     /// For each line, the two halves of its offset, its length, and the call that it belongs to.
     Lines,
-    /// For each call, its function, the number in its address, its caller, and its members' range.
+    /// For each call, its function, the number in its address, its caller, its spawner, and its
+    /// members' range.
     Calls,
     /// The lines of each call in turn: its own records, and the starts of its callees.
     Members,
@@ -73,11 +74,12 @@ enum Table {
 }
 
 /// How many numbers a row of each table has.
-const WIDTHS: [usize; 4] = [4, 5, 1, 1];
+const WIDTHS: [usize; 4] = [4, 6, 1, 1];
 
 pub struct CallRow {
     pub address: Address,
     pub caller: Option<CallNumber>,
+    pub spawner: Option<CallNumber>,
     /// To pass to [`Index::members`].
     pub members: Range<u32>,
 }
@@ -132,7 +134,7 @@ impl Index {
     }
 
     pub fn call(&self, call: CallNumber) -> Result<CallRow> {
-        let [function, number, caller, start, end] = self.row(Table::Calls, call)?;
+        let [function, number, caller, spawner, start, end] = self.row(Table::Calls, call)?;
         let function = self.functions().get(function as usize);
         let is_sound = |it: &&Function| (1..=it.calls).contains(&number) && start < end;
         let function = function.filter(is_sound).ok_or_else(damaged)?;
@@ -140,6 +142,7 @@ impl Index {
         Ok(CallRow {
             address: Address { function, number },
             caller: (caller != NONE).then_some(caller),
+            spawner: (spawner != NONE).then_some(spawner),
             members: start..end,
         })
     }

@@ -20,6 +20,7 @@ pub struct Listing {
     pub line: usize,
     pub test: Option<String>,
     pub caller: Option<Address>,
+    pub spawned_by: Option<Address>,
     pub callees: Vec<Address>,
     pub ending: Option<Ending>,
     /// In the order of time.
@@ -115,6 +116,10 @@ impl Listing {
 
         let call = &course.call;
         let caller = call.caller.map(|it| inspector.index.call(it)).transpose()?;
+        let spawner = call
+            .spawner
+            .map(|it| inspector.index.call(it))
+            .transpose()?;
         let callees = call.steps.iter().filter_map(Step::callee);
         Ok(Self {
             call: call.address.clone(),
@@ -123,6 +128,7 @@ impl Listing {
             line: call.line,
             test: call.test.clone(),
             caller: caller.map(|caller| caller.address),
+            spawned_by: spawner.map(|spawner| spawner.address),
             callees: callees.map(|callee| callee.address.clone()).collect(),
             ending: call.ending.clone(),
             values: page.values,

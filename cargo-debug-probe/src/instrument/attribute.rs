@@ -10,6 +10,7 @@ use crate::source::sites::Depth;
 const BRANCHES: &str = "branches";
 const STATE: &str = "state";
 const LOCALS: &str = "locals";
+const WAITS: &str = "waits";
 /// The start of the argument that lists the sites of `locals` which do not compile.
 const SKIP_SITES: &str = "skip_sites(";
 const SKIP_ALL: &str = "skip_all";
@@ -27,16 +28,18 @@ pub struct Form {
     /// Empty where the probe is withdrawn.
     pub text: String,
     /// What it does not record, to follow the words "does not record".
-    pub lacks: &'static str,
+    pub lacks: String,
     pub depth: Depth,
 }
 
 impl Form {
-    pub const WITHDRAWN: Self = Self {
-        text: String::new(),
-        lacks: "anything",
-        depth: Depth::Calls,
-    };
+    pub fn withdrawn() -> Self {
+        Self {
+            text: String::new(),
+            lacks: "anything".into(),
+            depth: Depth::Calls,
+        }
+    }
 
     pub fn is_probe(&self) -> bool {
         !self.text.is_empty()
@@ -124,7 +127,7 @@ impl Attribute {
     /// Whether `add` could have written all of its arguments.
     pub fn has_only_our_arguments(&self) -> bool {
         let flags = [
-            BRANCHES, STATE, LOCALS, SKIP_ALL, SKIP_RET, NO_WRAP, NO_IMPORT, NO_CLOSURE,
+            BRANCHES, STATE, LOCALS, WAITS, SKIP_ALL, SKIP_RET, NO_WRAP, NO_IMPORT, NO_CLOSURE,
         ];
         self.arguments.iter().all(|argument| {
             flags.contains(&argument.as_str())
@@ -178,36 +181,48 @@ impl Attribute {
     ///
     /// An attribute that brings in the `probe!` that its function calls is never withdrawn.
     pub fn forms(&self, is_async: bool, calls_macro: bool) -> Vec<Form> {
-        let form = |attribute: &Self, lacks| Form {
+        let form = |attribute: &Self, lacks: &str| Form {
             text: attribute.text() + " ",
-            lacks,
+            lacks: lacks.into(),
             depth: attribute.depth(),
         };
-        let mut forms = vec![form(self, ""), form(&self.without(STATE), "state")];
-        let mut branching = self.clone();
-        if self.has(LOCALS) {
-            branching = self.without(LOCALS).with(BRANCHES);
-            branching.arguments.retain(|it| !it.starts_with(SKIP_SITES));
-            forms.push(form(&branching, "locals"));
-            forms.push(form(&branching.without(STATE), "locals or state"));
+        let mut steps = vec![self.clone(), self.without(STATE)];
+        let mut weaker = self.without(WAITS);
+        if self.has(WAITS) {
+            steps.extend([weaker.clone(), weaker.without(STATE)]);
         }
-        let plain = branching.without(STATE).without(BRANCHES);
-        let plain_lacks = match (self.has(LOCALS), self.has(STATE)) {
-            (true, true) => "locals, state or branches",
-            (true, false) => "locals or branches",
-            (false, true) => "state or branches",
-            (false, false) => "branches",
-        };
+        if self.has(LOCALS) {
+            weaker = weaker.without(LOCALS).with(BRANCHES);
+            weaker.arguments.retain(|it| !it.starts_with(SKIP_SITES));
+            steps.extend([weaker.clone(), weaker.without(STATE)]);
+        }
+        let plain = weaker.without(STATE).without(BRANCHES);
         let valueless = plain.with(SKIP_ALL).with(SKIP_RET);
-        forms.extend([form(&plain, plain_lacks), form(&valueless, "values")]);
+        steps.push(plain);
+        let mut forms: Vec<_> = steps.iter().map(|it| form(it, &self.lost_in(it))).collect();
+        forms.push(form(&valueless, "values"));
         if !is_async {
             forms.push(form(&valueless.with(NO_WRAP), "values, or `ok` and `err`"));
         }
         if !calls_macro || self.has(NO_IMPORT) {
-            forms.push(Form::WITHDRAWN);
+            forms.push(Form::withdrawn());
         }
         forms.dedup_by(|later, earlier| later.text == earlier.text);
         forms
+    }
+
+    /// What it records and a weaker one does not, as in "locals, state or branches".
+    fn lost_in(&self, weaker: &Self) -> String {
+        let records = |attribute: &Self, what| match what {
+            BRANCHES => attribute.depth() >= Depth::Branches,
+            _ => attribute.has(what),
+        };
+        let mut lost = vec![LOCALS, STATE, WAITS, BRANCHES];
+        lost.retain(|what| records(self, what) && !records(weaker, what));
+        match lost.split_last() {
+            Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+            _ => lost.concat(),
+        }
     }
 
     fn has(&self, argument: &str) -> bool {
@@ -221,6 +236,7 @@ impl Attribute {
             (BRANCHES, detail.branches),
             (STATE, detail.state),
             (LOCALS, detail.locals),
+            (WAITS, detail.waits),
         ] {
             if is_asked && !self.has(argument) {
                 missing.push(argument.to_owned());
@@ -252,6 +268,7 @@ mod tests {
         branches: true,
         state: true,
         locals: false,
+        waits: false,
     };
 
     fn texts(forms: Vec<Form>) -> Vec<String> {

@@ -31,7 +31,7 @@ pub struct Outcome {
 pub struct Setback {
     pub function: String,
     /// What it does not record as a result.
-    pub lacks: &'static str,
+    pub lacks: String,
     /// The first error that it caused.
     pub cause: String,
 }
@@ -59,7 +59,7 @@ impl Outcome {
             let function = probe.id.name(draft.files);
             let setback = || Setback {
                 function: function.clone(),
-                lacks: probe.slot.forms[form].lacks,
+                lacks: probe.slot.forms[form].lacks.clone(),
                 cause: settled.cause(index).to_owned(),
             };
             if !probe.slot.forms[form].is_probe() {

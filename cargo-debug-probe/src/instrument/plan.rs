@@ -61,9 +61,17 @@ pub struct Detail {
     pub branches: bool,
     pub state: bool,
     pub locals: bool,
+    pub waits: bool,
 }
 
 impl ProbePlan {
+    /// Takes every function of the workspace, and those of its tests.
+    pub fn select_everything(&mut self) {
+        self.packages.workspace = true;
+        self.selectors.push("*".into());
+        self.include = vec![Include::Tests];
+    }
+
     /// Whether it names functions, or at least whole packages.
     pub fn selects_something(&self) -> bool {
         let packages = &self.packages;
@@ -125,6 +133,7 @@ impl ProbePlan {
             ("--branches", self.detail.branches),
             ("--state", self.detail.state),
             ("--locals", self.detail.locals),
+            ("--waits", self.detail.waits),
             ("--shallow", self.is_shallow),
         ] {
             flags.extend(is_set.then(|| flag.to_owned()));

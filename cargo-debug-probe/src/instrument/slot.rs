@@ -98,12 +98,12 @@ impl Slot {
 
         let extended = Form {
             text: attribute.extend_written(written, detail)?,
-            lacks: "",
+            lacks: String::new(),
             depth: attribute.asking(detail).depth(),
         };
         let original = Form {
             text: written.to_owned(),
-            lacks: "more than it did",
+            lacks: "more than it did".into(),
             depth: attribute.depth(),
         };
         Some(Self {

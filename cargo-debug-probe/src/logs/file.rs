@@ -20,7 +20,7 @@ pub struct LogFile {
     /// As messages name it.
     pub name: String,
     /// A pipe can be read once only. The copy has no name, so that no way of ending leaves it
-    /// behind.
+    /// behind. A file that is pinned is here too.
     copy: Option<File>,
 }
 
@@ -50,6 +50,10 @@ impl LogFile {
             ));
         }
         Self::copy_of(&mut io::stdin().lock(), "stdin".into())
+    }
+
+    pub(super) fn pin(&mut self) {
+        self.copy = self.open().ok();
     }
 
     /// Opens it at its start.

@@ -1,8 +1,11 @@
 //! Reads logs while they grow.
 
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use memchr::memmem::Finder;
 
 use super::{Log, LogFile};
 use crate::host::console::Console;
@@ -11,6 +14,8 @@ use crate::trace::read::{Input, LINE_LIMIT_MIB};
 
 const POLL: Duration = Duration::from_millis(50);
 const CHUNK: u64 = 1 << 20;
+/// Only a `gap` record has this, since the quotes in a value are escaped.
+const GAP: &[u8] = br#""event":"gap","kind":"gap""#;
 
 /// Stdin, as it arrives.
 pub fn stdin() -> Input<'static> {
@@ -28,6 +33,7 @@ impl Log {
             file,
             offset: 0,
             part: Vec::new(),
+            last_line: Vec::new(),
         });
         let run = self.stored.as_ref().map(|stored| stored.dir.clone());
         let tail = Tail {
@@ -57,6 +63,8 @@ struct Growing {
     offset: u64,
     /// The start of a line whose end has not been written.
     part: Vec<u8>,
+    /// The last whole line that was taken.
+    last_line: Vec<u8>,
 }
 
 impl Read for Tail<'_> {
@@ -96,8 +104,8 @@ impl Growing {
             }
             opened => opened?,
         };
-        if file.metadata()?.len() < self.offset {
-            self.start_again();
+        if !self.goes_on_in(&mut file)? {
+            self.find_place_in(&mut file)?;
         }
         file.seek(SeekFrom::Start(self.offset))?;
         let length = file.take(CHUNK).read_to_end(&mut self.part)?;
@@ -108,12 +116,53 @@ impl Growing {
             None if self.part.len() > LINE_LIMIT_MIB << 20 => self.part.len(),
             None => 0,
         };
+        if let Some(last) = self.part[..ready]
+            .split_inclusive(|&byte| byte == b'\n')
+            .next_back()
+        {
+            self.last_line = last.to_vec();
+        }
         lines.extend(self.part.drain(..ready));
         Ok(length > 0)
     }
 
+    /// Whether the file still has what was read last, in its place.
+    fn goes_on_in(&self, file: &mut File) -> io::Result<bool> {
+        let expected = [&self.last_line[..], &self.part].concat();
+        let mut found = Vec::new();
+        file.seek(SeekFrom::Start(self.offset - expected.len() as u64))?;
+        file.take(expected.len() as u64).read_to_end(&mut found)?;
+        Ok(found == expected)
+    }
+
+    /// In a log that was shortened, it goes on after the last line that was taken, or else at the
+    /// gap which that line has fallen into. Any other file is a new log.
+    fn find_place_in(&mut self, file: &mut File) -> io::Result<()> {
+        let last_line = std::mem::take(&mut self.last_line);
+        self.start_again();
+        file.rewind()?;
+        let mut lines = BufReader::new(file);
+        let gap = Finder::new(GAP);
+        let mut line = Vec::new();
+        let mut offset = 0;
+        while lines.read_until(b'\n', &mut line)? > 0 {
+            if gap.find(&line).is_some() {
+                self.offset = offset;
+            }
+            offset += line.len() as u64;
+            if line == last_line {
+                self.offset = offset;
+                self.last_line = line;
+                break;
+            }
+            line.clear();
+        }
+        Ok(())
+    }
+
     fn start_again(&mut self) {
         self.offset = 0;
+        self.last_line.clear();
         self.part.clear();
     }
 }

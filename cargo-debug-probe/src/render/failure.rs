@@ -20,7 +20,10 @@ pub fn write(failure: &Failure, whole: &str, out: &mut String) -> fmt::Result {
     write!(
         out,
         "{BAD}failure{BAD:#}{BOLD}: {who} {}{BOLD:#}",
-        failure.kind
+        match failure.is_unfinished {
+            true => "may have hung".into(),
+            false => failure.kind.to_string(),
+        }
     )?;
     if let Some(at) = &failure.at {
         write!(out, " at {}", inert(short_place(at)))?;
@@ -31,7 +34,7 @@ pub fn write(failure: &Failure, whole: &str, out: &mut String) -> fmt::Result {
         .filter(|line| !line.trim().is_empty());
     if matches!(
         failure.kind,
-        Kind::Hang | Kind::Crash | Kind::Exit | Kind::Output
+        Kind::Hang | Kind::Deadlock | Kind::Crash | Kind::Exit | Kind::Output
     ) {
         return writeln!(out, ": {}", inert(&clip(lines.next().unwrap_or(""), WIDTH)));
     }

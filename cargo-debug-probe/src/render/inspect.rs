@@ -41,6 +41,8 @@ pub struct Summary<'a> {
     at: String,
     calls: u32,
     caller: Option<&'a Address>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spawned_by: Option<&'a Address>,
     callees: Vec<&'a Address>,
     ending: Option<&'a Ending>,
     values: Vec<&'a ValueAt>,
@@ -68,6 +70,7 @@ impl Inspected<'_> {
             at: format!("{}:{}", listing.path, listing.line),
             calls: listing.calls,
             caller: listing.caller.as_ref(),
+            spawned_by: listing.spawned_by.as_ref(),
             callees,
             ending: listing.ending.as_ref(),
             values,

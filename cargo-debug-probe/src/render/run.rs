@@ -6,14 +6,18 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::standstill;
 use crate::builds::wrapper::{DroppedKind, DroppedPart, WeakProbe};
+use crate::failure::standstill::Standstill;
 use crate::host::console::Message;
 use crate::instrument::Outcome;
 use crate::runs::run::{Run, command_line};
 use crate::source::name::crate_of;
+use crate::text::limit::Limit;
 use crate::text::{count, inert};
 
 const CRATES_NAMED: usize = 5;
+const LANES_NAMED: Limit = Limit::new(8);
 const WEAKENED_NAMED: usize = 10;
 
 /// A finished run. Stdout is the command's, so people read about it on stderr.
@@ -23,6 +27,9 @@ pub struct Recorded<'a> {
     pub log: String,
     /// No probe fired.
     pub empty: bool,
+    /// After a time limit or Ctrl-C.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standstill: Option<Standstill>,
 }
 
 impl Recorded<'_> {
@@ -32,6 +39,15 @@ impl Recorded<'_> {
             None => String::new(),
         };
         format!("run `{}` ({ending}) in {}", self.run.name, self.log)
+    }
+
+    /// What its threads and tasks were doing. It is empty unless the run was stopped.
+    pub fn report(&self) -> String {
+        let mut text = String::new();
+        if let Some(found) = &self.standstill {
+            let _ = standstill::write(found, LANES_NAMED, &mut text);
+        }
+        text
     }
 
     pub fn warning(&self) -> Option<String> {

@@ -14,11 +14,13 @@ use serde::Serialize;
 
 use self::flow::Diagram;
 pub use self::text::answer;
-use super::failure;
+use super::{failure, standstill};
+use crate::failure::standstill::Standstill;
 use crate::failure::{Cause, Failure};
 use crate::host::console::Message;
 use crate::show::tracks::Track;
 use crate::show::{Detail, View};
+use crate::text::limit::Limit;
 use crate::text::style::{BAD, DIM};
 use crate::text::{count, inert};
 use crate::trace::address::Address;
@@ -30,6 +32,8 @@ use crate::trace::tree::Node;
 const VALUE_WIDTH: usize = 60;
 /// How many callers of a stuck call are named.
 const CALLERS_SHOWN: usize = 8;
+
+const LANES_SHOWN: Limit = Limit::new(12);
 
 fn value_width(detail: Detail) -> usize {
     match detail {
@@ -78,6 +82,10 @@ pub struct Summary<'a> {
     stuck: Vec<StuckCall<'a>>,
     stuck_omitted: usize,
     failure: Option<Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    standstill: Option<Standstill>,
+    #[serde(skip)]
+    lanes_shown: Limit,
     /// What the calls above do not say of the failure.
     #[serde(skip)]
     whereabouts: Option<Whereabouts>,
@@ -125,6 +133,11 @@ impl<'a> Summary<'a> {
         });
         Self {
             failure: scene.map(|scene| scene.failure.clone()),
+            standstill: view.standstill.clone(),
+            lanes_shown: match view.detail {
+                Detail::Brief(_) => LANES_SHOWN,
+                Detail::Full => Limit::ALL,
+            },
             whereabouts,
             stuck: calls.collect(),
             stuck_omitted: stuck.omitted,
@@ -139,6 +152,8 @@ impl<'a> Summary<'a> {
             stuck: Vec::new(),
             stuck_omitted: 0,
             failure: None,
+            standstill: None,
+            lanes_shown: Limit::ALL,
             whereabouts: None,
             flow: None,
             output: None,
@@ -153,6 +168,10 @@ impl Message for Summary<'_> {
             return write!(out, "{flow}");
         }
         self.write_calls(out)?;
+        if let Some(standstill) = &self.standstill {
+            writeln!(out)?;
+            standstill::write(standstill, self.lanes_shown, out)?;
+        }
         let (Some(failure), Some(whereabouts)) = (&self.failure, &self.whereabouts) else {
             return Ok(());
         };
@@ -188,11 +207,13 @@ impl Summary<'_> {
                  or pass `--limit N` or `--all`{DIM:#}"
             )?;
         }
-        for call in &self.stuck {
+        // A standstill says more of the calls that never returned.
+        let has_standstill = self.standstill.is_some();
+        for call in (self.stuck.iter()).filter(|it| it.panic.is_some() || !has_standstill) {
             call.write(out, self.read)?;
         }
         let omitted = self.stuck_omitted;
-        if omitted > 0 {
+        if omitted > 0 && !has_standstill {
             writeln!(
                 out,
                 "\n{DIM}… and {omitted} more like these; `--errors --all` lists them{DIM:#}"
@@ -205,7 +226,7 @@ impl Summary<'_> {
 impl<'a> StuckCall<'a> {
     fn of(view: &View<'a>, node: Node<'a>) -> Self {
         let record = node.record();
-        let callers = node.ancestors().take(CALLERS_SHOWN);
+        let callers = node.stack().skip(1).take(CALLERS_SHOWN);
         let last_inside = node.children().next_back();
         Self {
             event: record.event,

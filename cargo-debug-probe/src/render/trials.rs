@@ -4,6 +4,8 @@ use std::fmt::{self, Display, Write};
 
 use serde::Serialize;
 
+mod shake;
+
 use crate::host::console::Message;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, WARN};
 use crate::text::{count, inert, percent};
@@ -42,6 +44,12 @@ impl Message for Registered<'_> {
         let seconds = plan.timeout_ms as f64 / 1e3;
         let trials = format!("{}; at most {seconds} s each", size(plan));
         labelled(out, "trials", &trials)?;
+        if let Some(seed) = plan.shake {
+            labelled(out, "delays", &format!("searched for, from seed {seed}"))?;
+        }
+        if let Some(schedule) = &plan.schedule {
+            labelled(out, "delays", schedule)?;
+        }
 
         if let Some(hypothesis) = &plan.hypothesis
             && let [first, second] = plan.arms.as_slice()
@@ -75,8 +83,11 @@ impl Message for Summary<'_> {
             rate(out, arm)?;
         }
         caveats(out, self)?;
+        shake::write(out, self)?;
         if let Some(ranking) = &self.ranking {
-            finding(out, ranking)?;
+            if self.shake.as_ref().is_none_or(|it| it.order.is_none()) {
+                finding(out, ranking)?;
+            }
             suspects(out, self, ranking)?;
         }
         if let Some(conclusion) = self.conclusion
@@ -103,6 +114,12 @@ impl Display for NextStep<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Prove => write!(f, "write a regression test, then `{TOOL} prove -- COMMAND`"),
+            Self::ProveWith(repeat) => {
+                write!(f, "fix it, then `{TOOL} prove -n 5 -- {}`", inert(repeat))
+            }
+            Self::RelaxTimeLimit => {
+                f.write_str("give the program's own time limits more room, then shake it again")
+            }
             Self::NewExperiment(Advice { trials, min_effect }) => {
                 let mut flags = format!("-n {trials}");
                 if min_effect > 0.0 {

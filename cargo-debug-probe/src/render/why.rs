@@ -7,10 +7,13 @@ use serde::{Serialize, Serializer};
 
 use super::failure::{self, short_place};
 use super::inspect::size;
+use super::standstill;
 use crate::explain::suspect::{Form, Line, Suspect};
 use crate::explain::{Answer, Caveat};
 use crate::failure::Failure;
+use crate::failure::standstill::Standstill;
 use crate::host::console::Message;
+use crate::text::limit::Limit;
 use crate::text::name::last_two_segments;
 use crate::text::style::{BOLD, DIM, GOOD, NOTE, WARN};
 use crate::text::{clip, count, inert, shell};
@@ -55,6 +58,8 @@ pub struct Explained<'a>(pub &'a Answer);
 struct Summary<'a> {
     run: Option<&'a str>,
     failure: Option<&'a Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    standstill: Option<&'a Standstill>,
     suspects: &'a [Suspect],
     is_guess: bool,
     other_failures: &'a [Failure],
@@ -67,6 +72,7 @@ impl Serialize for Explained<'_> {
         let summary = Summary {
             run: answer.run.as_deref(),
             failure: answer.failure.as_ref(),
+            standstill: answer.standstill.as_ref(),
             suspects: &answer.suspects,
             is_guess: answer.is_guess,
             other_failures: &answer.others,
@@ -90,6 +96,9 @@ impl Message for Explained<'_> {
             text.clear();
             failure::write(failure, "the command", &mut text)?;
             write_others(&answer.others, failure, &mut text)?;
+            if let Some(found) = &answer.standstill {
+                standstill::write(found, Limit::new(1 + detail.first_lines), &mut text)?;
+            }
             write_suspects(answer, detail, &mut text)?;
             if size(&text) <= BYTES {
                 break;
@@ -204,6 +213,7 @@ fn write_line(line: &Line, margin: usize, width: usize, out: &mut String) -> fmt
             "  {DIM}//{DIM:#} → {}",
             inert(&clip(line.value.as_str().unwrap_or_default(), width))
         ),
+        Form::Wait => writeln!(out, "  {DIM}//{DIM:#} waits here"),
         Form::Error => writeln!(out, "  {DIM}//{DIM:#} returns Err({value})"),
         Form::Value => writeln!(
             out,
@@ -234,6 +244,11 @@ fn sentence(caveat: &Caveat) -> String {
         }
         Caveat::LogIsFull => {
             return format!("the log was full before the end; {LOG_LIMIT} allows a larger one");
+        }
+        Caveat::LogHasAGap => {
+            return format!(
+                "the log lacks its middle, where the cause may lie; {LOG_LIMIT} allows a larger one"
+            );
         }
         Caveat::Flawed(flaw) => return format!("{flaw}; {}", flaw.remedy()),
         Caveat::DidNotRepeat => {

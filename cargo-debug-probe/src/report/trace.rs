@@ -119,7 +119,7 @@ impl<'a> Trace<'a> {
                 Payload::Exit(_) => {
                     open_calls.remove(&node.id());
                 }
-                Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => {}
+                Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) | Payload::Wait(_) => {}
             }
         }
         None

@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chrono::Utc;
 use debug_probe::__cli::spool::loss_mark;
-use debug_probe::__cli::{FORMAT, Redactor, env};
+use debug_probe::__cli::{FORMAT, Redactor, Schedule, env};
 
 use super::build::{building, shows_failed_build};
 use super::printed::Printed;
 use super::probed::Probed;
 use super::run::{End, Run, Setting, is_recorded_setting};
-use super::spool::Collector;
+use super::spool::{Collector, LogLimit};
 use super::stale::UsualPrograms;
 use super::store::StoredRun;
 use super::suites::Tests;
@@ -48,8 +48,7 @@ pub struct Recorder<'a> {
     probed: Option<Probed>,
     /// The first run's copy of `probed`. Later runs share the file, since trials may have thousands.
     first_probed: OnceCell<PathBuf>,
-    /// In bytes, in place of the usual one.
-    log_limit: Option<u64>,
+    log_limit: LogLimit,
     keeps_output: bool,
     _recording: SharedLock,
 }
@@ -93,7 +92,7 @@ impl<'a> Recorder<'a> {
             build,
             probed: None,
             first_probed: OnceCell::new(),
-            log_limit: None,
+            log_limit: LogLimit::default(),
             keeps_output: true,
             _recording: SharedLock::take(&hunt.join(IGNORE_FILE))?,
         })
@@ -114,11 +113,22 @@ impl<'a> Recorder<'a> {
     /// Closes each log at this many bytes, unless the user has set a limit.
     pub fn with_log_limit(mut self, bytes: u64) -> Self {
         if std::env::var_os(env::LOG_LIMIT).is_none() {
-            self.log_limit = Some(bytes);
+            self.log_limit.bytes = Some(bytes);
             self.env
                 .push((env::LOG_LIMIT.into(), bytes.to_string().into()));
         }
         self
+    }
+
+    /// Whether a full log loses its middle, and not its end.
+    pub fn keeping_tail(mut self, keeps_tail: bool) -> Self {
+        self.log_limit.keeps_tail = keeps_tail;
+        self
+    }
+
+    /// The probes that are inserted at build time.
+    pub fn probed(&self) -> Option<&Probed> {
+        self.probed.as_ref()
     }
 
     pub fn inserts_probes(&self) -> bool {
@@ -167,7 +177,9 @@ impl<'a> Recorder<'a> {
         name: &str,
         mut launch: Launch,
         log: Option<&Path>,
+        schedule: Option<&Schedule>,
     ) -> Result<StoredRun> {
+        let schedule = schedule.map(Schedule::to_string);
         let cwd = match &launch.cwd {
             Some(cwd) => cwd.clone(),
             None => here()?,
@@ -186,6 +198,7 @@ impl<'a> Recorder<'a> {
             cwd: self.workspace.relative(&cwd),
             started: Utc::now(),
             setting: self.setting.clone(),
+            schedule: schedule.clone(),
             log: log.map(std::path::absolute).transpose()?,
             end: None,
         };
@@ -195,6 +208,8 @@ impl<'a> Recorder<'a> {
         // The launch's own variables come last, so that they win.
         let of_this_run = vec![
             (env::RUN.into(), id.into()),
+            // It is always set, so that no run is delayed by a variable that it has inherited.
+            (env::SCHEDULE.into(), schedule.unwrap_or_default().into()),
             (
                 env::PERMIT.into(),
                 std::path::absolute(stored.permit())?.into(),
@@ -235,6 +250,7 @@ impl<'a> Recorder<'a> {
                 .collect(),
             retried: tests.retried,
             lost_records: collected.lost_records || loss_mark(&stored.permit()).exists(),
+            stuck_probes: collected.stuck,
             weakened,
             dropped: self.dropped(),
             not_built: silent

@@ -33,6 +33,9 @@ pub struct Run {
     pub started: DateTime<Utc>,
     #[serde(flatten)]
     pub setting: Setting,
+    /// The delays that it was shaken with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<String>,
     /// Where `--log` sent the log.
     pub log: Option<PathBuf>,
     /// `None` while the command runs, and ever after if we were killed before it ended.
@@ -74,6 +77,9 @@ pub struct End {
     /// Some records are not in the log, and the log does not say so.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lost_records: bool,
+    /// A sentence for each probe that was stuck in a `Debug` at the end.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stuck_probes: Vec<String>,
     /// The probes that were inserted at build time, and record less than was asked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub weakened: Vec<WeakProbe>,
@@ -129,6 +135,11 @@ impl Run {
         self.end.as_ref().is_some_and(|end| {
             !end.passed() && end.status != Status::Interrupted && !end.build_failed
         })
+    }
+
+    /// Whether the time limit or Ctrl-C ended it.
+    pub fn was_stopped(&self) -> bool {
+        matches!(self.status(), Some(Status::TimedOut | Status::CTRL_C))
     }
 
     /// The command's own exit status, which `run` passes on.

@@ -14,6 +14,7 @@ use anyhow::{Result, anyhow};
 use debug_probe::__cli::env;
 use debug_probe::__cli::spool::{Collected, LOCK, OPEN_SIGN, Reader};
 
+use super::shorten;
 use crate::exit::problem;
 use crate::host::files;
 
@@ -29,6 +30,15 @@ pub struct Collector {
     _lock: File,
 }
 
+/// How large a log may get, and what becomes of it then.
+#[derive(Clone, Copy, Default)]
+pub struct LogLimit {
+    /// Without this, it is that of the environment.
+    pub bytes: Option<u64>,
+    /// The middle is taken out, and not the end.
+    pub keeps_tail: bool,
+}
+
 /// The thread that copies records from the spool to the log.
 struct Worker {
     /// Dropping this stops the thread.
@@ -37,9 +47,8 @@ struct Worker {
 }
 
 impl Collector {
-    /// Records are appended to `log`, which is created if it is missing. Without a `limit` on its
-    /// bytes, it has that of the environment.
-    pub fn start(log: &Path, dir: &Path, limit: Option<u64>) -> Result<Self> {
+    /// Records are appended to `log`, which is created if it is missing.
+    pub fn start(log: &Path, dir: &Path, limit: LogLimit) -> Result<Self> {
         let log = std::path::absolute(log)?;
         let dir = std::path::absolute(dir)?;
         recover(&log, &dir)?;
@@ -54,7 +63,11 @@ impl Collector {
             ));
         }
         files::create_empty(&dir.join(OPEN_SIGN))?;
-        let worker = Worker::start(Reader::new(&dir, &log, limit))?;
+        let mut reader = Reader::new(&dir, &log, limit.bytes);
+        if limit.keeps_tail {
+            reader.keep_tail(shorten::make_room);
+        }
+        let worker = Worker::start(reader)?;
         Ok(Self {
             log,
             dir,
@@ -123,6 +136,11 @@ pub fn recover(log: &Path, dir: &Path) -> Result<()> {
         close(Reader::resume(dir, log), dir);
     }
     Ok(())
+}
+
+/// Whether a collector is at work in `dir`.
+pub fn is_collecting(dir: &Path) -> bool {
+    File::open(dir.join(LOCK)).is_ok_and(|lock| is_held(&lock))
 }
 
 /// Reads the last records and removes the spool.

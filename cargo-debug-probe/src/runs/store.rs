@@ -177,6 +177,11 @@ impl StoredRun {
         Ok(log)
     }
 
+    /// Whether it is being recorded now. A run that was cut off has no end either.
+    pub fn is_going(&self) -> bool {
+        self.run.end.is_none() && spool::is_collecting(&self.spool())
+    }
+
     /// Whether no probe fired.
     pub fn is_empty(&self) -> bool {
         self.log_path()

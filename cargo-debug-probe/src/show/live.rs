@@ -58,7 +58,7 @@ impl<'f> Live<'f> {
                 let on_entry = self.open_calls.remove(record.own_call());
                 judged.is_match |= on_entry.is_some_and(|entry| entry.is_match);
             }
-            Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => {}
+            Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) | Payload::Wait(_) => {}
         }
         let is_shown = judged.is_match
             && !judged.is_skipped

@@ -34,7 +34,14 @@ struct NameTest {
 impl Selection {
     pub fn of(tree: &Tree, reading: &Reading, filter: &Filter) -> Self {
         let mut marks = mark_matches(tree, reading, filter);
-        let matched = marks.iter().filter(|mark| **mark == Mark::Match).count();
+        let mut matched = 0;
+        for mark in marks.iter_mut().rev().filter(|mark| **mark == Mark::Match) {
+            if filter.tail.is_some_and(|tail| matched == tail as usize) {
+                *mark = Mark::Unmatched;
+            } else {
+                matched += 1;
+            }
+        }
         // Children come after their parents, so going backwards carries a match up to its root.
         for node in tree.nodes().rev() {
             if marks[node.id()].is_shown()

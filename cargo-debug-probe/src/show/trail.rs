@@ -128,7 +128,7 @@ impl<'c> Follower<'c> {
                         likely_producer = Some(Hop::new(node, HopRole::Returned, spot));
                     }
                 }
-                Payload::Branch(_) | Payload::Local(_) => {}
+                Payload::Branch(_) | Payload::Local(_) | Payload::Wait(_) => {}
             }
         }
         if !hops.is_empty() {

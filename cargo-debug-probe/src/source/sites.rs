@@ -28,6 +28,9 @@ pub struct Site {
     /// It is in a test, or in code that only tests use.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_test: bool,
+    /// It is a `probe!`. A run does not store that.
+    #[serde(skip)]
+    pub is_event: bool,
 }
 
 /// What a probe records of its function's body.
@@ -62,6 +65,7 @@ impl Site {
             },
             locals: (depth == Depth::Locals).then(|| locals::of(&file.text, function).len()),
             is_test: function.is_test || file.is_only_for_tests(),
+            is_event: false,
         }
     }
 
@@ -75,6 +79,7 @@ impl Site {
             decisions: Vec::new(),
             locals: None,
             is_test: false,
+            is_event: true,
         }
     }
 

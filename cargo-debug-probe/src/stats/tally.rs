@@ -65,7 +65,7 @@ impl Tally {
                 }
             }
             Payload::Branch(_) => probe.branches += 1,
-            Payload::Local(_) => {}
+            Payload::Local(_) | Payload::Wait(_) => {}
         }
     }
 

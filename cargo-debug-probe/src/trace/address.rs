@@ -35,6 +35,11 @@ impl Serialize for Address {
     }
 }
 
+/// Whether it names a closure or an `async` block.
+pub fn is_inner(event: &str) -> bool {
+    event.contains(INNER)
+}
+
 /// The function that defines a closure or an `async` block. Any other name stays as it is.
 pub fn definer(event: &str) -> &str {
     event.split(INNER).next().unwrap_or(event)

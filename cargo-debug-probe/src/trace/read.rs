@@ -13,7 +13,7 @@ mod stream;
 use std::io::Read;
 
 use anyhow::Result;
-pub use damage::{Damage, Truncation};
+pub use damage::{Damage, Gap, GapSize, Truncation};
 pub use decode::decode;
 pub use intake::Item;
 pub use lines::LINE_LIMIT_MIB;
@@ -48,6 +48,12 @@ pub struct Reading {
     pub damage: Damage,
     /// Set where the end of the chosen run is missing.
     pub truncated: Option<Truncation>,
+    /// Set where its middle is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
+    /// How many records were counted and not kept, since they repeated the turn before them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeated: Option<u64>,
     /// Why more may yet be written. The log cannot tell that, so a caller that cares sets it.
     #[serde(skip)]
     pub unfinished: Option<String>,
@@ -66,18 +72,31 @@ impl Reading {
         format!("{}:{}", self.files[place.file as usize], place.line)
     }
 
-    /// The damage and the truncation, in words.
+    /// All that the log lacks, in words.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.damage
             .describe()
+            .chain(self.gap.iter().map(Gap::to_string))
+            .chain(self.uncountable())
             .chain(self.truncated.iter().map(Truncation::to_string))
     }
 
-    /// Why the absence of a record proves nothing, where the chosen run is truncated, has a torn
-    /// line, or is unfinished.
+    /// Why the number of some records is not known, though each sort of them is in the log.
+    pub fn uncountable(&self) -> Option<String> {
+        let records = count(self.repeated? as usize, "record");
+        Some(format!(
+            "the log leaves out {records} of turns that repeated the one before"
+        ))
+    }
+
+    /// Why the absence of a record proves nothing, where the chosen run is truncated, has a gap or
+    /// a torn line, or is unfinished.
     pub fn incomplete(&self) -> Option<String> {
         if let Some(truncation) = &self.truncated {
             return Some(truncation.to_string());
+        }
+        if let Some(gap) = &self.gap {
+            return Some(gap.to_string());
         }
         match &self.damage.lost {
             Some(line) => Some(format!("a record was lost in the torn line {line}")),

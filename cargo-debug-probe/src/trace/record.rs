@@ -9,15 +9,17 @@ mod line;
 mod payload;
 mod scanner;
 mod time;
+mod wait;
 
 use std::borrow::Cow;
 
-pub use debug_probe::__cli::{Kind, Outcome};
+pub use debug_probe::__cli::{Kind, On, Outcome, Step};
 pub use json::Json;
 pub use line::{Line, Unescaped};
 pub use payload::{Branch, Decision, Enter, Event, Exit, How, Local, PANIC, Payload, RESULT};
 pub use scanner::{NESTING_LIMIT, Unreadable};
 pub use time::Time;
+pub use wait::{Visit, Wait};
 
 use super::calls::CallId;
 
@@ -70,20 +72,26 @@ impl<'a> Record<'a> {
     pub fn own_call(&self) -> Option<CallId> {
         let number = match self.payload {
             Payload::Enter(Enter { call, .. }) | Payload::Exit(Exit { call, .. }) => call,
-            Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => None,
+            Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) | Payload::Wait(_) => None,
         };
         self.call_id(number)
     }
 
-    /// The call that made this call, or the one that this event, branch or local is in.
+    /// The call that made this call, or the one that any other record is in.
     pub fn caller(&self) -> Option<CallId> {
         let number = match self.payload {
             Payload::Enter(Enter { parent, .. }) | Payload::Exit(Exit { parent, .. }) => parent,
             Payload::Event(Event { within, .. })
             | Payload::Branch(Branch { within, .. })
-            | Payload::Local(Local { within, .. }) => within,
+            | Payload::Local(Local { within, .. })
+            | Payload::Wait(Wait { within, .. }) => within,
         };
         self.call_id(number)
+    }
+
+    /// For the first call of a thread or a task, the call that started that.
+    pub fn spawner(&self) -> Option<CallId> {
+        self.call_id(self.payload.as_enter()?.spawned_by)
     }
 
     /// Whether this is the end of a call that returned `Err` or panicked.

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::record::{How, Payload, Record};
+use super::record::{How, Payload, Record, Step};
 
 /// One probe, or one decision of a probed function. All the records that it writes in one build
 /// have an equal site, and those of any other probe do not.
@@ -32,6 +32,8 @@ pub enum Role {
     Decision(Option<u64>),
     /// With a hash of its name.
     Local(How, u64),
+    /// With a hash of what it waits for.
+    Wait(Option<Step>, u64),
 }
 
 impl<'a> Site<'a> {
@@ -41,6 +43,7 @@ impl<'a> Site<'a> {
             Payload::Event(_) => Role::Event,
             Payload::Branch(branch) => Role::Decision(branch.id()),
             Payload::Local(local) => Role::Local(local.how(), FxBuildHasher.hash_one(local.name())),
+            Payload::Wait(wait) => Role::Wait(wait.step(), FxBuildHasher.hash_one(wait.what())),
         };
         let name = record.event;
         Self {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 pub use self::store::Store;
 use super::address::Address;
 use super::calls::Calls;
-use super::record::{Exit, Outcome, Record, Time};
+use super::record::{Exit, Outcome, Record, Time, Wait};
 
 /// Stands for a missing index, in half the room of an `Option<u32>`.
 const NONE: u32 = u32::MAX;
@@ -29,6 +29,8 @@ pub struct Tree {
     roots: u32,
     /// The number in each call's address.
     numbers: OnceLock<Vec<u32>>,
+    /// For the first call of a thread or a task, the call that started that.
+    spawners: FxHashMap<u32, u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +46,7 @@ struct Links {
     children_end: u32,
 }
 
-/// A call, an event, a branch or a local.
+/// A call, or any other record.
 #[derive(Clone, Copy)]
 pub struct Node<'t> {
     tree: &'t Tree,
@@ -53,8 +55,18 @@ pub struct Node<'t> {
 
 impl Tree {
     /// A call whose caller is not in the log becomes a root.
-    pub fn new(mut store: Store) -> Self {
+    pub fn new(store: Store) -> Self {
+        Self::build(store, false)
+    }
+
+    /// The same, but a call that was spawned is a child of its spawner. So one request is one tree.
+    pub fn across_spawns(store: Store) -> Self {
+        Self::build(store, true)
+    }
+
+    fn build(mut store: Store, crosses_spawns: bool) -> Self {
         store.sort();
+        let mut spawners = FxHashMap::default();
         let mut nodes = Vec::<Links>::new();
         let mut node_of = Vec::with_capacity(store.len());
         let mut node_of_call = Calls::<u32>::default();
@@ -70,7 +82,11 @@ impl Tree {
                 continue;
             }
             let id = nodes.len() as u32;
-            let parent = node_of_call.get(record.caller()).copied();
+            let mut parent = node_of_call.get(record.caller()).copied();
+            if let Some(&spawner) = node_of_call.get(record.spawner()) {
+                spawners.insert(id, spawner);
+                parent = crosses_spawns.then_some(spawner);
+            }
             node_of_call.insert(record.own_call(), id);
             nodes.push(Links {
                 first: index,
@@ -90,6 +106,7 @@ impl Tree {
             children,
             roots,
             numbers: OnceLock::new(),
+            spawners,
         }
     }
 
@@ -233,6 +250,28 @@ impl<'t> Node<'t> {
     /// The callers, innermost first.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         std::iter::successors(self.parent(), |node| node.parent())
+    }
+
+    /// For the first call of a thread or a task, the call that started that.
+    pub fn spawner(self) -> Option<Self> {
+        let &id = self.tree.spawners.get(&self.id)?;
+        Some(Self { id, ..self })
+    }
+
+    /// Itself and its ancestors in its own thread or task, innermost first.
+    pub fn stack(self) -> impl Iterator<Item = Self> {
+        let caller = |node: &Self| node.parent().filter(|_| node.spawner().is_none());
+        std::iter::successors(Some(self), caller)
+    }
+
+    /// Whether it never returned, though all that it called in its own thread or task did.
+    pub fn is_innermost_open(self) -> bool {
+        let is_open_callee = |it: Self| it.never_returned() && it.spawner().is_none();
+        self.never_returned() && !self.children().any(is_open_callee)
+    }
+
+    pub fn as_wait(self) -> Option<Wait<'t>> {
+        self.record().payload.as_wait()
     }
 
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone {

@@ -7,7 +7,7 @@ use super::fact::{Fact, Point, Seen};
 use super::replay::{Routes, Visits, replay};
 use super::values::Values;
 use super::vocabulary::Vocabulary;
-use crate::trace::record::{Payload, Record, Time};
+use crate::trace::record::{Payload, Record, Step, Time, Wait};
 use crate::trace::tree::{Store, Tree};
 use crate::trace::value::Value;
 
@@ -73,7 +73,10 @@ impl Observations {
     /// Takes in the next record of a log. Its site and its texts are numbered here, in the order of
     /// the file, and those numbers break ties in the ranking.
     pub fn see(&mut self, log: &mut PendingLog, record: &Record<'_>) {
-        if log.records == MOST_RECORDS {
+        // Of all that `waits` records, only the taking of a lock is a step.
+        let step = record.payload.as_wait().map(Wait::step);
+        let is_used = step.is_none_or(|step| matches!(step, Some(Step::Take | Step::HandOn)));
+        if log.records == MOST_RECORDS || !is_used {
             return;
         }
         log.records += 1;
@@ -83,7 +86,7 @@ impl Observations {
         let point = match record.payload {
             Payload::Enter(_) | Payload::Event(_) | Payload::Local(_) => Point::entry(site),
             Payload::Exit(_) => Point::exit(site),
-            Payload::Branch(_) => return,
+            Payload::Branch(_) | Payload::Wait(_) => return,
         };
         if record.fields().next().is_some() {
             self.vocabulary.sites[site].has_values = true;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use anyhow::Result;
-use debug_probe::__cli::Redactor;
+use debug_probe::__cli::{Redactor, Schedule};
 use serde::{Deserialize, Serialize};
 
 use super::command::Command;
@@ -31,6 +31,14 @@ pub struct Request {
     pub timeout: Duration,
     /// A shell line.
     pub reset: Option<String>,
+    pub delays: Option<Delays>,
+}
+
+pub enum Delays {
+    /// They are to be searched for, from this seed.
+    Shake(Option<u64>),
+    /// Every run has these.
+    Fixed(Schedule),
 }
 
 pub enum Subject {
@@ -61,6 +69,12 @@ pub struct Plan {
     pub level: f64,
     pub timeout_ms: u64,
     pub reset: Option<String>,
+    /// The seed of the search for delays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shake: Option<u64>,
+    /// The delays that every run has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -112,6 +126,18 @@ impl Request {
             level: self.level,
             timeout_ms: timeout_ms.max(1),
             reset: self.reset_command().map(|reset| reset.shown(redactor)),
+            shake: match self.delays {
+                Some(Delays::Shake(seed)) => Some(seed.unwrap_or_else(random_seed)),
+                Some(Delays::Fixed(_)) | None => None,
+            },
+            schedule: self.schedule().map(Schedule::to_string),
+        }
+    }
+
+    pub(super) fn schedule(&self) -> Option<&Schedule> {
+        match &self.delays {
+            Some(Delays::Fixed(schedule)) => Some(schedule),
+            Some(Delays::Shake(_)) | None => None,
         }
     }
 
@@ -143,6 +169,10 @@ impl Request {
     }
 }
 
+fn random_seed() -> u64 {
+    fastrand::u64(..SEEDS)
+}
+
 impl Comparison {
     fn hypothesis(&self, redactor: &Redactor) -> Hypothesis {
         let [first, second] = &self.arms;
@@ -154,7 +184,7 @@ impl Comparison {
             direction: self.direction,
             min_effect: self.min_effect,
             stop: self.stop,
-            seed: self.seed.unwrap_or_else(|| fastrand::u64(..SEEDS)),
+            seed: self.seed.unwrap_or_else(random_seed),
         }
     }
 }

@@ -124,7 +124,11 @@ pub fn replay(tree: &Tree, vocabulary: &mut Vocabulary) -> Replayed {
                 replay.exit(node, site, record.ts, outcome);
             }
             // Without a number, the start or the end of a call is no more than an event.
-            Payload::Enter(_) | Payload::Exit(_) | Payload::Event(_) | Payload::Branch(_) => {
+            Payload::Enter(_)
+            | Payload::Exit(_)
+            | Payload::Event(_)
+            | Payload::Branch(_)
+            | Payload::Wait(_) => {
                 replay.pass(node, site, record.ts);
             }
             // Only its value is tried. It is no step, or every line would be one.

@@ -2,6 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
+use serde::{Deserialize, Serialize};
 use statrs::function::beta::inv_beta_reg;
 use statrs::function::erf::erf_inv;
 use statrs::function::factorial::ln_binomial;
@@ -14,7 +15,7 @@ const LIKELY_DEVIATIONS: f64 = 5.0;
 const LIKELY_SLACK: f64 = 3.0;
 
 /// Failures out of trials.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub failures: u64,
     pub trials: u64,

@@ -6,17 +6,19 @@ use anyhow::Result;
 use chrono::Utc;
 
 use super::Trials;
-use super::by_result::TrialResult;
+use super::by_result::{ByResult, TrialResult};
 use super::observe::Observations;
-use super::plan::Plan;
-use super::rank::rank;
+use super::plan::{FIRST_ARM, Plan};
+use super::rank::{RankFinding, rank};
 use super::summary::Summary;
 use crate::archive;
 use crate::exit::problem;
 use crate::host::files::{self, Stored};
+use crate::host::process::Status;
 use crate::host::workspace::Workspace;
 use crate::runs::store::{Runs, StoredRun};
 use crate::text::limit::Limit;
+use crate::text::shell;
 
 const FOLDER: &str = "trials";
 const PREFIX: &str = "trials-";
@@ -98,6 +100,22 @@ impl StoredTrials {
         Summary::new(&self.trials, hunt, record, limit)
     }
 
+    /// Spells out the command that repeats a shaken failure. `flags` chose the probes.
+    pub fn note_how_to_repeat(&mut self, flags: &[String]) {
+        let Trials {
+            plan, runs, shaken, ..
+        } = &mut self.trials;
+        let Some(order) = shaken.as_mut().and_then(|it| it.order.as_mut()) else {
+            return;
+        };
+        let mut words = Vec::from_iter(flags.iter().map(|flag| shell::quoted(flag)));
+        let last_hang = runs.iter().rfind(|trial| trial.status == Status::TimedOut);
+        words.extend(last_hang.map(|it| format!("--timeout={}s", it.duration_ms.div_ceil(1000))));
+        words.push(format!("--schedule={}", order.schedule));
+        let command = &plan.arms[FIRST_ARM].command;
+        order.repeat = format!("cargo debug-probe run {} -- {command}", words.join(" "));
+    }
+
     /// Ranks the runs, keeps a passing and a failing one for `diff`, and saves the result. Gives
     /// the logs of the kept runs.
     pub fn finish(&mut self, observations: &Observations) -> Result<Vec<PathBuf>> {
@@ -106,6 +124,21 @@ impl StoredTrials {
             let ranked = rank(observations, self.trials.plan.level);
             self.trials.ranking = Some(ranked.ranking);
             contrast = ranked.contrast;
+        }
+        if let (Some(shaken), Some(ranking)) = (&self.trials.shaken, &mut self.trials.ranking)
+            && let Some(order) = &shaken.order
+        {
+            // The delays set these runs apart in many ways, of which only one was put to the test.
+            ranking.suspects = order.suspects(self.trials.plan.level);
+            ranking.finding = match ranking.suspects.is_empty() {
+                true => RankFinding::Chance,
+                false => RankFinding::Suspects,
+            };
+            contrast = (order.failing_trial).map(|failing| ByResult {
+                passing: 0,
+                failing,
+            });
+            contrast = contrast.filter(|_| self.trials.runs[0].result() == TrialResult::Passed);
         }
         let mut logs = Vec::new();
         for result in [TrialResult::Passed, TrialResult::Failed] {
@@ -122,8 +155,7 @@ impl StoredTrials {
         files::store(&self.path(), &self.trials)
     }
 
-    pub(super) fn next_run_dir(&self) -> PathBuf {
-        let number = self.trials.runs.len() + 1;
+    pub(super) fn run_dir(&self, number: usize) -> PathBuf {
         self.path().with_file_name(number.to_string())
     }
 

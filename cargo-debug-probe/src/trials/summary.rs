@@ -6,6 +6,7 @@ use super::Trials;
 use super::experiment::{Advice, Conclusion};
 use super::rank::{RankFinding, Ranking};
 use super::result::{ExperimentVerdict, Rate};
+use super::shake::Shaken;
 use crate::exit::Exit;
 use crate::host::process::Status;
 use crate::text::limit::Limit;
@@ -19,6 +20,11 @@ pub struct Summary<'a> {
     pub record: String,
     pub arms: Vec<Rate>,
     pub timeouts: usize,
+    /// How many runs failed merely because a delay outlasted a time limit of the program's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outlasted: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shake: Option<Shaken>,
     /// The folder of the first run that timed out, relative to `hunt`.
     #[serde(skip)]
     pub first_timeout: Option<&'a str>,
@@ -41,13 +47,21 @@ pub struct Summary<'a> {
 #[derive(Debug, PartialEq)]
 pub enum NextStep<'a> {
     Prove,
+    /// With the command that repeats a schedule.
+    ProveWith(&'a str),
+    RelaxTimeLimit,
     NewExperiment(Advice),
     RankOtherSuspects,
     RaiseTimeout,
     AddProbes,
     ProbeMore,
-    Diff { passing: &'a str, failing: &'a str },
-    Show { failing: &'a str },
+    Diff {
+        passing: &'a str,
+        failing: &'a str,
+    },
+    Show {
+        failing: &'a str,
+    },
     MoreTrials,
 }
 
@@ -79,6 +93,12 @@ impl<'a> Summary<'a> {
             record,
             arms: trials.rates(),
             timeouts: timed_out.clone().count(),
+            outlasted: (trials.plan.shake)
+                .map(|_| trials.runs.iter().filter(|it| it.outlasted).count()),
+            shake: trials.shaken.clone().map(|shaken| Shaken {
+                extra_runs: Vec::new(),
+                ..shaken
+            }),
             first_timeout: timed_out.next().map(|trial| trial.dir.as_str()),
             hunt,
             complete: trials.is_complete(),
@@ -95,6 +115,7 @@ impl<'a> Summary<'a> {
             Some(ExperimentVerdict::Supported) => Exit::Yes,
             Some(ExperimentVerdict::Contradicted) => Exit::No,
             Some(ExperimentVerdict::Inconclusive) => Exit::Inconclusive,
+            None if self.has_only_slowed_down() => Exit::Inconclusive,
             // One failure answers the question, even if the trials were interrupted after it.
             None if self.trials.failures() > 0 => Exit::No,
             None if self.complete => Exit::Yes,
@@ -102,7 +123,25 @@ impl<'a> Summary<'a> {
         }
     }
 
+    /// Whether all that the delays have shown is that the program minds being slow.
+    pub fn has_only_slowed_down(&self) -> bool {
+        let Some(shaken) = &self.shake else {
+            return false;
+        };
+        match &shaken.order {
+            Some(order) => order.blamed.is_empty() && shaken.first_failure != Some(1),
+            None => shaken.first_failure.is_none() && self.outlasted > Some(0),
+        }
+    }
+
     pub fn next_step(&self) -> NextStep<'a> {
+        let order = self.trials.shaken.as_ref().and_then(|it| it.order.as_ref());
+        if self.has_only_slowed_down() {
+            return NextStep::RelaxTimeLimit;
+        }
+        if let Some(order) = order.filter(|it| !it.suspects(self.trials.plan.level).is_empty()) {
+            return NextStep::ProveWith(&order.repeat);
+        }
         if let Some(conclusion) = self.conclusion {
             return match (conclusion.verdict, conclusion.settled_by) {
                 (ExperimentVerdict::Supported, _) => NextStep::Prove,
@@ -159,6 +198,8 @@ mod tests {
     /// Three trials of one command were planned, and these have ended.
     fn trials(statuses: &[Status]) -> Trials {
         let plan = Plan {
+            shake: None,
+            schedule: None,
             arms: vec![Arm {
                 name: "command".into(),
                 command: "./flaky".into(),
@@ -173,6 +214,7 @@ mod tests {
         let mut trials = Trials::new("trials-1".into(), Default::default(), plan);
         for &status in statuses {
             trials.runs.push(Trial {
+                outlasted: false,
                 failed_tests: Default::default(),
                 retried: false,
                 arm: FIRST_ARM,

@@ -39,14 +39,17 @@ impl KnownSite {
     fn of(record: &Record<'_>) -> Self {
         let kind = match record.payload {
             Payload::Enter(_) | Payload::Exit(_) => SiteKind::Function,
-            Payload::Event(_) | Payload::Local(_) => SiteKind::Event,
+            Payload::Event(_) | Payload::Local(_) | Payload::Wait(_) => SiteKind::Event,
             Payload::Branch(branch) => SiteKind::Branch {
                 condition: branch.condition().into(),
                 arm: branch.arm().into(),
             },
         };
         Self {
-            name: record.event.into(),
+            name: match record.payload.as_wait() {
+                Some(wait) => wait.what().into(),
+                None => record.event.into(),
+            },
             at: record.at.map(String::from),
             kind,
             within: None,

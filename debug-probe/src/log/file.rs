@@ -130,7 +130,7 @@ impl LogFile {
         })
     }
 
-    fn reopen(&mut self) -> io::Result<Identity> {
+    pub fn reopen(&mut self) -> io::Result<Identity> {
         if !self.is_permitted() {
             let why = "the run that started this process has been replaced or removed";
             return Err(io::Error::new(io::ErrorKind::Other, why));

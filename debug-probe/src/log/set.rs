@@ -90,6 +90,21 @@ impl Logs {
         self.main.queue.len()
     }
 
+    pub fn keep_tail(&mut self, make_room: super::MakeRoom) {
+        self.main.make_room = Some(make_room);
+    }
+
+    /// Queues a line that no probe wrote, for the main log.
+    pub fn add_notice(&mut self, origin: &Origin, author: Author<'_>, time: u64, line: &[u8]) {
+        self.main.add(&Addition {
+            origin,
+            author,
+            time,
+            at: "",
+            line,
+        });
+    }
+
     pub fn has_fallen_back(&self) -> bool {
         self.main.place != Place::Intended
     }

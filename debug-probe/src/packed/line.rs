@@ -2,7 +2,7 @@
 //! this, so their logs cannot differ.
 
 use super::shape::Form;
-use super::wire::{tag, Exit, Head, Input};
+use super::wire::{tag, Exit, Head, Input, SPAWNED};
 use super::Record;
 use crate::clock::Calendar;
 use crate::format::{Kind, FORMAT};
@@ -40,12 +40,8 @@ impl Line {
         out.extend_from_slice(form.kind.as_str().as_bytes());
         out.extend_from_slice(record.shape.after_kind.as_bytes());
         identity(out, author);
-        if head.call != 0 {
-            member(out, br#","call":"#, head.call);
-        }
-        if head.parent != 0 {
-            member(out, br#","parent":"#, head.parent);
-        }
+        link(out, br#","call":"#, head.call);
+        link(out, br#","parent":"#, head.parent);
         if !author.test.is_empty() {
             out.extend_from_slice(br#","test":"#);
             json::string(out, author.test);
@@ -105,6 +101,21 @@ impl Line {
         )
     }
 
+    /// The record that stands for `turns` more of a thread's last few `records`, and names the
+    /// first of those.
+    #[cfg(feature = "__cli")]
+    pub fn repeated(
+        time: u64,
+        at: &str,
+        author: Author<'_>,
+        records: usize,
+        turns: u64,
+    ) -> Vec<u8> {
+        let at = format!(r#""at":{}"#, json::quoted(at));
+        let data = format!(r#"{{"records":{records},"turns":{turns}}}"#);
+        Self::notice(Kind::Repeated, time, &at, author, &data)
+    }
+
     /// A record that the runtime itself writes, and no probe.
     fn notice(kind: Kind, time: u64, detail: &str, author: Author<'_>, data: &str) -> Vec<u8> {
         let mut line = Self::default();
@@ -133,6 +144,15 @@ fn identity(out: &mut Vec<u8>, author: Author<'_>) {
     member(out, br#","seq":"#, author.seq);
     if author.instance != 0 {
         member(out, INSTANCE_KEY.as_bytes(), author.instance.into());
+    }
+}
+
+#[inline]
+fn link(out: &mut Vec<u8>, key: &[u8], call: u64) {
+    if call & SPAWNED != 0 {
+        member(out, br#","spawned_by":"#, call & !SPAWNED);
+    } else if call != 0 {
+        member(out, key, call);
     }
 }
 

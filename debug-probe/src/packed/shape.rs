@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::wire;
-use crate::format::Kind;
+use crate::format::{Kind, On, Step};
 use crate::json::quoted;
 
 pub struct Shape {
@@ -46,12 +46,34 @@ impl Form {
         }
     }
 
-    pub fn branch(decision: &str, id: u32, cond: &str, arm: &str, index: usize) -> Self {
+    #[cfg(feature = "__cli")]
+    pub fn is_turn(&self) -> bool {
+        self.fixed.starts_with(r#""how":"turn""#)
+    }
+
+    pub fn wait(on: On, what: &str, step: Step) -> Self {
+        let (on, step) = (on.as_str(), step.as_str());
+        Self {
+            fixed: format!(r#""on":"{on}","what":{},"step":"{step}""#, quoted(what)),
+            ..Self::new(Kind::Wait, &["lock"])
+        }
+    }
+
+    pub fn delay() -> Self {
+        Self {
+            fixed: format!(r#""on":"{}""#, On::Delay.as_str()),
+            ..Self::new(Kind::Wait, &["point", "visit", "us"])
+        }
+    }
+
+    /// A `select!` has no `id`, since only the decisions of `branches` are numbered.
+    pub fn branch(decision: &str, id: Option<u32>, cond: &str, arm: &str, index: usize) -> Self {
         let decision = quoted(decision);
+        let id = id.map(|id| format!(r#""id":{id},"#)).unwrap_or_default();
         let cond = quoted(cond);
         let arm = quoted(arm);
         let fixed =
-            format!(r#""decision":{decision},"id":{id},"cond":{cond},"arm":{arm},"index":{index}"#);
+            format!(r#""decision":{decision},{id}"cond":{cond},"arm":{arm},"index":{index}"#);
         Self {
             kind: Kind::Branch,
             fixed,

@@ -23,14 +23,8 @@ pub mod tag {
     pub const COLLECTION: u8 = 9;
 }
 
-/// In the order of their discriminants.
-const OUTCOMES: [Outcome; 5] = [
-    Outcome::Return,
-    Outcome::Ok,
-    Outcome::Err,
-    Outcome::Panic,
-    Outcome::Cancelled,
-];
+/// In place of a call's id, this bit with an id means: in no call, but spawned by that one.
+pub const SPAWNED: u64 = 1 << 62;
 
 #[derive(Clone, Copy)]
 pub struct Head {
@@ -75,7 +69,7 @@ impl Head {
         let exit = match usize::from(input.byte()?) {
             0 => None,
             outcome => Some(Exit {
-                outcome: *OUTCOMES.get(outcome - 1)?,
+                outcome: *Outcome::ALL.get(outcome - 1)?,
                 began: input.word()?,
             }),
         };

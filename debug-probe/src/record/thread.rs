@@ -14,6 +14,8 @@ pub struct Thread {
     pub recording: Cell<bool>,
     /// Its recorder may be holding back turns of a loop.
     pub may_hold_turns: Cell<bool>,
+    /// The test of the call that spawned what it runs, in place of its own.
+    pub test: Cell<Option<&'static str>>,
     number: Cell<u32>,
     last_call: Cell<u64>,
     last_time: Cell<u64>,
@@ -24,6 +26,7 @@ impl Thread {
         Self {
             recording: Cell::new(false),
             may_hold_turns: Cell::new(false),
+            test: Cell::new(None),
             number: Cell::new(0),
             last_call: Cell::new(0),
             last_time: Cell::new(0),

@@ -80,6 +80,21 @@ impl Collector {
         }
     }
 
+    /// Waits until the collector has logged the records up to a time, and tells whether it has. If
+    /// it is gone or stuck, no later call waits before it has moved on.
+    pub fn wait_until(&self, logged_until: &AtomicU64, time: u64) -> bool {
+        let began = Instant::now();
+        while logged_until.load(Relaxed) < time {
+            let is_alive = matches!(platform::lock_shared(&self.lock), Ok(None));
+            if !is_alive || began.elapsed() >= LONG_WAIT {
+                logged_until.store(0, Relaxed);
+                return false;
+            }
+            platform::sleep(POLL_EVERY);
+        }
+        true
+    }
+
     /// Undoes the closing that a killed collector began. To append instead would put records ahead
     /// of those in the spool, and perhaps after half a line.
     fn reopen_if_killed(&self, state: &AtomicU64) -> Health {

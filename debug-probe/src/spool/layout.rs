@@ -27,6 +27,9 @@ pub mod segment {
     /// In the first segment: the `seq` of the last record in the log.
     #[cfg(feature = "__cli")]
     pub const SEQ: usize = 3;
+    /// In the first segment: the time up to which records are logged. Only a collector that keeps
+    /// the log's tail sets it, and so asks the process not to get far ahead.
+    pub const LOGGED_UNTIL: usize = 4;
     pub const HEADER: usize = 16;
 }
 
@@ -53,7 +56,7 @@ pub mod entry {
     pub const PROCESS: u8 = 2;
     /// A site's id and shape.
     pub const SHAPE: u8 = 3;
-    /// The name of the test that wrote this chunk.
+    /// The name of the test that wrote the rest of this chunk.
     pub const TEST: u8 = 4;
     pub const HEADER: usize = 2;
 

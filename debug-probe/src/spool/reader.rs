@@ -12,11 +12,13 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::layout::{state, SegmentName};
 use super::platform;
+use super::repeats::{Due, Judged};
 use super::source::Source;
 use crate::clock::{self, MILLISECOND, SECOND};
 use crate::log::set::Logs;
 use crate::log::tail::Tail;
-use crate::packed::line::Author;
+use crate::log::MakeRoom;
+use crate::packed::line::{Author, Line};
 use crate::packed::shape::STUCK;
 use crate::packed::wire::Input;
 use crate::packed::Record;
@@ -46,6 +48,9 @@ pub struct Reader {
     damaged: u64,
     /// A warning for each value that was being formatted when its process ended.
     last_values: Vec<String>,
+    /// A warning for each value whose `Debug` had hung when its process ended.
+    stuck: Vec<String>,
+    keeps_tail: bool,
 }
 
 /// What a reader knows in the end that the log does not say.
@@ -53,6 +58,8 @@ pub struct Reader {
 pub struct Collected {
     /// Some records were damaged, or went to another file because the log could not be written.
     pub lost_records: bool,
+    /// A sentence for each probe that was stuck in a `Debug` when its process ended.
+    pub stuck: Vec<String>,
     last_values: Vec<String>,
 }
 
@@ -78,7 +85,15 @@ impl Reader {
             reported: HashSet::new(),
             damaged: 0,
             last_values: Vec::new(),
+            stuck: Vec::new(),
+            keeps_tail: false,
         }
+    }
+
+    /// Has `make_room` shorten the log before it is full, and counts the turns that repeat.
+    pub fn keep_tail(&mut self, make_room: MakeRoom) {
+        self.keeps_tail = true;
+        self.logs.keep_tail(make_room);
     }
 
     /// Takes over from a collector that was killed, perhaps between writing a batch and noting that
@@ -116,6 +131,7 @@ impl Reader {
         Collected {
             lost_records: self.damaged > 0 || self.logs.has_fallen_back(),
             last_values: self.last_values,
+            stuck: self.stuck,
         }
     }
 
@@ -145,8 +161,12 @@ impl Reader {
             if finished {
                 // A value that was reported as stuck needs no second warning.
                 if self.reported.is_empty() {
-                    self.last_values.extend(last_values(source));
+                    let trouble = "ended with the program while formatting";
+                    self.last_values.extend(last_values(source, trouble));
                 }
+                let stuck = last_values(source, STUCK).filter(|it| self.reported.contains(it));
+                self.stuck.extend(stuck);
+                log_overdue(source, &mut self.logs, u64::MAX);
                 retire(source, &mut self.logs);
                 self.retired
                     .insert((source.origin.pid, source.origin.started));
@@ -201,8 +221,10 @@ impl Reader {
             }
         }
         let mut batches = 0;
+        let mut reached = horizon;
         while let Some(Reverse((time, source, cursor))) = queue.pop() {
             if time > horizon || batches == BATCHES_PER_ROUND {
+                reached = horizon.min(time);
                 break;
             }
             self.log(time, source, cursor);
@@ -215,6 +237,10 @@ impl Reader {
                 self.flush();
                 batches += 1;
             }
+        }
+        for source in self.sources.iter_mut().filter(|_| self.keeps_tail) {
+            log_overdue(source, &mut self.logs, reached);
+            source.mark_logged_until(reached);
         }
         self.flush();
         batches == BATCHES_PER_ROUND
@@ -244,6 +270,14 @@ impl Reader {
             time,
             body: &self.body,
         });
+        if let (true, Some(record)) = (self.keeps_tail, record) {
+            let repeats = source.repeats.entry(author.thread).or_default();
+            match repeats.judge(record, author.seq, author.test) {
+                Judged::Waits => return,
+                Judged::Logged(Some(due)) => log_due(source, author.thread, due, &mut self.logs),
+                Judged::Logged(None) => {}
+            }
+        }
         let added = record.is_some_and(|record| self.logs.add(&source.origin, author, record));
         self.damaged += u64::from(!added);
     }
@@ -273,16 +307,48 @@ impl Reader {
     }
 }
 
-fn last_values(source: &Source) -> impl Iterator<Item = String> + '_ {
-    source.cursors.iter().filter_map(|cursor| {
+/// A warning of this trouble for each value that is being formatted.
+fn last_values<'a>(source: &'a Source, trouble: &'a str) -> impl Iterator<Item = String> + 'a {
+    source.cursors.iter().filter_map(move |cursor| {
         let value = cursor.formatting()?;
         let shape = source.shapes.get(&value.site.into())?;
-        shape.warning(
-            value.form,
-            value.field,
-            "ended with the program while formatting",
-        )
+        shape.warning(value.form, value.field, trouble)
     })
+}
+
+/// Logs the repeats that have waited too long, and forgets the threads that have ended.
+fn log_overdue(source: &mut Source, logs: &mut Logs, now: u64) {
+    let mut repeats = std::mem::take(&mut source.repeats);
+    repeats.retain(|&thread, repeats| {
+        let has_ended = source.cursors.iter().all(|it| it.thread != thread);
+        if let Some(due) = repeats.overdue(if has_ended { u64::MAX } else { now }) {
+            log_due(source, thread, due, logs);
+        }
+        !has_ended
+    });
+    source.repeats = repeats;
+}
+
+fn log_due(source: &Source, thread: u32, mut due: Due, logs: &mut Logs) {
+    for waiting in &due.records {
+        let site = Input(&waiting.body).number();
+        let Some(shape) = site.and_then(|site| source.shapes.get(&site)) else {
+            continue;
+        };
+        let author = Author {
+            pid: source.origin.pid,
+            instance: source.origin.instance,
+            thread,
+            seq: waiting.seq,
+            test: &waiting.test,
+        };
+        let (time, body) = (waiting.time, &waiting.body);
+        if let turns @ 1.. = std::mem::take(&mut due.turns) {
+            let line = Line::repeated(time, &shape.at, author, due.period, turns);
+            logs.add_notice(&source.origin, author, time, &line);
+        }
+        logs.add(&source.origin, author, Record { shape, time, body });
+    }
 }
 
 /// Lets go of a process whose spool has been read for the last time.

@@ -9,7 +9,7 @@ use super::layout::{chunk, segment, state, Chunk, SegmentName, DONE, OPEN_SIGN};
 use super::platform::{self, AtomicBool, AtomicU64, Mapping, Mutex, MutexGuard};
 use crate::log::Origin;
 use crate::settings::env;
-use crate::sys;
+use crate::{clock, sys};
 
 // Sizes in words. They start small, for the many processes that write little.
 const FIRST_SEGMENT: usize = 1 << 13;
@@ -20,6 +20,10 @@ const CACHE_LINE: usize = 8;
 const PAGE: usize = 512;
 /// Bytes that may wait in the spool beyond the log's limit, since half-empty chunks take room too.
 const SLACK: u64 = 16 << 20;
+
+/// Where the log keeps its tail, a process waits for the collector each time that it has written
+/// this many bytes.
+const STRIDE: u64 = 1 << 20;
 
 /// Why the spool did not take an entry.
 pub enum Refusal {
@@ -46,6 +50,8 @@ struct Segments {
     newest: Arc<Mapping>,
     count: u32,
     bytes: u64,
+    /// The size and the time at which the last stride began.
+    stride: (u64, u64),
 }
 
 impl Spool {
@@ -70,6 +76,7 @@ impl Spool {
             newest: first.clone(),
             count: 1,
             bytes: first.len() as u64 * 8,
+            stride: (0, 0),
         });
         Some(Self {
             dir: dir.into(),
@@ -141,11 +148,29 @@ impl Spool {
         Ok(claim)
     }
 
+    /// After a stride, waits until the one before it is logged. Tells whether the collector asks
+    /// for that, and keeps up.
+    fn keep_pace(&self, segments: &mut Segments) -> bool {
+        let logged_until = &self.first[segment::LOGGED_UNTIL];
+        let (bytes, time) = segments.stride;
+        if logged_until.load(Relaxed) == 0 {
+            return false;
+        }
+        if segments.bytes - bytes < STRIDE {
+            return true;
+        }
+        let has_caught_up = self.collector.wait_until(logged_until, time);
+        if has_caught_up {
+            segments.stride = (segments.bytes, clock::now());
+        }
+        has_caught_up
+    }
+
     fn grow(&self, segments: &mut Segments, needed: usize) -> Result<(), Refusal> {
         let waiting = segments
             .bytes
             .saturating_sub(self.first[segment::RELEASED].load(Relaxed));
-        if waiting > self.limit.saturating_add(SLACK) {
+        if !self.keep_pace(segments) && waiting > self.limit.saturating_add(SLACK) {
             self.state().store(state::FULL, SeqCst);
             sys::warn(&format!(
                 "the spool has outgrown {}, and later records are lost",

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::cursor::{Cursor, EntryHeader};
 use super::layout::{chunk, entry, segment, Chunk, DONE};
 use super::platform::{self, AtomicU64, Mapping};
+use super::repeats::Repeats;
 use crate::log::Origin;
 use crate::packed::line::Line;
 use crate::packed::shape::Shape;
@@ -21,6 +22,8 @@ pub struct Source {
     pub seq: u64,
     /// The collector is letting go of the process, which appends whatever it commits too late.
     pub closing: bool,
+    /// By thread, where the log keeps its tail.
+    pub repeats: BTreeMap<u32, Repeats>,
     first: Arc<Mapping>,
     /// By index. A segment that has been read but whose file is kept stays as `None`, so that it is
     /// not read again.
@@ -53,6 +56,7 @@ impl Source {
             cursors: Vec::new(),
             seq: first[segment::SEQ].load(Relaxed),
             closing: false,
+            repeats: BTreeMap::new(),
             first,
             segments: BTreeMap::new(),
             paths: BTreeMap::new(),
@@ -159,6 +163,11 @@ impl Source {
     pub fn mark_logged(&self) {
         self.first[segment::SEQ].store(self.seq, SeqCst);
         self.cursors.iter().for_each(Cursor::mark_logged);
+    }
+
+    /// Lets the process go on, if it waits for the records up to this time to be logged.
+    pub fn mark_logged_until(&self, time: u64) {
+        self.first[segment::LOGGED_UNTIL].store(time, Relaxed);
     }
 
     /// Lets go of the chunks and segments that are read to their end.

@@ -91,6 +91,15 @@ impl<'a> Writer<'a> {
         sent
     }
 
+    /// Has the following records name this test.
+    pub fn set_test(&mut self, test: &str) -> Result<(), Refusal> {
+        if *self.test == *test.as_bytes() {
+            return Ok(());
+        }
+        self.test = test.as_bytes().into();
+        self.push(entry::TEST, 0, test.as_bytes())
+    }
+
     pub fn set_formatting(&self, formatting: Option<Formatting>) {
         if let Some(chunk) = &self.chunk {
             chunk.words()[chunk::FORMATTING].store(formatting.map_or(0, Formatting::pack), Relaxed);

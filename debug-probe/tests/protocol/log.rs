@@ -31,6 +31,8 @@ pub struct Origin {
     pub record: Vec<u8>,
 }
 
+pub type MakeRoom = fn();
+
 pub mod set {
     use std::path::PathBuf;
 
@@ -70,6 +72,12 @@ pub mod set {
 
         pub fn truncate(&mut self, _: &Origin, _: Author<'_>) {
             panic!("this log has no limit");
+        }
+
+        pub fn keep_tail(&mut self, _: super::MakeRoom) {}
+
+        pub fn add_notice(&mut self, _: &Origin, _: Author<'_>, _: u64, _: &[u8]) {
+            panic!("no scenario repeats itself");
         }
 
         pub fn assume_introduced(&mut self, _: &Origin) {}

@@ -26,6 +26,7 @@ mod runtime {
         mod cursor;
         pub mod layout;
         pub mod reader;
+        mod repeats;
         pub mod segments;
         mod source;
         pub mod writer;

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::ArgGroup;
+use debug_probe::__cli::Schedule;
 
 use crate::commands::probing::ProbeFlags;
+use crate::exit::problem;
 use crate::text::limit::Limit;
 use crate::text::time::time_limit;
 use crate::trials::experiment::{Direction, MOST_TRIALS, Stop};
-use crate::trials::plan::{Arm, Comparison, Request, Subject, two_arms};
+use crate::trials::plan::{Arm, Comparison, Delays, Request, Subject, two_arms};
 
 const EXPERIMENT: &str = "Experiment options";
 
@@ -29,6 +31,7 @@ const EXPERIMENT: &str = "Experiment options";
 
 Examples:
   cargo debug-probe trials -n 200 --probe src/db.rs -- cargo test expiry
+  cargo debug-probe trials --shake -- cargo test expiry
   cargo debug-probe trials --arm before='cargo test' --arm after='cargo test --features fix'
 
 Exit codes for one command: 0 no run failed, 1 some did.
@@ -45,6 +48,12 @@ pub struct Args {
     /// End a run after this long, and count it as failed: 500ms, 30s, 5m
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = time_limit)]
     timeout: Duration,
+    /// Search for delays that make a rare race common, then force its order and prevent it
+    #[arg(long, conflicts_with_all = ["arms", "show", "until_fail"])]
+    shake: bool,
+    /// Give every run the delays that `--shake` has found
+    #[arg(long, value_name = "DELAYS", conflicts_with = "shake")]
+    schedule: Option<Schedule>,
     /// A shell line to run before each trial
     #[arg(long, value_name = "COMMAND")]
     reset: Option<String>,
@@ -84,8 +93,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t, value_name = "RULE")]
     #[arg(conflicts_with = "command", help_heading = EXPERIMENT)]
     stop: Stop,
-    /// Decides the order of the arms [default: random, and recorded]
-    #[arg(long, value_name = "N", conflicts_with = "command", help_heading = EXPERIMENT)]
+    /// Decides the order of the arms, or the delays of `--shake` [default: random, and recorded]
+    #[arg(long, value_name = "N", help_heading = EXPERIMENT)]
     seed: Option<u64>,
 
     #[command(flatten)]
@@ -94,6 +103,12 @@ pub struct Args {
 
 impl Args {
     pub fn request(&self) -> Result<Request> {
+        if self.seed.is_some() && self.arms.is_empty() && !self.shake {
+            return Err(problem(
+                "`--seed` decides nothing in plain trials of one command",
+                "leave it out, or pass `--shake`",
+            ));
+        }
         let subject = if self.arms.is_empty() {
             Subject::Command(self.command.clone())
         } else {
@@ -113,6 +128,10 @@ impl Args {
             level: self.confidence,
             timeout: self.timeout,
             reset: self.reset.clone(),
+            delays: match self.shake {
+                true => Some(Delays::Shake(self.seed)),
+                false => self.schedule.clone().map(Delays::Fixed),
+            },
         })
     }
 }

@@ -33,7 +33,7 @@ pub fn subject(difference: &Difference<'_>, place: Node<'_>) -> String {
 pub fn values(difference: &Difference<'_>, place: Node<'_>) -> Pair<String> {
     let done = match place.record().payload {
         Payload::Enter(_) | Payload::Exit(_) => "called",
-        Payload::Event(_) | Payload::Local(_) => "logged",
+        Payload::Event(_) | Payload::Local(_) | Payload::Wait(_) => "logged",
         Payload::Branch(_) => "taken",
     };
     match difference {

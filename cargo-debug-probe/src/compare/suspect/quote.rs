@@ -2,7 +2,7 @@
 
 use crate::logs::sources::{Sources, path_and_line};
 use crate::text::name::last_segment;
-use crate::trace::address::definer;
+use crate::trace::address::is_inner;
 use crate::trace::record::{How, Payload, Record};
 
 pub struct Quote {
@@ -30,7 +30,7 @@ pub fn landmark(record: &Record<'_>) -> String {
         }
         Payload::Local(local) if local.how() == How::Turn => String::new(),
         Payload::Local(local) => first_word(&local.name()),
-        _ if definer(record.event) != record.event => String::new(),
+        _ if is_inner(record.event) => String::new(),
         _ => last_segment(record.event).to_owned(),
     }
 }

@@ -10,7 +10,7 @@ use super::{CallNumber, FORMAT, Function, Header, LineNumber, NONE};
 use crate::host::console::Console;
 use crate::logs::Log;
 use crate::trace::calls::Calls;
-use crate::trace::record::{Record, Time};
+use crate::trace::record::{On, Record, Time};
 
 #[derive(Default)]
 struct Seen {
@@ -24,6 +24,7 @@ struct Seen {
 struct SeenCall {
     function: u32,
     caller: CallNumber,
+    spawner: CallNumber,
     first_line: LineNumber,
     began: Time,
 }
@@ -86,7 +87,7 @@ pub fn write(
     }
     let mut start = 0;
     for ((call, number), end) in calls.iter().zip(numbers).zip(ends) {
-        put(&[call.function, number, call.caller, start, end])?;
+        put(&[call.function, number, call.caller, call.spawner, start, end])?;
         start = end;
     }
     put(&members)?;
@@ -105,10 +106,18 @@ impl Seen {
             self.calls.push(SeenCall {
                 function,
                 caller: caller.unwrap_or(NONE),
+                spawner: self.numbers.get(record.spawner()).copied().unwrap_or(NONE),
                 first_line: line as LineNumber,
                 began: record.ts,
             });
             Some(call)
+        } else if record
+            .payload
+            .as_wait()
+            .is_some_and(|it| it.on() == Some(On::Delay))
+        {
+            // It may follow its call's exit, which must be the last of that call's lines.
+            None
         } else if record.payload.is_call() {
             self.numbers.get(record.own_call()).copied()
         } else {

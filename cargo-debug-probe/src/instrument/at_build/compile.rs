@@ -75,7 +75,7 @@ fn with_probes(
                 DepInfo::edit(call, |list| list.add_variable(BUILD_ID))?;
                 report.only_for = Some(orders.plan_folder.clone());
                 let cause = format!("{error:#}");
-                let lost = |probe| weak_probe(plan, &draft, probe, &Form::WITHDRAWN, &cause);
+                let lost = |probe| weak_probe(plan, &draft, probe, &Form::withdrawn(), &cause);
                 report.weakened = (0..draft.probes.len()).map(lost).collect();
             }
             status
@@ -220,7 +220,7 @@ impl<'a> Attempts<'a> {
         let cause = "the crate names this file by an absolute path";
         (0..draft.probes.len())
             .filter(|&probe| files.contains(&&*draft.probes[probe].id.file(draft.files).path))
-            .map(|probe| weak_probe(self.plan, draft, probe, &Form::WITHDRAWN, cause))
+            .map(|probe| weak_probe(self.plan, draft, probe, &Form::withdrawn(), cause))
             .collect()
     }
 }

@@ -131,6 +131,9 @@ impl<'a> Page<'a> {
             "{BOLD}{}{BOLD:#} of {calls}  {DIM}{path}:{line}{DIM:#}",
             inert(&call)
         )?;
+        if let Some(spawner) = &self.listing.spawned_by {
+            writeln!(self.out, "spawned by {}", inert(&spawner.short()))?;
+        }
         if let Some(caller) = &self.listing.caller {
             writeln!(self.out, "called by {}", inert(&caller.short()))?;
         }

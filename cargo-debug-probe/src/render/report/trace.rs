@@ -52,7 +52,11 @@ fn step(record: &Record<'_>) -> String {
     let kind = record.payload.kind().as_str();
     let word = match record.payload {
         Payload::Exit(exit) => exit.outcome.map_or(kind, |outcome| outcome.as_str()),
-        Payload::Enter(_) | Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => kind,
+        Payload::Enter(_)
+        | Payload::Event(_)
+        | Payload::Branch(_)
+        | Payload::Local(_)
+        | Payload::Wait(_) => kind,
     };
     let mut line = format!("{word:<6} {}", record.event);
     for (name, value) in record.fields() {

@@ -166,7 +166,7 @@ fn facts(reading: &Reading) -> String {
 fn status(node: Node<'_>) -> Status {
     match node.record().payload {
         Payload::Branch(_) => Status::Branch,
-        Payload::Event(_) | Payload::Local(_) => Status::Event,
+        Payload::Event(_) | Payload::Local(_) | Payload::Wait(_) => Status::Event,
         Payload::Enter(_) | Payload::Exit(_) => match node.ending() {
             None => Status::Open,
             Some(exit) if exit.failed() => Status::Failed,

@@ -147,12 +147,14 @@ fn phase(node: Node<'_>, bar: Bar) -> Phase<'_> {
             dur: microseconds(bar.length),
             args,
         },
-        Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => Phase::Instant {
-            cat: record.payload.kind().as_str(),
-            ts,
-            scope: THREAD_SCOPE,
-            args,
-        },
+        Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) | Payload::Wait(_) => {
+            Phase::Instant {
+                cat: record.payload.kind().as_str(),
+                ts,
+                scope: THREAD_SCOPE,
+                args,
+            }
+        }
     }
 }
 

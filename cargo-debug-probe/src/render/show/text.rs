@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::text::clip;
+use crate::text::time::duration;
 use crate::trace::condition::each_leaf;
-use crate::trace::record::{Branch, Decision, Exit, Json, Outcome, Payload, Record};
+use crate::trace::record::{Branch, Decision, Exit, Json, Outcome, Payload, Record, Step, Wait};
 use crate::trace::tree::Node;
 use crate::trace::value::shown;
 
@@ -27,10 +28,27 @@ pub fn details(record: &Record<'_>, width: usize) -> String {
         // The log lacks the start of this call.
         Payload::Exit(_) => "(…)".into(),
         Payload::Branch(taken) => format!(" {}", branch(taken, width)),
+        Payload::Wait(step) => format!(" {}", wait(step, width)),
         Payload::Event(_) | Payload::Local(_) => {
             fields.map(|(key, text)| format!(" {key}={text}")).collect()
         }
     }
+}
+
+/// Such as `holds self.jobs.lock()`.
+pub fn wait(wait: Wait<'_>, width: usize) -> String {
+    if let Some(visit) = wait.visit() {
+        return format!("delayed for {}", duration(u64::from(visit.micros) * 1000));
+    }
+    let step = match wait.step() {
+        Some(Step::Begin) => "waits in",
+        Some(Step::End) | None => "is past",
+        Some(Step::Fail) => "gives up on",
+        Some(Step::Take | Step::HandOn) => "holds",
+        Some(Step::Release) => "releases",
+        Some(Step::Run) => "runs, after",
+    };
+    format!("{step} {}", clip(&wait.what(), width))
 }
 
 /// Such as `if n > 3 → else`.
@@ -42,7 +60,7 @@ pub fn branch(branch: Branch<'_>, width: usize) -> String {
         Decision::LetElse => format!("let {condition}"),
         Decision::Keyword(keyword) => format!("{} {condition}", clip(&keyword, width)),
     };
-    format!("{test} → {}", clip(&branch.arm(), width))
+    format!("{} → {}", test.trim_end(), clip(&branch.arm(), width))
 }
 
 /// How a call ended: `Ok(3)`, `panicked: oops`. Empty for one that returned nothing.

@@ -192,6 +192,7 @@ fn describe(record: &Record<'_>, width: usize) -> String {
             format!("• {name}{}", text::details(record, width))
         }
         Payload::Branch(branch) => format!("◆ {}", text::branch(branch, width)),
+        Payload::Wait(wait) => format!("⧗ {}", text::wait(wait, width)),
         Payload::Exit(exit) => {
             let mut words = vec![format!("← {name}"), text::result(exit, width)];
             for (key, json) in exit.watched() {

@@ -31,6 +31,7 @@ pub enum Row<'a> {
     Event(NodeRow<'a>),
     Branch(NodeRow<'a>),
     Local(NodeRow<'a>),
+    Wait(NodeRow<'a>),
     Folded(FoldedRow<'a>),
 }
 
@@ -40,6 +41,9 @@ pub struct NodeRow<'a> {
     event: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     call: Option<Address>,
+    /// For the first call of a thread or a task, the call that started that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spawned_by: Option<Address>,
     at: Option<&'a str>,
     ts: Time,
     data: Json<'a>,
@@ -80,6 +84,7 @@ pub fn rows<'a>(view: &View<'a>, outline: Outline<'a>) -> impl Iterator<Item = R
                 Payload::Event(_) => Row::Event(row),
                 Payload::Branch(_) => Row::Branch(row),
                 Payload::Local(_) => Row::Local(row),
+                Payload::Wait(_) => Row::Wait(row),
             }
         }
         Line::Folded(nodes, fold) => Row::Folded(FoldedRow::of(&nodes, fold)),
@@ -92,9 +97,11 @@ impl Message for Row<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         match self {
             Self::Lane { lane } => writeln!(out, "{BOLD}{}{BOLD:#}", inert(lane)),
-            Self::Call(row) | Self::Event(row) | Self::Branch(row) | Self::Local(row) => {
-                row.write(out)
-            }
+            Self::Call(row)
+            | Self::Event(row)
+            | Self::Branch(row)
+            | Self::Local(row)
+            | Self::Wait(row) => row.write(out),
             Self::Folded(row) => row.write(out),
         }
     }
@@ -109,6 +116,7 @@ impl<'a> NodeRow<'a> {
             depth: node.depth(),
             event: record.event,
             call: node.address(),
+            spawned_by: node.spawner().and_then(Node::address),
             at: record.at,
             ts: record.ts,
             data: if start_is_lost {
@@ -130,6 +138,9 @@ impl<'a> NodeRow<'a> {
     fn write(&self, out: &mut String) -> fmt::Result {
         let indent = indent(self.depth);
         out.push_str(&indent);
+        if self.spawned_by.is_some() {
+            write!(out, "{NOTE}spawned{NOTE:#} ")?;
+        }
         if self.matched {
             self.write_name_and_values(out)?;
             self.write_result(out)?;
@@ -167,7 +178,8 @@ impl<'a> NodeRow<'a> {
             // Its function is named on a line above, unless the log lacks that call.
             Payload::Branch(_) if self.depth > 0 => write!(out, "{WARN}◆{WARN:#}")?,
             Payload::Local(_) if self.depth > 0 => write!(out, "{DIM}·{DIM:#}")?,
-            Payload::Branch(_) | Payload::Event(_) | Payload::Local(_) => {
+            Payload::Wait(_) if self.depth > 0 => write!(out, "{DIM}⧗{DIM:#}")?,
+            Payload::Branch(_) | Payload::Event(_) | Payload::Local(_) | Payload::Wait(_) => {
                 write!(out, "{NOTE}• {name}{NOTE:#}")?
             }
         }

@@ -1,10 +1,11 @@
-//! The lines of a log that are not records, and a log that ends too soon.
+//! The lines of a log that are not records, and a log that lacks its middle or its end.
 
 use std::fmt;
 
 use serde::Serialize;
 
 use crate::text::count;
+use crate::trace::record::Json;
 
 /// How many lines of each kind are located. All are counted.
 const LOCATED: usize = 10;
@@ -72,6 +73,36 @@ impl Skipped {
         let places = self.at.join(", ");
         let more = if self.count > LOCATED { ", …" } else { "" };
         Some(format!("skipped {lines}: {places}{more}"))
+    }
+}
+
+/// Where the middle of a run was taken out.
+#[derive(Clone, Debug, Serialize)]
+pub struct Gap {
+    /// `file:line`.
+    pub at: String,
+    #[serde(flatten)]
+    pub size: GapSize,
+}
+
+/// The `data` of a `gap` record.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct GapSize {
+    pub records: u64,
+}
+
+impl GapSize {
+    pub fn of(data: Json<'_>) -> Self {
+        Self {
+            records: data.get("records").and_then(Json::as_u64).unwrap_or(0),
+        }
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let records = count(self.size.records as usize, "record");
+        write!(f, "the log has a gap of {records} at {}", self.at)
     }
 }
 

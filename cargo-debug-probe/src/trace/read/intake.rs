@@ -4,11 +4,12 @@
 use anyhow::Result;
 use debug_probe::__cli::FORMAT;
 
-use super::damage::{Cause, Fault, Truncation};
+use super::damage::{Cause, Fault, Gap, GapSize, Truncation};
 use super::processes::Processes;
 use super::{Process, Reading};
 use crate::exit::problem;
-use crate::trace::record::{Kind, Line, NESTING_LIMIT, Place, Record, Time, Unescaped, Unreadable};
+use crate::trace::record::{Json, Kind, Line, Place, Record, Time};
+use crate::trace::record::{NESTING_LIMIT, Unescaped, Unreadable};
 
 /// How our records start, and those of a hand-written helper with its keys sorted or not.
 const OPENINGS: [&str; 3] = ["{\"ts\"", "{\"data\"", "{\"event\""];
@@ -130,6 +131,15 @@ impl Intake {
     ) -> Result<()> {
         file.now = line.ts;
         file.ends_torn = false;
+        if line.kind == Kind::Gap {
+            let gap = Gap {
+                at: self.reading.locate(line.place),
+                size: GapSize::of(line.data),
+            };
+            visit(Item::Warning(&gap.to_string()));
+            self.reading.gap.get_or_insert(gap);
+            return Ok(());
+        }
         let Some(writer) = self.writer_of(line)? else {
             return Ok(());
         };
@@ -143,6 +153,10 @@ impl Intake {
         if let Some(record) = line.record(process) {
             self.reading.records += 1;
             visit(Item::Record(&record));
+        } else if line.kind == Kind::Repeated {
+            let number = |key| line.data.get(key).and_then(Json::as_u64).unwrap_or(0);
+            let more = number("records").saturating_mul(number("turns"));
+            self.reading.repeated = Some(more.saturating_add(self.reading.repeated.unwrap_or(0)));
         } else if line.kind == Kind::Truncated {
             let truncation = Truncation {
                 cause: Cause::SizeLimit,

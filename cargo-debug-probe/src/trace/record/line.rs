@@ -3,7 +3,8 @@
 use super::escape::unescape;
 use super::keys::Keys;
 use super::scanner::{Quoted, Unreadable};
-use super::{Branch, Enter, Event, Exit, Json, Kind, Local, Outcome, Payload, Place, Record, Time};
+use super::{Branch, Enter, Event, Exit, Local, Payload, Wait};
+use super::{Json, Kind, Outcome, Place, Record, Time};
 
 /// The lines that probes wrote become [`Record`]s. The reader keeps the others to itself.
 pub struct Line<'a> {
@@ -24,6 +25,7 @@ pub struct Line<'a> {
     test: Option<&'a str>,
     call: Option<u64>,
     parent: Option<u64>,
+    spawned_by: Option<u64>,
     outcome: Option<Outcome>,
     ns: Option<u64>,
 }
@@ -73,19 +75,21 @@ impl<'a> Line<'a> {
             test: keys.test.map(|test| unescaped(test, &mut room.test)),
             call: keys.call,
             parent: keys.parent,
+            spawned_by: keys.spawned_by,
             outcome: keys.outcome.and_then(Outcome::parse),
             ns: keys.ns,
         })
     }
 
-    /// What a probe of this process wrote here. The lines that open and close a log hold none.
+    /// What a probe of this process wrote here. The lines about the log itself hold none.
     #[inline]
     pub fn record(&self, process: usize) -> Option<Record<'a>> {
         let payload = match self.kind {
-            Kind::Process | Kind::Truncated => return None,
+            Kind::Process | Kind::Truncated | Kind::Gap | Kind::Repeated => return None,
             Kind::Enter => Payload::Enter(Enter {
                 call: self.call,
                 parent: self.parent,
+                spawned_by: self.spawned_by,
                 arguments: self.data,
             }),
             Kind::Exit => Payload::Exit(Exit {
@@ -100,6 +104,10 @@ impl<'a> Line<'a> {
                 fields: self.data,
             }),
             Kind::Local => Payload::Local(Local {
+                within: self.call,
+                data: self.data,
+            }),
+            Kind::Wait => Payload::Wait(Wait {
                 within: self.call,
                 data: self.data,
             }),

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::{Json, Kind, Outcome};
+use super::{Json, Kind, On, Outcome, Wait};
 
 /// The key of an exit's result.
 pub const RESULT: &str = "ret";
@@ -19,6 +19,7 @@ pub enum Payload<'a> {
     Event(Event<'a>),
     Branch(Branch<'a>),
     Local(Local<'a>),
+    Wait(Wait<'a>),
 }
 
 /// A call of a probed function began.
@@ -28,6 +29,8 @@ pub struct Enter<'a> {
     pub call: Option<u64>,
     /// The number of the probed call that made it.
     pub parent: Option<u64>,
+    /// In place of a parent, the number of the call that started its thread or its task.
+    pub spawned_by: Option<u64>,
     /// The arguments, and the watched values as they were before the call.
     pub arguments: Json<'a>,
 }
@@ -90,7 +93,7 @@ pub enum Decision<'a> {
     /// The `?` operator.
     Try,
     LetElse,
-    /// One that opens with this word: `if` or `match`.
+    /// One that opens with this word: `if`, `match` or `select`.
     Keyword(Cow<'a, str>),
 }
 
@@ -103,6 +106,7 @@ impl<'a> Payload<'a> {
             Self::Event(_) => Kind::Event,
             Self::Branch(_) => Kind::Branch,
             Self::Local(_) => Kind::Local,
+            Self::Wait(_) => Kind::Wait,
         }
     }
 
@@ -113,13 +117,14 @@ impl<'a> Payload<'a> {
             Self::Event(event) => event.fields,
             Self::Branch(branch) => branch.data,
             Self::Local(local) => local.data,
+            Self::Wait(wait) => wait.data,
         }
     }
 
     /// The values that it records, by name. Data that is not an object is one field, `value`.
     pub fn fields(self) -> impl Iterator<Item = (Cow<'a, str>, Json<'a>)> {
         let local = self.as_local();
-        let data = if local.is_some() {
+        let data = if local.is_some() || self.as_wait().is_some() {
             Json::EMPTY
         } else {
             self.data()
@@ -135,43 +140,51 @@ impl<'a> Payload<'a> {
     pub fn is_call(self) -> bool {
         match self {
             Self::Enter(_) | Self::Exit(_) => true,
-            Self::Event(_) | Self::Branch(_) | Self::Local(_) => false,
+            Self::Event(_) | Self::Branch(_) | Self::Local(_) | Self::Wait(_) => false,
         }
+    }
+
+    /// Whether it begins a turn of a loop.
+    pub fn is_turn(self) -> bool {
+        self.as_local().is_some_and(|it| it.how() == How::Turn)
     }
 
     pub fn as_enter(self) -> Option<Enter<'a>> {
-        match self {
-            Self::Enter(enter) => Some(enter),
-            Self::Exit(_) | Self::Event(_) | Self::Branch(_) | Self::Local(_) => None,
-        }
+        let Self::Enter(enter) = self else {
+            return None;
+        };
+        Some(enter)
     }
 
     pub fn as_exit(self) -> Option<Exit<'a>> {
-        match self {
-            Self::Exit(exit) => Some(exit),
-            Self::Enter(_) | Self::Event(_) | Self::Branch(_) | Self::Local(_) => None,
-        }
+        let Self::Exit(exit) = self else { return None };
+        Some(exit)
     }
 
     pub fn as_event(self) -> Option<Event<'a>> {
-        match self {
-            Self::Event(event) => Some(event),
-            Self::Enter(_) | Self::Exit(_) | Self::Branch(_) | Self::Local(_) => None,
-        }
+        let Self::Event(event) = self else {
+            return None;
+        };
+        Some(event)
     }
 
     pub fn as_branch(self) -> Option<Branch<'a>> {
-        match self {
-            Self::Branch(branch) => Some(branch),
-            Self::Enter(_) | Self::Exit(_) | Self::Event(_) | Self::Local(_) => None,
-        }
+        let Self::Branch(branch) = self else {
+            return None;
+        };
+        Some(branch)
     }
 
     pub fn as_local(self) -> Option<Local<'a>> {
-        match self {
-            Self::Local(local) => Some(local),
-            Self::Enter(_) | Self::Exit(_) | Self::Event(_) | Self::Branch(_) => None,
-        }
+        let Self::Local(local) = self else {
+            return None;
+        };
+        Some(local)
+    }
+
+    pub fn as_wait(self) -> Option<Wait<'a>> {
+        let Self::Wait(wait) = self else { return None };
+        Some(wait)
     }
 }
 
@@ -242,6 +255,11 @@ impl<'a> Branch<'a> {
         }
     }
 
+    /// Whether it is the arm that won a `select!`, which comes with `waits`.
+    pub fn is_select(self) -> bool {
+        self.text("decision") == On::Select.as_str()
+    }
+
     /// The decision's number in its function.
     pub fn id(self) -> Option<u64> {
         self.data.get("id")?.as_u64()
@@ -258,7 +276,7 @@ impl<'a> Branch<'a> {
         match self.decision() {
             Decision::Try => format!("{}?", condition.trim_end_matches('?')),
             Decision::LetElse => format!("let {} else", condition.trim_start_matches("let ")),
-            Decision::Keyword(keyword) => format!("{keyword} {condition}"),
+            Decision::Keyword(keyword) => format!("{keyword} {condition}").trim_end().into(),
         }
     }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::trace::calls::Calls;
 use crate::trace::record::{Branch, Enter, Event, Exit, Json, Local, Outcome, Payload};
-use crate::trace::record::{Place, Record, Time};
+use crate::trace::record::{Place, Record, Time, Wait};
 
 #[derive(Default)]
 pub struct Store {
@@ -40,10 +40,13 @@ struct Entry {
 #[derive(Clone, Copy)]
 enum Shape {
     Enter,
+    /// An `enter` that has the call which spawned it as its parent here.
+    Spawned,
     Exit(Option<Outcome>),
     Event,
     Branch,
     Local,
+    Wait,
 }
 
 /// An `Option<u64>` in half the room.
@@ -73,11 +76,15 @@ impl NameId {
 impl Store {
     pub fn push(&mut self, record: &Record<'_>) {
         let (shape, call, parent, ns) = match record.payload {
+            Payload::Enter(enter) if enter.spawned_by.is_some() => {
+                (Shape::Spawned, enter.call, enter.spawned_by, None)
+            }
             Payload::Enter(enter) => (Shape::Enter, enter.call, enter.parent, None),
             Payload::Exit(exit) => (Shape::Exit(exit.outcome), exit.call, exit.parent, exit.ns),
             Payload::Event(event) => (Shape::Event, event.within, None, None),
             Payload::Branch(branch) => (Shape::Branch, branch.within, None, None),
             Payload::Local(local) => (Shape::Local, local.within, None, None),
+            Payload::Wait(wait) => (Shape::Wait, wait.within, None, None),
         };
         let data = record.data().raw();
         let entry = Entry {
@@ -164,8 +171,8 @@ impl Store {
     #[inline]
     pub(super) fn is_call(&self, index: u32) -> bool {
         match self.entries[index as usize].shape {
-            Shape::Enter | Shape::Exit(_) => true,
-            Shape::Event | Shape::Branch | Shape::Local => false,
+            Shape::Enter | Shape::Spawned | Shape::Exit(_) => true,
+            Shape::Event | Shape::Branch | Shape::Local | Shape::Wait => false,
         }
     }
 
@@ -179,6 +186,13 @@ impl Store {
             Shape::Enter => Payload::Enter(Enter {
                 call,
                 parent,
+                spawned_by: None,
+                arguments: data,
+            }),
+            Shape::Spawned => Payload::Enter(Enter {
+                call,
+                parent: None,
+                spawned_by: parent,
                 arguments: data,
             }),
             Shape::Exit(outcome) => Payload::Exit(Exit {
@@ -194,6 +208,7 @@ impl Store {
             }),
             Shape::Branch => Payload::Branch(Branch { within: call, data }),
             Shape::Local => Payload::Local(Local { within: call, data }),
+            Shape::Wait => Payload::Wait(Wait { within: call, data }),
         }
     }
 

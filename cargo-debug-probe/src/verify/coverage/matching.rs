@@ -117,6 +117,7 @@ mod tests {
 
     fn probe(name: &str, path: &str, line: usize) -> SourceProbe {
         SourceProbe {
+            is_event: false,
             names: vec![name.into()],
             path: path.into(),
             line,

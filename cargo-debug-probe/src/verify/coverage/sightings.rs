@@ -32,12 +32,14 @@ impl Sightings {
                 let counts = sighting.by_process.entry(record.process).or_default();
                 counts.add(record.test);
             }
+            // The source lists no arms for it.
+            Payload::Branch(branch) if branch.is_select() => {}
             Payload::Branch(branch) => {
                 let sighting = self.0.entry(Site::of(record));
                 sighting.arms.extend(branch.arm_index());
             }
             // The call was counted when it began.
-            Payload::Exit(_) | Payload::Local(_) => {}
+            Payload::Exit(_) | Payload::Local(_) | Payload::Wait(_) => {}
         }
     }
 }

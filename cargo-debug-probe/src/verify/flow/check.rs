@@ -108,7 +108,7 @@ impl<'f> Checker<'f> {
                 None
             }
             Payload::Exit(_) => self.arguments.remove(call),
-            Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) => None,
+            Payload::Event(_) | Payload::Branch(_) | Payload::Local(_) | Payload::Wait(_) => None,
         }
     }
 
@@ -154,7 +154,7 @@ impl Stage {
             Payload::Exit(_) => self == Self::Return,
             Payload::Branch(_) => self == Self::Branch,
             Payload::Event(_) => true,
-            Payload::Local(_) => false,
+            Payload::Local(_) | Payload::Wait(_) => false,
         }
     }
 }
@@ -163,6 +163,7 @@ impl<'a> Tested<'a> {
     fn new(record: &'a Record<'a>, arguments: Option<&'a str>) -> Self {
         let start = arguments.map(|arguments| Record {
             payload: Payload::Enter(Enter {
+                spawned_by: None,
                 call: None,
                 parent: None,
                 arguments: Json::from_raw(arguments),

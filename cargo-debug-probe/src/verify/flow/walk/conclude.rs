@@ -9,11 +9,15 @@ use crate::verify::flow::verdict::{CitedRecord, Departure, FlowAnswer, FlowVerdi
 impl Walk<'_> {
     /// A record too many is a departure even in an incomplete log. A missing one may just be lost.
     pub fn verdict(&self, reading: &Reading) -> FlowVerdict {
-        let incomplete = reading.incomplete();
+        let incomplete = reading.incomplete().or_else(|| reading.uncountable());
         let is_whole = incomplete.is_none();
         let (answer, departure) = match (self.excess(reading), self.shortfall(reading)) {
             (Some(excess), Some(short)) if is_whole && time_of(&short) < time_of(&excess) => {
                 (FlowAnswer::Departed, Some(short))
+            }
+            // What would have moved the sequence on may lie in the gap.
+            (Some(excess), _) if reading.gap.is_some() && self.has_excess_in_sequence() => {
+                (FlowAnswer::Inconclusive, Some(excess))
             }
             (Some(excess), _) => (FlowAnswer::Departed, Some(excess)),
             (None, Some(short)) if is_whole => (FlowAnswer::Departed, Some(short)),
@@ -32,6 +36,10 @@ impl Walk<'_> {
                 FlowAnswer::Followed | FlowAnswer::Departed => None,
             },
         }
+    }
+
+    fn has_excess_in_sequence(&self) -> bool {
+        (self.first_excess.as_ref()).is_some_and(|excess| self.rules[excess.rule].is_ordered)
     }
 
     /// The first rule that happened too often.
@@ -94,10 +102,11 @@ impl Walk<'_> {
         }
     }
 
-    /// A torn line may be anywhere in the run, but a lost end cannot reopen a rule that the
-    /// sequence has passed.
+    /// A torn line, a gap and a repeat may be anywhere in the run, but a lost end cannot reopen a
+    /// rule that the sequence has passed.
     fn a_lost_record_could_be_an_excess(&self, reading: &Reading) -> bool {
-        let may_be_anywhere = reading.damage.torn.count > 0 && reading.truncated.is_none();
+        let is_torn = reading.damage.torn.count > 0 && reading.truncated.is_none();
+        let may_be_anywhere = is_torn || reading.gap.is_some() || reading.repeated.is_some();
         (0..self.rules.len())
             .filter(|&rule| may_be_anywhere || !self.has_passed(rule))
             .any(|rule| self.rules[rule].count.most.is_some())
