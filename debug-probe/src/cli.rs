@@ -10,7 +10,7 @@ pub use crate::settings::env;
 pub mod spool {
     pub use crate::log::file::{loss_mark, private};
     pub use crate::log::{MakeRoom, Room};
-    pub use crate::spool::layout::{LOCK, OPEN_SIGN};
+    pub use crate::spool::layout::{LOCK, OPEN_SIGN, PACE_SIGN};
     pub use crate::spool::reader::{Collected, Reader};
 }
 

@@ -121,10 +121,10 @@ pub fn is_same_wait<'t>(one: Node<'t>, other: Node<'t>) -> bool {
     identity(one) == identity(other)
 }
 
-/// How many functions ask for the lock of `second` while they hold that of `first`.
-pub fn functions_with_order(tree: &Tree, first: Node<'_>, second: Node<'_>) -> usize {
+/// How many functions ask for the lock of `second` while they hold that of `first`, and how often.
+pub fn uses_of_order(tree: &Tree, first: Node<'_>, second: Node<'_>) -> (usize, usize) {
     let mut holder = None;
-    let mut functions = FxHashSet::default();
+    let mut functions = Vec::new();
     for node in tree.nodes().filter(|node| !node.is_call()) {
         let lock = lock_of(node);
         match node.as_wait().and_then(|wait| wait.step()) {
@@ -137,7 +137,7 @@ pub fn functions_with_order(tree: &Tree, first: Node<'_>, second: Node<'_>) -> u
             _ => {}
         }
     }
-    functions.len()
+    (FxHashSet::from_iter(&functions).len(), functions.len())
 }
 
 /// For a wait whose time ran out, the record that began it.

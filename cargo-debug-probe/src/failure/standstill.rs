@@ -100,6 +100,17 @@ pub struct Moment<'a> {
     pub test: Option<&'a str>,
 }
 
+impl Moment<'_> {
+    /// Long after the log ends, so that every wait which is open there has settled.
+    pub fn for_ever() -> Self {
+        Self {
+            time: Time(Time::MAX.0 - 1),
+            is_end: false,
+            test: None,
+        }
+    }
+}
+
 impl Standstill {
     pub fn at(tree: &Tree, moment: Moment<'_>) -> Self {
         let is_open = |call: &Node<'_>| {
@@ -128,7 +139,7 @@ impl Standstill {
         .collect();
         let usual = |index: usize| {
             let held = begun[(index + begun.len() - 1) % begun.len()];
-            locks::functions_with_order(tree, held, begun[index])
+            locks::uses_of_order(tree, held, begun[index])
         };
         let least_usual = (0..begun.len()).min_by_key(|&index| usual(index));
         cycle.rotate_left(least_usual.unwrap_or(0));

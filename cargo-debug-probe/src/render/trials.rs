@@ -6,6 +6,7 @@ use serde::Serialize;
 
 mod shake;
 
+use super::failure::short_place;
 use crate::host::console::Message;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, WARN};
 use crate::text::{count, inert, percent};
@@ -263,7 +264,7 @@ fn suspect(out: &mut String, label: &str, suspect: &RankedSuspect, note: &str) -
     let seen = &suspect.seen;
     let function = inert(&seen.function);
     let at = match &seen.at {
-        Some(at) => format!("  {}", inert(at)),
+        Some(at) => format!("  {}", inert(short_place(at))),
         None => String::new(),
     };
     writeln!(

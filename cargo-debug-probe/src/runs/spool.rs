@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use debug_probe::__cli::env;
-use debug_probe::__cli::spool::{Collected, LOCK, OPEN_SIGN, Reader};
+use debug_probe::__cli::spool::{Collected, LOCK, OPEN_SIGN, PACE_SIGN, Reader};
 
 use super::shorten;
 use crate::exit::problem;
@@ -65,6 +65,7 @@ impl Collector {
         files::create_empty(&dir.join(OPEN_SIGN))?;
         let mut reader = Reader::new(&dir, &log, limit.bytes);
         if limit.keeps_tail {
+            files::create_empty(&dir.join(PACE_SIGN))?;
             reader.keep_tail(shorten::make_room);
         }
         let worker = Worker::start(reader)?;

@@ -1,20 +1,23 @@
 //! `trials --shake`: looks for delays that make a rare race common, and tests what they force.
 //!
-//! It tries random delays until a run fails, and shrinks those to the few that matter. One of them
+//! It tries delays until a run fails, and shrinks those to the few that matter. One of them
 //! holds open the *window*: the stretch of one thread or task in which another must not run. The
 //! rest of the trials force that order, and some more prevent it.
 
-mod points;
+mod blame;
+mod choice;
+mod stops;
 mod window;
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use debug_probe::__cli::{Delay, Schedule};
 use serde::{Deserialize, Serialize};
 
-use self::points::Points;
-pub use self::window::Blamed;
+pub use self::blame::Blamed;
+use self::choice::Choice;
 use self::window::{Shown, Window};
 use super::fisher::fails_more_by_chance;
 use super::rank::{RankedSuspect, SuspectKind};
@@ -24,8 +27,11 @@ use crate::trace::tree::Tree;
 
 /// Shrinking one schedule stops after this many runs.
 const SHRINKING_RUNS: usize = 30;
-/// The delay of a window is made this many times as long, so that the order holds under load too.
+/// A delay that must outlast something is made this many times as long.
 const MARGIN: u32 = 4;
+/// In microseconds.
+const WINDOW_LENGTHS: RangeInclusive<u32> = 30_000..=500_000;
+const WINDOWS_TRIED: usize = 3;
 /// A schedule that fails in fewer than half of this many runs sends the search on.
 const PROBATION: u64 = 8;
 /// An order is forced at least this often, beyond the trials if need be.
@@ -126,6 +132,8 @@ enum Halt {
     Error(anyhow::Error),
 }
 
+type IsTest<'a> = &'a dyn Fn(&str) -> bool;
+
 type Going<T> = Result<T, Halt>;
 
 /// Some delays, and a run that failed with them.
@@ -141,7 +149,7 @@ struct Lead {
 
 struct Search<'a> {
     trier: &'a mut dyn Trier,
-    points: Points,
+    choice: Choice,
     /// The places of the time limits that run out in passing runs too.
     routine_timeouts: BTreeSet<String>,
     first_failure: Option<usize>,
@@ -152,7 +160,7 @@ struct Search<'a> {
 pub fn shake(trier: &mut dyn Trier, seed: u64) -> Result<Shaken> {
     let mut search = Search {
         trier,
-        points: Points::new(seed),
+        choice: Choice::new(seed),
         routine_timeouts: BTreeSet::new(),
         first_failure: None,
         leads: Vec::new(),
@@ -165,7 +173,7 @@ pub fn shake(trier: &mut dyn Trier, seed: u64) -> Result<Shaken> {
     Ok(Shaken {
         order: best.map(|lead| search.test(lead)).transpose()?,
         first_failure: search.first_failure,
-        points: search.points.len(),
+        points: search.choice.points(),
         extra_runs: Vec::new(),
     })
 }
@@ -181,7 +189,7 @@ impl Search<'_> {
     fn use_up_trials(&mut self) -> Going<()> {
         loop {
             // The first run has no delay, since no point is known yet.
-            let delays = self.points.random_delays();
+            let delays = self.choice.next_delays();
             let Some(shown) = self.explore(&delays)? else {
                 continue;
             };
@@ -190,7 +198,9 @@ impl Search<'_> {
                 continue;
             }
             let mut lead = Lead::new(delays, shown);
-            let going = self.shrink(&mut lead).and_then(|()| self.widen(&mut lead));
+            let going = self
+                .shrink(&mut lead)
+                .and_then(|()| self.set_lengths(&mut lead));
             lead.searched = self.trier.trials_done();
             let going = going.and_then(|()| self.force(&mut lead));
             self.leads.push(lead);
@@ -222,17 +232,20 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Finds the delay that may be much longer. Any other only brings the threads into line, and
-    /// has to end while the window is still open.
-    fn widen(&mut self, lead: &mut Lead) -> Going<()> {
-        for point in lead.shown.likely_windows() {
-            let mut longer = lead.delays.clone();
-            for delay in longer.iter_mut().filter(|delay| delay.point == point) {
-                delay.micros *= MARGIN;
-            }
-            if self.improve(lead, longer)? {
-                lead.window = Some(point);
-                break;
+    /// Finds the delay of the window, and gives each delay a length that holds under load. Any
+    /// other only brings the threads into line, and has to end while the window is still open.
+    fn set_lengths(&mut self, lead: &mut Lead) -> Going<()> {
+        for point in lead.shown.likely_windows().into_iter().take(WINDOWS_TRIED) {
+            let scales = if lead.delays.len() > 1 {
+                &[MARGIN, 1][..]
+            } else {
+                &[1]
+            };
+            for &scale in scales {
+                if self.improve(lead, with_window(&lead.delays, point, scale))? {
+                    lead.window = Some(point);
+                    return Ok(());
+                }
             }
         }
         Ok(())
@@ -309,8 +322,8 @@ impl Search<'_> {
         let Some(ran) = self.run(&schedule(delays, true), false)? else {
             return Ok(None);
         };
-        self.points.learn(&ran.tree);
         let is_test = |function: &str| self.trier.is_test(function);
+        self.choice.learn(&ran.tree, &is_test);
         Ok(ran.failed.then(|| Shown::of(&ran.tree, &is_test)))
     }
 
@@ -334,7 +347,7 @@ impl Search<'_> {
             .any(|it| it.was_delayed && !self.routine_timeouts.contains(&it.at))
         {
             self.trier.mark_as_outlasted();
-            self.points.shorten_delays();
+            self.choice.shorten_delays();
             return Ok(None);
         }
         Ok(Some(ran))
@@ -359,6 +372,22 @@ impl Lead {
     fn promise(&self) -> f64 {
         (self.forced.failures + 1) as f64 / (self.forced.trials + 2) as f64
     }
+}
+
+/// The same delays, with the others `scale` times as long and that of `window` outlasting them.
+fn with_window(delays: &[Delay], window: u32, scale: u32) -> Vec<Delay> {
+    let others = delays.iter().filter(|delay| delay.point != window);
+    let all_others: u32 = others.map(|delay| delay.micros * scale).sum();
+    let length = (MARGIN * all_others).clamp(*WINDOW_LENGTHS.start(), *WINDOW_LENGTHS.end());
+    let resized = |delay: &Delay| Delay {
+        micros: if delay.point == window {
+            length
+        } else {
+            delay.micros * scale
+        },
+        ..*delay
+    };
+    delays.iter().map(resized).collect()
 }
 
 fn schedule(delays: &[Delay], lists_points: bool) -> Schedule {

@@ -8,6 +8,8 @@ use super::platform::{AtomicU64, Mapping};
 /// A file that exists for as long as new processes may join the spool. Its name changes with the
 /// layout, so that a runtime of another version appends instead.
 pub const OPEN_SIGN: &str = "open-1";
+/// A file that asks each process not to get far ahead of the collector.
+pub const PACE_SIGN: &str = "pace";
 /// A file that the collector keeps locked for as long as it lives.
 pub const LOCK: &str = "lock";
 /// A folder with an empty file for each pid that has written to the run.
@@ -27,8 +29,8 @@ pub mod segment {
     /// In the first segment: the `seq` of the last record in the log.
     #[cfg(feature = "__cli")]
     pub const SEQ: usize = 3;
-    /// In the first segment: the time up to which records are logged. Only a collector that keeps
-    /// the log's tail sets it, and so asks the process not to get far ahead.
+    /// In the first segment: the time up to which records are logged. It is 0 unless the process
+    /// keeps pace with the collector.
     pub const LOGGED_UNTIL: usize = 4;
     pub const HEADER: usize = 16;
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::{Arc, TryLockError};
 
 use super::collector::{Answer, Collector};
-use super::layout::{chunk, segment, state, Chunk, SegmentName, DONE, OPEN_SIGN};
+use super::layout::{chunk, segment, state, Chunk, SegmentName, DONE, OPEN_SIGN, PACE_SIGN};
 use super::platform::{self, AtomicBool, AtomicU64, Mapping, Mutex, MutexGuard};
 use crate::log::Origin;
 use crate::settings::env;
@@ -71,6 +71,9 @@ impl Spool {
         // sign is still there, the collector will find this segment.
         if !is_open() {
             return None;
+        }
+        if platform::exists(&dir.join(PACE_SIGN)) {
+            first[segment::LOGGED_UNTIL].store(1, Relaxed);
         }
         let segments = Mutex::new(Segments {
             newest: first.clone(),
