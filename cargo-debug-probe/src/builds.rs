@@ -53,7 +53,7 @@ pub struct Project<'a> {
 pub struct Build {
     pub usual_target_dir: PathBuf,
     place: Place,
-    /// The user keeps what cargo compiles apart from their target directory.
+    /// The user says where cargo compiles, so another target directory would not move that.
     has_own_build_dir: bool,
     wrapper: Option<Wrapper>,
     /// While it is held, no other run builds in the folder.
@@ -146,7 +146,8 @@ impl Build {
     fn usual(project: &Project) -> Self {
         let usual_target_dir = project.target_dir.clone();
         Self {
-            has_own_build_dir: project.usual_build_dir() != usual_target_dir,
+            has_own_build_dir: project.usual_build_dir() != usual_target_dir
+                || std::env::var_os(BUILD_DIR).is_some(),
             usual_target_dir,
             place: Place::Usual,
             wrapper: None,

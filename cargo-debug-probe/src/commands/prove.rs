@@ -11,6 +11,7 @@ use crate::hunt::Hunt;
 use crate::hunt::claim::{Cited, Claim, Evidence, Finding};
 use crate::prove::{Prover, Request};
 use crate::render::prove::{Outcome, Plan, patch_of};
+use crate::render::run::MISSED_DELAY;
 use crate::text::time::time_limit;
 
 const MOST_REPEATS: u64 = 1_000_000;
@@ -99,6 +100,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         console.warn(format_args!(
             "this result will not be in `report`: {error:#}"
         ));
+    }
+
+    if (proof.with_fix.as_ref()).is_some_and(|side| side.output.contains(MISSED_DELAY)) {
+        console.warn(
+            "with the fix, the command never came to a delay of its schedule, so its pass shows \
+             less; `trials --shake` searches the fixed code again",
+        );
     }
 
     let outcome = Outcome {

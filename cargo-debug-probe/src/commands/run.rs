@@ -19,6 +19,7 @@ use crate::host::process::{self, Launch, Mode, Status};
 use crate::logs::Log;
 use crate::outputs::{Output, OutputKind};
 use crate::render::add::WouldProbe;
+use crate::render::run::MISSED_DELAY;
 use crate::render::run::{Planned, Recorded, dropped_warnings, stale_warning, weakened_warnings};
 use crate::runs::build::build_step;
 use crate::runs::recorder;
@@ -189,7 +190,7 @@ fn warn_of_missed_delays(schedule: &Schedule, stored: &StoredRun, console: &Cons
     })?;
     for delay in missed {
         console.warn(format_args!(
-            "the run never came to the delay `{delay}`; if that code has changed, \
+            "{MISSED_DELAY} `{delay}`; if that code has changed, \
              `trials --shake` searches again"
         ));
     }

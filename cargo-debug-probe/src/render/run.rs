@@ -16,6 +16,9 @@ use crate::source::name::crate_of;
 use crate::text::limit::Limit;
 use crate::text::{count, inert};
 
+/// How the warning begins that `prove` looks for in the output of a `run --schedule`.
+pub const MISSED_DELAY: &str = "the run never came to the delay";
+
 const CRATES_NAMED: usize = 5;
 const LANES_NAMED: Limit = Limit::new(8);
 const WEAKENED_NAMED: usize = 10;

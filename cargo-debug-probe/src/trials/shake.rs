@@ -26,14 +26,16 @@ use super::{Tally, Trial};
 use crate::trace::tree::Tree;
 
 /// Shrinking one schedule stops after this many runs.
-const SHRINKING_RUNS: usize = 30;
+const SHRINKING_RUNS: usize = 20;
 /// A delay that must outlast something is made this many times as long.
 const MARGIN: u32 = 4;
 /// In microseconds.
 const WINDOW_LENGTHS: RangeInclusive<u32> = 30_000..=500_000;
+/// No other delay is lengthened beyond this.
+const LONGEST_OTHER: u32 = 20_000;
 const WINDOWS_TRIED: usize = 3;
-/// A schedule that fails in fewer than half of this many runs sends the search on.
-const PROBATION: u64 = 8;
+/// The search goes on once a schedule has passed this many more runs than it has failed.
+const PROBATION: u64 = 2;
 /// An order is forced at least this often, beyond the trials if need be.
 const FEWEST_FORCED: u64 = 10;
 const PREVENTED_RUNS: u64 = 20;
@@ -142,7 +144,9 @@ struct Lead {
     shown: Shown,
     /// The point of the window's delay, once a longer one has failed too.
     window: Option<u32>,
-    searched: usize,
+    was_luck: bool,
+    /// The number of trials before it was settled, if they did not run out first.
+    searched: Option<usize>,
     forced: Tally,
     failing_trial: Option<usize>,
 }
@@ -198,14 +202,41 @@ impl Search<'_> {
                 continue;
             }
             let mut lead = Lead::new(delays, shown);
-            let going = self
-                .shrink(&mut lead)
-                .and_then(|()| self.set_lengths(&mut lead));
-            lead.searched = self.trier.trials_done();
-            let going = going.and_then(|()| self.force(&mut lead));
-            self.leads.push(lead);
+            let going = self.follow(&mut lead);
+            self.leads.extend(lead.is_worth_testing().then_some(lead));
             going?;
         }
+    }
+
+    /// Returns only if the lead does not fail often enough.
+    fn follow(&mut self, lead: &mut Lead) -> Going<()> {
+        // A failure that was luck would mislead every step of shrinking.
+        if !self.distil(lead)? && !self.fails_again(lead)? {
+            lead.was_luck = true;
+            return Ok(());
+        }
+        self.shrink(lead)?;
+        self.set_lengths(lead)?;
+        self.force(lead)
+    }
+
+    fn fails_again(&mut self, lead: &mut Lead) -> Going<bool> {
+        Ok(self.improve(lead, lead.delays.clone())? || self.improve(lead, lead.delays.clone())?)
+    }
+
+    /// Tries to get there in one step: with a window, and the delays that bring the others to it.
+    /// Tells whether that failed too.
+    fn distil(&mut self, lead: &mut Lead) -> Going<bool> {
+        let windows = lead.shown.windows().iter().take(WINDOWS_TRIED);
+        let guesses: Vec<_> = windows
+            .map(|it| with_window(&it.essence, it.point, MARGIN))
+            .collect();
+        for guess in guesses {
+            if self.improve(lead, guess)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Takes away halves of the delays, then quarters and so on, wherever the run still fails.
@@ -235,7 +266,8 @@ impl Search<'_> {
     /// Finds the delay of the window, and gives each delay a length that holds under load. Any
     /// other only brings the threads into line, and has to end while the window is still open.
     fn set_lengths(&mut self, lead: &mut Lead) -> Going<()> {
-        for point in lead.shown.likely_windows().into_iter().take(WINDOWS_TRIED) {
+        let windows = lead.shown.windows().iter().take(WINDOWS_TRIED);
+        for point in Vec::from_iter(windows.map(|window| window.point)) {
             let scales = if lead.delays.len() > 1 {
                 &[MARGIN, 1][..]
             } else {
@@ -251,9 +283,9 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Returns only if the schedule does not fail often enough.
     fn force(&mut self, lead: &mut Lead) -> Going<()> {
-        while lead.forced.trials < PROBATION || lead.forced.rate() >= 0.5 {
+        lead.searched = Some(self.trier.trials_done());
+        while lead.forced.passes() <= lead.forced.failures + PROBATION {
             if self.measure(&lead.delays, false, &mut lead.forced)? {
                 lead.failing_trial = lead.failing_trial.or(Some(self.trier.trials_done() - 1));
             }
@@ -285,7 +317,7 @@ impl Search<'_> {
         Ok(Order {
             schedule: schedule(&lead.delays, false).to_string(),
             repeat: String::new(),
-            searched: lead.searched,
+            searched: lead.searched.unwrap_or(self.trier.trials_done()),
             forced: lead.forced,
             blamed: window.map(|it| it.blamed.clone()).unwrap_or_default(),
             prevented,
@@ -362,10 +394,15 @@ impl Lead {
             delays,
             shown,
             window: None,
-            searched: 0,
+            was_luck: false,
+            searched: None,
             forced: Tally::default(),
             failing_trial: None,
         }
+    }
+
+    fn is_worth_testing(&self) -> bool {
+        !self.was_luck && (self.forced.failures > 0 || self.forced.trials <= PROBATION)
     }
 
     /// Its failure rate, which is taken for a half before any run.
@@ -377,13 +414,14 @@ impl Lead {
 /// The same delays, with the others `scale` times as long and that of `window` outlasting them.
 fn with_window(delays: &[Delay], window: u32, scale: u32) -> Vec<Delay> {
     let others = delays.iter().filter(|delay| delay.point != window);
-    let all_others: u32 = others.map(|delay| delay.micros * scale).sum();
+    let scaled = |delay: &Delay| (delay.micros * scale).min(LONGEST_OTHER.max(delay.micros));
+    let all_others: u32 = others.map(scaled).sum();
     let length = (MARGIN * all_others).clamp(*WINDOW_LENGTHS.start(), *WINDOW_LENGTHS.end());
     let resized = |delay: &Delay| Delay {
         micros: if delay.point == window {
             length
         } else {
-            delay.micros * scale
+            scaled(delay)
         },
         ..*delay
     };

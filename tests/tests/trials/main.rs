@@ -7,6 +7,7 @@ mod experiments;
 mod processes;
 mod programs;
 mod repeats;
+mod shaking;
 
 use debug_probe_tests::Project;
 use serde_json::Value;

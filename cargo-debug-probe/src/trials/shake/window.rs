@@ -10,6 +10,7 @@ use super::IsTest;
 use super::blame::{self, Blamed};
 use super::stops::{Stop, stops};
 use crate::failure::begin_of_timeout;
+use crate::trace::record::{Outcome, Time};
 use crate::trace::tree::{Node, Tree};
 
 /// What runs in a window is held back for this many times the window's length.
@@ -21,13 +22,17 @@ const DELAYED_SHARE: f64 = 0.25;
 /// What a run shows of its delays.
 pub struct Shown {
     delayed_points: FxHashSet<u32>,
-    /// For each point with a delay in which other code ran. The last to close is first.
+    /// For each point with a delay in which other code ran. Those in tests come last, and otherwise
+    /// the last to close is first.
     windows: Vec<Window>,
 }
 
 pub struct Window {
     pub point: u32,
+    /// Never empty.
     pub blamed: Vec<Blamed>,
+    /// Its own delay, and those that other lanes were in as it opened.
+    pub essence: Vec<Delay>,
     /// Some ways to keep the others out of it.
     pub holds: Vec<Vec<Delay>>,
 }
@@ -59,36 +64,42 @@ impl Shown {
     /// The run must have listed its points.
     pub fn of(tree: &Tree, is_test: IsTest<'_>) -> Self {
         let stops = stops(tree);
-        let mut delayed = BTreeMap::<_, Vec<_>>::new();
+        let panics = tree
+            .nodes()
+            .filter(|it| it.outcome() == Some(Outcome::Panic));
+        let first_panic = panics.map(Node::end).min().unwrap_or(Time::MAX);
+        let mut delayed_points = FxHashSet::default();
+        let mut last_with_company = BTreeMap::new();
         for (index, stop) in stops.iter().enumerate() {
-            if stop.visit.micros > 0 {
-                // Its own thread or task is silent meanwhile.
-                let later = &stops[index + 1..];
-                let inside = &later[..later.partition_point(|it| it.start() < stop.end())];
-                let with_company = (!inside.is_empty()).then_some((stop, inside));
-                delayed
-                    .entry(stop.visit.point)
-                    .or_default()
-                    .extend(with_company);
+            if stop.visit.micros == 0 {
+                continue;
+            }
+            delayed_points.insert(stop.visit.point);
+            // Its own thread or task is silent meanwhile.
+            let later = &stops[index + 1..];
+            let inside = &later[..later.partition_point(|it| it.start() < stop.end())];
+            if !inside.is_empty() && stop.start() < first_panic {
+                last_with_company.insert(stop.visit.point, (stop, inside));
             }
         }
-        let mut open: Vec<_> = delayed
-            .values()
-            .filter_map(|it| it.first().zip(it.last()))
-            .collect();
-        open.sort_by_key(|(_, (last, _))| Reverse(last.end()));
+        let mut open = Vec::from_iter(last_with_company.into_values());
+        open.sort_by_key(|(stop, _)| Reverse(stop.end()));
+
         let deadlocked = blame::of_deadlock(tree);
-        let window = |(&(stop, inside), _): (&(&Stop<'_>, &[Stop<'_>]), _)| Window {
+        let window = |(stop, inside): (&Stop<'_>, &[Stop<'_>])| Window {
             point: stop.visit.point,
             blamed: match deadlocked.is_empty() {
                 true => blame::of_delay(tree, stop, inside, is_test),
                 false => deadlocked.clone(),
             },
+            essence: essence(stop, &stops),
             holds: holds(stop, inside, &stops),
         };
+        let mut windows: Vec<_> = open.into_iter().map(window).collect();
+        windows.sort_by_key(|window| is_test(&window.blamed[0].function));
         Self {
-            windows: open.into_iter().map(window).collect(),
-            delayed_points: delayed.into_keys().collect(),
+            windows,
+            delayed_points,
         }
     }
 
@@ -100,9 +111,9 @@ impl Shown {
         self.delayed_points.contains(&point)
     }
 
-    /// Their points.
-    pub fn likely_windows(&self) -> Vec<u32> {
-        self.windows.iter().map(|window| window.point).collect()
+    /// The likeliest is first.
+    pub fn windows(&self) -> &[Window] {
+        &self.windows
     }
 
     /// The one at this point, or else the likeliest.
@@ -110,6 +121,16 @@ impl Shown {
         let at_point = self.windows.iter().find(|it| Some(it.point) == point);
         at_point.or(self.windows.first())
     }
+}
+
+fn essence(window: &Stop<'_>, all: &[Stop<'_>]) -> Vec<Delay> {
+    let is_open = |stop: &&Stop<'_>| (stop.start()..stop.end()).contains(&window.start());
+    let delay = |stop: &Stop<'_>| Delay {
+        point: stop.visit.point,
+        visit: Some(stop.visit.number),
+        micros: stop.visit.micros,
+    };
+    all.iter().filter(is_open).map(delay).collect()
 }
 
 /// First each other lane is held where it comes into the window, and then where it begins.
