@@ -27,6 +27,7 @@
     allow(
         warnings,
         edition_2024_expr_fragment_specifier,
+        if_let_rescope,
         let_underscore_drop,
         missing_copy_implementations,
         missing_debug_implementations,

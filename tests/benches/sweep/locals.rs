@@ -1,4 +1,4 @@
-//! One crate's round with `--probe --locals --branches --state`.
+//! One crate's round with `--probe --branches --state`, and with `--locals` or `--waits`.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -8,6 +8,8 @@ use super::suite::{Probes, Suite, Values};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct LocalsRound {
+    pub functions: usize,
+    pub weakened_functions: usize,
     pub sites: usize,
     /// Those that did not compile, alone or with their function.
     pub lost_sites: usize,
@@ -20,11 +22,11 @@ pub struct LocalsRound {
 }
 
 impl LocalsRound {
-    pub fn play(krate: &Crate) -> Self {
+    pub fn play(krate: &Crate, probes: Probes) -> Self {
         let project = krate.copy();
         let plain = Suite::plain(&project, krate);
         let mut round = Self::default();
-        match plain.again(&project, krate, Probes::WithLocals) {
+        match plain.again(&project, krate, probes) {
             Ok(probed) => {
                 let warnings = probed.warnings.difference(&plain.warnings);
                 round.new_warnings = warnings.cloned().collect();
@@ -42,10 +44,12 @@ impl LocalsRound {
         let end = &stored("run.json")["end"];
         let weakened = list(&end["weakened"]);
         let dropped = list(&end["dropped"]);
+        round.weakened_functions = weakened.len();
         round.lost_sites = dropped.iter().filter(|it| it["kind"] == "local").count();
         for probe in list(&stored("probed.json")["inserted"]) {
             let sites = probe["locals"].as_u64().unwrap_or(0) as usize;
             let at = format!("{}:{}", probe["path"].as_str().unwrap_or(""), probe["line"]);
+            round.functions += 1;
             round.sites += sites;
             if (weakened.iter()).any(|it| it["at"] == at && it["records"] != "locals") {
                 round.lost_sites += sites;

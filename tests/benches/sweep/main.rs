@@ -1,5 +1,5 @@
 //! The whole loop on popular registry crates:
-//! `cargo bench -p debug-probe-tests --bench sweep [-- --resume] [--locals] [CRATE…]`.
+//! `cargo bench -p debug-probe-tests --bench sweep [-- --resume] [--locals | --waits] [CRATE…]`.
 //!
 //! It prints the tables of `docs/figures/sweep.md`. Results without probes are kept in
 //! `target/tmp/sweep/plain`.
@@ -15,9 +15,10 @@ use std::process::ExitCode;
 use crate::crates::{CRATES, Crate};
 use crate::locals::LocalsRound;
 use crate::round::{Round, cached};
+use crate::suite::Probes;
 use crate::tracing::Comparison;
 
-const FLAGS: [&str; 2] = ["--resume", "--locals"];
+const FLAGS: [&str; 3] = ["--resume", "--locals", "--waits"];
 const COMPARED: &[&str] = &["async-channel", "roxmltree", "semver", "slab", "walkdir"];
 
 fn main() -> ExitCode {
@@ -25,7 +26,7 @@ fn main() -> ExitCode {
         .skip(1)
         .filter(|arg| arg != "--bench")
         .collect();
-    let [resume, with_locals] = FLAGS.map(|flag| args.iter().any(|arg| arg == flag));
+    let [resume, with_locals, with_waits] = FLAGS.map(|flag| args.iter().any(|arg| arg == flag));
     let names = args.iter().filter(|arg| !FLAGS.contains(&arg.as_str()));
     let chosen = match names
         .map(|name| Crate::named(name).ok_or(name))
@@ -45,6 +46,8 @@ fn main() -> ExitCode {
 
     let faults = if with_locals {
         sweep_with_locals(&chosen, resume)
+    } else if with_waits {
+        sweep_with_waits(&chosen, resume)
     } else {
         let faults = sweep(&chosen, resume);
         compare_with_tracing(&chosen, resume);
@@ -89,7 +92,9 @@ fn sweep_with_locals(chosen: &[&Crate], resume: bool) -> Vec<String> {
     let headings = "sites | sites lost | builds broken | new warnings | results changed | values \
                     | only a type's name";
     table(chosen, headings, |krate| {
-        let round = cached(krate, "locals", resume, || LocalsRound::play(krate));
+        let round = cached(krate, "locals", resume, || {
+            LocalsRound::play(krate, Probes::WithLocals)
+        });
         let cells = [
             round.sites,
             round.lost_sites,
@@ -98,6 +103,23 @@ fn sweep_with_locals(chosen: &[&Crate], resume: bool) -> Vec<String> {
             round.changed_tests.len(),
             round.values.all,
             round.values.type_names.values().sum(),
+        ];
+        (cells, round.faults())
+    })
+}
+
+fn sweep_with_waits(chosen: &[&Crate], resume: bool) -> Vec<String> {
+    let headings = "functions | weakened | builds broken | new warnings | results changed";
+    table(chosen, headings, |krate| {
+        let round = cached(krate, "waits", resume, || {
+            LocalsRound::play(krate, Probes::WithWaits)
+        });
+        let cells = [
+            round.functions,
+            round.weakened_functions,
+            usize::from(round.broken_build.is_some()),
+            round.new_warnings.len(),
+            round.changed_tests.len(),
         ];
         (cells, round.faults())
     })

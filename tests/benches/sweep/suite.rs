@@ -39,15 +39,18 @@ pub enum Probes {
     AtBuild,
     /// At build time, with `--locals`.
     WithLocals,
+    /// At build time, with `--waits`.
+    WithWaits,
 }
 
 impl Probes {
     fn build(self, project: &Project, cargo_args: &[&str]) -> Outcome {
         match self {
             Self::InSource => project.cargo(cargo_args),
-            Self::AtBuild | Self::WithLocals => {
+            Self::AtBuild | Self::WithLocals | Self::WithWaits => {
                 let mut run = [&["run", "--name", "build", "--probe"][..], &EVERYTHING].concat();
                 run.extend(matches!(self, Self::WithLocals).then_some("--locals"));
+                run.extend(matches!(self, Self::WithWaits).then_some("--waits"));
                 project.probe(&[&run[..], &["--", "cargo"], cargo_args].concat())
             }
         }
@@ -57,7 +60,7 @@ impl Probes {
     fn log(self) -> &'static str {
         match self {
             Self::InSource => "debug-difficult-bug.jsonl",
-            Self::AtBuild | Self::WithLocals => "../outside.jsonl",
+            Self::AtBuild | Self::WithLocals | Self::WithWaits => "../outside.jsonl",
         }
     }
 }

@@ -25,7 +25,10 @@ fn registry_crates_pass_their_tests_fully_probed_and_strip_to_the_same_bytes() {
 #[test]
 fn registry_crates_pass_their_tests_with_locals() {
     for name in ["strsim", "slab"] {
-        let round = locals::LocalsRound::play(crates::Crate::named(name).unwrap());
+        let round = locals::LocalsRound::play(
+            crates::Crate::named(name).unwrap(),
+            suite::Probes::WithLocals,
+        );
         assert_eq!(round.faults(), Vec::<String>::new(), "{name}");
         assert_eq!(round.setbacks, Vec::<String>::new(), "{name}");
         let unseen: usize = round.values.type_names.values().sum();
@@ -34,4 +37,13 @@ fn registry_crates_pass_their_tests_with_locals() {
             "{name}: {round:?}"
         );
     }
+}
+
+#[test]
+#[ignore = "builds the crate's tests twice"]
+fn a_registry_crate_passes_its_tests_with_waits() {
+    let krate = crates::Crate::named("async-channel").unwrap();
+    let round = locals::LocalsRound::play(krate, suite::Probes::WithWaits);
+    assert_eq!(round.faults(), Vec::<String>::new());
+    assert!(round.functions >= 20, "{round:?}");
 }

@@ -1,6 +1,6 @@
 //! `trials --shake`, and the schedule that it finds.
 
-use debug_probe_tests::{Outcome, Project};
+use debug_probe_tests::{Outcome, Project, repository};
 
 /// The worker hears of a job before the job is there.
 const EARLY_SIGNAL: &str = r#"
@@ -115,6 +115,19 @@ fn a_rare_race_is_forced_prevented_and_proven_fixed() {
     project
         .probe(&words(&once))
         .says("never came to a delay of its schedule");
+}
+
+#[test]
+fn stored_trials_that_were_shaken_still_read() {
+    let project = Project::package("app");
+    let sample = std::fs::read(repository().join("tests/samples/trials-1/shaken.json"));
+    project.write(".debug-probe/trials/trials-1/trials.json", sample.unwrap());
+    project
+        .probe(&["trials", "--show"])
+        .code(1)
+        .says("forced:    10 of 10 runs failed")
+        .says("run --schedule=c2a93076@1:30000 -- cargo test")
+        .says("1. app::submit");
 }
 
 #[test]
