@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::call::{Call, Callee, Role, Step, What, Window};
 use super::index::{CallNumber, Function, Index, LineNumber};
-use crate::trace::address::definer;
+use crate::trace::address::{definer, is_inner};
 
 /// How many of their first calls are read, and how many of their last.
 const CALLS_AT_AN_END: u32 = 20;
@@ -22,8 +22,7 @@ pub struct Merged {
 /// spawned, is taken for that of the newest call before it.
 pub fn merge(index: &Index, number: CallNumber, call: &Call) -> Result<Merged> {
     let name = &call.address.function;
-    let is_inner =
-        |function: &str| definer(function) != function && definer(function) == definer(name);
+    let is_inner = |function: &str| is_inner(function) && definer(function) == definer(name);
     let mut merged = Merged {
         steps: call.steps.clone(),
         is_complete: true,

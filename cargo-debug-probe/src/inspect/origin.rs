@@ -7,6 +7,7 @@ use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
 use anyhow::Result;
+use debug_probe::__cli::marker::REDACTED;
 use serde::Serialize;
 
 use super::call::{Role, Step, Window};
@@ -561,8 +562,7 @@ impl<'a> Walk<'a> {
 /// Whether a hop is a whole value, in which the field that was asked for surely is not.
 fn lacks_field(first: &Hop, asked: &str) -> bool {
     let text = first.value.to_string();
-    let may_hide_it =
-        text.contains(['…', '<']) || text.contains("..") || text.contains("[redacted]");
+    let may_hide_it = text.contains(['…', '<']) || text.contains("..") || text.contains(REDACTED);
     let fields = asked
         .strip_prefix(&first.name)
         .and_then(|it| it.strip_prefix('.'));

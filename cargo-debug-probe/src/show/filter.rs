@@ -43,13 +43,13 @@ pub struct Filter {
     /// Only from this time on: RFC 3339, or an offset into the run such as `1.5s` or `200ms`
     #[arg(long, value_name = "TIME")]
     pub since: Option<Moment>,
+    /// Only up to this time
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<Moment>,
     /// Only the last N calls and events that pass the other filters, and their callers
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "50", value_parser = clap::value_parser!(u32).range(1..))]
     pub tail: Option<u32>,
-    /// Only up to this time
-    #[arg(long, value_name = "TIME")]
-    pub until: Option<Moment>,
     /// Also show what happened inside the calls that match
     #[arg(long)]
     pub inside: bool,

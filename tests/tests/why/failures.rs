@@ -136,7 +136,7 @@ fn a_program_that_spins_recurses_crashes_exits_or_fails_in_a_thread_is_explained
     );
     for (mode, kind, function, reason) in [
         ("spin", "hang", "spin", "repeating the same values"),
-        ("sleep", "hang", "sleep", "had not returned"),
+        ("sleep", "hang", "sleep", "still waiting"),
         ("descend", "crash", "descend", "recursing"),
         ("crash", "crash", "crash", "had not returned"),
         ("quit", "exit", "quit", "had not returned"),

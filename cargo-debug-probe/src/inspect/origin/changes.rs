@@ -10,7 +10,7 @@ use super::{Spot, Walk};
 use crate::inspect::call::{Callee, Role};
 use crate::inspect::course::Course;
 use crate::source::body::{Definition, Flow};
-use crate::trace::address::definer;
+use crate::trace::address::{definer, is_inner};
 use crate::trace::record::How;
 
 /// The end of a callee, and what a variable of its caller's is called there.
@@ -86,7 +86,7 @@ impl Walk<'_> {
         let Course { call, body, .. } = &*spot.course;
         let function = &callee.address.function;
         let is_its_closure =
-            definer(function) != function && definer(function) == definer(&call.address.function);
+            is_inner(function) && definer(function) == definer(&call.address.function);
         let is_in_a_closure = |it: &Definition| {
             body.inner
                 .iter()

@@ -9,7 +9,7 @@ use crate::inspect::call::{Recorded, Role, Window, with_record};
 use crate::inspect::index::{CallNumber, LineNumber};
 use crate::inspect::value;
 use crate::source::body::Flow;
-use crate::trace::address::definer;
+use crate::trace::address::{definer, is_inner};
 use crate::trace::record::How;
 
 /// How many lines of the log are searched for an equal value.
@@ -66,7 +66,7 @@ impl Walk<'_> {
             }
         }
         let call = &course.call;
-        if definer(&call.address.function) != call.address.function {
+        if is_inner(&call.address.function) {
             return self.captured(&spot, path, line);
         }
         if course.body.parameters.contains(&path[0]) && !self.is_redefined_unseen(&spot, path, line)
@@ -221,11 +221,7 @@ impl Walk<'_> {
                 continue;
             };
             let holds_it = with_record(&line.text, |record| {
-                let is_turn = record
-                    .payload
-                    .as_local()
-                    .is_some_and(|it| it.how() == How::Turn);
-                let is_value = !is_turn && record.payload.as_branch().is_none();
+                let is_value = !record.payload.is_turn() && record.payload.as_branch().is_none();
                 is_value && record.fields().any(|(_, json)| json.raw() == wanted)
             });
             if holds_it != Some(true) || index.call(call)?.address == spot.course.call.address {
