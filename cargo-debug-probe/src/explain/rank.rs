@@ -118,6 +118,7 @@ pub fn functions<'t>(scene: &Scene<'t>, profile: &Profile<'t>, trail: &Trail) ->
         Tie::Ran => true,
         Tie::Open => scene.open_threads() > 1,
         Tie::Stalled(Stall::Deadlocked) => false,
+        Tie::Stalled(Stall::PerhapsDeadlocked) => true,
         Tie::Stalled(_) => functions[1..].iter().any(Ranked::is_at_the_failure),
         Tie::Trail(_) => trail.is_assumed || first.score < CLEAR_SHARE * total,
         _ => false,

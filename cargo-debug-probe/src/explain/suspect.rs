@@ -138,6 +138,9 @@ fn reason(ranked: &Ranked<'_>, trail: &Trail) -> String {
         Tie::Stalled(Stall::Deadlocked) => {
             "It holds one lock of the deadlock while it waits for the next".into()
         }
+        Tie::Stalled(Stall::PerhapsDeadlocked) => {
+            "It may hold one lock of a deadlock while it waits for the next".into()
+        }
         Tie::Stalled(Stall::Waiting) => "It was still waiting".into(),
         Tie::Stalled(Stall::Holding) => "It holds a lock that another call was waiting for".into(),
         Tie::Trail(_) if trail.is_assumed => {
@@ -151,7 +154,7 @@ fn reason(ranked: &Ranked<'_>, trail: &Trail) -> String {
         Tie::Ran => "It ran before the failure, but no recorded value ties it to that".into(),
     };
     match ranked.has_own_steps {
-        true => tie + ", and it did something that it did not do in a passing test.",
+        true => tie + ", and it did something that it did not do in a passing test or run.",
         false => tie + ".",
     }
 }

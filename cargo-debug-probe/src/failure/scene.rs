@@ -35,6 +35,8 @@ pub struct Scene<'t> {
 pub enum Stall {
     /// It holds a lock of a deadlock, and waits for the next.
     Deadlocked,
+    /// The same, where the deadlock is in doubt.
+    PerhapsDeadlocked,
     /// It holds a lock that another call was waiting for.
     Holding,
     Waiting,
@@ -104,7 +106,7 @@ impl<'t> Scene<'t> {
             )),
             None => standstill_of(run, tree, reading),
         };
-        if let Some(first) = standstill.as_ref().and_then(|it| it.deadlock().first())
+        if let Some(first) = standstill.as_ref().and_then(Standstill::certain_deadlock)
             && failure.kind != Kind::Output
             && let call = tree.node(first.node)
             && (failure.kind == Kind::Hang || !is_in_other_test(call, &failure))
@@ -144,7 +146,11 @@ impl<'t> Scene<'t> {
             return Vec::new();
         };
         let crossing = standstill.crossing_calls.iter();
-        let mut stalled: Vec<_> = crossing.map(|&call| (Stall::Deadlocked, call)).collect();
+        let part = match standstill.doubt {
+            Some(_) => Stall::PerhapsDeadlocked,
+            None => Stall::Deadlocked,
+        };
+        let mut stalled: Vec<_> = crossing.map(|&call| (part, call)).collect();
         if stalled.is_empty() && !matches!(self.cause, Cause::Spun(_)) {
             let holders = standstill.lanes.iter().flat_map(Lane::holders);
             stalled.extend(holders.filter_map(|it| Some((Stall::Holding, it.node?))));

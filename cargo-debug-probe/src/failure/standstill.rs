@@ -23,11 +23,24 @@ pub struct Standstill {
     pub lanes: Vec<Lane>,
     /// How many lanes the deadlock has.
     pub deadlocked: usize,
+    /// Why that may be no deadlock after all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
     /// For each of those, the call that holds its lock while it asks for the next.
     #[serde(skip)]
     pub crossing_calls: Vec<usize>,
     /// A sentence for each probe that was stuck in a `Debug`.
     pub stuck_probes: Vec<String>,
+}
+
+/// What could break a cycle of waits.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// A guard was handed on, so that another lane may have it, or none.
+    HandedOn,
+    /// One of the waits is inside a `timeout` or a `select!`, which may give it up.
+    MayBeGivenUp,
 }
 
 /// A thread or a task, by its innermost call.
@@ -158,6 +171,7 @@ impl Standstill {
         Self {
             lanes,
             deadlocked: cycle.len(),
+            doubt: cycle.iter().find_map(|link| link.doubt(tree, &waits)),
             crossing_calls: cycle.iter().map(|link| link.holding).collect(),
             stuck_probes: Vec::new(),
         }
@@ -165,6 +179,11 @@ impl Standstill {
 
     pub fn deadlock(&self) -> &[Lane] {
         &self.lanes[..self.deadlocked]
+    }
+
+    /// The first lane of a deadlock that nothing can break.
+    pub fn certain_deadlock(&self) -> Option<&Lane> {
+        self.deadlock().first().filter(|_| self.doubt.is_none())
     }
 
     /// Whether it tells more than which calls were open.
@@ -275,6 +294,21 @@ fn is_in_a_task(call: Node<'_>, waits: &Waits<'_>) -> bool {
 struct Link {
     holding: usize,
     waiting: usize,
+    claim: Claim,
+}
+
+impl Link {
+    fn doubt(self, tree: &Tree, waits: &Waits<'_>) -> Option<Doubt> {
+        if self.claim == Claim::TookLast {
+            return Some(Doubt::HandedOn);
+        }
+        // A time limit further out is a watchdog, which ends the holder too.
+        let stack = tree.node(self.waiting).stack();
+        let inside = stack.take_while(|call| call.id() >= self.holding);
+        let mut open = inside.filter_map(|call| waits.of(call)?.as_wait());
+        open.any(|wait| wait.on() == Some(On::Select) || wait.what().contains("timeout"))
+            .then_some(Doubt::MayBeGivenUp)
+    }
 }
 
 /// Some lanes that each wait for a lock of the next, or none.
@@ -293,7 +327,11 @@ fn cycle_among(lanes: &[&Lane], tree: &Tree) -> Vec<Link> {
             let link = lane.holders().iter().find_map(|holder| {
                 let holding = holder.node?;
                 let waiting = *lane_in.get(&holding)?;
-                Some(Link { holding, waiting })
+                Some(Link {
+                    holding,
+                    waiting,
+                    claim: holder.claim,
+                })
             });
             next.extend(link.map(|link| (lane.node, link)));
             link.is_some()

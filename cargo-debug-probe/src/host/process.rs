@@ -267,6 +267,11 @@ impl Status {
     /// How a command in the foreground ends when the user interrupts it.
     pub const CTRL_C: Self = Self::Signalled(2);
 
+    /// Whether the time limit or Ctrl-C ended the command.
+    pub fn is_a_stop(self) -> bool {
+        matches!(self, Self::TimedOut | Self::CTRL_C)
+    }
+
     pub fn success(self) -> bool {
         self == Self::Exited(0)
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::failure::short_place;
-use crate::failure::standstill::{Claim, Doing, Holder, Lane, Standstill};
+use crate::failure::standstill::{Claim, Doing, Doubt, Holder, Lane, Standstill};
 use crate::text::limit::Limit;
 use crate::text::style::{BAD, BOLD, DIM, WARN};
 use crate::text::{count, inert};
@@ -18,16 +18,8 @@ pub fn write(standstill: &Standstill, others: Limit, out: &mut String) -> fmt::R
         writeln!(out, "{WARN}stuck{WARN:#}: {}", inert(sentence))?;
     }
     let (deadlock, rest) = standstill.lanes.split_at(standstill.deadlocked);
-    match deadlock.len() {
-        0 => {}
-        1 => writeln!(
-            out,
-            "{BAD}deadlock{BAD:#}: this waits for a lock of its own"
-        )?,
-        all => writeln!(
-            out,
-            "{BAD}deadlock{BAD:#}: these {all} wait for each other's locks"
-        )?,
+    if !deadlock.is_empty() {
+        write_heading(deadlock.len(), standstill.doubt, out)?;
     }
     for lane in deadlock {
         write_lane(lane, 0, out)?;
@@ -60,6 +52,23 @@ pub fn write(standstill: &Standstill, others: Limit, out: &mut String) -> fmt::R
         )?;
     }
     Ok(())
+}
+
+fn write_heading(lanes: usize, doubt: Option<Doubt>, out: &mut String) -> fmt::Result {
+    match doubt {
+        Some(_) => write!(out, "{WARN}possible deadlock{WARN:#}: ")?,
+        None => write!(out, "{BAD}deadlock{BAD:#}: ")?,
+    }
+    match lanes {
+        1 => write!(out, "this waits for a lock of its own")?,
+        _ => write!(out, "these {lanes} wait for each other's locks")?,
+    }
+    let unless = match doubt {
+        Some(Doubt::HandedOn) => ", unless a guard has gone to another thread or been dropped",
+        Some(Doubt::MayBeGivenUp) => ", until a `timeout` or a `select!` gives up a wait",
+        None => "",
+    };
+    writeln!(out, "{unless}")
 }
 
 fn write_lane(lane: &Lane, more: usize, out: &mut String) -> fmt::Result {

@@ -225,7 +225,8 @@ impl<'a> Recorder<'a> {
         };
         // If this fails the spool stays, for the next command to recover.
         let collected = collector.finish()?;
-        if !finished.status.success() {
+        // A stop from outside comes at any moment, and so says nothing against a `Debug`.
+        if !finished.status.success() && !finished.status.is_a_stop() {
             collected.warn_of_last_values();
         }
         let stale_program = usual_programs

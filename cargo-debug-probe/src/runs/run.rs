@@ -139,7 +139,7 @@ impl Run {
 
     /// Whether the time limit or Ctrl-C ended it.
     pub fn was_stopped(&self) -> bool {
-        matches!(self.status(), Some(Status::TimedOut | Status::CTRL_C))
+        self.status().is_some_and(Status::is_a_stop)
     }
 
     /// The command's own exit status, which `run` passes on.

@@ -1,12 +1,13 @@
 //! Follows a lock's guard through the syntax, to tell when it is dropped.
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprMethodCall, Stmt, UnOp};
+use syn::{Block, Expr, ExprAsync, ExprClosure, ExprMethodCall, Macro, Pat, Stmt, UnOp};
 
 use super::names::{self, Call};
-use super::Sort;
-use crate::places::{peeled, variable};
+use super::{arguments, Sort};
+use crate::places::{bindings, peeled, variable, words};
 
 /// Methods that give the guard which is in their receiver.
 #[rustfmt::skip]
@@ -46,14 +47,26 @@ pub fn looked_into(expr: &mut Expr) -> Option<&mut Expr> {
 
 /// The `drop`s of a variable in these statements, or `None` if they may move it elsewhere.
 pub fn drops_of(guard: &Ident, statements: &mut [Stmt]) -> Option<Vec<Span>> {
-    let mut uses = Uses {
-        guard,
-        drops: Some(Vec::new()),
-    };
+    let mut uses = Uses::of(guard);
     for statement in statements {
         uses.visit_stmt_mut(statement);
     }
     uses.drops
+}
+
+/// Whether an arm of a `match` leaves all that its pattern binds in place until it ends.
+pub fn arm_keeps_bindings(pattern: &mut Pat, body: &mut Expr) -> bool {
+    bindings(pattern).iter().all(|bound| {
+        let mut uses = Uses::of(&bound.ident);
+        uses.visit_expr_mut(body);
+        uses.drops.is_some_and(|drops| drops.is_empty())
+    })
+}
+
+/// The same for the block of an `if let` or a `while let`.
+pub fn block_keeps_bindings(pattern: &mut Pat, body: &mut Block) -> bool {
+    (bindings(pattern).iter())
+        .all(|bound| drops_of(&bound.ident, &mut body.stmts).is_some_and(|it| it.is_empty()))
 }
 
 fn passes_it_on(call: &ExprMethodCall) -> bool {
@@ -65,7 +78,39 @@ struct Uses<'a> {
     drops: Option<Vec<Span>>,
 }
 
-impl Uses<'_> {
+impl<'a> Uses<'a> {
+    fn of(guard: &'a Ident) -> Self {
+        Self {
+            guard,
+            drops: Some(Vec::new()),
+        }
+    }
+
+    fn is_named_in(&self, code: &impl ToTokens) -> bool {
+        words(&code.to_token_stream().to_string()).any(|word| self.guard == word)
+    }
+
+    /// Code of an unknown syntax keeps the guard if it only looks into it, as in `*guard` or
+    /// `guard.len()`.
+    fn visit_tokens(&mut self, tokens: TokenStream) {
+        let tokens = Vec::from_iter(tokens);
+        let is_sign = |index: Option<usize>, signs: &str| {
+            let token = index.and_then(|index| tokens.get(index));
+            matches!(token, Some(TokenTree::Punct(sign)) if signs.contains(sign.as_char()))
+        };
+        for (index, token) in tokens.iter().enumerate() {
+            match token {
+                TokenTree::Group(group) => self.visit_tokens(group.stream()),
+                TokenTree::Ident(word) if word == self.guard => {
+                    if !is_sign(index.checked_sub(1), "&*.") && !is_sign(Some(index + 1), ".") {
+                        self.drops = None;
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn is_guard(&self, expr: &Expr) -> bool {
         variable(expr) == Some(self.guard)
     }
@@ -86,7 +131,11 @@ impl Uses<'_> {
             }
         }
         match node {
-            Expr::Assign(assignment) => self.is_guard(&assignment.left),
+            // Any other assignment drops the guard, unless that has been done.
+            Expr::Assign(assignment) => {
+                let is_gone = self.drops.as_ref().is_some_and(|drops| !drops.is_empty());
+                self.is_guard(&assignment.left) && (is_gone || self.is_named_in(&assignment.right))
+            }
             _ => looked_into(node).is_some_and(|operand| self.is_guard(operand)),
         }
     }
@@ -94,7 +143,7 @@ impl Uses<'_> {
 
 impl VisitMut for Uses<'_> {
     fn visit_expr_mut(&mut self, node: &mut Expr) {
-        if self.is_guard(node) {
+        if self.is_guard(node) || (captures_by_value(node) && self.is_named_in(node)) {
             self.drops = None;
         } else if matches!(node, Expr::Closure(_) | Expr::Async(_)) {
             // A `drop` in there has captured the guard.
@@ -108,7 +157,34 @@ impl VisitMut for Uses<'_> {
         }
     }
 
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        if let Some(arms) = arguments::arms(call) {
+            for mut arm in arms {
+                self.visit_tokens(arm.head);
+                self.visit_expr_mut(&mut arm.body);
+            }
+        } else if let Some(values) = arguments::values(call) {
+            let takes_them = arguments::name(call) == "vec";
+            for mut value in values {
+                if takes_them || !self.is_guard(&value) {
+                    self.visit_expr_mut(&mut value);
+                }
+            }
+        } else {
+            self.visit_tokens(call.tokens.clone());
+        }
+    }
+
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+fn captures_by_value(expr: &Expr) -> bool {
+    match expr {
+        Expr::Async(ExprAsync { capture, .. }) | Expr::Closure(ExprClosure { capture, .. }) => {
+            capture.is_some()
+        }
+        _ => false,
+    }
 }
 
 /// Visits the operands of an expression, but for the guard itself.

@@ -91,7 +91,9 @@ impl<'a> Call<'a> {
                 Sort::Call
             }
             ("block_on" | "park_timeout", 1) | ("park", 0) => Sort::Call,
-            ("sleep", 1) if is_in("thread") => Sort::Call,
+            ("sleep", 1) if is_in("thread") || (!is_method && self.qualifier.is_none()) => {
+                Sort::Call
+            }
             ("scope", 1) if has_closure => Sort::Call,
             ("notify_all" | "notify_one" | "notify_waiters" | "try_recv" | "unpark", 0)
             | ("wake" | "wake_by_ref", 0)

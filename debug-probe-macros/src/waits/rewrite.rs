@@ -167,6 +167,15 @@ impl VisitMut for Walk<'_> {
         }
     }
 
+    /// What must stand before a closure's body belongs inside it, since it may run elsewhere.
+    fn visit_expr_closure_mut(&mut self, closure: &mut ExprClosure) {
+        let outer = mem::take(&mut self.before);
+        self.visit_expr_mut(&mut closure.body);
+        for first in mem::replace(&mut self.before, outer).into_iter().rev() {
+            prepend(&mut closure.body, first);
+        }
+    }
+
     fn visit_block_mut(&mut self, block: &mut Block) {
         let outer = mem::take(&mut self.before);
         for mut stmt in mem::take(&mut block.stmts) {

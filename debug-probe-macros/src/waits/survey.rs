@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprAwait, Local, Macro, Pat, Stmt};
+use syn::{Block, Expr, ExprAwait, ExprMatch, Local, Macro, Pat, Stmt};
 
-use super::guard::{drops_of, lock_behind, looked_into};
+use super::guard::{arm_keeps_bindings, block_keeps_bindings, drops_of, lock_behind, looked_into};
 use super::names::{self, Call};
 use super::{arguments, Fate, Sort, Token, Wait, Waits};
 use crate::decisions::Source;
@@ -85,6 +85,32 @@ impl Walk {
         }
     }
 
+    /// A guard that a pattern binds ends with the temporaries, unless it is dropped or moved.
+    fn visit_match(&mut self, node: &mut ExprMatch) {
+        let mut arms = node.arms.iter_mut();
+        if lock_behind(&node.expr).is_some()
+            && !arms.all(|arm| arm_keeps_bindings(&mut arm.pat, &mut arm.body))
+        {
+            self.note_fate(&node.expr, Fate::Unknown);
+        }
+    }
+
+    /// The same for each `let` in the condition of an `if` or a `while`.
+    fn visit_condition(&mut self, condition: &mut Expr, body: &mut Block) {
+        match condition {
+            Expr::Binary(both) => {
+                self.visit_condition(&mut both.left, body);
+                self.visit_condition(&mut both.right, body);
+            }
+            Expr::Let(test) if lock_behind(&test.expr).is_some() => {
+                if !block_keeps_bindings(&mut test.pat, body) {
+                    self.note_fate(&test.expr, Fate::Unknown);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Tells whether the expression takes a lock.
     fn visit_lock(&mut self, expr: &Expr, is_awaited: bool) -> bool {
         let (Some((_, on)), Some(call)) = (names::lock(expr), Call::of(expr)) else {
@@ -150,7 +176,9 @@ impl VisitMut for Walk {
             Expr::Await(node) => return self.visit_await(node),
             Expr::Repeat(node) => return self.visit_expr_mut(&mut node.expr),
             Expr::Const(_) | Expr::Path(_) => return,
-            Expr::Match(_) => self.note_fate(node, Fate::Unknown),
+            Expr::Match(node) => self.visit_match(node),
+            Expr::If(node) => self.visit_condition(&mut node.cond, &mut node.then_branch),
+            Expr::While(node) => self.visit_condition(&mut node.cond, &mut node.body),
             _ if self.visit_lock(node, false) => {}
             _ => self.visit_call(node),
         }

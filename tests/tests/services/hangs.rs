@@ -256,3 +256,119 @@ fn a_stored_run_with_waits_a_gap_and_repeats_still_reads() {
         .says("turns that repeated")
         .never_says("foreign");
 }
+
+/// Each of these waits for a lock that it took itself, and has since let go of in some way.
+const LET_GO: &str = r#"
+use std::sync::{Barrier, Mutex, MutexGuard};
+use std::thread::{park, spawn};
+
+static LOCKS: [Mutex<u32>; 6] = [const { Mutex::new(0) }; 6];
+static LET_GO: [Barrier; 6] = [const { Barrier::new(2) }; 6];
+
+macro_rules! select {
+    ($head:literal => $body:expr $(,)?) => { $body };
+}
+
+macro_rules! consume {
+    ($value:expr) => { drop($value) };
+}
+
+fn main() {
+    for index in 0..6 {
+        spawn(move || unprobed::take_for_good(index));
+    }
+    for case in [by_pattern, by_arm, by_capture, in_select, in_a_macro, by_assignment] {
+        spawn(case);
+    }
+    loop {
+        park();
+    }
+}
+
+fn by_pattern() {
+    if let Ok(guard) = LOCKS[0].lock() {
+        drop(guard);
+        again(0);
+    }
+}
+
+fn by_arm() {
+    match LOCKS[1].lock() {
+        Ok(guard) => {
+            drop(guard);
+            again(1);
+        }
+        Err(_) => {}
+    }
+}
+
+fn by_capture() {
+    let mut guard = LOCKS[2].lock().unwrap();
+    Some(1).map(move |more| *guard += more);
+    again(2);
+}
+
+fn in_select() {
+    let guard = LOCKS[3].lock().unwrap();
+    select! { 1 => drop(guard) }
+    again(3);
+}
+
+fn in_a_macro() {
+    let guard = LOCKS[4].lock().unwrap();
+    consume!(guard);
+    again(4);
+}
+
+fn by_assignment() {
+    let spare = Mutex::new(0);
+    let mut guard: MutexGuard<'_, u32> = LOCKS[5].lock().unwrap();
+    *guard += 1;
+    guard = spare.lock().unwrap();
+    again(5);
+    *guard += 1;
+}
+
+fn again(index: usize) {
+    LET_GO[index].wait();
+    LET_GO[index].wait();
+    drop(LOCKS[index].lock());
+}
+
+mod unprobed {
+    pub fn take_for_good(index: usize) {
+        super::LET_GO[index].wait();
+        std::mem::forget(super::LOCKS[index].lock());
+        super::LET_GO[index].wait();
+    }
+}
+"#;
+
+#[test]
+fn a_guard_that_may_be_gone_is_never_said_to_be_held() {
+    let project = package(MAIN, LET_GO);
+    let line = "run --probe src --skip unprobed --waits --timeout 1s -- cargo run";
+    probe(&project, line)
+        .code(124)
+        .says("possible deadlock: this waits for a lock of its own, unless a guard")
+        .never_says("does not record");
+    let summary = probe_json(&project, "show").summary();
+    let lanes = summary["standstill"]["lanes"].as_array().unwrap();
+    let claims = lanes.iter().filter_map(|lane| {
+        let holders = lane["holders"].as_array()?;
+        Some(holders.first().map(|it| it["claim"].as_str().unwrap()))
+    });
+    let mut claims = Vec::from_iter(claims);
+    claims.sort();
+    // Only the `drop` in an arm of `select!` is recorded.
+    let took_last = Some("took_last");
+    assert_eq!(
+        claims,
+        [None, took_last, took_last, took_last, took_last, took_last]
+    );
+
+    let why = probe_json(&project, "why").summary();
+    assert_eq!(why["failure"]["kind"], "hang");
+    assert_eq!(why["standstill"]["doubt"], "handed_on");
+    assert_eq!(why["is_guess"], true);
+}

@@ -18,6 +18,7 @@ fn a_tokio_server_shows_its_hangs_its_requests_and_its_end() {
     a_deadlock_names_both_locks_and_lines(&project);
     a_lost_wake_up_is_at_its_await(&project);
     a_guard_from_a_helper_still_has_a_holder(&project);
+    a_wait_with_a_time_limit_is_no_certain_deadlock(&project);
     one_request_is_one_tree(&project);
     a_failure_survives_ten_times_the_limit(project, &plain);
 }
@@ -78,6 +79,12 @@ fn a_guard_from_a_helper_still_has_a_holder(project: &Project) {
     let holder = &lane(&summary, "Shop::name#2")["holders"][0];
     assert_eq!(holder["call"], "service::shop::Shop::rename#1");
     assert_eq!(holder["claim"], "took_last");
+}
+
+fn a_wait_with_a_time_limit_is_no_certain_deadlock(project: &Project) {
+    let summary = hang(project, "recount");
+    assert_eq!(summary["standstill"]["deadlocked"], 1);
+    assert_eq!(summary["standstill"]["doubt"], "may_be_given_up");
 }
 
 fn one_request_is_one_tree(project: &Project) {
