@@ -98,13 +98,13 @@ impl<'a> Uses<'a> {
             let token = index.and_then(|index| tokens.get(index));
             matches!(token, Some(TokenTree::Punct(sign)) if signs.contains(sign.as_char()))
         };
+        let only_looks =
+            |index: usize| is_sign(index.checked_sub(1), "&*.") || is_sign(Some(index + 1), ".");
         for (index, token) in tokens.iter().enumerate() {
             match token {
                 TokenTree::Group(group) => self.visit_tokens(group.stream()),
-                TokenTree::Ident(word) if word == self.guard => {
-                    if !is_sign(index.checked_sub(1), "&*.") && !is_sign(Some(index + 1), ".") {
-                        self.drops = None;
-                    }
+                TokenTree::Ident(word) if word == self.guard && !only_looks(index) => {
+                    self.drops = None;
                 }
                 _ => {}
             }

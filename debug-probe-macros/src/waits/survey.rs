@@ -103,7 +103,8 @@ impl Walk {
                 self.visit_condition(&mut both.right, body);
             }
             Expr::Let(test) if lock_behind(&test.expr).is_some() => {
-                if !block_keeps_bindings(&mut test.pat, body) {
+                let keeps_guard = block_keeps_bindings(&mut test.pat, body);
+                if !keeps_guard {
                     self.note_fate(&test.expr, Fate::Unknown);
                 }
             }
