@@ -5,6 +5,7 @@
     allow(
         warnings,
         elided_lifetimes_in_paths,
+        if_let_rescope,
         single_use_lifetimes,
         tail_expr_drop_order,
         unreachable_pub,
