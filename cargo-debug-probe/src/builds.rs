@@ -143,6 +143,14 @@ impl Build {
         Ok(build)
     }
 
+    /// For a command that says itself where to build.
+    pub fn in_place(project: &Project, wrapper: Wrapper) -> Self {
+        Self {
+            wrapper: Some(wrapper),
+            ..Self::usual(project)
+        }
+    }
+
     fn usual(project: &Project) -> Self {
         let usual_target_dir = project.target_dir.clone();
         Self {

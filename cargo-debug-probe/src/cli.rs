@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    Context, add, check, claim, completions, diff, handoff, hook, init, inspect, prove, report,
-    run, show, skill, stats, status, strip, trials, verify, why,
+    Context, add, bisect, check, claim, completions, diff, handoff, hook, init, inspect, prove,
+    reduce, report, run, show, skill, stats, status, strip, trials, verify, why,
 };
 use crate::exit::Exit;
 use crate::host::cargo::ProjectFlags;
@@ -79,6 +79,8 @@ pub enum Command {
     Show(show::Args),
     Inspect(inspect::Args),
     Diff(diff::Args),
+    Bisect(bisect::Args),
+    Reduce(reduce::Args),
     Stats(stats::Args),
     Trials(trials::Args),
     Prove(prove::Args),
@@ -104,6 +106,8 @@ impl Command {
             Self::Show(args) => show::run(args, context),
             Self::Inspect(args) => inspect::run(args, context),
             Self::Diff(args) => diff::run(args, context),
+            Self::Bisect(args) => bisect::run(args, context),
+            Self::Reduce(args) => reduce::run(args, context),
             Self::Stats(args) => stats::run(args, context),
             Self::Trials(args) => trials::run(args, context),
             Self::Prove(args) => prove::run(args, context),

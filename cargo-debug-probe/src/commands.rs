@@ -1,6 +1,7 @@
 //! One file a command: read, decide, apply, report.
 
 pub mod add;
+pub mod bisect;
 pub mod check;
 pub mod claim;
 pub mod completions;
@@ -9,8 +10,10 @@ pub mod handoff;
 pub mod hook;
 pub mod init;
 pub mod inspect;
+mod pair;
 mod probing;
 pub mod prove;
+pub mod reduce;
 pub mod report;
 pub mod run;
 pub mod rustc;

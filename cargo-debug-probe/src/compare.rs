@@ -3,7 +3,8 @@
 //! `index` hashes each call of a run, `scope` and `align` decide which parts of the two runs
 //! correspond, and `change` compares two values. `walk` goes through both call trees and weighs
 //! each difference, `rank` orders the differences, and `outcome` draws the conclusion. `output`
-//! compares what the two commands printed.
+//! compares what the two commands printed. `load` reads the runs, and `versions` allows for runs of
+//! different code.
 
 mod align;
 mod baseline;
@@ -14,6 +15,7 @@ mod discrepancy;
 mod field;
 mod ignore;
 mod index;
+mod load;
 mod locals;
 mod matching;
 pub mod noise;
@@ -28,46 +30,36 @@ pub mod unrelated;
 mod unseen;
 mod unshared;
 mod value_hash;
+mod versions;
 mod walk;
 
 use self::baseline::{Purpose, Variation};
 use self::decisions::Decisions;
-pub use self::discrepancy::InputMatch;
+pub use self::discrepancy::{InputMatch, Standing};
 pub use self::ignore::Ignore;
 use self::index::Index;
+pub use self::load::{LoadedRun, LoadedRuns};
 use self::locals::Locals;
 use self::noise::Rules;
 pub use self::outcome::{Comparison, Conclusion, Obstacle};
 pub use self::pair::{Pair, Side};
-pub use self::suspect::{Confidence, Given, Suspect, SuspectKind};
+pub use self::suspect::{Confidence, Divergence, Given, Suspect, SuspectKind};
 pub use self::unseen::Unseen;
 pub use self::unshared::Unshared;
 use self::walk::Walk;
 use crate::host::process::Status;
-use crate::logs::sources::Sources;
-use crate::runs::printed::Printed;
 use crate::runs::run::Run;
+use crate::source::counterparts::Counterparts;
 use crate::text::limit::Limit;
-use crate::trace::read::Reading;
-use crate::trace::tree::{Node, Tree};
-
-/// A run whose log has been read.
-pub struct LoadedRun<'a> {
-    /// What messages call it.
-    pub label: &'a str,
-    pub tree: Tree,
-    pub reading: Reading,
-    /// Set where `run` or `trials` recorded it.
-    pub recorded: Option<&'a Run>,
-    pub printed: Option<Printed>,
-    pub sources: Sources,
-}
+use crate::trace::tree::Node;
 
 /// Two runs to compare, and what counts as noise in them.
 pub struct Question<'t> {
-    pub runs: Pair<&'t LoadedRun<'t>>,
+    pub runs: Pair<&'t LoadedRun>,
     /// Other good runs.
-    pub baselines: &'t [LoadedRun<'t>],
+    pub baselines: &'t [LoadedRun],
+    /// Set where the runs are of different code, and it is known how that differs.
+    pub versions: Option<&'t Counterparts>,
     pub ignore: &'t Ignore,
     pub rules: Rules,
     /// How many further suspects and callers to describe.
@@ -75,9 +67,15 @@ pub struct Question<'t> {
 }
 
 impl<'t> Question<'t> {
+    pub fn answer(&self) -> Comparison<'t> {
+        let mut comparison = self.answer_by_calls_or_locals();
+        comparison.quote_source();
+        comparison
+    }
+
     /// Locals are compared only where nothing else differs. Alone, they show no more than that the
     /// runs may differ.
-    pub fn answer(&self) -> Comparison<'t> {
+    fn answer_by_calls_or_locals(&self) -> Comparison<'t> {
         let mut by_calls = self.answer_by_calls();
         let has_locals = || self.runs.all(|run| run.tree.nodes().any(Node::is_local));
         if !by_calls.suspects.is_empty() || !has_locals() {
@@ -119,16 +117,18 @@ impl<'t> Question<'t> {
 
     fn compare(&self, rules: Rules, locals: Locals) -> Comparison<'t> {
         let Self { runs, ignore, .. } = *self;
-        let circumstances = Circumstances::of(runs.map(|run| run.recorded));
+        let circumstances = Circumstances::of(runs.map(|run| run.recorded.as_ref()));
         let good_decisions = Decisions::of(&runs.good.tree);
-        let index_like_good = |run: &'t LoadedRun<'t>| {
+        let index_like_good = |run: &'t LoadedRun| {
             let decisions = Decisions::of(&run.tree).numbered_like(&good_decisions);
             Index::new(run, &decisions, ignore, rules, locals)
         };
-        let (good, bad) = rayon::join(
+        let (good, mut bad) = rayon::join(
             || Index::new(runs.good, &good_decisions, ignore, rules, locals),
             || index_like_good(runs.bad),
         );
+
+        bad.surroundings.has_other_code = self.versions.is_some();
 
         let mut variation = Variation::default();
         for baseline in self.baselines {
@@ -137,10 +137,10 @@ impl<'t> Question<'t> {
             (variation.probes).extend(varying_probes.map(ToString::to_string));
             let indexes = Pair::new(&good, &baseline);
             let purpose = Purpose::Learn(&mut variation);
-            Walk::new(indexes, ignore, circumstances, purpose).run();
+            Walk::new(indexes, self, circumstances, purpose).run();
         }
         let indexes = Pair::new(&good, &bad);
-        let notes = Walk::new(indexes, ignore, circumstances, Purpose::Judge(&variation)).run();
+        let notes = Walk::new(indexes, self, circumstances, Purpose::Judge(&variation)).run();
         Comparison::new(self, indexes, notes, circumstances, &variation)
     }
 }

@@ -3,15 +3,16 @@
 //! For a `request`, `passes` records the command with ever narrower probes. `pass`, `alone` and
 //! `dependencies` help it to choose them. In one such run, `profile` says what each function did,
 //! and `trail` walks back from the failure. `rank` weighs the functions by both, and `suspect`
-//! gives the evidence for each.
+//! gives the evidence for each. `since` adds what a good commit did otherwise.
 
-mod alone;
-mod dependencies;
+pub mod alone;
+pub mod dependencies;
 pub mod pass;
 mod passes;
 mod profile;
 mod rank;
 pub mod request;
+pub mod since;
 pub mod suspect;
 mod trail;
 
@@ -20,6 +21,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use self::profile::Profile;
+use self::since::Since;
 use self::suspect::Suspect;
 use self::trail::Trail;
 use crate::exit::problem;
@@ -54,6 +56,7 @@ pub struct Answer {
     pub standstill: Option<Standstill>,
     /// Best first.
     pub suspects: Vec<Suspect>,
+    pub since: Option<Since>,
     /// Nothing in the run singles out the first suspect.
     pub is_guess: bool,
     pub caveats: Vec<Caveat>,
@@ -87,6 +90,8 @@ pub enum Caveat {
     NoProbeSawIt,
     /// No recorded value holds the text that the user pointed at.
     NoSuchValue,
+    /// Why the command does not pass at the commit that the user took for good.
+    NoGoodRun(&'static str),
 }
 
 /// A run that has been read.
@@ -126,7 +131,12 @@ impl Recorded {
     }
 
     /// `good` is another run of the same code, which passed.
-    pub fn explain(&self, workspace: &Workspace, good: Option<&Self>) -> Result<Answer> {
+    pub fn explain(
+        &self,
+        workspace: &Workspace,
+        good: Option<&Self>,
+        since: Option<Since>,
+    ) -> Result<Answer> {
         let mut answer = Answer {
             run: Some(self.stored().run.name.clone()),
             ..Answer::default()
@@ -142,7 +152,7 @@ impl Recorded {
         modules::parsers()?.install(|| -> Result<()> {
             let inspector = Inspector::open(&self.log, workspace, &Console::hidden())?;
             let trail = Trail::of(&scene, &inspector)?;
-            let ranking = rank::functions(&scene, &profile, &trail);
+            let ranking = rank::functions(&scene, &profile, &trail, since.as_ref());
             answer.is_guess = ranking.is_guess && trail.caveat.is_none();
             ranks_by_trail = (ranking.functions.first()).is_some_and(|it| !it.is_at_the_failure());
             // With no value to start from, nothing is known to be wrong.
@@ -175,6 +185,8 @@ impl Recorded {
         answer.caveats.extend(self.caveats(&answer, &scene));
         answer.is_guess |= answer.caveats.contains(&Caveat::LogHasAGap) && ranks_by_trail;
         answer.standstill = scene.standstill;
+        let suspects = answer.suspects.iter().map(|it| &*it.function);
+        answer.since = since.map(|since| since.led_by(suspects));
         answer.namesakes = self.namesakes();
         answer.others = self.failures[1..].to_vec();
         answer.failure = Some(scene.failure);

@@ -1,6 +1,7 @@
 //! How a command failed. `printed` reads that from its output, and `scene` lays it beside its
 //! log, in which `cause` finds the call and `repetition` a loop. For a hang, `standstill` says what
-//! each thread was doing, and `locks` whom it was waiting for.
+//! each thread was doing, and `locks` whom it was waiting for. `symptom` knows a failure again in
+//! another run.
 
 mod cause;
 mod locks;
@@ -8,18 +9,19 @@ mod printed;
 mod repetition;
 mod scene;
 pub mod standstill;
+pub mod symptom;
 
 use std::fmt;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::cause::Cause;
 pub use self::locks::begin_of_timeout;
 pub use self::scene::{Scene, Stall, standstill_of};
 use crate::runs::store::StoredRun;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub kind: Kind,
     pub message: String,
@@ -34,7 +36,7 @@ pub struct Failure {
     pub is_unfinished: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Panic,
@@ -75,12 +77,13 @@ impl Failure {
 
     /// Whether it is the same failure in another run. A message may have times and addresses in it.
     pub fn is_like(&self, other: &Self) -> bool {
+        self.at == other.at && self.is_like_but_for_its_place(other)
+    }
+
+    fn is_like_but_for_its_place(&self, other: &Self) -> bool {
         let tests_agree = self.test.is_none() || other.test.is_none() || self.test == other.test;
         let says_only_this = matches!(self.kind, Kind::Crash | Kind::Exit | Kind::Output);
-        self.kind == other.kind
-            && self.at == other.at
-            && tests_agree
-            && (!says_only_this || self.message == other.message)
+        self.kind == other.kind && tests_agree && (!says_only_this || self.message == other.message)
     }
 
     /// The two values that `assert_eq!` or `assert_ne!` compared.

@@ -30,6 +30,7 @@ pub enum OutputKind {
     Report,
     Patch,
     ScrubbedLog,
+    ReducedInput,
 }
 
 impl OutputKind {
@@ -40,6 +41,7 @@ impl OutputKind {
             Self::Report => "a report as `report` wrote it",
             Self::Patch => "a patch that `handoff` wrote",
             Self::ScrubbedLog => "a scrubbed copy that `handoff` wrote",
+            Self::ReducedInput => "an input as `reduce` wrote it",
         }
     }
 }

@@ -1,17 +1,14 @@
 //! Shows that a regression test fails without the fix and passes with it.
 //!
-//! `split` sorts the change since a commit into the test and the fix. `tester` runs the command in
+//! `split` sorts the change since a commit into the test and the fix. `repeater` runs the command in
 //! a scratch copy, without the fix and with it. `reach` runs it once more, with probes, and `proof`
 //! gives the verdict.
 
-mod items;
-mod loud;
-mod manifest;
 pub mod proof;
 mod reach;
+mod repeater;
 mod rules;
 pub mod split;
-mod tester;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -20,15 +17,15 @@ use anyhow::Result;
 
 use self::proof::{Proof, ProofVerdict};
 use self::reach::Targets;
+use self::repeater::Repeater;
 use self::rules::Rules;
 use self::split::Split;
-use self::tester::Tester;
 use crate::exit::problem;
 use crate::fingerprint::digest::is_source;
 use crate::host::cargo::{ProjectFlags, modules};
 use crate::host::console::Console;
 use crate::host::git::Repo;
-use crate::host::workspace::{Workspace, here};
+use crate::host::workspace::Workspace;
 use crate::runs::recorder;
 use crate::runs::run::command_line;
 use crate::runs::test_output::Obstacle;
@@ -75,9 +72,9 @@ impl<'a> Prover<'a> {
         let repo = Repo::require(&workspace.root, "`prove`")?;
         let base = base_commit(&repo, request.base.as_deref())?;
         let scratch = Scratch::new(&repo, workspace, flags, &request.copy, console)?;
-        refuse_built_program(&request.command[0], &scratch)?;
+        scratch.refuse_built_program(&request.command[0])?;
         let changes = scratch.changes(&base)?;
-        let rules = Rules::gather(request, &repo, workspace, &scratch, &changes)?;
+        let rules = Rules::gather(request, &scratch, &changes)?;
         let split = modules::parsers()?.install(|| split::split(changes, &rules));
         refuse_without_fix(&split, &base)?;
         let is_doubtful = |path: &PathBuf| !is_source(path) && !rules.is_named(path);
@@ -103,7 +100,7 @@ impl<'a> Prover<'a> {
         let redactor = recorder::redactor(self.workspace)?;
         let shown = command_line(&redactor.command_line(command));
         let announce = |how: &str| self.console.status("Testing", format!("`{shown}` {how}"));
-        let tester = Tester {
+        let repeater = Repeater {
             scratch: &self.scratch,
             console: self.console,
             redactor: &redactor,
@@ -115,7 +112,7 @@ impl<'a> Prover<'a> {
         self.scratch.check_out(&self.split.fix)?;
         let targets = Targets::find(&self.scratch, &self.request.reaches)?;
         announce("without the fix");
-        let without_fix = tester.run(command, *repeat)?;
+        let without_fix = repeater.run(command, *repeat)?;
         let mut proof = Proof {
             command: shown.clone(),
             base: self.base.clone(),
@@ -132,14 +129,14 @@ impl<'a> Prover<'a> {
 
         self.scratch.check_out(&[])?;
         announce("with the fix");
-        let mut with_fix = tester.run(command, *repeat)?;
+        let mut with_fix = repeater.run(command, *repeat)?;
         with_fix.confirm_same_tests(&without_fix);
         proof.with_fix = Some(with_fix.side);
 
         if !targets.is_empty() && proof.verdict() == ProofVerdict::Proven {
             self.scratch.check_out(&self.split.fix)?;
             announce("with probes, to see what it reaches");
-            proof.reaches = targets.trace(&tester, command, &proof.without_fix.failed_tests)?;
+            proof.reaches = targets.trace(&repeater, command, &proof.without_fix.failed_tests)?;
         }
         Ok(proof)
     }
@@ -155,16 +152,6 @@ fn base_commit(repo: &Repo, revision: Option<&str>) -> Result<String> {
             "commit the code without the fix first",
         )
     })
-}
-
-fn refuse_built_program(program: &str, scratch: &Scratch) -> Result<()> {
-    if scratch.is_in_target_dir(&here()?.join(program)) {
-        return Err(problem(
-            format!("`{program}` is already built, so taking the fix out would not change it"),
-            "give a command that builds what it runs, such as `cargo test NAME` or `cargo run`",
-        ));
-    }
-    Ok(())
 }
 
 fn refuse_without_fix(split: &Split, base: &str) -> Result<()> {

@@ -1,15 +1,19 @@
 //! Outcomes in words: each is one value that gives both the text for people and the JSON. No I/O.
 
 pub mod add;
+pub mod bisect;
 pub mod check;
 pub mod claim;
 pub mod diff;
 mod failure;
 pub mod handoff;
 pub mod hook;
+mod hunk;
 pub mod inspect;
+pub mod pair;
 pub mod plan;
 pub mod prove;
+pub mod reduce;
 pub mod report;
 pub mod run;
 pub mod show;

@@ -3,6 +3,7 @@
 pub mod build;
 pub mod printed;
 pub mod probed;
+pub mod provisional;
 pub mod recorder;
 pub mod run;
 mod shorten;

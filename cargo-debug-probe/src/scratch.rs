@@ -4,9 +4,14 @@
 mod changes;
 pub mod copy;
 pub mod entry;
+mod items;
 mod launch;
 mod left_out;
+mod loud;
+mod manifest;
 mod relocate;
+pub mod test_side;
+pub mod tester;
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -20,7 +25,7 @@ pub use self::changes::changed_paths;
 use self::entry::Changed;
 pub use self::relocate::moved;
 use crate::builds::wrapper::Wrapper;
-use crate::builds::{Needs, Project};
+use crate::builds::{Build, Needs, Project};
 use crate::fingerprint::digest::digest;
 use crate::host::cargo::{self, Cargo, ProjectFlags, config, modules};
 use crate::host::console::Console;
@@ -76,7 +81,7 @@ impl Scratch {
         let turn = Turn::wait(&ours.join("prove.lock"), &|| {
             console.status(
                 "Blocking",
-                "waiting for another `prove` with this target directory",
+                "waiting for another `prove`, `bisect` or `why --good` with this target directory",
             );
         })?;
         let home = fresh_home(&ours)?;
@@ -167,14 +172,17 @@ impl Scratch {
     }
 
     /// Makes the copy as it first was, but with the `old` side of each of these changes. Nothing
-    /// that an earlier command wrote there is left.
+    /// that an earlier command wrote there is left. A file that stays as it was keeps its time, so
+    /// that cargo builds only what has changed.
     pub fn check_out(&self, undone: &[Changed]) -> Result<()> {
-        let pristine = self.home.join("pristine");
-        if files::exists(&pristine) {
-            files::delete(&self.root)?;
+        let pristine = self.pristine();
+        let previous = self.home.join("previous");
+        let aside = if files::exists(&pristine) {
+            &previous
         } else {
-            files::rename(&self.root, &pristine)?;
-        }
+            &pristine
+        };
+        files::rename(&self.root, aside)?;
         // This is `CARGO_TARGET_TMPDIR`, where tests keep files.
         files::delete(&self.build_dir.join("tmp"))?;
         self.wait_until_newer_than_last_build()?;
@@ -189,9 +197,22 @@ impl Scratch {
             }
         }
         strip_copy(&self.workspace.root)?;
+        files::copy::times_of_equal_files(&previous, &self.root)?;
+        files::delete(&previous)?;
         // This fails where the copy has no repository, which few commands need.
         let _ = self.git(&["update-index", "-q", "--refresh"], &[]);
         Ok(())
+    }
+
+    /// Has the copy's own repository stand at this commit, for a command that asks git.
+    pub fn set_head(&self, commit: &str) {
+        let _ = self.git(&["update-ref", "--no-deref", "HEAD", commit], &[]);
+        let _ = self.git(&["reset", "--quiet"], &[]);
+    }
+
+    /// Where the copy is kept as it first was, from the first [`Self::check_out`] on.
+    fn pristine(&self) -> PathBuf {
+        self.home.join("pristine")
     }
 
     /// A wrapper that inserts these probes when the copy is built.
@@ -200,6 +221,12 @@ impl Scratch {
         let wrapper = probes.install(&project, needs)?;
         project.share_dependencies(&self.build_dir, wrapper.packages())?;
         Ok(wrapper)
+    }
+
+    /// The same as a build, for a [`Self::launch`] that is to be recorded.
+    pub fn build(&self, probes: &Insertion, needs: Needs, console: &Console) -> Result<Build> {
+        let wrapper = self.install(probes, needs, console)?;
+        Ok(Build::in_place(&self.project(console), wrapper))
     }
 
     /// The copy, with the original's builds to draw on.

@@ -2,6 +2,7 @@
 
 pub mod body;
 pub mod config;
+pub mod counterparts;
 pub mod edit;
 pub mod find;
 pub mod locals;

@@ -8,7 +8,9 @@ use serde_json::Value;
 
 use crate::{Project, repository};
 
-/// The two folders of `tests/bugs/`.
+/// The folder of `tests/bugs/` that is set aside for `why --good`.
+pub const REGRESSIONS: &str = "regressions";
+/// The two that `why` is scored on alone.
 pub const HALVES: [&str; 2] = ["tuning", "unseen"];
 
 /// One folder, with what its `case.json` says.
@@ -24,6 +26,8 @@ pub struct Bug {
     pub package: String,
     /// The release that has it.
     pub version: String,
+    /// An earlier release that does not have it.
+    pub previous_good_version: Option<String>,
     /// How its test fails.
     pub kind: Kind,
     /// Those that the true fix changed.
@@ -53,7 +57,7 @@ pub enum Kind {
 }
 
 impl Bug {
-    /// Those of one of the [`HALVES`], by name.
+    /// Those of one folder, by name.
     pub fn all_in(half: &str) -> Vec<Self> {
         let folders = fs::read_dir(repository().join("tests/bugs").join(half));
         let folders = folders.expect("the half exists").flatten();
@@ -73,7 +77,32 @@ impl Bug {
 
     /// A committed copy of the crate, with the tests `bad` and `good`.
     pub fn project(&self) -> Project {
-        let project = Project::from_registry(&self.package, &self.version).build_alone();
+        let project = self.release(&self.version);
+        for test in ["bad.rs", "good.rs"] {
+            self.add_test(test, &project);
+        }
+        project.commit_all();
+        project
+    }
+
+    /// The good release as the tag `good`, then the bad one, and the test `bad` uncommitted.
+    pub fn regression(&self) -> Project {
+        let version = self.previous_good_version.as_ref();
+        let good = self.release(version.expect("it is a regression"));
+        good.commit_all().git(&["tag", "good"]).success();
+        let project = self.release(&self.version);
+        fs::rename(good.path(".git"), project.path(".git")).expect("both folders are ours");
+        self.add_test("bad.rs", project.commit_all());
+        project
+    }
+
+    fn add_test(&self, test: &str, project: &Project) {
+        let text = fs::read(self.folder.join(test)).expect("the bug has this test");
+        project.write(format!("tests/{test}"), text);
+    }
+
+    fn release(&self, version: &str) -> Project {
+        let project = Project::from_registry(&self.package, version).build_alone();
         let manifest = self.manifest(&project.read("Cargo.toml"));
         project.write("Cargo.toml", manifest);
         let pinned = ["Cargo.lock", "rust-toolchain", "rust-toolchain.toml"];
@@ -81,14 +110,9 @@ impl Bug {
             // Not every crate has these.
             let _ = fs::remove_file(project.path(file));
         }
-        for test in ["bad.rs", "good.rs"] {
-            let text = fs::read(self.folder.join(test)).expect("a bug has both tests");
-            project.write(format!("tests/{test}"), text);
-        }
         // Old crates deny warnings that their compiler did not have.
         let project = project.with_env("RUSTFLAGS", "--cap-lints=allow");
         project.cargo(&["generate-lockfile"]).success();
-        project.commit_all();
         project
     }
 

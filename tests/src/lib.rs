@@ -7,7 +7,7 @@ pub mod disk_faults;
 mod outcome;
 mod project;
 pub mod races;
-mod registry;
+pub mod registry;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
-use rayon::prelude::*;
 
 use super::Context;
 use crate::compare::noise::Rules;
-use crate::compare::{Comparison, Ignore, LoadedRun, Pair, Question, Unshared, unrelated};
+use crate::compare::{Comparison, Ignore, LoadedRuns, Pair, Question, unrelated};
 use crate::exit::{Exit, problem};
 use crate::failure::Scene;
 use crate::host::console::Console;
@@ -17,11 +16,9 @@ use crate::host::workspace::Workspace;
 use crate::hunt::claim::{Divergence, Finding};
 use crate::hunt::claims;
 use crate::logs::Log;
-use crate::logs::sources::Sources;
 use crate::render::diff::{DiffReport, next_step};
 use crate::text::limit::Limit;
 use crate::text::{count, inert};
-use crate::trace::tree::{Store, Tree};
 
 /// The tables for larger logs, which are about as large, are kept on the disk.
 const BYTES_IN_MEMORY: u64 = 400 << 20;
@@ -63,14 +60,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let workspace = context.workspace_or_here()?;
     let logs = Logs::find(&args, &workspace)?;
     let ignore = Ignore::new(&args.ignore);
-    let limit = match args.limit {
-        Some(limit) => limit,
-        None if console.is_json() => DEFAULT_JSON_LIMIT,
-        None => DEFAULT_LIMIT,
-    };
-
-    let stored = logs.all().into_iter().filter_map(|log| log.stored.as_ref());
-    let unshared = Unshared::among(&stored.collect::<Vec<_>>());
+    let limit = args.limit.unwrap_or_else(|| default_limit(console));
 
     if logs.all().into_iter().map(Log::bytes).sum::<u64>() > BYTES_IN_MEMORY {
         memory::spill_large_tables();
@@ -78,29 +68,22 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
     // One step for each log, and one for the comparison.
     let progress = console.progress("Comparing", logs.all().len() as u64 + 1);
-    let runs = (logs.all().into_par_iter())
-        .map(|log| load(log, &unshared, &workspace).inspect(|_| progress.inc(1)))
-        .collect::<Result<Vec<_>>>()
+    let loaded = LoadedRuns::read(&logs.all(), &workspace, &|| progress.inc(1))
         .inspect_err(|_| progress.finish_and_clear())?;
-    let [good, bad, baselines @ ..] = &runs[..] else {
-        unreachable!("the good and the bad log are always read");
-    };
+    let Pair { good, bad } = loaded.runs();
     let question = Question {
-        runs: Pair { good, bad },
-        baselines,
         ignore: &ignore,
         rules: Rules::all_but(&args.not_noise),
-        limit,
+        ..loaded.question(limit)
     };
-    let mut comparison = question.answer();
-    comparison.quote_source();
+    let comparison = question.answer();
     progress.finish_and_clear();
 
-    for (log, run) in logs.all().into_iter().zip(&runs) {
+    for (log, run) in logs.all().into_iter().zip(&loaded.all) {
         log.announce(console, &run.reading);
     }
-    if let Some(first) = unshared.probes.first() {
-        let probes = count(unshared.probes.len(), "probe");
+    if let Some(first) = loaded.unshared.probes.first() {
+        let probes = count(loaded.unshared.probes.len(), "probe");
         console.warn(format_args!(
             "left out {probes} that not every run had, such as `{first}`"
         ));
@@ -124,6 +107,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     record_claim(console, &workspace, &comparison, &logs);
     console.hint(next_step(&comparison, &args.bad.to_string_lossy()));
     Ok(comparison.exit())
+}
+
+pub(super) fn default_limit(console: &Console) -> Limit {
+    match console.is_json() {
+        true => DEFAULT_JSON_LIMIT,
+        false => DEFAULT_LIMIT,
+    }
 }
 
 struct Logs {
@@ -169,42 +159,13 @@ impl Logs {
     }
 }
 
-fn load<'a>(log: &'a Log, unshared: &Unshared, workspace: &Workspace) -> Result<LoadedRun<'a>> {
-    // Whether a task has to wait is a matter of timing, in which any two runs differ.
-    let (mut store, reading) = log.fold(None, Store::default, |store, record| {
-        if record.payload.as_wait().is_none() {
-            store.push(record);
-        }
-    })?;
-    if !unshared.is_empty() {
-        store.leave_out(&|record| unshared.wrote(record));
-    }
-    Ok(LoadedRun {
-        sources: Sources::of(log, workspace)?,
-        label: &log.label,
-        tree: Tree::new(store),
-        reading,
-        recorded: log.stored.as_ref().map(|stored| &stored.run),
-        printed: match &log.stored {
-            Some(stored) => stored.printed()?,
-            None => None,
-        },
-    })
-}
-
 fn record_claim(
     console: &Console,
     workspace: &Workspace,
     comparison: &Comparison<'_>,
     logs: &Logs,
 ) {
-    let first = comparison.first_divergence().map(|first| Divergence {
-        function: first.function.into(),
-        at: first.at.map(String::from),
-        what: first.subject.clone(),
-        good: first.values.good.clone(),
-        bad: first.values.bad.clone(),
-    });
+    let first = comparison.first_divergence().map(Divergence::of);
     let files = [logs.good.files.first(), logs.bad.files.first()].into_iter();
     let paths: Vec<_> = files.flatten().map(|file| file.path.clone()).collect();
     let gap = comparison.obstacle().map(ToString::to_string);

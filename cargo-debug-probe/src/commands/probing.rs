@@ -123,6 +123,17 @@ impl ProbeFlags {
         }
     }
 
+    /// What the user has selected for the runs that end a long search. A mistake in it is an error
+    /// now.
+    pub fn checked(&self, workspace: &Workspace, context: &Context) -> Result<Option<ProbePlan>> {
+        let plan = self.as_given();
+        if !plan.selects_something() {
+            return Ok(None);
+        }
+        preview(&plan, workspace, context)?;
+        Ok(Some(plan))
+    }
+
     /// `None` where only the probes in the source are to fire.
     pub fn plan(&self) -> Result<Option<ProbePlan>> {
         let plan = self.as_given();

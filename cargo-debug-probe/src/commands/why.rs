@@ -14,17 +14,18 @@ use crate::edits;
 use crate::exit::{Exit, problem};
 use crate::explain::pass::Pass;
 use crate::explain::request::Request;
+use crate::explain::since::Good;
 use crate::explain::{Answer, Recorded};
+use crate::history::{History, Setup};
+use crate::host::git::Repo;
 use crate::host::process::{Launch, Mode};
 use crate::host::workspace::Workspace;
-use crate::instrument::inventory;
+use crate::instrument::{ProbePlan, inventory};
 use crate::logs::{Log, LogArgs};
 use crate::render::why::{Explained, next_step};
+use crate::runs::provisional::Provisional;
 use crate::runs::store::{self, Runs, StoredRun};
 use crate::text::time::time_limit;
-
-/// A pass that does not fit into this is repeated with fewer probes.
-const LOG_BYTES: u64 = 32 << 20;
 
 /// Say how a command fails, and which functions to suspect
 ///
@@ -34,6 +35,7 @@ const LOG_BYTES: u64 = 32 << 20;
 #[command(after_help = "Examples:
   cargo debug-probe why -- cargo test expiry
   cargo debug-probe why --timeout 5s -- cargo run -- input.md
+  cargo debug-probe why --good v1.2.0 -- cargo test expiry
   cargo debug-probe why --wrong 'total: 41' -- cargo run
 
 Exits 0 if the command passed, 1 if it failed and is explained, 3 if no probe saw it fail.")]
@@ -41,6 +43,17 @@ pub struct Args {
     /// A run's name [default: the newest]
     #[arg(value_name = "RUN", conflicts_with = "command")]
     run: Option<PathBuf>,
+    /// Also run the command at this commit, where it passes, and compare the two
+    #[arg(
+        long,
+        value_name = "REV",
+        requires = "command",
+        conflicts_with = "once"
+    )]
+    good: Option<String>,
+    /// For `--good`, copy this path although it is large and git ignores it
+    #[arg(long, value_name = "PATH", requires = "good")]
+    copy: Vec<PathBuf>,
     /// Start from this value or text, which the program should not have given
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
@@ -82,23 +95,46 @@ fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Res
     }
     let chosen = args.probes.plan()?;
     edits::finish_interrupted(workspace, &context.console)?;
+    let Some(revision) = &args.good else {
+        return explain_with(None, chosen.as_ref(), args, workspace, context);
+    };
+    let repo = Repo::require(&workspace.root, "`--good`")?;
+    let commit = repo.commit(revision)?;
+    let setup = Setup {
+        repo: &repo,
+        workspace,
+        flags: &context.project,
+        console: &context.console,
+        copy: &args.copy,
+        timeout: args.timeout,
+    };
+    let words = args.command.iter().map(|it| it.to_string_lossy().into());
+    let good = Good {
+        history: &History::open(&setup, &Vec::from_iter(words))?,
+        commit: &commit,
+    };
+    explain_with(Some(good), chosen.as_ref(), args, workspace, context)
+}
+
+fn explain_with(
+    good: Option<Good<'_>>,
+    chosen: Option<&ProbePlan>,
+    args: &Args,
+    workspace: &Workspace,
+    context: &Context,
+) -> Result<Answer> {
     let runs = Runs::of(&workspace.state_dir());
     let in_source = inventory::in_source(workspace, &context.project);
     let source_is_clean = in_source.is_ok_and(|probes| probes.is_empty());
     let record = |pass: Option<&Pass>, command: &[OsString]| {
         let plan = pass.map(|pass| &pass.plan);
         let timeout = Some(args.timeout);
-        let mut launch = Launch::new(command, Mode::Background { timeout });
-        launch.spares_build = true;
+        let launch = Launch::new(command, Mode::Background { timeout });
         // With no probes at all it is the user's own build, which they have most likely just made.
         let needs = Needs::of(&launch.words(), plan.is_none() && source_is_clean);
         let recorder = probing::recorder(plan, needs, workspace, context)?;
-        // Most of these runs go again, and must not push out the oldest of the user's.
-        let name = format!("why-{:08x}", fastrand::u32(..));
-        recorder
-            .with_log_limit(LOG_BYTES)
-            .keeping_tail(pass.is_some_and(|pass| pass.keeps_tail))
-            .record(runs.dir_for(&name)?, &name, launch, None, None)
+        let recorder = recorder.keeping_tail(pass.is_some_and(|pass| pass.keeps_tail));
+        Provisional::record(recorder, &runs, launch)
     };
     let request = Request {
         workspace,
@@ -106,19 +142,14 @@ fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Res
         console: &context.console,
         record: &record,
         command: &args.command,
-        chosen: chosen.as_ref(),
+        chosen,
+        good,
         wrong: args.wrong.as_deref(),
         is_once: args.once,
     };
-    let mut answer = request.answer()?;
-    if let Some(name) = &answer.run
-        && let Some(stored) = runs.get(name)?
-    {
-        let kept = match &args.name {
-            Some(given) => runs.adopt(stored, given)?,
-            None => runs.adopt_unnamed(stored)?,
-        };
-        answer.run = Some(kept.run.name);
+    let (mut answer, evidence) = request.answer()?;
+    if let Some(evidence) = evidence {
+        answer.run = Some(evidence.keep(&runs, args.name.as_deref())?.run.name);
     }
     Ok(answer)
 }
@@ -156,7 +187,7 @@ fn explain_stored(args: &Args, workspace: &Workspace) -> Result<Answer> {
     }
     let good = good_run_for(&stored, workspace)?;
     let good = good.map(|good| Recorded::read(good, None)).transpose()?;
-    Recorded::read(stored, args.wrong.as_deref())?.explain(workspace, good.as_ref())
+    Recorded::read(stored, args.wrong.as_deref())?.explain(workspace, good.as_ref(), None)
 }
 
 /// The newest other run that passed with the same code and the same probes.

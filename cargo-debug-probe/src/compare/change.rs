@@ -173,6 +173,8 @@ impl<'a> Comparer<'a> {
             };
             if shape::is_map(good) {
                 self.maps(at, groups);
+            } else if self.are_versions_of_a_struct(groups) {
+                self.field_by_field(at, groups);
             } else if let Some(manner) = self.mismatch(at, groups) {
                 self.differ(at, manner, values);
             } else {
@@ -199,6 +201,8 @@ impl<'a> Comparer<'a> {
     fn cannot_tell(&self, at: Position<'_>, values: Pair<&Value<'_>>) -> bool {
         values.any(|value| shape::is_unreadable(value))
             || values.map(shape::is_only_a_type_name).differ()
+            // An edit has changed its type.
+            || (self.surroundings.bad.has_other_code && values.map(shape::form).differ())
             || self.may_continue_as(at, values.good, values.bad)
             || self.may_continue_as(at, values.bad, values.good)
     }
@@ -252,6 +256,35 @@ impl<'a> Comparer<'a> {
             }
         }
         None
+    }
+
+    /// Whether an edit has added, dropped or moved a field.
+    fn are_versions_of_a_struct(&self, groups: Pair<&Group<'_>>) -> bool {
+        let keys = groups.map(|group| Vec::from_iter(group.items.iter().map(|item| item.key)));
+        self.surroundings.bad.has_other_code
+            && groups.bad.brackets == Brackets::Curly
+            && keys.differ()
+    }
+
+    /// Compares the fields that both have.
+    fn field_by_field(&mut self, at: Position<'_>, groups: Pair<&Group<'_>>) {
+        self.found.is_partial = true;
+        let outer_path = self.path.len();
+        for (index, item) in groups.bad.items.iter().enumerate() {
+            if let Some(name) = item.key
+                && let Some(good) = shape::member(groups.good, name)
+            {
+                let pattern = hash((at.pattern, index));
+                groups.bad.extend_path(&mut self.path, index);
+                let inner = Position {
+                    name,
+                    pattern,
+                    ..at
+                };
+                self.values(inner, Pair::new(good, &item.value));
+                self.path.truncate(outer_path);
+            }
+        }
     }
 
     fn item_by_item(&mut self, at: Position<'_>, groups: Pair<&Group<'_>>) {

@@ -28,6 +28,47 @@ pub struct Discrepancy<'t> {
     pub test: Option<&'t str>,
     /// In how many tests the runs first part in this function. Ranking counts them.
     pub tests: usize,
+    pub fate: Fate,
+    /// Between two versions of the code, ranking sets this.
+    pub standing: Option<Standing>,
+    /// A call below `within` of a function that the good run's code lacks, and that is to be
+    /// suspected in its place.
+    pub helper: Option<Node<'t>>,
+}
+
+impl<'t> Discrepancy<'t> {
+    pub fn suspect(&self) -> Node<'t> {
+        self.helper.unwrap_or(self.within)
+    }
+}
+
+/// How strongly a discrepancy between two versions speaks against its function, the strongest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// It was given the same and ended otherwise, and no call below it did.
+    Answerable,
+    /// The same, but it and the new functions that it called cannot be told apart.
+    JointlyAnswerable,
+    /// It was edited and ended otherwise, for which its input may be to blame.
+    EditedAndEndsOtherwise,
+    /// It was edited, and the log does not show all that came of it.
+    Edited,
+    /// An answerable call, above or below it, explains how it ended.
+    PassesItOn,
+    Unedited,
+    /// It, or one of its callers, ended as in the good run.
+    Harmless,
+}
+
+/// What came of the calls in which two versions of the code part.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Fate {
+    /// Their outcome, their result or what they changed differs.
+    EndsOtherwise,
+    /// The log does not show all of that, or the runs are of one version.
+    Unseen,
+    /// They ended alike, or two calls above them did.
+    Harmless,
 }
 
 #[derive(Clone)]

@@ -15,7 +15,7 @@ use crate::trace::record::{Outcome, Record};
 use crate::trace::tree::Node;
 
 pub struct Index<'t> {
-    pub run: &'t LoadedRun<'t>,
+    pub run: &'t LoadedRun,
     pub surroundings: Surroundings,
     /// By the node's id.
     digests: Vec<Digest>,
@@ -34,7 +34,7 @@ pub struct Cuts {
 
 impl<'t> Index<'t> {
     pub fn new(
-        run: &'t LoadedRun<'t>,
+        run: &'t LoadedRun,
         decisions: &Decisions<'t>,
         ignore: &Ignore,
         rules: Rules,

@@ -63,6 +63,8 @@ impl NoiseSet {
 /// When a run took place, as which processes, and where. Noise is recognised against these.
 pub struct Surroundings {
     pub rules: Rules,
+    /// The other run is of another version, whose types may have other fields.
+    pub has_other_code: bool,
     start: Time,
     end: Time,
     /// Sorted.
@@ -135,6 +137,7 @@ impl Surroundings {
         working_directories.dedup();
         Self {
             rules,
+            has_other_code: false,
             start,
             end,
             pids,

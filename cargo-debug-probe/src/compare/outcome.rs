@@ -68,6 +68,10 @@ pub enum Obstacle<'t> {
     OtherStatus(Pair<Status>),
     /// The first line that differs. `None` where a run has no counterpart to it.
     OtherOutput(Pair<Option<String>>),
+    /// The runs agree, but this function ran in one, and the other's code lacks it.
+    OneSided {
+        function: &'t str,
+    },
     OtherProbe {
         run: &'t str,
         probe: &'t str,
@@ -85,7 +89,7 @@ impl<'t> Comparison<'t> {
         let Question { runs, limit, .. } = *question;
         let readings = runs.map(|run| &run.reading);
         let cuts = indexes.bad.cuts();
-        let ranked = rank::rank(notes.discrepancies, &runs.bad.tree);
+        let ranked = rank::rank(notes.discrepancies, &runs.bad.tree, question.versions);
         let runs_differ =
             circumstances.only_one_passed() || ranked.iter().any(|one| one.weight.is_certain());
         let first = if runs_differ { ranked.first() } else { None };
@@ -95,7 +99,7 @@ impl<'t> Comparison<'t> {
         let described = ranked.iter().take(most);
         let described = described.map(|one| {
             let local = locals::first_difference(one, indexes, question.ignore);
-            Suspect::new(one, local, runs, limit)
+            Suspect::new(one, local, question)
         });
         let lack_of_evidence = Side::both().find_map(|side| lack_of_evidence(runs[side]));
         let mut suspects = Vec::new();
@@ -116,6 +120,7 @@ impl<'t> Comparison<'t> {
             Some(obstacle) => Conclusion::Inconclusive(obstacle),
             None if first.is_some() => Conclusion::Diverged,
             None => unexplained_ending(cuts, circumstances.statuses)
+                .or_else(|| new_code(question, &only_in))
                 .or_else(|| other_probe(indexes, &only_in, variation))
                 .map_or(Conclusion::Agreed, Conclusion::Inconclusive),
         };
@@ -177,7 +182,7 @@ impl<'t> Comparison<'t> {
     }
 
     /// Gives the first divergence its line of source.
-    pub fn quote_source(&mut self) {
+    pub(super) fn quote_source(&mut self) {
         if let Conclusion::Diverged = self.conclusion
             && let Some(first) = self.suspects.first_mut()
         {
@@ -187,14 +192,17 @@ impl<'t> Comparison<'t> {
 }
 
 /// Why a run says nothing of the program at all.
-fn lack_of_evidence<'t>(run: &LoadedRun<'t>) -> Option<Obstacle<'t>> {
-    let end = run.recorded.and_then(|recorded| recorded.end.as_ref());
+fn lack_of_evidence<'t>(run: &'t LoadedRun) -> Option<Obstacle<'t>> {
+    let end = run
+        .recorded
+        .as_ref()
+        .and_then(|recorded| recorded.end.as_ref());
     if end.is_some_and(|end| end.build_failed) {
-        Some(Obstacle::BuildFailed { run: run.label })
+        Some(Obstacle::BuildFailed { run: &run.label })
     } else if run.reading.records == 0 {
-        Some(Obstacle::NoRecords { run: run.label })
+        Some(Obstacle::NoRecords { run: &run.label })
     } else if run.tree.nodes().len() == 0 {
-        Some(Obstacle::NoSharedProbe { run: run.label })
+        Some(Obstacle::NoSharedProbe { run: &run.label })
     } else {
         None
     }
@@ -202,10 +210,7 @@ fn lack_of_evidence<'t>(run: &LoadedRun<'t>) -> Option<Obstacle<'t>> {
 
 /// What is missing from a run, if that could account for the first divergence or for the lack of
 /// one.
-fn incompleteness<'t>(
-    run: &LoadedRun<'t>,
-    first: Option<&Discrepancy<'_>>,
-) -> Option<Obstacle<'t>> {
+fn incompleteness<'t>(run: &'t LoadedRun, first: Option<&Discrepancy<'_>>) -> Option<Obstacle<'t>> {
     // The walk allows for the missing end of a truncated log, but not for a torn line within one.
     let may_be_a_lost_record = |first: &Discrepancy<'_>| {
         run.reading.truncated.is_none() && first.difference.rests_on_absence()
@@ -213,9 +218,15 @@ fn incompleteness<'t>(
     // After a gap, any call may be paired with the wrong one.
     let divergence_stands = run.reading.gap.is_none()
         && first.is_some_and(|first| first.weight.is_certain() && !may_be_a_lost_record(first));
-    let never_ended = run.recorded.is_some_and(|recorded| recorded.end.is_none());
-    let label = run.label;
-    let end = run.recorded.and_then(|recorded| recorded.end.as_ref());
+    let never_ended = run
+        .recorded
+        .as_ref()
+        .is_some_and(|recorded| recorded.end.is_none());
+    let label = &run.label;
+    let end = run
+        .recorded
+        .as_ref()
+        .and_then(|recorded| recorded.end.as_ref());
     let lost_on_the_way = end.filter(|end| end.lost_records);
     let why = (run.reading.incomplete())
         .or_else(|| run.reading.uncountable())
@@ -238,6 +249,13 @@ fn unexplained_ending<'t>(cuts: Cuts, statuses: Option<Pair<Status>>) -> Option<
     }
 }
 
+fn new_code<'t>(question: &Question<'t>, only_in: &Pair<Vec<&'t str>>) -> Option<Obstacle<'t>> {
+    let one_sided = &question.versions?.one_sided;
+    let mut functions = only_in.bad.iter().chain(&only_in.good);
+    let function = functions.find(|it| one_sided.contains(**it))?;
+    Some(Obstacle::OneSided { function })
+}
+
 /// A probe that only one run reached, though the walk put every difference down to chance.
 fn other_probe<'t>(
     indexes: Pair<&Index<'t>>,
@@ -251,7 +269,7 @@ fn other_probe<'t>(
             return None;
         }
         Some(Obstacle::OtherProbe {
-            run: indexes[side].run.label,
+            run: &indexes[side].run.label,
             probe: indexes[side].first_to_finish(&probes)?,
         })
     })
@@ -276,6 +294,10 @@ impl fmt::Display for Obstacle<'_> {
             Self::OtherOutput(_) => {
                 f.write_str("the runs printed different output, and no probe saw why")
             }
+            Self::OneSided { function } => write!(
+                f,
+                "the runs agree in all that both versions have, but only one has `{function}`"
+            ),
             Self::OtherProbe { run, probe } => write!(
                 f,
                 "only {run} reached `{probe}`, and scheduling may or may not be the reason"
@@ -297,10 +319,10 @@ mod tests {
     const CUT: &str = r#"{"ts":1,"event":"e","data":{"n":"ab…[cut: 900 bytes]"}}"#;
 
     fn check(good: &str, bad: &str, check: impl Fn(Comparison<'_>)) {
-        let load = |label, log| {
+        let load = |label: &str, log| {
             let (tree, reading) = Tree::of_text(log);
             LoadedRun {
-                label,
+                label: label.into(),
                 tree,
                 reading,
                 recorded: None,
@@ -312,6 +334,7 @@ mod tests {
         let question = Question {
             runs: runs.as_ref(),
             baselines: &[],
+            versions: None,
             ignore: &Ignore::new(&[]),
             rules: Rules::all_but(&[]),
             limit: Limit::ALL,

@@ -88,7 +88,7 @@ pub fn difference(question: &Question<'_>) -> Option<Pair<Option<String>>> {
 /// The lines that only one run printed, or printed to stdout, or else those in another order.
 fn unmatched_lines<'t>(
     question: &Question<'_>,
-    runs: Pair<&'t LoadedRun<'t>>,
+    runs: Pair<&'t LoadedRun>,
 ) -> Option<Pair<Vec<Line<'t>>>> {
     let read = |streams: Pair<Stream<'t>>| {
         let lines = Pair::from_fn(|side| streams[side].lines(runs[side], question));
@@ -120,21 +120,21 @@ fn unmatched_lines<'t>(
 }
 
 /// All that the runs printed, or its last lines where one of them kept no more.
-fn both_streams<'t>(runs: Pair<&'t LoadedRun<'t>>) -> Option<Pair<Stream<'t>>> {
+fn both_streams<'t>(runs: Pair<&'t LoadedRun>) -> Option<Pair<Stream<'t>>> {
     if let Some(printed) = runs.map(|run| run.printed.as_ref()).both() {
         return Some(printed.map(|printed| Stream {
             text: &printed.both,
             is_cut: printed.is_cut,
         }));
     }
-    let last_lines = runs.map(|run| run.recorded?.end.as_ref()?.output.as_deref());
+    let last_lines = runs.map(|run| run.recorded.as_ref()?.end.as_ref()?.output.as_deref());
     Some(last_lines.both()?.map(|text| Stream {
         text,
         is_cut: text.lines().count() >= OUTPUT_LINES_KEPT,
     }))
 }
 
-fn stdout_alone<'t>(run: &'t LoadedRun<'t>) -> Option<Stream<'t>> {
+fn stdout_alone<'t>(run: &'t LoadedRun) -> Option<Stream<'t>> {
     let printed = run.printed.as_ref()?;
     Some(Stream {
         text: printed.stdout.as_deref()?,
@@ -171,7 +171,7 @@ fn common_window(lines: Pair<Vec<Line<'_>>>, is_cut: Pair<bool>) -> Pair<Vec<Lin
 }
 
 /// Whether a scheduler may have chosen the order of the lines.
-fn is_concurrent(run: &LoadedRun<'_>) -> bool {
+fn is_concurrent(run: &LoadedRun) -> bool {
     let mut threads = (run.tree.records()).map(|(record, _)| (record.process, record.thread));
     let first = threads.next();
     threads.any(|thread| Some(thread) != first)
@@ -191,7 +191,7 @@ impl Line<'_> {
 
 impl<'t> Stream<'t> {
     /// The lines that are the program's own.
-    fn lines(self, run: &LoadedRun<'_>, question: &Question<'_>) -> Vec<Line<'t>> {
+    fn lines(self, run: &LoadedRun, question: &Question<'_>) -> Vec<Line<'t>> {
         let surroundings = Surroundings::of(&run.reading, question.rules.without_guesses());
         let has_tests = self.text.contains("test result: ");
         let mut lines = Vec::new();

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discrepancy::{Difference, Discrepancy, InputMatch, Moment, Weight};
-use super::field;
+use super::{field, versions};
+use crate::source::counterparts::Counterparts;
 use crate::source::name::crate_of;
 use crate::trace::address::definer;
 use crate::trace::tree::{Node, Tree};
@@ -19,13 +20,19 @@ const MAX_UNSEEN_SUSPECTS: usize = 3;
 ///
 /// Within a test, earlier is better. Tests are independent, so between them what counts is how
 /// many blame the same function. Every sort here is stable, and so refines the one before it.
-pub fn rank<'t>(mut found: Vec<Discrepancy<'t>>, bad: &'t Tree) -> Vec<Discrepancy<'t>> {
+pub fn rank<'t>(
+    mut found: Vec<Discrepancy<'t>>,
+    bad: &'t Tree,
+    versions: Option<&Counterparts>,
+) -> Vec<Discrepancy<'t>> {
     found.sort_by_key(|one| {
         let innermost_first = Reverse(one.within.depth());
         (tier(one), one.when, innermost_first, one.place.id())
     });
     sort_by_votes(&mut found, bad);
-    if let Some(first) = found.first().cloned()
+    if let Some(versions) = versions {
+        versions::rank(versions, &mut found);
+    } else if let Some(first) = found.first().cloned()
         && first.weight == Weight::Unexplained
     {
         found.extend(unseen_suspects(&first, bad));
@@ -33,7 +40,7 @@ pub fn rank<'t>(mut found: Vec<Discrepancy<'t>>, bad: &'t Tree) -> Vec<Discrepan
         mark_effects_of_state(&first, &mut found);
     }
     let mut functions = FxHashSet::default();
-    found.retain(|one| functions.insert(definer(one.within.event())));
+    found.retain(|one| functions.insert(definer(one.suspect().event())));
     found
 }
 

@@ -84,6 +84,38 @@ pub fn marks_a_failed_read(atom: &str) -> bool {
     )
 }
 
+/// What all values of one type have in common, unless its `Debug` is written by hand.
+#[derive(PartialEq, Eq)]
+pub enum Form {
+    Text,
+    Number,
+    Truth,
+    Nothing,
+    Unnamed(Brackets),
+    Named,
+}
+
+pub fn form(value: &Value<'_>) -> Form {
+    let text = match value {
+        Value::Group(group) if group.name.is_empty() => match group.brackets {
+            Brackets::Round if group.items.is_empty() => return Form::Nothing,
+            brackets => return Form::Unnamed(brackets),
+        },
+        Value::Group(_) => return Form::Named,
+        Value::Atom(text) => &**text,
+        Value::Cut(text) => text,
+    };
+    match text {
+        "true" | "false" => Form::Truth,
+        "()" => Form::Nothing,
+        // Bytes are shown as text where they are that.
+        _ if text.starts_with("b\"") => Form::Unnamed(Brackets::Square),
+        _ if text.starts_with('"') => Form::Text,
+        _ if text.parse::<f64>().is_ok() => Form::Number,
+        _ => Form::Named,
+    }
+}
+
 pub fn is_only_a_type_name(value: &Value<'_>) -> bool {
     matches!(value, Value::Atom(text) if is_surely_a_type_name(text))
 }

@@ -3,15 +3,16 @@
 mod describe;
 mod quote;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::quote::Quote;
 use super::change::Change;
 use super::discrepancy::{Difference, Discrepancy, Weight};
 use super::field::{self, Argument};
-use super::{InputMatch, LoadedRun, Pair};
+use super::{InputMatch, Pair, Question, Standing, versions};
 use crate::logs::sources::Sources;
-use crate::text::limit::Limit;
+use crate::source::counterparts::Hunk;
+use crate::text::name::last_two_segments;
 use crate::trace::address::{Address, definer};
 use crate::trace::tree::Node;
 
@@ -36,6 +37,11 @@ pub struct Suspect<'t> {
     /// How the input differed, if it did.
     pub given: Option<Given>,
     pub confidence: Confidence,
+    /// Between two versions of the code, what was edited in the function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hunk: Option<Hunk>,
+    #[serde(skip)]
+    pub standing: Option<Standing>,
     /// The call, then as many of its callers as the limit allows.
     pub stack: Vec<Caller<'t>>,
     pub test: Option<&'t str>,
@@ -106,10 +112,19 @@ impl<'t> Suspect<'t> {
     pub(super) fn new(
         found: &Discrepancy<'t>,
         local: Option<(Node<'t>, Change)>,
-        runs: Pair<&'t LoadedRun<'t>>,
-        limit: Limit,
+        question: &Question<'t>,
     ) -> Self {
-        let Discrepancy { within, place, .. } = *found;
+        let Question { runs, limit, .. } = *question;
+        let Discrepancy { place, helper, .. } = *found;
+        let within = found.suspect();
+        let local = local.filter(|_| helper.is_none());
+        let mut subject = describe::subject(&found.difference, place);
+        if helper.is_some() {
+            subject += &format!(
+                ", in its caller `{}`",
+                last_two_segments(found.within.event())
+            );
+        }
         let kind = SuspectKind::of(&found.difference);
         let is_missing = kind == SuspectKind::Missing;
         let is_in_a_call = found.input.is_some();
@@ -117,7 +132,7 @@ impl<'t> Suspect<'t> {
         // the good run, and may have moved.
         let located_node = match &local {
             Some((local, _)) => *local,
-            None if place.is_call() || is_missing => within,
+            None if place.is_call() || is_missing || helper.is_some() => within,
             None => place,
         };
         let located = located_node.record();
@@ -129,6 +144,8 @@ impl<'t> Suspect<'t> {
             }
         };
         let run = run_of(within);
+        let line = Some(located_node).filter(|it| !it.is_call());
+        let versions = question.versions.filter(|_| within.is_in(&runs.bad.tree));
         let input_differs = found.input == Some(InputMatch::Different);
         let given = found.input_change.as_ref().filter(|_| input_differs);
         let changes = found.difference.change().into_iter();
@@ -143,13 +160,21 @@ impl<'t> Suspect<'t> {
             call: within.address().filter(|_| within.is_in(&runs.bad.tree)),
             at: located.at,
             kind,
-            subject: describe::subject(&found.difference, place),
+            subject,
+            hunk: versions.and_then(|versions| versions::hunk(versions, within, line)),
             values: describe::values(&found.difference, place),
             input: found.input,
             fields: changes.chain(&found.other_changes).map(Given::of).collect(),
             local: local.map(|(_, change)| Given::of(&change)),
             given: given.map(Given::of),
-            confidence: Confidence::of(found.weight),
+            confidence: match (found.standing, Confidence::of(found.weight)) {
+                (Some(Standing::PassesItOn), _) => Confidence::Effect,
+                (Some(standing), Confidence::Unexplained) if standing != Standing::Answerable => {
+                    Confidence::Possible
+                }
+                (_, confidence) => confidence,
+            },
+            standing: found.standing,
             stack: stack.collect(),
             test: within.record().test,
             process: run.reading.processes[within.record().process].name(),
@@ -169,6 +194,30 @@ impl<'t> Suspect<'t> {
     pub(super) fn quote_source(&mut self) {
         let quote = self.at.and_then(|at| Quote::read(self.sources, at));
         self.quote = quote.filter(|quote| quote.text.contains(&self.landmark));
+    }
+}
+
+/// Where a bad run first differs from a good one, as a claim keeps it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Divergence {
+    pub function: String,
+    /// `path:line`
+    pub at: Option<String>,
+    /// What differs, such as "the return value".
+    pub what: String,
+    pub good: String,
+    pub bad: String,
+}
+
+impl Divergence {
+    pub fn of(first: &Suspect<'_>) -> Self {
+        Self {
+            function: first.function.into(),
+            at: first.at.map(String::from),
+            what: first.subject.clone(),
+            good: first.values.good.clone(),
+            bad: first.values.bad.clone(),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::runs::run::{Run, unshared_probes};
 use crate::runs::store::StoredRun;
+use crate::source::counterparts::Counterparts;
 use crate::source::sites;
 use crate::trace::address::{definer, is_inner};
 use crate::trace::record::{Payload, Record};
@@ -35,6 +36,16 @@ impl Unshared {
             }
         } else {
             Self::default()
+        }
+    }
+
+    /// A function that only one version has does not lack a probe in the other.
+    pub fn allow_for(&mut self, versions: &Counterparts) {
+        let renamed = versions.renamed.iter().flat_map(|(from, to)| [from, to]);
+        for name in renamed.chain(&versions.one_sided) {
+            self.probes.remove(name);
+            self.probes.remove(&sites::with_branches(name));
+            self.probes.remove(&sites::with_locals(name));
         }
     }
 

@@ -22,7 +22,8 @@ use super::digest::Digest;
 use super::index::{Index, is_branch};
 use super::noise::{Noise, NoiseSet};
 use super::scope::{self, Scope};
-use super::{Circumstances, Ignore, Pair, Side, locals};
+use super::{Circumstances, Ignore, Pair, Question, Side, locals, versions};
+use crate::source::counterparts::Counterparts;
 use crate::trace::record::Record;
 use crate::trace::tasks;
 use crate::trace::tree::Node;
@@ -34,6 +35,7 @@ const NOISE_SAMPLES: u32 = 2000;
 pub struct Walk<'w, 't> {
     indexes: Pair<&'w Index<'t>>,
     ignore: &'w Ignore,
+    versions: Option<&'w Counterparts>,
     circumstances: Circumstances,
     purpose: Purpose<'w>,
     notes: Notes<'t>,
@@ -50,13 +52,14 @@ pub struct Walk<'w, 't> {
 impl<'w, 't> Walk<'w, 't> {
     pub fn new(
         indexes: Pair<&'w Index<'t>>,
-        ignore: &'w Ignore,
+        question: &Question<'w>,
         circumstances: Circumstances,
         purpose: Purpose<'w>,
     ) -> Self {
         Self {
             indexes,
-            ignore,
+            ignore: question.ignore,
+            versions: question.versions,
             circumstances,
             purpose,
             notes: Notes::default(),
@@ -118,9 +121,16 @@ impl<'w, 't> Walk<'w, 't> {
                 Pairing::Both(events) => self.event(frame, events),
                 // A branch or a turn tells of another course. A variable alone may be an edit's.
                 Pairing::Only(_, node) if locals::is_value(node) => Cause::Nothing,
+                Pairing::Only(_, node) if self.is_edited(frame) && is_branch(node) => {
+                    Cause::Nothing
+                }
                 Pairing::Only(side, node) => self.unmatched(frame, side, node),
                 Pairing::Reordered(firsts) => self.reordered(frame, firsts),
             };
+            // An edit may well add, drop or move a step, and that explains nothing after it.
+            if self.is_edited(frame) && step.as_both().is_none() {
+                continue;
+            }
             frame.add_cause(cause);
         }
     }
@@ -179,10 +189,20 @@ impl<'w, 't> Walk<'w, 't> {
 
     /// What one side's call did directly, or without calls the roots of its scope.
     fn body(&self, calls: Option<Pair<Node<'t>>>, side: Side) -> Vec<Node<'t>> {
-        match calls {
+        let body = match calls {
             Some(calls) => calls[side].children().collect(),
             None => self.scopes[side].roots.clone(),
+        };
+        match self.versions {
+            Some(versions) => versions::inlined(versions, body),
+            None => body,
         }
+    }
+
+    /// Whether the two bodies are of different versions of their function.
+    fn is_edited(&self, frame: &Frame<'t>) -> bool {
+        let both = self.versions.zip(frame.calls);
+        both.is_some_and(|(versions, calls)| versions::edit_in(versions, calls.bad).is_some())
     }
 
     /// Whether each of these has its true counterpart somewhere else.

@@ -65,6 +65,13 @@ pub fn command(whole: &[OsString], output: &str, tests: &[String]) -> Option<Vec
     Some(alone)
 }
 
+/// The same for a command that is all text.
+pub fn words(whole: &[String], output: &str, tests: &[String]) -> Option<Vec<String>> {
+    let whole: Vec<_> = whole.iter().map(OsString::from).collect();
+    let alone = command(&whole, output, tests)?;
+    Some(alone.iter().map(|it| it.to_string_lossy().into()).collect())
+}
+
 /// The flag by which cargo names the one target that failed. With it, no other is built.
 fn failed_target(output: &str) -> Vec<&str> {
     let hint = Regex::new(r"(?m)^error: test failed, to rerun pass `(?:-p \S+ )?(--.+)`");

@@ -7,25 +7,32 @@ use std::path::Path;
 use cargo_metadata::{Metadata, Package};
 use regex::Regex;
 
-use super::request::Request;
 use super::trail::LooseEnd;
 use crate::failure::Failure;
-use crate::host::cargo::{Breadth, Cargo, modules};
+use crate::host::cargo::{Breadth, Cargo, ProjectFlags, modules};
 use crate::host::files;
 use crate::host::workspace::Workspace;
+use crate::instrument::ProbePlan;
 use crate::logs::sources::path_and_line;
 
 /// Answers with selectors. Cargo is slow to list the dependencies, so it is asked only at need.
 pub struct Dependencies<'a> {
-    request: &'a Request<'a>,
+    workspace: &'a Workspace,
+    flags: &'a ProjectFlags,
     listed: OnceCell<Option<Metadata>>,
 }
 
 impl<'a> Dependencies<'a> {
-    pub fn new(request: &'a Request<'a>) -> Self {
+    /// Where the user has `chosen` the probes, it finds none.
+    pub fn new(
+        workspace: &'a Workspace,
+        flags: &'a ProjectFlags,
+        chosen: Option<&ProbePlan>,
+    ) -> Self {
         Self {
-            request,
-            listed: OnceCell::new(),
+            workspace,
+            flags,
+            listed: chosen.map_or_else(OnceCell::new, |_| None.into()),
         }
     }
 
@@ -45,7 +52,7 @@ impl<'a> Dependencies<'a> {
 
     /// Those that these calls may have gone to.
     pub fn behind(&self, ends: &[LooseEnd]) -> BTreeSet<String> {
-        let called = |end| Some(called_at(end, self.request.workspace, self.all()?));
+        let called = |end| Some(called_at(end, self.workspace, self.all()?));
         ends.iter()
             .filter_map(called)
             .flatten()
@@ -55,20 +62,9 @@ impl<'a> Dependencies<'a> {
 
     /// `None` where the user has chosen the probes, or cargo cannot list the dependencies.
     fn all(&self) -> Option<&Metadata> {
-        let Request {
-            workspace,
-            flags,
-            chosen,
-            ..
-        } = self.request;
-        let list = || {
-            Cargo::new(workspace, flags)
-                .dependencies(Breadth::Usual, false)
-                .ok()
-        };
-        self.listed
-            .get_or_init(|| chosen.is_none().then(list).flatten())
-            .as_ref()
+        let cargo = Cargo::new(self.workspace, self.flags);
+        let list = || cargo.dependencies(Breadth::Usual, false).ok();
+        self.listed.get_or_init(list).as_ref()
     }
 }
 

@@ -4,11 +4,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use anyhow::Result;
+
 use super::Recorded;
 use super::request::Request;
 use crate::failure::{Cause, Scene};
-use crate::host::workspace::here;
+use crate::host::workspace::{Workspace, here};
 use crate::instrument::{Include, ProbePlan, Watch};
+use crate::runs::store::StoredRun;
 use crate::source::sites::Site;
 use crate::trace::address::definer;
 use crate::trace::tree::Node;
@@ -26,6 +29,8 @@ pub struct Pass {
     pub keeps_tail: bool,
     /// The names of the functions that were called too often.
     pub left_out: Vec<String>,
+    /// Its run is compared with another, which may be of code whose lines have moved.
+    is_for_comparison: bool,
     /// What a site's path needs in front to be a selector, which starts where the user is.
     root: PathBuf,
 }
@@ -39,20 +44,51 @@ struct Count<'a> {
 impl Pass {
     /// Calls and waits, in all the workspace or in what the user has selected.
     pub fn first(request: &Request<'_>) -> Self {
-        let mut plan = request.chosen.cloned().unwrap_or_default();
+        let mut pass = match request.good {
+            Some(_) => Self::for_comparison(request.chosen, request.workspace),
+            None => Self::of_calls(request.chosen, request.workspace),
+        };
+        pass.plan.detail.waits = true;
+        pass.keeps_tail = request.is_once;
+        pass
+    }
+
+    /// All that a comparison can use.
+    pub fn for_comparison(chosen: Option<&ProbePlan>, workspace: &Workspace) -> Self {
+        let mut pass = Self::of_calls(chosen, workspace).with_locals();
+        pass.plan.detail.branches = true;
+        pass.is_for_comparison = true;
+        pass
+    }
+
+    fn of_calls(chosen: Option<&ProbePlan>, workspace: &Workspace) -> Self {
+        let mut plan = chosen.cloned().unwrap_or_default();
         plan.is_throwaway = true;
-        plan.detail.waits = true;
-        if request.chosen.is_none() {
+        if chosen.is_none() {
             plan.select_everything();
             plan.include.push(Include::Fmt);
         }
-        let root = Some(&request.workspace.root).filter(|&root| here().ok().as_ref() != Some(root));
+        let root = Some(&workspace.root).filter(|&root| here().ok().as_ref() != Some(root));
         Self {
             plan,
-            keeps_tail: request.is_once,
+            keeps_tail: false,
             left_out: Vec::new(),
+            is_for_comparison: false,
             root: root.cloned().unwrap_or_default(),
         }
+    }
+
+    /// If the run filled its log, has the next record less. Tells whether it will.
+    pub fn make_room_in(&mut self, run: &StoredRun) -> Result<bool> {
+        let recorded = Recorded::read(run.clone(), None)?;
+        Ok(recorded.lacks_its_end() && self.record_less(&recorded))
+    }
+
+    /// A comparison first does without locals, and then without the hot functions. Tells whether
+    /// anything could go.
+    pub fn record_less(&mut self, recorded: &Recorded) -> bool {
+        let had_locals = self.is_for_comparison && std::mem::take(&mut self.plan.detail.locals);
+        had_locals || self.leave_out_hot(recorded)
     }
 
     pub fn with_locals(mut self) -> Self {
@@ -68,6 +104,7 @@ impl Pass {
         let is_in =
             |names: &BTreeSet<&str>, site: &Site| site.names.iter().any(|it| names.contains(&**it));
         let mut closer = self.clone().with_locals();
+        closer.is_for_comparison = false;
         closer.plan.changed = None;
         closer.plan.backtrace = None;
         closer.plan.skips.clear();
@@ -92,8 +129,9 @@ impl Pass {
     }
 
     /// Leaves out the functions that made nine tenths of a run's calls. Tells whether any did.
-    pub fn leave_out_hot(&mut self, recorded: &Recorded) -> bool {
-        let hot = hot_functions(recorded);
+    fn leave_out_hot(&mut self, recorded: &Recorded) -> bool {
+        let mut hot = hot_functions(recorded);
+        hot.retain(|site| !self.plan.skips.contains(&self.selector(site)));
         for site in &hot {
             self.plan.skips.push(self.selector(site));
             self.left_out.push(site.name().into());
@@ -122,7 +160,10 @@ impl Pass {
     }
 
     fn selector(&self, site: &Site) -> String {
-        self.root.join(site.at()).to_string_lossy().into()
+        match self.is_for_comparison {
+            true => site.name().into(),
+            false => self.root.join(site.at()).to_string_lossy().into(),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::dependencies::Dependencies;
 use super::pass::Pass;
 use super::request::Runner;
+use super::since::{Good, Since};
 use super::{Answer, Caveat, Recorded, alone};
 use crate::failure::{Failure, Kind, Scene};
 
@@ -67,8 +68,9 @@ impl Search<'_> {
     /// `None` if no run with probes failed in the same way.
     fn follow(&mut self) -> Result<Option<Answer>> {
         self.narrow_to(self.expected.test.clone());
-        let dependencies = Dependencies::new(self.runner.request);
-        let mut first = Pass::first(self.runner.request);
+        let request = self.runner.request;
+        let dependencies = Dependencies::new(request.workspace, request.flags, request.chosen);
+        let mut first = Pass::first(request);
         // A command that hangs takes all its time in any case.
         first.keeps_tail = self.expected.kind == Kind::Hang;
         let mut best = None;
@@ -93,6 +95,7 @@ impl Search<'_> {
         let Some(mut recorded) = self.settle(first, "to record its calls")? else {
             return Ok(None);
         };
+        let since = self.compare_with_good(first, &recorded)?;
         let mut left_out = first.left_out.clone();
         let needs_locals = |scene: &Scene<'_>| scene.failure.kind != Kind::Deadlock;
         let scene = recorded.scene().filter(needs_locals);
@@ -107,11 +110,30 @@ impl Search<'_> {
             recorded = closer_run;
             left_out = closer.left_out;
         }
-        let mut answer = recorded.explain(self.runner.request.workspace, None)?;
+        let (since, no_good_run) = match since {
+            Some(Err(caveat)) => (None, Some(caveat)),
+            since => (since.and_then(Result::ok), None),
+        };
+        let mut answer = recorded.explain(self.runner.request.workspace, None, since)?;
+        answer.caveats.extend(no_good_run);
         if !left_out.is_empty() {
             answer.caveats.push(Caveat::LeftOut(left_out));
         }
         Ok(Some(answer))
+    }
+
+    /// `None` where the user has named no good commit.
+    fn compare_with_good(
+        &self,
+        pass: &Pass,
+        recorded: &Recorded,
+    ) -> Result<Option<Result<Since, Caveat>>> {
+        let request = self.runner.request;
+        let words = request.command.iter().map(|it| it.to_string_lossy().into());
+        let whole: Vec<_> = words.collect();
+        let command = alone::words(&whole, &self.plain.output, &self.tests).unwrap_or(whole);
+        let compare = |good: &Good<'_>| good.compare(request, &command, pass, recorded);
+        request.good.as_ref().map(compare).transpose()
     }
 
     /// Records a pass, and changes it until its run is of use. A run with a full log is better than
@@ -145,7 +167,7 @@ impl Search<'_> {
     fn make_room(&mut self, pass: &mut Pass, full: &Recorded, is_last_chance: bool) -> bool {
         let had_neighbours = self.tests.len() > 1;
         self.tests.truncate(1);
-        let has_less = had_neighbours || pass.leave_out_hot(full);
+        let has_less = had_neighbours || pass.record_less(full);
         let kept_tail = pass.keeps_tail;
         pass.keeps_tail |= !has_less || is_last_chance;
         has_less || !kept_tail
@@ -190,6 +212,8 @@ impl Search<'_> {
     fn narrow_to(&mut self, test: Option<String>) {
         if let Some(test) = test.filter(|_| !self.needs_all_tests) {
             let mut tests = alone::neighbours(&test, self.plain.tests.passed());
+            // A good commit shows better what is done without harm, and may lack the others.
+            tests.retain(|_| self.runner.request.good.is_none());
             tests.insert(0, test);
             if alone::command(self.runner.request.command, &self.plain.output, &tests).is_some() {
                 self.tests = tests;

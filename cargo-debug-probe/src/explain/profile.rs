@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use crate::failure::Scene;
+use crate::logs::sources::path_and_line;
+use crate::source::counterparts::{Counterparts, Edit};
 use crate::source::sites::Site;
 use crate::text::name::{last_segment, tails};
 use crate::trace::address::{definer, is_inner};
@@ -127,6 +129,21 @@ impl<'t> Profile<'t> {
 }
 
 impl<'t> Function<'t> {
+    /// What has been edited in it since another version. Of namesakes, only those that ran count.
+    pub fn edit<'v>(&self, versions: &'v Counterparts) -> Option<&'v Edit> {
+        let mut places = self.calls.iter().filter_map(|call| call.record().at);
+        places.find_map(|at| versions.edits.get(at))
+    }
+
+    /// The numbers of the lines on which it set a value or made a decision.
+    pub fn lines(&self) -> Vec<usize> {
+        let line = |step: &Step<'_>| match step {
+            Step::Line(at) | Step::Arm(at, _) => Some(path_and_line(at)?.1),
+            Step::Start | Step::Call(_) => None,
+        };
+        self.steps.keys().filter_map(line).collect()
+    }
+
     /// The last of the calls that did the most.
     pub fn busiest_call(&self) -> Option<Node<'t>> {
         let own = self.calls.iter().filter(|it| !is_inner(it.event()));

@@ -7,8 +7,11 @@
 use std::collections::BTreeMap;
 
 use super::profile::{Function, Profile};
+use super::since::Since;
 use super::trail::Trail;
+use crate::compare::Standing;
 use crate::failure::{Cause, Failure, Kind, Scene, Stall};
+use crate::source::counterparts::Hunk;
 use crate::trace::address::{Address, definer, is_inner};
 use crate::trace::record::Outcome;
 use crate::trace::tree::Node;
@@ -23,6 +26,10 @@ const OFF_THE_TRAIL: usize = 12;
 const AT_THE_FAILURE: f64 = 4.0;
 /// Published code has been tried by more people.
 const IN_A_DEPENDENCY: f64 = 0.5;
+/// For a function that has not been edited since a good commit.
+const UNEDITED: f64 = 0.1;
+/// For the function in which the run first departs from that commit's, and for the next ones.
+const DIVERGED: [f64; 3] = [16.0, 3.0, 2.0];
 /// Off the failure itself, the first suspect is a guess unless it has this share of all scores.
 const CLEAR_SHARE: f64 = 0.6;
 /// A function is recursing if this many of its calls are open at once.
@@ -41,6 +48,12 @@ pub struct Ranked<'t> {
     pub tie: Tie,
     /// Some test or run has passed, and did not do all that this function did here.
     pub has_own_steps: bool,
+    /// What has been edited in it since a good commit.
+    pub hunk: Option<Hunk>,
+    /// That commit's run parts from this one in it.
+    pub diverges: bool,
+    /// No other function was given the same as in that run and ended otherwise by its own doing.
+    is_alone_answerable: bool,
     score: f64,
 }
 
@@ -76,10 +89,18 @@ impl Ranked<'_> {
 /// The functions that the log shows at the failure itself, each with its call there.
 type AtFailure<'t> = BTreeMap<&'t str, (Tie, Node<'t>)>;
 
-pub fn functions<'t>(scene: &Scene<'t>, profile: &Profile<'t>, trail: &Trail) -> Ranking<'t> {
+pub fn functions<'t>(
+    scene: &Scene<'t>,
+    profile: &Profile<'t>,
+    trail: &Trail,
+    since: Option<&Since>,
+) -> Ranking<'t> {
     let at_failure = at_failure(scene);
     // Where a value is wrong and nothing broke, faults lie more often near what the test calls.
     let depth_counts = at_failure.keys().all(|name| profile.is_test(name));
+    let partings = since.map_or(&[][..], |since| &since.partings);
+    let answerable = (partings.iter()).filter(|it| it.standing == Some(Standing::Answerable));
+    let answerable = Vec::from_iter(answerable.map(|it| &*it.divergence.function));
     let mut functions = Vec::new();
     for (&name, function) in profile.functions.iter().filter(|(_, it)| !it.is_test) {
         let (tie, call) = match (at_failure.get(name), trail.nearest_in(name)) {
@@ -92,13 +113,24 @@ pub fn functions<'t>(scene: &Scene<'t>, profile: &Profile<'t>, trail: &Trail) ->
             (Tie::Trail(_) | Tie::Ran, _) if depth_counts || function.is_main => function.depth,
             _ => 0,
         };
+        let edit = since.and_then(|since| function.edit(&since.versions));
+        let place = partings
+            .iter()
+            .position(|it| it.divergence.function == name);
+        let by_history = match since {
+            Some(_) if edit.is_none() => UNEDITED,
+            _ => 1.0,
+        } * place.and_then(|place| DIVERGED.get(place)).unwrap_or(&1.0);
         functions.extend(call.map(|call| Ranked {
             name,
             call,
             tie,
             has_own_steps: profile.has_passing
                 && function.steps.values().any(|is_shared| !is_shared),
-            score: score(function, tie, depth),
+            hunk: edit.and_then(|it| it.hunk_near(&function.lines()).cloned()),
+            diverges: place.is_some(),
+            is_alone_answerable: answerable == [name] && edit.is_some(),
+            score: score(function, tie, depth) * by_history,
         }));
     }
     functions.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -115,6 +147,7 @@ pub fn functions<'t>(scene: &Scene<'t>, profile: &Profile<'t>, trail: &Trail) ->
     }
     let total: f64 = functions.iter().map(|it| it.score).sum();
     let is_guess = functions.first().is_some_and(|first| match first.tie {
+        Tie::Ran | Tie::Trail(_) if since.is_some() => !first.is_alone_answerable,
         Tie::Ran => true,
         Tie::Open => scene.open_threads() > 1,
         Tie::Stalled(Stall::Deadlocked) => false,

@@ -2,24 +2,23 @@
 
 use std::cell::RefCell;
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::pass::Pass;
 use super::passes;
+use super::since::Good;
 use super::{Answer, Caveat, Recorded};
 use crate::exit::problem;
 use crate::host::cargo::ProjectFlags;
 use crate::host::console::Console;
-use crate::host::files;
 use crate::host::process::Status;
 use crate::host::workspace::Workspace;
 use crate::instrument::ProbePlan;
 use crate::runs::build::runs_tests;
+use crate::runs::provisional::Provisional;
 use crate::runs::recorder;
 use crate::runs::run::{Flaw, command_line};
-use crate::runs::store::StoredRun;
 use crate::runs::test_output::{Ending, Obstacle, Starts, tail};
 use crate::text::{clip, inert};
 
@@ -28,7 +27,7 @@ const COMMAND_WIDTH: usize = 70;
 const SHOW_THE_BUG: &str = "give a command that shows the bug";
 
 /// Records a command with these probes, or with none.
-pub type Record<'a> = &'a dyn Fn(Option<&Pass>, &[OsString]) -> Result<StoredRun>;
+pub type Record<'a> = &'a dyn Fn(Option<&Pass>, &[OsString]) -> Result<Provisional>;
 
 pub struct Request<'a> {
     pub workspace: &'a Workspace,
@@ -40,6 +39,7 @@ pub struct Request<'a> {
     pub chosen: Option<&'a ProbePlan>,
     /// A value or a text that the user has pointed at.
     pub wrong: Option<&'a str>,
+    pub good: Option<Good<'a>>,
     /// The command must not be run a second time.
     pub is_once: bool,
 }
@@ -47,28 +47,23 @@ pub struct Request<'a> {
 /// Makes the runs of one request.
 pub struct Runner<'a> {
     pub request: &'a Request<'a>,
-    /// The folder of each run so far.
-    folders: RefCell<Vec<PathBuf>>,
+    made: RefCell<Vec<Provisional>>,
 }
 
 impl Request<'_> {
-    /// Of the runs that it takes, only the one that the answer rests on is kept.
-    pub fn answer(&self) -> Result<Answer> {
+    /// Of the runs that it takes, it gives the one that the answer rests on.
+    pub fn answer(&self) -> Result<(Answer, Option<Provisional>)> {
         let runner = Runner {
             request: self,
-            folders: RefCell::default(),
+            made: RefCell::default(),
         };
         let answer = match self.is_once {
             true => runner.answer_at_once(),
             false => runner.answer_in_passes(),
-        };
-        let kept = answer.as_ref().ok().and_then(|it| it.run.as_deref());
-        for folder in runner.folders.take() {
-            if kept.is_none_or(|name| !folder.ends_with(name)) {
-                files::delete(&folder)?;
-            }
-        }
-        answer
+        }?;
+        let mut made = runner.made.take().into_iter();
+        let evidence = made.find(|it| Some(&it.0.run.name) == answer.run.as_ref());
+        Ok((answer, evidence))
     }
 }
 
@@ -87,7 +82,7 @@ impl Runner<'_> {
             .collect();
         let line = command_line(&recorder::redactor(request.workspace)?.command_line(&words));
         let line = clip(&line, COMMAND_WIDTH);
-        let verb = if self.folders.borrow().is_empty() {
+        let verb = if self.made.borrow().is_empty() {
             "Running"
         } else {
             "Rerunning"
@@ -96,8 +91,9 @@ impl Runner<'_> {
             .console
             .status(verb, format_args!("`{}` {purpose}", inert(&line)));
 
-        let stored = (request.record)(pass, command)?;
-        self.folders.borrow_mut().push(stored.dir.clone());
+        let made = (request.record)(pass, command)?;
+        let stored = made.0.clone();
+        self.made.borrow_mut().push(made);
         if stored.run.status() == Some(Status::Interrupted) {
             return Err(problem(
                 "the command was interrupted",
@@ -111,7 +107,7 @@ impl Runner<'_> {
         let pass = Pass::first(self.request).with_locals();
         let recorded = self.run(Some(&pass), self.request.command, "once")?;
         require_a_verdict(&recorded)?;
-        let mut answer = recorded.explain(self.request.workspace, None)?;
+        let mut answer = recorded.explain(self.request.workspace, None, None)?;
         answer.caveats.push(Caveat::NoPlainRun);
         Ok(answer)
     }

@@ -10,6 +10,7 @@ use crate::inspect::Inspector;
 use crate::inspect::call::WAITING_IN;
 use crate::inspect::listing::Listing;
 use crate::inspect::origin::{Hop, Link};
+use crate::source::counterparts::Hunk;
 use crate::text::count;
 use crate::trace::address::Address;
 use crate::trace::record::{Outcome, RESULT};
@@ -25,6 +26,9 @@ pub struct Suspect {
     pub reason: String,
     /// The most telling is first.
     pub lines: Vec<Line>,
+    /// What has been edited in it since the good commit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hunk: Option<Hunk>,
 }
 
 /// A line of that call, with one value that it had there.
@@ -90,6 +94,7 @@ impl Suspect {
             call: ranked.call.clone(),
             reason: reason(ranked, trail),
             lines,
+            hunk: ranked.hunk.clone(),
         })
     }
 }
@@ -125,7 +130,7 @@ fn last_values(listing: &Listing) -> impl Iterator<Item = Line> {
 }
 
 fn reason(ranked: &Ranked<'_>, trail: &Trail) -> String {
-    let tie = match ranked.tie {
+    let tie: String = match ranked.tie {
         Tie::Panicked => "The panic began here".into(),
         Tie::MadeTheError => "The error was made here, and not passed on from a probed call".into(),
         Tie::Spun { is_stuck: true } => "Its loop was repeating the same values".into(),
@@ -153,8 +158,14 @@ fn reason(ranked: &Ranked<'_>, trail: &Trail) -> String {
         ),
         Tie::Ran => "It ran before the failure, but no recorded value ties it to that".into(),
     };
-    match ranked.has_own_steps {
-        true => tie + ", and it did something that it did not do in a passing test or run.",
-        false => tie + ".",
-    }
+    let more = match (ranked.diverges, ranked.hunk.is_some()) {
+        (true, true) => ". It was edited since the good commit, and the two runs part in it",
+        (true, false) => ". The good commit's run parts from this one in it",
+        (false, true) => ". It was edited since the good commit",
+        _ if ranked.has_own_steps => {
+            ", and it did something that it did not do in a passing test or run"
+        }
+        _ => "",
+    };
+    format!("{tie}{more}.")
 }

@@ -36,6 +36,8 @@ pub struct Launch {
     /// Added to our own environment.
     pub env: Vec<(OsString, OsString)>,
     pub mode: Mode,
+    /// The file that a command in the background reads as its stdin.
+    pub stdin: Option<PathBuf>,
     /// The time limit leaves out the time in which it runs a compiler.
     pub spares_build: bool,
 }
@@ -55,8 +57,8 @@ pub enum Mode {
         stdout_to_stderr: bool,
         timeout: Option<Duration>,
     },
-    /// No stdin, and output is only kept. At the time limit, or on Ctrl-C, the command is ended
-    /// with all its descendants.
+    /// It does not get our stdin, and output is only kept. At the time limit, or on Ctrl-C, the
+    /// command is ended with all its descendants. Several may run at once.
     Background { timeout: Option<Duration> },
 }
 
@@ -87,6 +89,7 @@ impl Launch {
             cwd: None,
             env: Vec::new(),
             mode,
+            stdin: None,
             spares_build: false,
         }
     }
@@ -134,7 +137,8 @@ impl Launch {
         let _watch = match self.mode {
             Mode::Foreground { .. } => signals::forward_to(id),
             Mode::Background { .. } => {
-                signals::on_interrupt(move || drop(interrupt.send(Wake::Interrupted)))
+                let stop = move || drop(interrupt.send(Wake::Interrupted));
+                signals::on_interrupt(id, Box::new(stop))
             }
         };
         let waiter = thread::spawn(move || drop(wake.send(Wake::Ended(child.wait()))));
@@ -176,6 +180,9 @@ impl Launch {
         }
         connect(&mut command, self.mode, pipes)
             .context("cannot make a pipe for the command's output")?;
+        if let Some(path) = &self.stdin {
+            command.stdin(fs_err::File::open(path)?.into_file());
+        }
         command.spawn().map_err(|error| {
             problem(
                 format!("cannot start `{}`: {error}", program.display()),

@@ -11,7 +11,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 pub use self::evidence::{Cited, CitedLog, Evidence};
-pub use self::finding::{Check, Divergence, Finding, Origin, Purpose};
+pub use self::finding::{Bisection, Check, Divergence, Finding, Origin, Purpose, Reduction};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {

@@ -36,7 +36,12 @@ pub fn record(
     if !workspace.state_dir().is_dir() {
         return;
     }
-    match add_finding(workspace, finding, logs, gap) {
+    announce(console, add_finding(workspace, finding, logs, gap));
+}
+
+/// Says whether a finding has become a claim.
+pub fn announce(console: &Console, added: Result<Option<Claim>>) {
+    match added {
         Ok(Some(claim)) => {
             console.status("Recorded", format_args!("claim {}, for `report`", claim.id))
         }

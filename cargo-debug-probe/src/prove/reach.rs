@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use debug_probe::__cli::DEFAULT_LOG;
 
 use super::proof::Reach;
-use super::tester::Tester;
+use super::repeater::Repeater;
 use crate::builds::Needs;
 use crate::builds::wrapper::{Recording, Wrapper};
 use crate::exit::{Problem, problem};
@@ -48,22 +48,22 @@ impl Targets {
     /// without the fix.
     pub fn trace(
         self,
-        tester: &Tester<'_>,
+        repeater: &Repeater<'_>,
         command: &[String],
         failing: &BTreeSet<String>,
     ) -> Result<Vec<Reach>> {
-        let Some(wrapper) = self.wrapper(tester, command)? else {
+        let Some(wrapper) = self.wrapper(repeater, command)? else {
             let unknown = |target: Target| Reach {
                 glob: target.selector,
                 entered: None,
             };
             return Ok(self.0.into_iter().map(unknown).collect());
         };
-        let log = tester.scratch.home.join(DEFAULT_LOG);
-        let with_probes = Tester {
+        let log = repeater.scratch.home.join(DEFAULT_LOG);
+        let with_probes = Repeater {
             env: wrapper.env(),
             log: Some(&log),
-            ..*tester
+            ..*repeater
         };
         let run = with_probes.run(command, 1)?;
         let mut unwatched = wrapper.weakened();
@@ -71,7 +71,7 @@ impl Targets {
         let mut other_tests = run.last.passed();
         other_tests.extend(run.last.failed());
         other_tests.retain(|test| !failing.is_empty() && !failing.contains(test));
-        let seen = entered(tester.scratch, &log, &other_tests)?;
+        let seen = entered(repeater.scratch, &log, &other_tests)?;
 
         let mut reaches = Vec::new();
         for Target {
@@ -97,10 +97,10 @@ impl Targets {
     }
 
     /// A failure is only a warning, since it leaves the two earlier runs worth reporting.
-    fn wrapper(&self, tester: &Tester<'_>, command: &[String]) -> Result<Option<Wrapper>> {
-        let Tester {
+    fn wrapper(&self, repeater: &Repeater<'_>, command: &[String]) -> Result<Option<Wrapper>> {
+        let Repeater {
             scratch, console, ..
-        } = tester;
+        } = repeater;
         let selectors: Vec<_> = self.0.iter().map(|target| &*target.selector).collect();
         // Dying at once on Ctrl-C would leave the copy behind.
         process::defer_interrupts();

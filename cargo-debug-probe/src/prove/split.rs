@@ -5,9 +5,8 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::rules::Rules;
-use super::{items, manifest};
-use crate::fingerprint::digest::is_source;
 use crate::scratch::entry::{Changed, TreeEntry, same};
+use crate::scratch::test_side::is_manifest;
 
 /// A changed file, and what its change belongs to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,7 +61,9 @@ pub fn split(mut changes: Vec<Changed>, rules: &Rules) -> Split {
         } else {
             Part::Both
         };
-        let shown = path.strip_prefix(&rules.workspace).unwrap_or(path);
+        let shown = path
+            .strip_prefix(&rules.test_side.workspace)
+            .unwrap_or(path);
         split.files.push(Sorted {
             path: shown.to_string_lossy().replace(MAIN_SEPARATOR, "/"),
             part,
@@ -106,43 +107,10 @@ fn without_fix(change: &Changed, rules: &Rules) -> Option<TreeEntry> {
     if rules.fix.is_match(path) {
         return change.old.clone();
     }
-    let is_new_input = change.old.is_none() && may_be_input(path);
-    if rules.test.is_match(path) || rules.is_test_file(path) || is_new_input {
+    if rules.test.is_match(path) {
         return change.new.clone();
     }
-    old_with_new_tests(change).or_else(|| change.old.clone())
-}
-
-/// `None` for a file that cannot be taken apart.
-fn old_with_new_tests(change: &Changed) -> Option<TreeEntry> {
-    let old = change.old.as_ref()?;
-    let new = change.new.as_ref()?;
-    let text = if change.path.extension()? == "rs" {
-        items::with_tests_of(old.text()?, new.text()?)?
-    } else if is_manifest(&change.path) {
-        manifest::with_tests_of(old.text()?, new.text()?)?
-    } else {
-        return None;
-    };
-    Some(TreeEntry::File {
-        bytes: text.into_bytes(),
-        executable: old.is_executable(),
-    })
-}
-
-/// Whether a new file may be what the test reads or runs. Taken out, it would fail the test and so
-/// fake a proof.
-fn may_be_input(path: &Path) -> bool {
-    let is_in = |name| path.parent().is_some_and(|folder| folder.ends_with(name));
-    if is_source(path) {
-        is_in("examples")
-    } else {
-        !is_in(".cargo")
-    }
-}
-
-fn is_manifest(path: &Path) -> bool {
-    path.ends_with("Cargo.toml")
+    rules.test_side.old_with_new_tests(change)
 }
 
 fn is_lockfile(path: &Path) -> bool {
@@ -154,6 +122,7 @@ mod tests {
     use globset::GlobSet;
 
     use super::*;
+    use crate::scratch::test_side::TestSide;
 
     /// Each file is its path, its old text and its new text. An empty text is no file.
     fn sorted(files: &[(&str, &str, &str)]) -> Split {
@@ -169,11 +138,14 @@ mod tests {
             new: entry(new),
         });
         let rules = Rules {
-            workspace: "tests/app".into(),
             fix: GlobSet::empty(),
             test: GlobSet::empty(),
-            test_files: ["tests/app/src/checks.rs".into()].into(),
-            product_files: ["tests/app/src/fixtures/mod.rs".into()].into(),
+            test_side: TestSide {
+                workspace: "tests/app".into(),
+                scripts: [].into(),
+                test_files: ["tests/app/src/checks.rs".into()].into(),
+                product_files: ["tests/app/src/fixtures/mod.rs".into()].into(),
+            },
         };
         split(changes.collect(), &rules)
     }

@@ -1,7 +1,7 @@
 //! What `diff` found, for people and as JSON.
 
 pub(super) mod excerpt;
-mod human;
+pub(super) mod human;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -120,6 +120,9 @@ pub fn next_step(comparison: &Comparison<'_>, bad: &str) -> String {
         }
         None | Some(Obstacle::OtherStatus(_) | Obstacle::OtherOutput(_)) => {
             "probe more of the path, with `--locals --state`, and record both runs again"
+        }
+        Some(Obstacle::OneSided { .. }) => {
+            "`cargo debug-probe show --event FUNCTION` shows what that function did"
         }
         Some(Obstacle::NoSharedProbe { .. }) => "record both runs with the same probes",
         Some(_) => {

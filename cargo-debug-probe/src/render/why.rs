@@ -5,9 +5,13 @@ use std::fmt::{self, Write};
 use debug_probe::__cli::env::LOG_LIMIT;
 use serde::{Serialize, Serializer};
 
+use super::diff::excerpt::Excerpts;
 use super::failure::{self, short_place};
+use super::hunk;
 use super::inspect::size;
 use super::standstill;
+use crate::compare::Pair;
+use crate::explain::since::Since;
 use crate::explain::suspect::{Form, Line, Suspect};
 use crate::explain::{Answer, Caveat};
 use crate::failure::Failure;
@@ -15,7 +19,7 @@ use crate::failure::standstill::Standstill;
 use crate::host::console::Message;
 use crate::text::limit::Limit;
 use crate::text::name::last_two_segments;
-use crate::text::style::{BOLD, DIM, GOOD, NOTE, WARN};
+use crate::text::style::{BAD, BOLD, DIM, GOOD, NOTE, WARN};
 use crate::text::{clip, count, inert, shell};
 use crate::trace::record::Json;
 use crate::trace::value::shown;
@@ -61,6 +65,8 @@ struct Summary<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     standstill: Option<&'a Standstill>,
     suspects: &'a [Suspect],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    good: Option<&'a Since>,
     is_guess: bool,
     other_failures: &'a [Failure],
     caveats: Vec<String>,
@@ -74,6 +80,7 @@ impl Serialize for Explained<'_> {
             failure: answer.failure.as_ref(),
             standstill: answer.standstill.as_ref(),
             suspects: &answer.suspects,
+            good: answer.since.as_ref(),
             is_guess: answer.is_guess,
             other_failures: &answer.others,
             caveats: answer.caveats.iter().map(sentence).collect(),
@@ -98,6 +105,9 @@ impl Message for Explained<'_> {
             write_others(&answer.others, failure, &mut text)?;
             if let Some(found) = &answer.standstill {
                 standstill::write(found, Limit::new(1 + detail.first_lines), &mut text)?;
+            }
+            if let Some(since) = &answer.since {
+                write_since(since, detail.width, &mut text)?;
             }
             write_suspects(answer, detail, &mut text)?;
             if size(&text) <= BYTES {
@@ -151,6 +161,30 @@ fn write_others(others: &[Failure], first: &Failure, out: &mut String) -> fmt::R
     Ok(())
 }
 
+fn write_since(since: &Since, width: usize, out: &mut String) -> fmt::Result {
+    let commit = format!("{:.12}", since.commit);
+    let Some(first) = &since.divergence else {
+        return writeln!(
+            out,
+            "\nIt passes at {commit}, but no probe saw the runs part."
+        );
+    };
+    let function = clip(last_two_segments(&first.function), NAME_WIDTH);
+    let what = clip(&first.what, width);
+    let values = Pair::new(first.good.clone(), first.bad.clone());
+    let Pair { good, bad } = Excerpts { whole: false }.contrast(&values, width);
+    writeln!(
+        out,
+        "\nIt passes at {commit}. The runs part in {BOLD}{}{BOLD:#}, on {}:",
+        inert(&function),
+        inert(&what)
+    )?;
+    writeln!(
+        out,
+        "  {GOOD}good{GOOD:#}  {good}\n  {BAD}bad{BAD:#}   {bad}"
+    )
+}
+
 fn write_suspects(answer: &Answer, detail: Detail, out: &mut String) -> fmt::Result {
     for (number, suspect) in (1..).zip(&answer.suspects) {
         let function = clip(&suspect.function, NAME_WIDTH);
@@ -174,6 +208,9 @@ fn write_suspects(answer: &Answer, detail: Detail, out: &mut String) -> fmt::Res
             write_line(line, margin, detail.width, out)?;
         }
         writeln!(out, "   {DIM}inspect{DIM:#} {}", address(suspect, answer))?;
+        if let Some(edit) = suspect.hunk.as_ref().filter(|_| number == 1) {
+            hunk::write(edit, Limit::new(3 * detail.first_lines + 1), out)?;
+        }
     }
     if answer.is_guess || !answer.caveats.is_empty() {
         writeln!(out)?;
@@ -249,6 +286,9 @@ fn sentence(caveat: &Caveat) -> String {
             return format!(
                 "the log lacks its middle, where the cause may lie; {LOG_LIMIT} allows a larger one"
             );
+        }
+        Caveat::NoGoodRun(why) => {
+            return format!("at the commit of `--good`, {why}; name one at which it passes");
         }
         Caveat::Flawed(flaw) => return format!("{flaw}; {}", flaw.remedy()),
         Caveat::DidNotRepeat => {

@@ -9,10 +9,7 @@ pub fn newest_divergence(claims: &[Claim]) -> Option<(&Claim, &Divergence)> {
     claims
         .iter()
         .rev()
-        .find_map(|claim| match claim.finding()? {
-            Finding::Divergence { first: Some(first) } => Some((claim, first)),
-            _ => None,
-        })
+        .find_map(|claim| Some((claim, claim.finding()?.divergence()?)))
 }
 
 pub fn newest_proof(claims: &[Claim]) -> Option<(&Claim, &Proof)> {

@@ -30,6 +30,11 @@ impl Stored for Probed {
 }
 
 impl Probed {
+    pub fn selectors(&self) -> Vec<&str> {
+        let flags = self.plan.iter();
+        flags.filter_map(|it| it.strip_prefix("--probe=")).collect()
+    }
+
     /// The probes that the programs had, in the order of their paths and lines.
     pub fn sites(&self, weakened: &[WeakProbe]) -> Vec<Site> {
         let weakened: BTreeMap<_, _> = weakened.iter().map(|it| (&it.at, it.records)).collect();

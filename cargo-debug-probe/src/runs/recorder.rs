@@ -98,6 +98,16 @@ impl<'a> Recorder<'a> {
         })
     }
 
+    /// For runs in a copy of the workspace that stands at this commit. What is secret is still the
+    /// user's to say, and not the copy's manifest's.
+    pub fn in_copy(mut self, copy: &'a Workspace, commit: &str) -> Self {
+        self.setting.commit = Some(commit.into());
+        self.setting.dirty = None;
+        self.setting.sources = fingerprint::record(copy, &self.workspace.state_dir());
+        self.workspace = copy;
+        self
+    }
+
     /// Has each run keep these probes.
     pub fn keeping(mut self, probed: Probed) -> Self {
         self.probed = Some(probed);

@@ -23,6 +23,15 @@ pub enum Ending {
     Neither(Obstacle),
 }
 
+impl Ending {
+    pub fn obstacle(self) -> Option<Obstacle> {
+        match self {
+            Self::Neither(obstacle) => Some(obstacle),
+            Self::Passed | Self::Failed | Self::Hung => None,
+        }
+    }
+}
+
 /// Why a run of a test command was neither a pass nor a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -75,6 +84,26 @@ static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
     );
     Regex::new(pattern).expect("the pattern is valid")
 });
+
+/// One run of a test command, and what came of it.
+pub struct Attempt {
+    pub status: Status,
+    pub ending: Ending,
+    pub output: String,
+    pub tests: Tests,
+}
+
+impl Attempt {
+    pub fn read(status: Status, output: String, starts: Starts) -> Self {
+        let tests = Tests::read(&output);
+        Self {
+            status,
+            ending: tests.ending(status, &output, starts),
+            output,
+            tests,
+        }
+    }
+}
 
 impl Tests {
     pub fn ending(&self, status: Status, output: &str, starts: Starts) -> Ending {

@@ -30,6 +30,7 @@ impl TreeEntry {
 }
 
 /// One path at the base commit and now, both without probes. `None` where it does not exist.
+#[derive(Clone, PartialEq, Eq)]
 pub struct Changed {
     /// From the top of the repository.
     pub path: PathBuf,

@@ -1,11 +1,12 @@
 //! Runs commands in the copy as they would run in the original.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::{Scratch, moved};
+use crate::exit::problem;
 use crate::host::cargo::{Cargo, config};
 use crate::host::process::{Launch, Mode, Surroundings};
 use crate::host::workspace::here;
@@ -26,6 +27,23 @@ impl Scratch {
         launch.cwd = Some(cwd);
         launch.env = env;
         Ok(launch)
+    }
+
+    pub fn refuse_built_program(&self, program: &str) -> Result<()> {
+        if self.is_in_target_dir(&here()?.join(program)) {
+            return Err(problem(
+                format!("`{program}` is already built, so other code would not change it"),
+                "give a command that builds what it runs, such as `cargo test NAME` or `cargo run`",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Where the user is, from the top of the repository. Outside it, that is the workspace.
+    pub fn cwd_from_top(&self) -> Result<PathBuf> {
+        let cwd = self.copy_of(&here()?);
+        let cwd = cwd.as_ref().unwrap_or(&self.workspace.root);
+        Ok(cwd.strip_prefix(&self.root)?.into())
     }
 
     /// What is checked out, as a place for probes.

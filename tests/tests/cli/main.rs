@@ -21,7 +21,7 @@ fn commands() -> Vec<String> {
         .filter_map(|line| line.split_whitespace().next())
         .filter(|name| *name != "help");
     let names: Vec<_> = names.map(String::from).collect();
-    assert_eq!(names.len(), 20, "{help}");
+    assert_eq!(names.len(), 22, "{help}");
     names
 }
 

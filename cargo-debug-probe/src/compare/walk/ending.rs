@@ -3,7 +3,7 @@
 use super::notes::Sighting;
 use super::{Cause, Frame, Walk};
 use crate::compare::change::{self, Change};
-use crate::compare::discrepancy::{Difference, Weight};
+use crate::compare::discrepancy::{Difference, Fate, Weight};
 use crate::compare::noise::{self, Noise};
 use crate::compare::{Code, Pair, Side, field, hash};
 use crate::trace::record::{Json, Outcome, RESULT, Record};
@@ -44,6 +44,33 @@ impl<'t> Walk<'_, 't> {
             self.deadlines(frame, &ended);
         }
         cause
+    }
+
+    /// Looks ahead at how two calls of different versions end.
+    pub(super) fn fate(&mut self, caller: &Frame<'t>, calls: Pair<Node<'t>>) -> Fate {
+        if self.versions.is_none() || caller.fate == Fate::Harmless {
+            return caller.fate;
+        }
+        if calls.map(Node::outcome).differ() {
+            return Fate::EndsOtherwise;
+        }
+        let Some(exits) = calls.map(Node::exit).both() else {
+            return Fate::Unseen;
+        };
+        let before = self.changes(calls.map(Node::record), &|_| true).list;
+        let after = self.changes(exits, &|_| true);
+        let is_its_doing = |change: &Change| {
+            let explains = |old: &Change| old.path == change.path && old.values == change.values;
+            !before.iter().any(explains)
+        };
+        let shows_its_work = exits.bad.fields().any(|(_, json)| json.text() != "()");
+        if after.list.iter().any(is_its_doing) {
+            Fate::EndsOtherwise
+        } else if shows_its_work && !after.is_partial {
+            Fate::Harmless
+        } else {
+            Fate::Unseen
+        }
     }
 
     fn different_outcomes(&mut self, frame: &Frame<'t>, calls: Pair<Node<'t>>) -> Cause {

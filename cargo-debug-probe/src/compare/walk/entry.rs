@@ -29,6 +29,7 @@ impl<'t> Walk<'_, 't> {
 
         let mut frame = self.open(Some(calls));
         frame.has_shuffled_map = changes.has_shuffled_map;
+        frame.fate = self.fate(caller, calls);
         if let Some(cause) = cause {
             caller.add_cause(cause);
             frame.cause = cause;

@@ -3,6 +3,7 @@
 use super::Cause;
 use crate::compare::align::Pairing;
 use crate::compare::change::Change;
+use crate::compare::discrepancy::Fate;
 use crate::compare::{InputMatch, Pair, Side};
 use crate::trace::tree::Node;
 
@@ -12,6 +13,7 @@ pub struct Frame<'t> {
     /// What could explain a difference from here on.
     pub cause: Cause,
     pub input: InputMatch,
+    pub fate: Fate,
     /// How the entries of the two calls differ.
     pub input_changes: Vec<Change>,
     /// Whether a scheduler chose the order of the steps.
@@ -39,6 +41,7 @@ impl<'t> Frame<'t> {
             calls,
             cause: Cause::Nothing,
             input: InputMatch::Same,
+            fate: Fate::Unseen,
             input_changes: Vec::new(),
             is_unordered: false,
             has_shuffled_turns: false,

@@ -89,9 +89,12 @@ impl<'t> Walk<'_, 't> {
             when: seen.when,
             test: self.scopes.bad.test.or(self.scopes.good.test),
             tests: 0,
+            fate: frame.fate,
+            standing: None,
+            helper: None,
         };
         let all = &mut self.notes.discrepancies;
-        let key = hash((kind, seen.weight));
+        let key = hash((kind, seen.weight, frame.fate));
         let index = *self.noted.entry(key).or_insert(all.len());
         match all.get_mut(index) {
             None => all.push(discrepancy()),

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -28,9 +29,29 @@ pub fn keeping_times(from: &Path, to: &Path, may_share: &dyn Fn(&Path) -> bool) 
         return Ok(());
     }
     fs_err::copy(from, to)?;
+    set_time(to, found.modified()?)
+}
+
+/// Gives each file below `new` the time of the one in its place below `old`, if they are equal.
+pub fn times_of_equal_files(old: &Path, new: &Path) -> Result<()> {
+    let (Ok(old_kind), Ok(new_kind)) = (old.symlink_metadata(), new.symlink_metadata()) else {
+        return Ok(());
+    };
+    if old_kind.is_dir() && new_kind.is_dir() {
+        for entry in entries(new) {
+            times_of_equal_files(&old.join(entry.file_name().unwrap_or_default()), &entry)?;
+        }
+    } else if old_kind.is_file()
+        && new_kind.is_file()
+        && fs_err::read(old).ok() == Some(fs_err::read(new)?)
+    {
+        set_time(new, old_kind.modified()?)?;
+    }
+    Ok(())
+}
+
+fn set_time(path: &Path, time: SystemTime) -> Result<()> {
     // Windows sets a time only through a handle that may write, which a read-only file refuses.
-    let copy = File::options().write(true).open(to);
-    Ok(copy
-        .or_else(|_| File::open(to))?
-        .set_modified(found.modified()?)?)
+    let file = File::options().write(true).open(path);
+    Ok(file.or_else(|_| File::open(path))?.set_modified(time)?)
 }

@@ -1,7 +1,10 @@
 //! What a signal to us means while a command of the user's runs.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, Once, PoisonError};
+
+type Stop = Box<dyn Fn() + Send>;
 
 enum Reaction {
     /// No command runs.
@@ -10,8 +13,8 @@ enum Reaction {
     Ignore,
     /// The child with this id runs in the foreground.
     Forward(u32),
-    /// A command runs in the background, and this stops it.
-    Call(Box<dyn Fn() + Send>),
+    /// Commands run in the background, and these stop them. Each goes by its process's id.
+    Call(BTreeMap<u32, Stop>),
 }
 
 static REACTION: Mutex<Reaction> = Mutex::new(Reaction::Idle);
@@ -34,9 +37,15 @@ fn die_unless_deferred(signal: i32) {
     }
 }
 
-fn react(reaction: Reaction) {
+/// A command that starts in the same moment is stopped too.
+fn stop_all(stops: &BTreeMap<u32, Stop>) {
+    INTERRUPTED.fetch_or(DEFERRED.load(Ordering::SeqCst), Ordering::SeqCst);
+    stops.values().for_each(|stop| stop());
+}
+
+fn react(change: impl FnOnce(&mut Reaction)) {
     static LISTEN: Once = Once::new();
-    *REACTION.lock().unwrap_or_else(PoisonError::into_inner) = reaction;
+    change(&mut REACTION.lock().unwrap_or_else(PoisonError::into_inner));
     LISTEN.call_once(system::listen);
 }
 
@@ -44,25 +53,35 @@ fn react(reaction: Reaction) {
 /// dropped. The Ctrl-C that ended the child may reach us later still, and must not stop us from
 /// saving its run.
 pub fn forward_to(child: u32) -> Watch {
-    react(Reaction::Forward(child));
-    Watch(Reaction::Ignore)
+    react(|reaction| *reaction = Reaction::Forward(child));
+    Watch { child }
 }
 
 /// Calls `stop` instead of dying, until the returned watch is dropped.
-pub fn on_interrupt(stop: impl Fn() + Send + 'static) -> Watch {
-    if interrupted() {
-        stop();
-    }
-    react(Reaction::Call(Box::new(stop)));
-    Watch(Reaction::Idle)
+pub fn on_interrupt(child: u32, stop: Stop) -> Watch {
+    react(|reaction| {
+        if interrupted() {
+            stop();
+        }
+        match reaction {
+            Reaction::Call(stops) => drop(stops.insert(child, stop)),
+            _ => *reaction = Reaction::Call([(child, stop)].into()),
+        }
+    });
+    Watch { child }
 }
 
-/// Holds what a signal is to mean afterwards.
-pub struct Watch(Reaction);
+pub struct Watch {
+    child: u32,
+}
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        react(std::mem::replace(&mut self.0, Reaction::Idle));
+        react(|reaction| match reaction {
+            Reaction::Call(stops) if stops.len() > 1 => drop(stops.remove(&self.child)),
+            Reaction::Call(_) => *reaction = Reaction::Idle,
+            _ => *reaction = Reaction::Ignore,
+        });
     }
 }
 
@@ -93,7 +112,7 @@ mod system {
                     Reaction::Idle => super::die_unless_deferred(origin.signal),
                     Reaction::Forward(child) if !was_typed(&origin) => send(*child, origin.signal),
                     Reaction::Forward(_) | Reaction::Ignore => {}
-                    Reaction::Call(stop) => stop(),
+                    Reaction::Call(stops) => super::stop_all(stops),
                 }
             }
         });
@@ -142,7 +161,7 @@ mod system {
                 // The console sends Ctrl-C to every process attached to it.
                 Reaction::Forward(_child) => {}
                 Reaction::Ignore => {}
-                Reaction::Call(stop) => stop(),
+                Reaction::Call(stops) => super::stop_all(stops),
             }
         });
     }

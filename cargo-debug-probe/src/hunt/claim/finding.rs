@@ -1,7 +1,8 @@
-//! What `verify`, `diff`, `trials` and `prove` add to the evidence chain.
+//! What our commands add to the evidence chain.
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::compare::Divergence;
 use crate::host::process::Status;
 use crate::prove::proof::{self, Proof};
 use crate::trials::Trials;
@@ -37,6 +38,8 @@ pub enum Finding {
     Experiment(Experiment),
     Proof(Box<Proof>),
     Check(Check),
+    Bisection(Bisection),
+    Reduction(Reduction),
 }
 
 /// The command that recorded a claim.
@@ -49,6 +52,8 @@ pub enum Origin {
     Trials,
     Prove,
     Report,
+    Bisect,
+    Reduce,
 }
 
 /// A command that `report` ran for its closing checklist.
@@ -70,19 +75,42 @@ pub enum Purpose {
     Project,
 }
 
-/// Where a bad run first differs from a good one.
+/// The commit that `bisect` found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Divergence {
-    pub function: String,
-    /// `path:line`
-    pub at: Option<String>,
-    /// What differs, such as "the return value".
-    pub what: String,
-    pub good: String,
-    pub bad: String,
+pub struct Bisection {
+    pub command: String,
+    /// The full hash.
+    pub commit: String,
+    pub subject: String,
+    pub probability: f64,
+    pub runs: usize,
+    /// Where it departs from its parent.
+    pub first: Option<Divergence>,
+}
+
+/// The input that `reduce` ended with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reduction {
+    pub command: String,
+    /// The file that holds it.
+    pub output: String,
+    pub bytes_before: usize,
+    pub bytes_after: usize,
+    /// Where its run departs from that of the nearest input that passed.
+    pub first: Option<Divergence>,
 }
 
 impl Finding {
+    /// Where the two runs that it compared first part.
+    pub fn divergence(&self) -> Option<&Divergence> {
+        match self {
+            Self::Divergence { first }
+            | Self::Bisection(Bisection { first, .. })
+            | Self::Reduction(Reduction { first, .. }) => first.as_ref(),
+            _ => None,
+        }
+    }
+
     pub fn of_trials(trials: &Trials) -> Option<Self> {
         Some(match trials.experiment() {
             Some(experiment) => Self::Experiment(experiment),
@@ -101,6 +129,8 @@ impl Finding {
             Self::Trials { .. } | Self::Experiment(_) => Origin::Trials,
             Self::Proof(_) => Origin::Prove,
             Self::Check(_) => Origin::Report,
+            Self::Bisection(_) => Origin::Bisect,
+            Self::Reduction(_) => Origin::Reduce,
         }
     }
 
@@ -125,9 +155,8 @@ impl Finding {
     /// The `path:line` that it points at.
     pub fn place(&self) -> Option<&str> {
         match self {
-            Self::Divergence { first } => first.as_ref()?.at.as_deref(),
             Self::Trials { suspects, .. } => suspects.first()?.at.as_deref(),
-            _ => None,
+            _ => self.divergence()?.at.as_deref(),
         }
     }
 }

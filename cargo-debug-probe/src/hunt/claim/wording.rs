@@ -1,6 +1,8 @@
 //! Findings and citations as sentences. Names and logged values stand in Markdown code spans.
 
-use super::{Check, Cited, CitedLog, ClaimKind, Divergence, Finding, Origin, Purpose};
+use super::{
+    Bisection, Check, Cited, CitedLog, ClaimKind, Divergence, Finding, Origin, Purpose, Reduction,
+};
 use crate::prove::proof::{self, Proof};
 use crate::text::markdown::{code, words};
 use crate::text::{count, percent};
@@ -42,8 +44,38 @@ impl Finding {
             Self::Experiment(experiment) => experiment_sentence(experiment),
             Self::Proof(proof) => proof_sentence(proof),
             Self::Check(check) => check_sentence(check),
+            Self::Bisection(found) => self.with_divergence(bisection_sentence(found)),
+            Self::Reduction(found) => self.with_divergence(reduction_sentence(found)),
         }
     }
+
+    fn with_divergence(&self, sentence: String) -> String {
+        match self.divergence() {
+            Some(first) => format!("{sentence} {}", first.sentence()),
+            None => sentence,
+        }
+    }
+}
+
+fn bisection_sentence(found: &Bisection) -> String {
+    format!(
+        "{} has failed since commit `{:.12}`, {}, with a probability of {} after {}.",
+        code(&found.command),
+        words(&found.commit),
+        code(&found.subject),
+        percent(found.probability),
+        count(found.runs, "run")
+    )
+}
+
+fn reduction_sentence(found: &Reduction) -> String {
+    format!(
+        "{} fails in the same way on the {} of {} as on the original {}.",
+        code(&found.command),
+        count(found.bytes_after, "byte"),
+        code(&found.output),
+        found.bytes_before
+    )
 }
 
 fn probes_sentence(fired: usize, silent: usize, unmet: &[String]) -> String {
@@ -235,6 +267,8 @@ impl Origin {
             Self::Trials => "trials",
             Self::Prove => "prove",
             Self::Report => "report",
+            Self::Bisect => "bisect",
+            Self::Reduce => "reduce",
         }
     }
 }

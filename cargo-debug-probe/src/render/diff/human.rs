@@ -10,6 +10,7 @@ use crate::compare::noise::Noise;
 use crate::compare::{
     Comparison, Confidence, Given, InputMatch, Obstacle, Pair, Suspect, SuspectKind,
 };
+use crate::render::hunk;
 use crate::text::limit::Limit;
 use crate::text::name::last_two_segments;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, NOTE, WARN};
@@ -23,6 +24,8 @@ const WIDE: usize = 90;
 const NARROW: usize = 32;
 /// The first divergence shows this many further fields for each item that the limit allows.
 const FIELDS_PER_ITEM: usize = 3;
+/// The same for the lines of what was edited in it.
+const HUNK_LINES_PER_ITEM: usize = 5;
 
 pub fn write(comparison: &Comparison<'_>, limit: Limit, out: &mut String) -> fmt::Result {
     let mut page = Page {
@@ -146,7 +149,11 @@ impl Page<'_> {
                 "{margin} {NOTE}{sign}{NOTE:#} {BOLD}{label:<9}{BOLD:#}  {text}"
             )?;
         }
-        Ok(())
+        let lines = Limit::new(self.limit.most().saturating_mul(HUNK_LINES_PER_ITEM));
+        match &first.hunk {
+            Some(hunk) => hunk::write(hunk, lines, self.out),
+            None => Ok(()),
+        }
     }
 
     fn details(&self, first: &Suspect<'_>) -> Vec<Detail> {
@@ -345,6 +352,7 @@ fn remark(suspect: &Suspect<'_>) -> &'static str {
         Confidence::Unexplained => "",
         Confidence::Input => ", on the way from the input",
         Confidence::Effect => ", an effect",
+        Confidence::Possible if suspect.standing.is_some() => ", perhaps harmless",
         Confidence::Possible => ", perhaps by chance",
     }
 }

@@ -1,7 +1,10 @@
 //! Keeps the records of a run compactly: each name once, and all `data` in one string.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
+use crate::trace::address::definer;
 use crate::trace::calls::Calls;
 use crate::trace::record::{Branch, Enter, Event, Exit, Json, Local, Outcome, Payload};
 use crate::trace::record::{Place, Record, Time, Wait};
@@ -133,6 +136,16 @@ impl Store {
             kept += 1;
         }
         self.entries.truncate(kept);
+    }
+
+    /// Gives functions new names, and their closures with them. No record may be added afterwards.
+    pub fn rename(&mut self, new_names: &BTreeMap<String, String>) {
+        for name in &mut self.names {
+            let function = definer(name);
+            if let Some(new) = new_names.get(function) {
+                *name = format!("{new}{}", &name[function.len()..]).into();
+            }
+        }
     }
 
     pub(super) fn len(&self) -> usize {

@@ -173,6 +173,7 @@ const EXAMPLES: &[Examples] = &[
 /// Two runs of ten seconds, the bad one ten minutes after the good one.
 fn runs() -> Pair<Surroundings> {
     let run = |start: i64, pids: [u64; 2], directory: &str| Surroundings {
+        has_other_code: false,
         rules: Rules::all_but(&[]),
         start: Time(start * 1_000_000_000),
         end: Time((start + 10) * 1_000_000_000),

@@ -1,5 +1,5 @@
 //! Makes cargo and the test harness name each test and program that they run, however quiet the
-//! user has told them to be. A proof needs to see those names.
+//! user has told them to be. Only those names show that two versions ran the same test.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
