@@ -5,7 +5,7 @@
 mod belief;
 pub mod search;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use crate::explain::pass::Pass;
 use crate::failure::Failure;
 use crate::failure::symptom::{Showing, Symptom};
 use crate::history::range::Range;
-use crate::history::{Errand, History, Setup, Visit};
+use crate::history::{self, Errand, History, Setup, Visit};
 use crate::host::files::Stored;
 use crate::host::process;
 use crate::resume::Checkpoint;
@@ -46,9 +46,13 @@ pub struct Bisected {
     /// For each commit of the range, how likely it is to be the first that fails.
     pub probabilities: Vec<f64>,
     pub skipped: Vec<usize>,
+    /// The newest commit that has passed, or for a flaky failure the good one.
+    pub last_good: usize,
     pub runs: usize,
     /// It passed without probes on a commit that can fail.
     pub is_flaky: bool,
+    /// The commit that was found fails with another message than the bad one.
+    pub is_worded_otherwise: bool,
     /// Why the last run gave no verdict, and the end of what it printed.
     pub last_obstacle: Option<String>,
     /// The runs of the commit that was found and of its parent.
@@ -61,6 +65,9 @@ struct Progress {
     symptom: Option<Symptom>,
     observations: Vec<Observation>,
     runs: usize,
+    /// Today's version of the test fails at the good commit too, so each commit runs its own.
+    #[serde(default)]
+    keeps_own_tests: bool,
 }
 
 impl Stored for Progress {
@@ -77,6 +84,8 @@ struct Bisector<'a> {
     progress: Progress,
     pass: Pass,
     recordings: BTreeMap<usize, (Showing, Provisional)>,
+    /// The commits that fail with another message than the bad one.
+    worded_otherwise: BTreeSet<usize>,
     last_obstacle: Option<String>,
 }
 
@@ -105,6 +114,7 @@ impl Request<'_> {
             progress,
             pass,
             recordings: BTreeMap::new(),
+            worded_otherwise: BTreeSet::new(),
             last_obstacle: None,
         };
         let conclusion = match bisector.search(&mut search, &checkpoint) {
@@ -148,11 +158,24 @@ impl Bisector<'_> {
         if attempt.ending == Ending::Neither(Obstacle::Interrupted) {
             return Ok(None);
         }
-        self.progress.runs += usize::from(attempt.ending.obstacle() != Some(Obstacle::BuildFailed));
         let showing = match self.progress.symptom {
             Some(_) => showing,
             None => self.learn_symptom(&attempt),
         };
+        let is_unbuilt = attempt.ending.obstacle() == Some(Obstacle::BuildFailed);
+        self.progress.runs += usize::from(!is_unbuilt || showing == Showing::Failed);
+        if showing == Showing::Failed && self.doubts_todays_test(run) {
+            self.progress.keeps_own_tests = true;
+            let how = "it with its own tests, since today's fails there";
+            self.request.setup.console.status("Retrying", how);
+            return self.make(run);
+        }
+        if let Some(symptom) = &self.progress.symptom
+            && showing == Showing::Failed
+            && symptom.is_worded_otherwise_in(&attempt)
+        {
+            self.worded_otherwise.insert(run.commit);
+        }
         if let Some(recording) = recording.filter(|_| showing != Showing::Other) {
             if self.pass.make_room_in(&recording.0)? {
                 // Two runs are best compared if they have the same probes.
@@ -167,7 +190,7 @@ impl Bisector<'_> {
             Showing::Failed => console.status("Failed", "at that commit"),
             Showing::Other => {
                 let why = match attempt.ending {
-                    Ending::Neither(obstacle) => obstacle.clause(),
+                    Ending::Neither(obstacle) => history::clause(obstacle),
                     Ending::Passed => "the command does not run the test that fails",
                     Ending::Failed | Ending::Hung => "the command fails in another way",
                 };
@@ -177,6 +200,24 @@ impl Bisector<'_> {
             }
         }
         Ok(Some(showing))
+    }
+
+    /// A commit's own version of the test may lack the assertion that fails.
+    fn prefers_todays_test(&self) -> bool {
+        let range = self.request.range;
+        let has_a_test =
+            (self.progress.symptom.as_ref()).is_some_and(|it| it.failure.test.is_some());
+        has_a_test
+            && !self.progress.keeps_own_tests
+            && self.history.is_today(&range.commits[range.bad()].id)
+    }
+
+    /// Whether a failure of this run may mean that an edit of the test is the bug.
+    fn doubts_todays_test(&self, run: Run) -> bool {
+        let mut earlier = self.progress.observations.iter();
+        run.commit == self.request.range.good
+            && self.prefers_todays_test()
+            && earlier.all(|it| it.run.commit != run.commit)
     }
 
     fn visit(&self, run: Run) -> Result<Visit> {
@@ -189,7 +230,7 @@ impl Bisector<'_> {
             commit: &self.request.range.commits[run.commit].id,
             command: alone.as_ref().unwrap_or(&self.whole_command),
             symptom,
-            prefers_todays_test: false,
+            prefers_todays_test: self.prefers_todays_test(),
             probes: run.has_probes.then_some(&self.pass.plan),
         })
     }
@@ -246,13 +287,18 @@ impl Bisector<'_> {
         for seen in search.observations.iter().filter(|it| !it.run.has_probes) {
             without_probes.observe(seen.run.commit, seen.showing);
         }
+        let is_flaky = without_probes.has_seen_it_stay_away();
+        let passes = (search.observations.iter()).filter(|it| it.showing == Showing::Passed);
+        let last_good = passes.map(|it| it.run.commit).max().filter(|_| !is_flaky);
         let all = 0..commits.len();
         Bisected {
             conclusion,
             probabilities: search.belief.probabilities(),
             skipped: all.filter(|&it| search.belief.is_skipped(it)).collect(),
             runs: self.progress.runs,
-            is_flaky: without_probes.has_seen_it_stay_away(),
+            last_good: last_good.unwrap_or(self.request.range.good),
+            is_flaky,
+            is_worded_otherwise: matches!(conclusion, Conclusion::Found(it) if self.worded_otherwise.contains(&it)),
             failure: self.progress.symptom.map(|it| it.failure),
             last_obstacle: self.last_obstacle,
             recordings,

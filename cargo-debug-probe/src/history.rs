@@ -49,8 +49,9 @@ pub struct History<'a> {
     /// The commit that the user had checked out when the copy was made.
     head: String,
     carrier: Carrier,
-    /// What had to be carried to each commit that has given a verdict.
-    needed: RefCell<BTreeMap<String, Carried>>,
+    /// What had to be carried to each commit that has given a verdict, by whether today's test was
+    /// preferred.
+    needed: RefCell<BTreeMap<(String, bool), Carried>>,
 }
 
 /// One run to make.
@@ -106,7 +107,8 @@ impl<'a> History<'a> {
             true => vec![Carried::TheTest, Carried::Uncommitted, Carried::AllTests],
             false => vec![Carried::Uncommitted, Carried::TheTest, Carried::AllTests],
         };
-        if let Some(&needed) = self.needed.borrow().get(errand.commit) {
+        let key = (errand.commit.to_owned(), errand.prefers_todays_test);
+        if let Some(&needed) = self.needed.borrow().get(&key) {
             order.sort_by_key(|&carried| carried != needed);
         }
 
@@ -119,14 +121,18 @@ impl<'a> History<'a> {
             };
             let visit = self.run_on(&tree, errand)?;
             if visit.showing != Showing::Other || process::interrupted() {
-                let mut needed = self.needed.borrow_mut();
-                needed.insert(errand.commit.into(), carried);
+                self.needed.borrow_mut().insert(key, carried);
                 return Ok(visit);
             }
             first = first.or(Some(visit));
             tried.push(tree);
         }
         Ok(first.expect("all tests can always be carried"))
+    }
+
+    /// Whether the user's work tree stands at this commit.
+    pub fn is_today(&self, commit: &str) -> bool {
+        self.head == commit
     }
 
     /// A file of the commit that was visited last, by the path that a panic has for it.
@@ -229,6 +235,14 @@ impl<'a> History<'a> {
         let metadata = tree.cargo.metadata()?;
         let insertion = Insertion::plan(&plan, &tree, &metadata, MayLock::Yes, &Console::hidden())?;
         Ok((insertion, flags))
+    }
+}
+
+/// Why a visit gave no verdict. It may have had today's test.
+pub fn clause(obstacle: Obstacle) -> &'static str {
+    match obstacle {
+        Obstacle::BuildFailed => "the code does not build, or today's test does not build with it",
+        _ => obstacle.clause(),
     }
 }
 

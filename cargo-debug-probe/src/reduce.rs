@@ -8,6 +8,7 @@ mod edits;
 mod pieces;
 mod records;
 mod runner;
+mod secrets;
 mod shrink;
 
 use std::path::Path;
@@ -54,6 +55,8 @@ pub struct Request<'a> {
     pub command: &'a [String],
     pub path: &'a Path,
     pub input: &'a [u8],
+    /// Where the result goes.
+    pub output: &'a Path,
     /// A text by which the user knows the failure.
     pub wrong: Option<&'a str>,
     pub timeout: Duration,
@@ -76,6 +79,8 @@ pub struct Reduced {
     pub best: Vec<u8>,
     /// The one that differs least from it, of those that passed.
     pub nearest: Option<Vec<u8>>,
+    /// One of the two has part of a secret, so they are neither shown nor recorded.
+    pub holds_a_secret: bool,
     pub runs: usize,
 }
 
@@ -117,6 +122,9 @@ impl<'a> Reducer<'a> {
         building(&launch).map(|build| build.run()).transpose()?;
         let finished = launch.run()?;
         let attempt = runner.read(finished.status, &finished.output.unwrap_or_default());
+        if finished.status == Status::Interrupted {
+            return Err(problem("the command was interrupted", "run `reduce` again"));
+        }
         if let Ending::Neither(obstacle) = attempt.ending {
             let what = match obstacle {
                 Obstacle::NotStarted => "the command fails before it runs your code",
@@ -127,7 +135,7 @@ impl<'a> Reducer<'a> {
             let message = format!("{what}, so there is nothing to reduce{lines}");
             return Err(problem(message, "give a command that shows the bug"));
         }
-        let symptom = Symptom::of(&attempt, request.wrong).map(|it| it.for_other_inputs(input));
+        let symptom = Symptom::of(&attempt, request.wrong);
         if symptom
             .as_ref()
             .is_some_and(|it| it.failure.kind == Kind::Hang)
@@ -181,8 +189,13 @@ impl<'a> Reducer<'a> {
             Err(_) if process::interrupted() => None,
             Err(error) => return Err(error),
         };
+        let holds_a_secret = nearest.as_ref().is_some_and(|nearest| {
+            let both = [&shrinker.best[..], nearest];
+            secrets::are_in(&both, self.request.input, &self.runner.redactor)
+        });
         Ok(Reduced {
             conclusion,
+            holds_a_secret,
             failure: self.symptom.as_ref().map(|it| it.failure.clone()),
             nearest,
             runs: 1 + shrinker.tried.candidates.len(),
@@ -198,6 +211,15 @@ impl<'a> Reducer<'a> {
         mut pass: Pass,
         record: &dyn Fn(&Pass, Launch) -> Result<Provisional>,
     ) -> Result<Pair<Provisional>> {
+        if reduced.best.is_empty() {
+            bail!(
+                "it fails in the same way on an empty file, so it may not read this one, or may miss \
+                 the files beside it"
+            );
+        }
+        if reduced.holds_a_secret {
+            bail!("the result holds part of a secret, which a log would give away");
+        }
         let (Some(nearest), Some(symptom)) = (&reduced.nearest, &self.symptom) else {
             bail!("no input that differs a little from it passes");
         };
@@ -216,7 +238,9 @@ impl<'a> Reducer<'a> {
                 return Ok(recording);
             }
         };
-        let bad = recording(&reduced.best, Showing::Failed)?;
+        let mut bad = recording(&reduced.best, Showing::Failed)?;
+        // A report gives this as the way to reproduce the bug, when the candidate is long gone.
+        bad.0.run.command = self.runner.command_on(self.request.output);
         Ok(Pair::new(recording(nearest, Showing::Passed)?, bad))
     }
 }

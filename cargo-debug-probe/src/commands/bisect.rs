@@ -112,7 +112,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         runs: bisected.runs,
         first: pair::first_divergence(compared.as_ref()),
     });
-    pair::record_claim(finding, command, kept.as_ref(), &workspace, context);
+    // The two runs are of older code, and would make the claim stale at once.
+    pair::record_claim(finding, command, None, &workspace, context);
     console.hint(report.next_step());
     Ok(Exit::Yes)
 }

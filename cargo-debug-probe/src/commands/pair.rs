@@ -44,7 +44,7 @@ pub fn first_divergence(compared: Option<&Compared<'_>>) -> Option<Divergence> {
     compared?.comparison.first_divergence().map(Divergence::of)
 }
 
-/// The claim cites the two runs, or else the command. Failing to record it is only a warning.
+/// The claim cites the two runs, or with none the command. Failing to record it is only a warning.
 pub fn record_claim(
     finding: Finding,
     command: String,

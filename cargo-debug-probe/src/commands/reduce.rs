@@ -81,6 +81,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         command: &args.command,
         path: &args.file,
         input: &input,
+        output: output.path(),
         wrong: args.wrong.as_deref(),
         timeout: args.timeout,
         jobs: args.jobs.into(),
@@ -89,13 +90,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut reduced = reducer.reduce(&|best| output.write(best))?;
 
     let record = |pass: &Pass, launch: Launch| {
+        context.workspace()?;
         let needs = Needs::of(&launch.words(), false);
         let recorder = probing::recorder(Some(&pass.plan), needs, &workspace, context)?;
         Provisional::record(recorder, &Runs::of(&workspace.state_dir()), launch)
     };
     let is_reduced = reduced.conclusion == Conclusion::Reduced;
     let kept = is_reduced.then(|| {
-        context.workspace()?;
         let mut pass = Pass::for_comparison(chosen.as_ref(), &workspace);
         let dependencies = Dependencies::new(&workspace, &context.project, chosen.as_ref());
         let holder = (reduced.failure.as_ref()).and_then(|it| dependencies.holding(it));
@@ -116,7 +117,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         not_compared,
     };
     console.emit(&report);
-    if is_reduced {
+    if is_reduced && !reduced.best.is_empty() {
         let command = command_line(&redactor.command_line(&args.command));
         let finding = Finding::Reduction(Reduction {
             command: command.clone(),

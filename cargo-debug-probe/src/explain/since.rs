@@ -9,7 +9,7 @@ use super::{Caveat, Recorded};
 use crate::compare::{Divergence, InputMatch, LoadedRuns, Pair, Standing, Suspect};
 use crate::exit::problem;
 use crate::failure::symptom::{Showing, Symptom};
-use crate::history::{Errand, History};
+use crate::history::{self, Errand, History};
 use crate::runs::provisional::Provisional;
 use crate::runs::test_output::{Ending, Obstacle};
 use crate::source::counterparts::Counterparts;
@@ -89,7 +89,7 @@ impl Good<'_> {
             (Ending::Neither(Obstacle::Interrupted), _) => {
                 return Err(problem("the command was interrupted", "run `why` again"));
             }
-            (Ending::Neither(obstacle), _) => obstacle.clause(),
+            (Ending::Neither(obstacle), _) => history::clause(obstacle),
             (_, Some(good)) if visit.showing == Showing::Passed => {
                 return self.since(request, good, bad).map(Ok);
             }

@@ -57,13 +57,6 @@ impl Symptom {
         }
     }
 
-    /// A message may quote the input, and those words must be free to go.
-    pub fn for_other_inputs(mut self, input: &[u8]) -> Self {
-        let is_quoted = |word: &String| memchr::memmem::find(input, word.as_bytes()).is_some();
-        self.words.retain(|word| !is_quoted(word));
-        self
-    }
-
     /// Lines move, so the place goes by its text.
     pub fn for_other_versions(mut self, source: Source<'_>) -> Self {
         self.line = place(&self.failure, source).map(|place| place.line);
@@ -78,6 +71,18 @@ impl Symptom {
     /// For a run of the version that `source` reads.
     pub fn in_version(&self, attempt: &Attempt, source: Source<'_>) -> Showing {
         self.judge(attempt, &|other| self.is_same_place(other, source))
+    }
+
+    /// Whether a run that shows it has other values or words in its message.
+    pub fn is_worded_otherwise_in(&self, attempt: &Attempt) -> bool {
+        let is_the_programs = matches!(
+            self.failure.kind,
+            Kind::Panic | Kind::Assertion | Kind::Error
+        );
+        is_the_programs
+            && failures(attempt)
+                .iter()
+                .all(|it| it.message != self.failure.message)
     }
 
     /// Whether the output names tests, and the one that failed is not among them.
@@ -200,9 +205,9 @@ mod tests {
     #[test]
     fn another_error_at_the_same_unwrap_is_another_failure() {
         let unwrap = |error| panicked(3, &format!("called `unwrap()` on an `Err` value: {error}"));
-        let symptom = Symptom::of(&unwrap("BadKey(colour, 120)"), None).unwrap();
-        let symptom = symptom.for_other_inputs(b"colour = red");
-        assert_eq!(symptom.with_input(&unwrap("BadKey(c, 0)")), Showing::Failed);
+        let symptom = Symptom::of(&unwrap(r#"BadKey("colour", 120)"#), None).unwrap();
+        let same = unwrap(r#"BadKey("c", 0)"#);
+        assert_eq!(symptom.with_input(&same), Showing::Failed);
         assert_eq!(symptom.with_input(&unwrap("EarlyEnd")), Showing::Other);
         assert_eq!(symptom.with_input(&ended(0, "")), Showing::Passed);
     }

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use crate::host::files;
 use crate::host::process::{Finished, Launch, Mode, Status};
 use crate::runs::build::runs_tests;
+use crate::runs::run::command_line;
 use crate::runs::test_output::{Attempt, Starts};
 
 /// What stands for the candidate's path in the command.
@@ -22,7 +23,7 @@ pub struct Runner {
     folder: TempDir,
     /// That of the original, since a program may go by it.
     file_name: String,
-    redactor: Redactor,
+    pub redactor: Redactor,
 }
 
 impl Runner {
@@ -51,6 +52,26 @@ impl Runner {
     /// Whether the command gets a path, and not the candidate as its stdin.
     pub fn passes_a_path(&self) -> bool {
         self.command.iter().any(|word| word.contains(PLACE))
+    }
+
+    /// The command as the user would run it on this file, redacted.
+    pub fn command_on(&self, path: &Path) -> Vec<String> {
+        let path = path.to_string_lossy();
+        let words: Vec<_> = self
+            .command
+            .iter()
+            .map(|it| it.replace(PLACE, &path))
+            .collect();
+        let words = self.redactor.command_line(&words);
+        if self.passes_a_path() {
+            return words;
+        }
+        let line = format!(
+            "{} < {}",
+            command_line(&words),
+            command_line(&[path.into()])
+        );
+        vec!["sh".into(), "-c".into(), line]
     }
 
     /// Writes the candidate where this job has it.

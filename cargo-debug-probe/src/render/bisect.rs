@@ -33,6 +33,7 @@ struct Summary<'a> {
     probability: Option<f64>,
     runs: usize,
     is_flaky: bool,
+    is_worded_otherwise: bool,
     failure: Option<&'a Failure>,
     inconclusive: Option<String>,
     candidates: Vec<Candidate<'a>>,
@@ -58,6 +59,7 @@ impl Serialize for Report<'_> {
             probability: found.as_ref().map(|it| it.probability),
             runs: self.bisected.runs,
             is_flaky: self.bisected.is_flaky,
+            is_worded_otherwise: self.bisected.is_worded_otherwise,
             failure: self.bisected.failure.as_ref(),
             inconclusive: self.obstacle(),
             candidates: self.candidates(),
@@ -92,6 +94,13 @@ impl Message for Report<'_> {
             write!(out, "; skipped {}", count(bisected.skipped.len(), "commit"))?;
         }
         out.push('\n');
+        if bisected.is_worded_otherwise {
+            writeln!(
+                out,
+                "{WARN}note{WARN:#}: there it fails with another message, so that may be an older \
+                 bug; `--wrong TEXT` looks for today's message alone"
+            )?;
+        }
         match self.compared {
             Some(compared) => compared.write(out),
             None => writeln!(
@@ -122,10 +131,12 @@ impl<'a> Report<'a> {
                 "name an older good commit; if another test is the new failure, run only that one"
             }
             Conclusion::EndUntestable(_) => {
-                "name a commit that builds, and a command that works in a fresh checkout of it"
+                "name a commit and a command that work in a fresh checkout; if the bug is that it \
+                 does not build, point at the error with `--wrong TEXT`"
             }
             Conclusion::Hidden => {
-                "`why --good REV` compares across them, from the last good commit"
+                let good = &self.range.commits[self.bisected.last_good].id;
+                return format!("`why --good {good:.12}` compares across them");
             }
             Conclusion::TooRare => {
                 "give a command that fails more often, as one that repeats the test does"

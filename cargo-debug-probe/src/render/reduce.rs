@@ -84,7 +84,7 @@ impl Message for Report<'_> {
             count(reduced.runs, "run"),
             inert(&self.output.display().to_string())
         )?;
-        if let Some(nearest) = &reduced.nearest {
+        if let Some(nearest) = reduced.nearest.as_ref().filter(|_| !reduced.holds_a_secret) {
             let inputs = Pair::new(nearest, &reduced.best).map(|it| self.quoted(it));
             let Pair { good, bad } = Excerpts { whole: false }.contrast(&inputs, WIDTH);
             writeln!(
@@ -106,7 +106,7 @@ impl Message for Report<'_> {
 impl Report<'_> {
     pub fn next_step(&self) -> String {
         let step = match self.reduced.conclusion {
-            Conclusion::Reduced => "`cargo debug-probe why -- COMMAND` explains its failure",
+            Conclusion::Reduced => "give `why` the command with the reduced file",
             Conclusion::DoesNotFail => {
                 "put `{}` where the command takes the file; if its output is wrong, point at that \
                  with `--wrong TEXT`"

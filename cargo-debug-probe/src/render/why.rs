@@ -288,7 +288,9 @@ fn sentence(caveat: &Caveat) -> String {
             );
         }
         Caveat::NoGoodRun(why) => {
-            return format!("at the commit of `--good`, {why}; name one at which it passes");
+            return format!(
+                "at the commit of `--good`, {why}; name one at which it passes, or run only the test that broke"
+            );
         }
         Caveat::Flawed(flaw) => return format!("{flaw}; {}", flaw.remedy()),
         Caveat::DidNotRepeat => {

@@ -52,7 +52,24 @@ fn it_names_the_commit_the_function_and_the_hunk_and_leaves_all_work_alone() {
     probe(&project, "report")
         .success()
         .says(&format!("has failed since commit `{culprit:.12}`"))
-        .says("The runs part in `app::rates::postage`");
+        .says("The runs part in `app::rates::postage`")
+        .never_says("stale");
+}
+
+#[test]
+fn a_commit_that_adds_an_assertion_is_blamed_only_if_that_is_wrong() {
+    let source = "pub fn double(n: u8) -> u8 { n * 2 }\n\
+                  #[test]\nfn doubles() {\nassert_eq!(double(2), 4);\n}\n";
+    let project = package("src/lib.rs", source);
+    let culprit = commit(project.edit("src/lib.rs", "n * 2", "n * n"));
+    commit(project.edit("src/lib.rs", "4);", "4);\nassert_eq!(double(3), 6);"));
+    let found = || probe_json(&project, "bisect good -- cargo test --lib").summary();
+    assert_eq!(found()["commit"], culprit);
+
+    commit(project.edit("src/lib.rs", "n * n", "n + n"));
+    git(&project, "tag --force good");
+    let wrong_test = commit(project.edit("src/lib.rs", "(3), 6", "(0), 1"));
+    assert_eq!(found()["commit"], wrong_test);
 }
 
 #[test]

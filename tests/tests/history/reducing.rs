@@ -56,7 +56,39 @@ fn it_keeps_the_panic_and_names_the_function_by_the_nearest_input_that_passes() 
     assert!(work(&project) == before);
     probe(&project, "report")
         .success()
-        .says("fails in the same way on the 1 byte");
+        .says("fails in the same way on the 1 byte")
+        .says("cargo run -q -- ../small.ini");
+}
+
+#[test]
+fn an_error_stays_the_same_although_the_input_has_its_words() {
+    let project = Project::empty();
+    project.write("keys", "# duplicate key\nx\nx\n");
+    let script = "if grep -q x {}; then echo duplicate key; else echo missing header; fi; false";
+    with_script(&project, "reduce keys", script).success();
+    assert_eq!(project.read("keys.reduced"), "x");
+
+    with_script(&project, "reduce keys", "cat {}.other")
+        .success()
+        .says("may miss the files beside it")
+        .never_says("Recorded");
+}
+
+#[test]
+fn a_secret_stays_hidden_when_its_name_has_gone() {
+    let project = Project::empty();
+    project.write("conf", "password=hunter2\n");
+    let words = [
+        "reduce",
+        "conf",
+        "--",
+        "sh",
+        "-c",
+        "! grep -q 'h[u]nter2' {}",
+    ];
+    (project.probe(&words).success())
+        .says("part of a secret")
+        .never_says("hunter");
 }
 
 #[test]

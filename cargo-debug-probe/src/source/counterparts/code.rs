@@ -71,8 +71,12 @@ impl<'a> Code<'a> {
     /// Whether a later version has the same tokens, but for some words that have been replaced.
     pub(super) fn reads_as(&self, later: &Code<'_>, new_words: &BTreeMap<&str, &str>) -> bool {
         let agree = |(old, new): (&str, &str)| old == new || new_words.get(old) == Some(&new);
-        self.tokens().count() == later.tokens().count()
-            && self.tokens().zip(later.tokens()).all(agree)
+        // A space parts the `>=` of `Vec<u8>= …` into two tokens.
+        let has_same_characters =
+            String::from_iter(self.tokens()) == String::from_iter(later.tokens());
+        has_same_characters
+            || (self.tokens().count() == later.tokens().count()
+                && self.tokens().zip(later.tokens()).all(agree))
     }
 
     /// Its tokens as one text, in which to look for those of a [`Line`].
