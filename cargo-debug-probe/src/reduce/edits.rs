@@ -19,8 +19,10 @@ pub const BY_SIZE: [ListOfSize; 6] = [
     characters,
 ];
 /// These are for an input from which those take no more. The cheapest is first.
-pub const LAST: [List; 6] = [
+pub const LAST: [List; 8] = [
     brackets,
+    headings,
+    pairs_of_groups,
     repeated_tokens,
     stretches,
     plainer_characters,
@@ -31,8 +33,10 @@ pub const LAST: [List; 6] = [
 /// `stretches` lists about this many edits at most.
 const MOST_STRETCHES: usize = 600;
 const MOST_INSERTIONS: usize = 32;
-/// The edits that grow with the square of the length are for inputs up to this many characters.
+/// The edits that grow with the square of the length are for inputs up to this many characters, or
+/// this many groups side by side.
 const FEW_CHARACTERS: usize = 24;
+const FEW_GROUPS: usize = 12;
 
 /// Ranges in order, each with the bytes that take its place.
 pub struct Edit(Vec<(Range<usize>, Vec<u8>)>);
@@ -173,6 +177,28 @@ fn brackets(input: &[u8]) -> Vec<Edit> {
     edits
 }
 
+/// Takes out a group's brackets with all that leads up to them, as in `mod m { … }`.
+fn headings(input: &[u8]) -> Vec<Edit> {
+    let groups = pieces::groups(input);
+    let mut edits = Vec::new();
+    for parent in &groups {
+        for Group { outer, inner, .. } in parent.children.iter().map(|&it| &groups[it]) {
+            let heading = parent.inner.start..inner.start;
+            edits.push(Edit::delete([heading, inner.end..outer.end]));
+        }
+    }
+    edits
+}
+
+/// Some groups can go only together, as a template's `{% if … %}` and `{% endif %}` do.
+fn pairs_of_groups(input: &[u8]) -> Vec<Edit> {
+    let groups = pieces::groups(input);
+    let small = groups.iter().filter(|it| it.children.len() <= FEW_GROUPS);
+    let children =
+        |parent: &Group| Vec::from_iter(parent.children.iter().map(|&it| groups[it].outer.clone()));
+    small.flat_map(|parent| pairs(&children(parent))).collect()
+}
+
 /// Takes out or shortens a token wherever it stands, since a name may have to match another.
 fn repeated_tokens(input: &[u8]) -> Vec<Edit> {
     let mut places = BTreeMap::<_, Vec<_>>::new();
@@ -223,12 +249,16 @@ fn plainer_characters(input: &[u8]) -> Vec<Edit> {
 /// Some characters can go only together, as two quotes do.
 fn pairs_of_characters(input: &[u8]) -> Vec<Edit> {
     let all: Vec<_> = between(&pieces::character_starts(input)).collect();
+    match all.len() {
+        ..=FEW_CHARACTERS => pairs(&all),
+        _ => Vec::new(),
+    }
+}
+
+/// Takes out each two of these.
+fn pairs(all: &[Range<usize>]) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (index, first) in all
-        .iter()
-        .enumerate()
-        .filter(|_| all.len() <= FEW_CHARACTERS)
-    {
+    for (index, first) in all.iter().enumerate() {
         let pair = |second: &Range<usize>| Edit::delete([first.clone(), second.clone()]);
         edits.extend(all[index + 1..].iter().map(pair));
     }
