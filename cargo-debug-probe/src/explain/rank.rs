@@ -121,16 +121,20 @@ pub fn functions<'t>(
             Some(_) if edit.is_none() => UNEDITED,
             _ => 1.0,
         } * place.and_then(|place| DIVERGED.get(place)).unwrap_or(&1.0);
-        functions.extend(call.map(|call| Ranked {
-            name,
-            call,
-            tie,
-            has_own_steps: profile.has_passing
-                && function.steps.values().any(|is_shared| !is_shared),
-            hunk: edit.and_then(|it| it.hunk_near(&function.lines()).cloned()),
-            diverges: place.is_some(),
-            is_alone_answerable: answerable == [name] && edit.is_some(),
-            score: score(function, tie, depth) * by_history,
+        functions.extend(call.map(|call| {
+            Ranked {
+                name,
+                call,
+                tie,
+                has_own_steps: profile.has_passing
+                    && function.steps.values().any(|is_shared| !is_shared),
+                hunk: (place.and_then(|place| partings[place].hunk.as_ref()))
+                    .or_else(|| edit?.hunk_near(&function.lines()))
+                    .cloned(),
+                diverges: place.is_some(),
+                is_alone_answerable: answerable == [name] && edit.is_some(),
+                score: score(function, tie, depth) * by_history,
+            }
         }));
     }
     functions.sort_by(|a, b| b.score.total_cmp(&a.score));

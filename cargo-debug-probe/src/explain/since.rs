@@ -12,7 +12,7 @@ use crate::failure::symptom::{Showing, Symptom};
 use crate::history::{self, Errand, History};
 use crate::runs::provisional::Provisional;
 use crate::runs::test_output::{Ending, Obstacle};
-use crate::source::counterparts::Counterparts;
+use crate::source::counterparts::{Counterparts, Hunk};
 use crate::text::limit::Limit;
 
 /// A commit at which the user says that the command passed.
@@ -37,6 +37,8 @@ pub struct Since {
 pub struct Parting {
     pub divergence: Divergence,
     pub standing: Option<Standing>,
+    /// The edit that is nearest to it.
+    pub hunk: Option<Hunk>,
 }
 
 impl Since {
@@ -61,6 +63,7 @@ impl Parting {
         (!is_cleared).then(|| Self {
             divergence: Divergence::of(suspect),
             standing,
+            hunk: suspect.hunk.clone(),
         })
     }
 }

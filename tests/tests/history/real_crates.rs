@@ -1,5 +1,6 @@
 //! Each command on a real regression, with uncommitted work in the tree.
 
+use debug_probe_tests::Outcome;
 use debug_probe_tests::bugs::Bug;
 
 use crate::{git, probe_json, work};
@@ -30,12 +31,14 @@ fn each_names_the_function_that_the_fix_of_url_changed() {
     let test = bug.command(&["bad"]).join(" ");
     let why = probe_json(&project, &format!("why --good good -- {test}")).code(1);
     assert_eq!(bug.rank_in(&why.summary()), Some(1), "{why}");
+    let hunk = |answer: &Outcome| answer.summary()["suspects"][0]["hunk"]["at"].clone();
     let bisect = probe_json(&project, &format!("bisect good -- {test}")).success();
     assert_eq!(
         bisect.summary()["commit"],
         git(&project, "rev-parse HEAD").trim()
     );
     assert_eq!(bug.rank_in(&bisect.summary()), Some(1), "{bisect}");
+    assert!(hunk(&why).is_string() && hunk(&why) == hunk(&bisect));
     let line = "reduce urls.txt -o ../small.txt -- cargo run -q --example parse";
     let reduce = probe_json(&project, line).success();
     assert!(project.read("../small.txt").len() < 20);
