@@ -168,12 +168,19 @@ fn telling_words(failure: &Failure, output: &str) -> Vec<String> {
     };
     let text = match failure.kind {
         Kind::Error => Some(&*failure.message),
-        // `unwrap` and `expect` end their message with the error.
-        Kind::Panic => failure.message.split_once(": ").map(|(_, error)| error),
+        Kind::Panic => unwrapped_error(&failure.message),
         Kind::Exit if failure.test.is_none() => output.lines().rfind(is_the_programs),
         _ => None,
     };
     text.map(first_words).unwrap_or_default()
+}
+
+/// `unwrap` and `expect` end their message with a colon and the error. A colon between backticks is
+/// part of a quoted value.
+fn unwrapped_error(message: &str) -> Option<&str> {
+    let (before, error) = message.split_once(": ")?;
+    let is_quoted = before.matches('`').count() % 2 == 1;
+    (!is_quoted).then_some(error)
 }
 
 /// Without numbers, and up to where the text quotes something.
@@ -210,6 +217,13 @@ mod tests {
         assert_eq!(symptom.with_input(&same), Showing::Failed);
         assert_eq!(symptom.with_input(&unwrap("EarlyEnd")), Showing::Other);
         assert_eq!(symptom.with_input(&ended(0, "")), Showing::Passed);
+    }
+
+    #[test]
+    fn an_input_that_the_message_quotes_may_change() {
+        let slicing = |text| panicked(3, &format!("byte index 9 is out of bounds of `{text}`"));
+        let symptom = Symptom::of(&slicing("colour: red"), None).unwrap();
+        assert_eq!(symptom.with_input(&slicing("c")), Showing::Failed);
     }
 
     #[test]
