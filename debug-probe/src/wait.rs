@@ -50,7 +50,8 @@ impl Wait {
     /// Names the lock. Many things that are no lock have a `read` or a `write`.
     pub fn at<T: ?Sized>(&mut self, Handle(lock): Handle<'_, T>) -> &mut Self {
         if self.site.waits_on() == Some(On::Lock) || type_name::<T>().contains("RwLock") {
-            self.lock = Some((lock as *const T).cast::<()>() as usize as u64);
+            let address: *const T = lock;
+            self.lock = Some(address.cast::<()>() as usize as u64);
         } else {
             self.call = None;
         }
