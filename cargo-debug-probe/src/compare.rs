@@ -69,6 +69,16 @@ pub struct Question<'t> {
 impl<'t> Question<'t> {
     pub fn answer(&self) -> Comparison<'t> {
         let mut comparison = self.answer_by_calls_or_locals();
+        // Allowing for edits passes over much, such as what closures return. No agreement may rest
+        // on that where both versions have the same functions.
+        let has_same_functions = self.versions.is_some_and(|it| it.one_sided.is_empty());
+        if comparison.first_divergence().is_none() && has_same_functions {
+            let as_one_version = Self {
+                versions: None,
+                ..*self
+            };
+            comparison = as_one_version.answer_by_calls_or_locals();
+        }
         comparison.quote_source();
         comparison
     }

@@ -32,6 +32,9 @@ pub fn rank<'t>(
     sort_by_votes(&mut found, bad);
     if let Some(versions) = versions {
         versions::rank(versions, &mut found);
+        let first = found.first().filter(|it| it.weight == Weight::Unexplained);
+        let unseen = first.map(|first| unseen_suspects(first, bad));
+        found.extend(unseen.into_iter().flatten());
     } else if let Some(first) = found.first().cloned()
         && first.weight == Weight::Unexplained
     {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::pass::Pass;
 use super::request::Request;
 use super::{Caveat, Recorded};
-use crate::compare::{Divergence, InputMatch, LoadedRuns, Pair, Standing, Suspect};
+use crate::compare::{Divergence, InputMatch, LoadedRuns, Pair, Standing, Suspect, SuspectKind};
 use crate::exit::problem;
 use crate::failure::symptom::{Showing, Symptom};
 use crate::history::{self, Errand, History};
@@ -56,6 +56,7 @@ impl Parting {
     fn of(suspect: &Suspect<'_>) -> Option<Self> {
         let standing = suspect.standing;
         let is_cleared = match standing {
+            _ if suspect.kind == SuspectKind::Unseen => true,
             Some(Standing::Harmless | Standing::PassesItOn) => true,
             Some(Standing::Unedited) => suspect.input == Some(InputMatch::Different),
             _ => false,
