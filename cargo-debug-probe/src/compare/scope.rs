@@ -3,7 +3,7 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::{Index, descendants, records};
 use super::{Pair, Side, align, hash, hash_of_set, matching};
@@ -37,6 +37,8 @@ pub struct Scope<'t> {
 struct Tally {
     /// How many nodes have each request, entry and answer.
     counts: FxHashMap<u64, u32>,
+    /// The ids of the calls that began while another thread was in the same function.
+    joined_another: FxHashSet<usize>,
     /// The time of every record, in order.
     times: Vec<Time>,
 }
@@ -53,8 +55,12 @@ impl<'t> Scope<'t> {
         count.map_or(0, |&count| count as usize)
     }
 
-    /// Whether nothing else was recorded here while the call ran.
+    /// Whether nothing else was recorded here while the call ran. Another thread in the same function
+    /// may change what the call sees, although it records nothing meanwhile.
     pub fn ran_undisturbed(&self, index: &Index<'t>, call: Node<'t>) -> bool {
+        if self.tally(index).joined_another.contains(&call.id()) {
+            return false;
+        }
         let times = &self.tally(index).times;
         let start = call.record().ts;
         let end = call.exit().map_or(self.end, |exit| exit.ts);
@@ -78,8 +84,29 @@ impl<'t> Scope<'t> {
                 tally.times.extend(records(node).map(|record| record.ts));
             }
             tally.times.sort_unstable();
+            tally.joined_another = self.calls_that_joined_another();
             tally
         })
+    }
+
+    fn calls_that_joined_another(&self) -> FxHashSet<usize> {
+        let returned = descendants(&self.roots).filter(|node| node.exit().is_some());
+        let mut calls = Vec::from_iter(returned.filter(|_| self.has_threads));
+        calls.sort_by_cached_key(|call| call.record().ts);
+        // For each function, the threads that are in it, and until when.
+        let mut inside = FxHashMap::<&str, FxHashMap<u64, Time>>::default();
+        let mut found = FxHashSet::default();
+        for call in calls {
+            let entry = call.record();
+            let threads = inside.entry(entry.event).or_default();
+            threads.retain(|_, until| *until > entry.ts);
+            if threads.keys().any(|&thread| thread != entry.thread) {
+                found.insert(call.id());
+            }
+            let until = threads.entry(entry.thread).or_insert(entry.ts);
+            *until = call.end().max(*until);
+        }
+        found
     }
 
     fn find_threads_and_tasks(&mut self) {

@@ -44,6 +44,22 @@ fn tickets_from_a_shared_counter_may_go_to_either_thread() {
 }
 
 #[test]
+fn a_thread_that_records_nothing_meanwhile_may_still_change_what_a_call_sees() {
+    let leases = |ids: &str| format!("Mutex {{ data: {{{ids}}}, poisoned: false, .. }}");
+    let project = logs(|log| {
+        let seen = log.either("1: 9", "1: 9, 2: 9");
+        log.on(2)
+            .enter("grant", json!({"self": leases(""), "id": 2}))
+            .on(1)
+            .enter("grant", json!({"self": leases(""), "id": 1}))
+            .exit("return", json!({"self": leases(seen)}))
+            .on(2)
+            .exit("return", json!({"self": leases("1: 9, 2: 9")}));
+    });
+    agreement(&project, &[]);
+}
+
+#[test]
 fn retries_and_the_losers_of_a_select_are_noise() {
     let project = logs(|log| {
         log.enter("read_frame", json!({}));
