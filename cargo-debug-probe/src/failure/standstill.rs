@@ -15,6 +15,9 @@ const SETTLED_NS: u64 = 50_000_000;
 /// A wait that has one of these in its text ends by itself.
 const TIMERS: [&str; 3] = ["sleep(", "tick(", "timeout("];
 
+/// A wait that has one of these in its text is for other threads, so one of those is the cause.
+const JOINS: [&str; 2] = [".join()", "scope("];
+
 #[derive(Clone, Default, Serialize)]
 pub struct Standstill {
     /// Those of a deadlock come first, each waiting for the next and the last for the first. It
@@ -226,11 +229,12 @@ impl Lane {
     /// The likelier cause of a hang comes first. `is_in_the_way` means that another lane waits for
     /// its lock.
     fn rank(&self, is_in_the_way: bool) -> u8 {
-        let is_a_timer = |what: &str| TIMERS.iter().any(|name| what.contains(name));
+        let has_any = |what: &str, names: &[&str]| names.iter().any(|name| what.contains(name));
         match &self.doing {
             Doing::Spinning { .. } => 0,
             _ if is_in_the_way => 1,
-            Doing::Waiting { what } if is_a_timer(what) => 3,
+            Doing::Waiting { what } if has_any(what, &JOINS) => 3,
+            Doing::Waiting { what } if has_any(what, &TIMERS) => 4,
             Doing::Locking { .. } | Doing::Waiting { .. } | Doing::Unknown => 2,
         }
     }

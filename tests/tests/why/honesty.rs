@@ -156,8 +156,8 @@ fn a_thread_that_only_waits_is_not_blamed_for_a_spin_or_for_the_exit_of_main() {
          fn main() -> std::process::ExitCode {
              let server = std::thread::spawn(serve);
              let size = std::env::args().len();
-             if size > 1 { server.join().unwrap(); }
              std::thread::sleep(std::time::Duration::from_millis(200));
+             if size > 1 { server.join().unwrap(); }
              status(size).into()
          }",
     );
