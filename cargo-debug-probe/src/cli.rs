@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_cargo::style::{HEADER, LITERAL};
 
 use crate::commands::{
     Context, add, bisect, check, claim, completions, diff, handoff, hook, init, inspect, prove,
@@ -12,6 +13,22 @@ use crate::commands::{
 use crate::exit::Exit;
 use crate::host::cargo::ProjectFlags;
 use crate::host::console::{Console, OutputFlags};
+
+/// The commands as `--help` lists them, by what the user is doing.
+const GROUPS: [(&str, &[&str]); 6] = [
+    ("Find the fault", &["why", "inspect"]),
+    ("Narrow it down", &["trials", "bisect", "reduce"]),
+    (
+        "Choose the probes yourself",
+        &["run", "add", "init", "handoff"],
+    ),
+    ("Read a run", &["show", "diff", "verify", "stats"]),
+    ("Finish", &["prove", "strip", "check", "report", "claim"]),
+    (
+        "Keep track, and set up",
+        &["status", "hook", "skill", "completions"],
+    ),
+];
 
 /// Put temporary probes on a bug's real path, find where the run goes wrong, and commit only the
 /// fix.
@@ -45,7 +62,9 @@ impl Cli {
         if args.get(1).is_some_and(|first| first == "debug-probe") {
             args.remove(1);
         }
-        Self::try_parse_from(&args).unwrap_or_else(|error| {
+        let matches = Self::with_grouped_help().try_get_matches_from(&args);
+        let parsed = matches.and_then(|matches| Self::from_arg_matches(&matches));
+        parsed.unwrap_or_else(|error| {
             if error.use_stderr() && asks_for_json(&args) {
                 let text = error.to_string();
                 let first_paragraph = text.split("\n\n").next().unwrap_or_default();
@@ -56,6 +75,26 @@ impl Cli {
             }
             error.exit()
         })
+    }
+
+    /// Clap puts all commands under one heading, so the template lists them itself.
+    fn with_grouped_help() -> clap::Command {
+        let command = Self::command();
+        let mut groups = String::new();
+        for (title, names) in GROUPS {
+            groups += &format!("{HEADER}{title}:{HEADER:#}\n");
+            for found in names.iter().filter_map(|it| command.find_subcommand(it)) {
+                let about = found.get_about().cloned().unwrap_or_default();
+                groups += &format!("  {LITERAL}{:12}{LITERAL:#} {about}\n", found.get_name());
+            }
+            groups.push('\n');
+        }
+        command
+            .override_usage("cargo debug-probe [OPTIONS] <COMMAND>")
+            .help_template(format!(
+                "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{groups}\
+                 {HEADER}Options:{HEADER:#}\n{{options}}{{after-help}}"
+            ))
     }
 }
 

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use self::cause::Cause;
 pub use self::locks::begin_of_timeout;
 pub use self::scene::{Scene, Stall, standstill_of};
+use crate::host::process::Status;
 use crate::runs::store::StoredRun;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +62,11 @@ impl Failure {
             Some(status) => Ok(printed::failures(&stored.output()?, status)),
             None => Ok(Vec::new()),
         }
+    }
+
+    /// The first in the end of a failed command's output.
+    pub fn first_in(output: &str, status: Status) -> Option<Self> {
+        printed::failures(output, status).into_iter().next()
     }
 
     /// For a run that is still going.

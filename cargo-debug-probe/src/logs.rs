@@ -39,6 +39,19 @@ pub struct LogArgs {
     pub pick: Option<Pick>,
 }
 
+impl LogArgs {
+    /// The same arguments for another command, each after a space.
+    pub fn words(&self) -> String {
+        let word = |log: &PathBuf| format!(" {}", shell::quoted(&log.to_string_lossy()));
+        let pick = self.pick.map(|pick| match pick {
+            Pick::Last | Pick::LastOfEach => " --run last".into(),
+            Pick::Number(number) => format!(" --run {number}"),
+            Pick::All => " --run all".into(),
+        });
+        self.logs.iter().map(word).chain(pick).collect()
+    }
+}
+
 /// Evidence that has been found, and can be read any number of times.
 pub struct Log {
     /// Such as "run `good`" or "server.jsonl, client.jsonl".
@@ -58,6 +71,12 @@ impl Log {
             files: vec![file],
             pick: Pick::All,
         })
+    }
+
+    /// The command that would record it again. For a log alone, that is a guess.
+    pub fn command_line(&self) -> String {
+        let stored = self.stored.as_ref();
+        stored.map_or("cargo test".into(), |it| it.run.command_line())
     }
 
     /// Has every reading of a run that is still going take the same file, though the run may put a

@@ -134,6 +134,12 @@ pub fn is_view(path: &Path) -> bool {
     memory::recalls(path, OutputKind::View)
 }
 
+/// Whether it is a page or another view, which is a leftover as a log is, but cannot be read as one.
+pub fn is_made_from_a_log(path: &Path) -> bool {
+    let head = files::read_start(path, HEAD).ok().flatten();
+    is_view(path) || is_export(&String::from_utf8_lossy(&head.unwrap_or_default()))
+}
+
 /// Whether `show` wrote this, as a page or a trace.
 pub fn is_export(head: &str) -> bool {
     let tag = format!("<meta name=\"generator\" content=\"{EXPORTER}\">");

@@ -4,6 +4,7 @@
 //! a scratch copy, without the fix and with it. `reach` runs it once more, with probes, and `proof`
 //! gives the verdict.
 
+pub mod fixed;
 pub mod proof;
 mod reach;
 mod repeater;
@@ -113,10 +114,15 @@ impl<'a> Prover<'a> {
         let targets = Targets::find(&self.scratch, &self.request.reaches)?;
         announce("without the fix");
         let without_fix = repeater.run(command, *repeat)?;
+        let mut fix = self.split.fixed.clone();
+        for line in fix.iter_mut().flat_map(|file| &mut file.diff) {
+            *line = redactor.text(line).to_string();
+        }
         let mut proof = Proof {
             command: shown.clone(),
             base: self.base.clone(),
             files: self.split.files.clone(),
+            fix,
             without_fix: without_fix.side.clone(),
             with_fix: None,
             reaches: Vec::new(),

@@ -10,6 +10,7 @@ pub mod handoff;
 pub mod hook;
 mod hunk;
 pub mod inspect;
+pub mod page;
 pub mod pair;
 pub mod plan;
 pub mod prove;

@@ -3,6 +3,7 @@
 
 mod blame;
 pub mod case;
+pub mod cause;
 pub mod checker;
 pub mod checklist;
 mod select;
@@ -11,7 +12,9 @@ pub mod trace;
 use serde::Serialize;
 
 use self::blame::Blame;
+use self::cause::Cause;
 use self::checklist::{Item, Topic};
+use crate::failure::Failure;
 use crate::host::process::Status;
 use crate::host::workspace::Workspace;
 use crate::hunt::chain::Link;
@@ -32,6 +35,12 @@ pub struct Report {
     pub criteria: Vec<Criterion>,
     pub contract: Vec<Id>,
     pub reproduction: Option<Reproduction>,
+    /// How the reproduction failed.
+    pub failure: Option<Failure>,
+    pub cause: Option<Cause>,
+    /// What `bisect` and `reduce` add to the failure. The JSON has that among the claims.
+    #[serde(skip)]
+    pub narrowings: Vec<String>,
     pub claims: Vec<Link>,
     #[serde(flatten)]
     pub trace: TraceText,
@@ -88,7 +97,7 @@ pub struct FirstDivergence {
 
 #[derive(Serialize)]
 pub struct RootCause {
-    /// A trigger and a mechanism are both verified.
+    /// A trigger and a mechanism have both been stated, with the support that their kinds need.
     pub established: bool,
     pub trigger: Vec<Id>,
     pub mechanism: Vec<Id>,
@@ -100,13 +109,13 @@ pub enum NextStep {
     Prove,
     Strip,
     RunChecks,
-    StateCause,
     Share,
 }
 
 /// What was read from outside the claims.
 struct Facts {
     reproduction: Option<Reproduction>,
+    failure: Option<Failure>,
     trace: TraceText,
     blame: Option<Blame>,
     checklist: Vec<Item>,
@@ -123,12 +132,16 @@ impl Report {
                 divergence: divergence.clone(),
                 last_changed: facts.blame,
             });
+        let proof = select::newest_proof(claims).map(|(_, proof)| proof);
         Self {
             question: texts(claims, ClaimRole::Question).pop(),
             scope: texts(claims, ClaimRole::Scope).pop(),
             criteria,
             contract: ids(&chain, ClaimRole::Contract),
             reproduction: facts.reproduction,
+            failure: facts.failure,
+            cause: Cause::among(claims, proof.map_or(&[], |proof| &proof.fix)),
+            narrowings: select::narrowings(claims),
             trace: facts.trace,
             rates: select::rates(claims).into_iter().cloned().collect(),
             suspects: select::newest_suspects(claims).to_vec(),
@@ -137,7 +150,7 @@ impl Report {
             correction: ids(&chain, ClaimRole::Correction),
             handoff: texts(claims, ClaimRole::Handoff),
             validation: validation(claims),
-            proof: select::newest_proof(claims).map(|(_, proof)| proof.clone()),
+            proof: proof.cloned(),
             unverified: chain
                 .iter()
                 .filter(|link| !link.verified)
@@ -163,12 +176,29 @@ impl Report {
         (proof.without_fix.failures > 0).then_some(proof)
     }
 
+    /// The newest command that is known to run a test of the bug.
+    pub fn test_command(&self) -> Option<&str> {
+        let is_test = self.failure.as_ref().is_some_and(|it| it.test.is_some());
+        let failing = self.reproduction.as_ref().filter(|_| is_test);
+        let proven = self.proof.as_ref().map(|proof| &*proof.command);
+        proven.or(failing.map(|run| &*run.command))
+    }
+
+    /// The newest trials in which the reproduction's command failed.
+    pub fn failure_rate(&self) -> Option<&Rate> {
+        let command = &self.reproduction.as_ref()?.command;
+        let mut rates = self.rates.iter();
+        rates.rfind(|rate| rate.command == *command && rate.failures > 0)
+    }
+
     pub fn next_step(&self) -> NextStep {
         let is_open = |topic| {
             let mut items = self.checklist.iter();
             items.any(|item| item.topic == topic && !item.passed())
         };
-        let can_reproduce = self.reproduction.is_some();
+        // An exit status of 0 cannot show that the bug is gone.
+        let status = self.reproduction.as_ref().and_then(|run| run.status);
+        let can_reproduce = status.is_some_and(|status| !status.success());
         if is_open(Topic::TestProven) {
             NextStep::Prove
         } else if is_open(Topic::NoProbeLeft) {
@@ -177,8 +207,6 @@ impl Report {
             || (can_reproduce && is_open(Topic::ReproductionClean))
         {
             NextStep::RunChecks
-        } else if !self.root_cause.established {
-            NextStep::StateCause
         } else {
             NextStep::Share
         }

@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks share: the real binary, scratch projects, and
 //! registry crates.
 
+mod browser;
 pub mod bugs;
 mod cost;
 pub mod disk_faults;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+pub use browser::Browser;
 pub use cost::Cost;
 pub use outcome::{Outcome, listed, records};
 pub use project::{Project, Snapshot};

@@ -99,11 +99,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         compared: compared.as_ref(),
     };
     console.emit(&report);
+    let command = command_line(&recorder::redactor(&workspace)?.command_line(&args.command));
+    let next_step = report.next_step(&command);
     let Conclusion::Found(found) = bisected.conclusion else {
-        console.hint(report.next_step());
+        console.hint(next_step);
         return Ok(Exit::Inconclusive);
     };
-    let command = command_line(&recorder::redactor(&workspace)?.command_line(&args.command));
     let finding = Finding::Bisection(Bisection {
         command: command.clone(),
         commit: range.commits[found].id.clone(),
@@ -114,6 +115,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     });
     // The two runs are of older code, and would make the claim stale at once.
     pair::record_claim(finding, command, None, &workspace, context);
-    console.hint(report.next_step());
+    console.hint(next_step);
     Ok(Exit::Yes)
 }

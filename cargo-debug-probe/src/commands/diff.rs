@@ -95,7 +95,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let Pair { good, bad } = tests.map(inert);
         console.warn(format_args!(
             "the runs are of unrelated tests, such as `{good}` and `{bad}`, so they differ anyway; \
-             `cargo debug-probe why` needs no good run"
+             `why` needs no good run"
         ));
     }
     let scene = Scene::of_log(&logs.bad, &bad.tree, &bad.reading)?;

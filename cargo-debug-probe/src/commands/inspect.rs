@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::Context;
 use crate::exit::{Exit, problem};
 use crate::host::cargo::modules;
-use crate::inspect::listing::{Listing, Source};
+use crate::inspect::call::WAITING_IN;
+use crate::inspect::listing::{Listing, Source, ValueAt};
 use crate::inspect::origin::{Breadth, Origin};
 use crate::inspect::{Inspector, Target};
 use crate::logs::{Log, LogArgs};
@@ -17,6 +18,7 @@ use crate::source::sites;
 use crate::text::limit::Limit;
 use crate::text::{inert, shell};
 use crate::trace::address::definer;
+use crate::trace::record::{PANIC, RESULT};
 use crate::verify::outdated::is_edited_since;
 
 /// No step of an origin takes fewer bytes of text than this.
@@ -74,7 +76,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let inspected = Inspected {
         listing: &listing,
         limit: args.limit,
-        lines: args.lines,
+        lines: args.lines.clone(),
     };
     match &origin {
         Some(origin) => console.emit(&Traced::new(&inspected, origin)),
@@ -93,21 +95,36 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         )),
         Source::Current | Source::Kept => {}
     }
-    let with_locals = sites::with_locals(definer(&listing.call.function));
-    let probes = log
-        .stored
-        .as_ref()
-        .and_then(|it| it.run.setting.probes.as_ref());
-    if !listing.has_locals && !probes.is_some_and(|it| it.contains(&with_locals)) {
-        console.hint("a run with `--locals` also has the values inside each call");
-    } else if origin.is_none() {
-        let call = shell::quoted(&listing.call.short()).to_string();
-        console.hint(format_args!(
-            "`cargo debug-probe inspect {} --origin NAME` says where a value came from",
-            inert(&call)
-        ));
+    if let Some(step) = next_step(&args, &listing, &log) {
+        console.hint(step);
     }
     Ok(Exit::Yes)
+}
+
+fn next_step(args: &Args, listing: &Listing, log: &Log) -> Option<String> {
+    let function = definer(&listing.call.function);
+    let probes = (log.stored.as_ref()).and_then(|it| it.run.setting.probes.as_ref());
+    let had_locals = probes.is_some_and(|it| it.contains(&sites::with_locals(function)));
+    if !listing.has_locals && !had_locals {
+        let function = shell::quoted(function);
+        let command = log.command_line();
+        return Some(format!(
+            "`cargo debug-probe run --probe {function} --locals -- {command}` also records the \
+             values inside its calls"
+        ));
+    }
+    let is_followable = |value: &&ValueAt| ![PANIC, WAITING_IN].contains(&&*value.name);
+    let mut values = listing.values.iter().filter(is_followable);
+    let value = values.clone().rfind(|it| it.name == RESULT);
+    let value = value
+        .or(values.next_back())
+        .filter(|_| args.origin.is_none())?;
+    let name = shell::quoted(&value.name);
+    let call = shell::quoted(&args.call.numbered(listing.call.number));
+    let run = shell::quoted(&log.files.first()?.name);
+    Some(format!(
+        "`cargo debug-probe inspect {call} --run {run} --origin {name}` says where that came from"
+    ))
 }
 
 fn lines(text: &str) -> Result<Lines, &'static str> {

@@ -9,7 +9,7 @@ use super::Context;
 use crate::exit::Exit;
 use crate::outputs::{Output, OutputKind};
 use crate::render::plan::preview;
-use crate::render::report::{Written, hint, markdown, trace_text};
+use crate::render::report::{Written, brief, full, hint, trace_text};
 use crate::report::case::{CaseFile, require_hunt};
 use crate::report::checker::CheckOptions;
 use crate::report::without_local_paths;
@@ -18,14 +18,17 @@ use crate::trace::condition::Condition;
 
 /// Write up the hunt for a pull request, in Markdown
 ///
-/// It holds only what was recorded: by `verify`, `diff`, `trials` and `prove`, and by you with
-/// `claim`. It works after `strip` too. `--run-checks` repeats whatever the reproduction does to
-/// the outside world.
+/// It gives the failure, the cause, the fix, the proof and what is still unknown, each from the
+/// newest evidence that `why`, `diff`, `trials` and `prove` recorded. It works after `strip` too.
+/// `--run-checks` repeats whatever the reproduction does to the outside world.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   cargo debug-probe report
   cargo debug-probe report --run-checks --check 'make lint test' -o target/report.md")]
 pub struct Args {
+    /// Give the whole chain of evidence, with every claim and measurement
+    #[arg(long)]
+    full: bool,
     /// Write the Markdown to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -42,11 +45,11 @@ pub struct Args {
     /// End a run of a check after this long, and count it as a failure
     #[arg(long, default_value = "30m", value_name = "TIME", value_parser = time_limit)]
     timeout: Duration,
-    /// The run that shows the bug [default: the bad side of the last `diff`, else the last that
-    /// failed]
+    /// The run that shows the bug [default: the newest that failed, or that `why` or `diff` took
+    /// for the bad one]
     #[arg(long, value_name = "RUN")]
     reproduction: Option<String>,
-    /// Draw the flow of this value [default: which function calls which]
+    /// Draw the flow of this value; implies `--full` [default: which function calls which]
     #[arg(long, value_name = "FIELD=VALUE")]
     flow: Option<Condition>,
     /// Print the change to the file, and neither write it nor run a check
@@ -83,11 +86,18 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         case.run_checks(&options, console)?;
     }
 
-    let trace = case
-        .trace()?
-        .map(|trace| trace_text(&trace, args.flow.as_ref()));
+    let is_full = args.full || args.flow.is_some();
+    let trace = match is_full || console.is_json() {
+        true => case.trace()?.map(|it| trace_text(&it, args.flow.as_ref())),
+        false => None,
+    };
     let report = case.report(trace.unwrap_or_default())?;
-    let markdown = without_local_paths(&workspace, &markdown(&report));
+    let markdown = if is_full {
+        full(&report)
+    } else {
+        brief(&report)?
+    };
+    let markdown = without_local_paths(&workspace, &markdown);
     match &output {
         Some(output) if args.dry_run => {
             preview(&workspace, console, &[output.change(markdown.clone())?]);

@@ -109,8 +109,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let recorder = recorder.keeping_tail(args.keep_tail);
     if recorder.has_no_probes() {
         console.warn(
-            "this workspace holds no probes; `--probe SELECTOR` inserts them for one run, and \
-             `cargo debug-probe add` into the source",
+            "this workspace holds no probes; `--probe .` inserts them for one run, and \
+             `cargo debug-probe add .` into the source",
         );
     }
     let runs = Runs::of(&workspace.state_dir());

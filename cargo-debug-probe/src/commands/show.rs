@@ -10,16 +10,19 @@ use clap::ValueEnum;
 
 use super::Context;
 use crate::exit::{Exit, problem};
+use crate::explain::{Answer, Recorded};
 use crate::failure::{Scene, standstill_of};
 use crate::host::console::{Console, Message};
 use crate::host::workspace::Workspace;
 use crate::logs::{Log, LogArgs};
 use crate::outputs::{Output, OutputKind};
+use crate::page::Page;
+use crate::render::page::html;
 use crate::render::plan::preview;
 use crate::render::show::flow::Diagram;
-use crate::render::show::{Summary, html, perfetto, timeline, tree};
+use crate::render::show::{Summary, perfetto, timeline, tree};
 use crate::show::filter::Filter;
-use crate::show::outline::{self, Outline};
+use crate::show::outline::Outline;
 use crate::show::timeline::Timeline;
 use crate::show::{Detail, View};
 use crate::text::limit::Limit;
@@ -71,7 +74,7 @@ enum Format {
     Timeline,
     /// Where the value of the first `--where` went; without one, who calls whom
     Flow,
-    /// One self-contained page, with a timeline and a searchable tree
+    /// One self-contained page: the failure, the suspects, and each call's source with its values
     Html,
     /// A trace for the Perfetto UI
     Perfetto,
@@ -127,7 +130,10 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
         file_text: args.output.is_some().then(String::new),
     };
     let document = match args.format {
-        Format::Html => Some(html::page(&view, &outline::page_rows(&view)?, &log.label)?),
+        Format::Html => {
+            let answer = explanation(&view, &log, &workspace)?;
+            Some(html(&Page::of(&view, &log, answer.as_ref(), &workspace)?)?)
+        }
         Format::Perfetto => Some(perfetto::trace(&view)?),
         Format::Tree => {
             let outline = Outline::of(&view);
@@ -156,8 +162,17 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
         (Some(document), None) => console.raw(document.as_bytes()),
         (None, _) => console.emit(&summary),
     }
-    console.hint(next_step(args.format, subject.is_some(), reading.records));
+    console.hint(next_step(&args, subject.is_some(), &view, &log));
     Ok(Exit::Yes)
+}
+
+/// What `why` would say of the run, if it failed.
+fn explanation(view: &View<'_>, log: &Log, workspace: &Workspace) -> Result<Option<Answer>> {
+    let Some(stored) = log.stored.clone().filter(|_| view.scene.is_some()) else {
+        return Ok(None);
+    };
+    let recorded = Recorded::read(stored, None)?;
+    recorded.explain(workspace, None, None).map(Some)
 }
 
 /// Where rows go: to stdout as they come, or into the text of the file that `-o` names.
@@ -228,13 +243,14 @@ fn refuse_misuse(args: &Args, console: &Console) -> Result<()> {
     Ok(())
 }
 
-fn next_step(format: Format, has_subject: bool, records: u64) -> &'static str {
-    if records == 0 {
-        return "`cargo debug-probe verify` says why no probe fired";
+fn next_step(args: &Args, has_subject: bool, view: &View<'_>, found: &Log) -> String {
+    let log = args.log.words();
+    if view.reading.records == 0 {
+        return format!("`cargo debug-probe verify{log}` says why no probe fired");
     }
-    match format {
+    let step = match args.format {
         Format::Html => {
-            "open it in a browser; it holds the logged values, so keep it out of commits"
+            "open it in a browser; it holds logged values and source, so keep it out of commits"
         }
         Format::Perfetto => {
             "open it at https://ui.perfetto.dev; \
@@ -244,8 +260,14 @@ fn next_step(format: Format, has_subject: bool, records: u64) -> &'static str {
             "`--where FIELD=VALUE` follows one value through these calls"
         }
         Format::Flow | Format::Tree | Format::Timeline => {
-            "`cargo debug-probe diff GOOD BAD` names where two runs part, \
-             and `stats` counts what this one did"
+            let failed = found.stored.as_ref().filter(|_| view.scene.is_some());
+            return match failed.map(|stored| &stored.run.name) {
+                Some(run) => {
+                    format!("`cargo debug-probe why {run}` names the functions to suspect")
+                }
+                None => format!("`cargo debug-probe stats{log}` counts what the run did"),
+            };
         }
-    }
+    };
+    step.into()
 }

@@ -40,17 +40,19 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let limit = if args.all { Limit::ALL } else { args.limit };
     let listing = Listing::of(&stats, limit);
     console.emit(&Summary::new(&stats, &listing, &reading));
-    console.hint(next_step(&stats));
+    console.hint(next_step(&stats, &args.log.words()));
     Ok(Exit::Yes)
 }
 
-fn next_step(stats: &Stats) -> &'static str {
+fn next_step(stats: &Stats, log: &str) -> String {
     if stats.records == 0 {
-        "no probe fired; `cargo debug-probe verify` says why"
+        format!("no probe fired; `cargo debug-probe verify{log}` says why")
     } else if stats.patterns.is_empty() {
-        "`cargo debug-probe show --errors` shows the calls that failed, \
-         and `--where FIELD=VALUE` any others"
+        format!("`cargo debug-probe show{log} --errors` shows the calls that failed")
     } else {
-        "`cargo debug-probe show --format flow --where key=KEY` follows one key through the run"
+        format!(
+            "`cargo debug-probe show{log} --format flow` draws the run, and follows one key if you \
+             add `--where key=KEY`"
+        )
     }
 }

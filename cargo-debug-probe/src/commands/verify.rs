@@ -40,9 +40,10 @@ pub struct Args {
     /// Check the run against the sequence that this file expects
     #[arg(long, value_name = "FILE")]
     flow: Option<PathBuf>,
-    /// Print at most this many lines of each list; 0 for all
-    #[arg(long, value_name = "N", default_value = "30")]
-    limit: Limit,
+    /// List all probes, in at most this many lines of each kind; 0 for no limit [default: 30, or 5
+    /// of those that were asked about]
+    #[arg(long, value_name = "N")]
+    limit: Option<Limit>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -93,6 +94,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         &verification,
         &conclusion,
         &reading,
+        &expectations,
         args.limit,
     ));
     record_claims(console, &workspace, &verification, &verify::log_paths(&log));
@@ -102,7 +104,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if verify::outdated::is_edited_since(&workspace, &log) {
         console.warn(format_args!("the code has been edited since {}", log.label));
     }
-    console.hint(next_step(&verification));
+    console.hint(next_step(&verification, &log, &args.log));
     Ok(conclusion.exit())
 }
 
@@ -139,13 +141,14 @@ fn record_claims(
     }
 }
 
-fn next_step(verification: &Verification) -> &'static str {
+fn next_step(verification: &Verification, found: &Log, named: &LogArgs) -> String {
     if let Some(flaw) = &verification.flaw {
-        flaw.remedy()
+        flaw.remedy().into()
     } else if verification.coverage.fired.is_empty() {
-        "probe where the command starts, as with `cargo debug-probe run --probe . -- COMMAND`"
+        let command = found.command_line();
+        format!("probe all of it with `cargo debug-probe run --probe . -- {command}`")
     } else {
-        "read the run with `cargo debug-probe show`, \
-         or compare two with `cargo debug-probe diff GOOD BAD`"
+        let log = named.words();
+        format!("`cargo debug-probe show{log}` prints the calls")
     }
 }

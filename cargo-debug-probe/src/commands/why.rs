@@ -17,15 +17,25 @@ use crate::explain::request::Request;
 use crate::explain::since::Good;
 use crate::explain::{Answer, Recorded};
 use crate::history::{History, Setup};
+use crate::host::console::Console;
 use crate::host::git::Repo;
 use crate::host::process::{Launch, Mode};
 use crate::host::workspace::Workspace;
+use crate::hunt::claim::{Explanation, Finding};
+use crate::hunt::claims;
 use crate::instrument::{ProbePlan, inventory};
 use crate::logs::{Log, LogArgs};
+use crate::outputs::{Output, OutputKind};
+use crate::page::Page;
+use crate::render::page::html;
 use crate::render::why::{Explained, next_step};
 use crate::runs::provisional::Provisional;
+use crate::runs::recorder;
 use crate::runs::store::{self, Runs, StoredRun};
+use crate::show::filter::Filter;
+use crate::show::{Detail, View};
 use crate::text::time::time_limit;
+use crate::trace::tree::{Store, Tree};
 
 /// Say how a command fails, and which functions to suspect
 ///
@@ -35,6 +45,7 @@ use crate::text::time::time_limit;
 #[command(after_help = "Examples:
   cargo debug-probe why -- cargo test expiry
   cargo debug-probe why --timeout 5s -- cargo run -- input.md
+  cargo debug-probe why --html target/why.html -- cargo test expiry
   cargo debug-probe why --good v1.2.0 -- cargo test expiry
   cargo debug-probe why --wrong 'total: 41' -- cargo run
 
@@ -67,6 +78,12 @@ pub struct Args {
     /// Keep the run under this name, in place of any run that has it [default: run-1, run-2, …]
     #[arg(long, requires = "command")]
     name: Option<String>,
+    /// Also write a page on which to explore the failure in a browser
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Replace that file even if it is not an earlier page
+    #[arg(long, requires = "html")]
+    force: bool,
     /// The command that fails
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -76,12 +93,28 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let workspace = context.workspace()?;
-    let answer = match args.command.is_empty() {
+    let console = &context.console;
+    let claim = |path| Output::claim(path, OutputKind::View, args.force);
+    let page = args.html.as_deref().map(claim).transpose()?;
+    let (answer, evidence) = match args.command.is_empty() {
         true => explain_stored(&args, &workspace)?,
         false => explain_command(&args, &workspace, context)?,
     };
-    context.console.emit(&Explained(&answer));
-    context.console.hint(next_step(&answer));
+    console.emit(&Explained(&answer));
+    if let (Some(stored), Some(found)) = (&evidence, Explanation::of(&answer)) {
+        let finding = Finding::Explanation(Box::new(found));
+        claims::record(console, &workspace, finding, &[stored.log_path()], None);
+    }
+    let command = match &evidence {
+        Some(stored) if args.command.is_empty() => stored.run.command.clone(),
+        _ => recorder::redactor(&workspace)?.command_line(&words(&args.command)),
+    };
+    match (&page, evidence) {
+        (Some(page), Some(stored)) => write_page(page, stored, &answer, &workspace, console)?,
+        (Some(_), None) => console.warn("there is no page, since no run with probes was kept"),
+        (None, _) => {}
+    }
+    console.hint(next_step(&answer, &command));
     Ok(match (&answer.failure, answer.suspects.is_empty()) {
         (None, _) => Exit::Yes,
         (Some(_), false) => Exit::No,
@@ -89,7 +122,32 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     })
 }
 
-fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Result<Answer> {
+fn write_page(
+    output: &Output,
+    stored: StoredRun,
+    answer: &Answer,
+    workspace: &Workspace,
+    console: &Console,
+) -> Result<()> {
+    let log = Log::of_run(stored)?.pinned();
+    let (store, reading) = log.fold(None, Store::default, Store::push)?;
+    let tree = Tree::across_spawns(store);
+    let view = View::new(&tree, &reading, &Filter::default(), Detail::Full);
+    let page = Page::of(&view, &log, Some(answer), workspace)?;
+    output.write(html(&page)?.as_bytes())?;
+    console.status("Wrote", output.path().display());
+    Ok(())
+}
+
+fn words(command: &[OsString]) -> Vec<String> {
+    let words = command.iter().map(|word| word.to_string_lossy().into());
+    words.collect()
+}
+
+/// An answer, and the run that it rests on.
+type Supported = (Answer, Option<StoredRun>);
+
+fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Result<Supported> {
     if let Some(name) = &args.name {
         store::require_valid_name(name)?;
     }
@@ -108,9 +166,8 @@ fn explain_command(args: &Args, workspace: &Workspace, context: &Context) -> Res
         copy: &args.copy,
         timeout: args.timeout,
     };
-    let words = args.command.iter().map(|it| it.to_string_lossy().into());
     let good = Good {
-        history: &History::open(&setup, &Vec::from_iter(words))?,
+        history: &History::open(&setup, &words(&args.command))?,
         commit: &commit,
     };
     explain_with(Some(good), chosen.as_ref(), args, workspace, context)
@@ -122,7 +179,7 @@ fn explain_with(
     args: &Args,
     workspace: &Workspace,
     context: &Context,
-) -> Result<Answer> {
+) -> Result<Supported> {
     let runs = Runs::of(&workspace.state_dir());
     let in_source = inventory::in_source(workspace, &context.project);
     let source_is_clean = in_source.is_ok_and(|probes| probes.is_empty());
@@ -148,13 +205,15 @@ fn explain_with(
         is_once: args.once,
     };
     let (mut answer, evidence) = request.answer()?;
-    if let Some(evidence) = evidence {
-        answer.run = Some(evidence.keep(&runs, args.name.as_deref())?.run.name);
+    let kept = evidence.map(|it| it.keep(&runs, args.name.as_deref()));
+    let kept = kept.transpose()?;
+    if let Some(stored) = &kept {
+        answer.run = Some(stored.run.name.clone());
     }
-    Ok(answer)
+    Ok((answer, kept))
 }
 
-fn explain_stored(args: &Args, workspace: &Workspace) -> Result<Answer> {
+fn explain_stored(args: &Args, workspace: &Workspace) -> Result<Supported> {
     if args.probes.plan()?.is_some() {
         return Err(problem(
             "a run that has been recorded cannot be given other probes",
@@ -187,7 +246,9 @@ fn explain_stored(args: &Args, workspace: &Workspace) -> Result<Answer> {
     }
     let good = good_run_for(&stored, workspace)?;
     let good = good.map(|good| Recorded::read(good, None)).transpose()?;
-    Recorded::read(stored, args.wrong.as_deref())?.explain(workspace, good.as_ref(), None)
+    let recorded = Recorded::read(stored.clone(), args.wrong.as_deref())?;
+    let answer = recorded.explain(workspace, good.as_ref(), None)?;
+    Ok((answer, Some(stored)))
 }
 
 /// The newest other run that passed with the same code and the same probes.

@@ -1,7 +1,7 @@
 //! A function to suspect, with the reason and the lines that support it.
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::rank::{Ranked, Tie};
 use super::trail::Trail;
@@ -16,6 +16,7 @@ use crate::trace::address::Address;
 use crate::trace::record::{Outcome, RESULT};
 
 const LINES: usize = 4;
+const VALUES_ON_A_LINE: usize = 3;
 
 #[derive(Serialize)]
 pub struct Suspect {
@@ -31,20 +32,21 @@ pub struct Suspect {
     pub hunk: Option<Hunk>,
 }
 
-/// A line of that call, with one value that it had there.
-#[derive(Serialize)]
+/// A line of that call, with one value that it had there. Its first line may come once for each
+/// argument.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Line {
     pub line: usize,
     pub source: String,
     /// Empty where the line itself is what tells.
     pub name: String,
     pub value: serde_json::Value,
-    #[serde(skip)]
     pub form: Form,
 }
 
 /// What a line's value is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Form {
     Value,
     /// The arm that the named decision took.
@@ -76,6 +78,7 @@ impl Suspect {
         let wait = last_values(&listing)
             .take(1)
             .filter(|it| it.name == WAITING_IN);
+        let arguments = on_trail.clone().filter(|hop| hop.how == Link::Argument);
         let on_trail = on_trail.map(Line::of_hop);
         for mut line in wait.chain(on_trail).chain(last_values(&listing)) {
             if line.name == WAITING_IN {
@@ -86,6 +89,14 @@ impl Suspect {
             }
             if lines.len() < LINES && lines.iter().all(|it| it.line != line.line) {
                 lines.push(line);
+            }
+        }
+        // Of `total / people`, either may be the one that matters.
+        for argument in arguments.map(Line::of_hop) {
+            let beside: Vec<_> = lines.iter().filter(|it| it.line == argument.line).collect();
+            let is_new = |it: &&Line| it.name != argument.name && matches!(it.form, Form::Value);
+            if (1..VALUES_ON_A_LINE).contains(&beside.len()) && beside.iter().all(is_new) {
+                lines.push(argument);
             }
         }
         Ok(Self {

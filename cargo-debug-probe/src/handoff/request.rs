@@ -87,7 +87,7 @@ fn named_logs(workspace: &Workspace) -> Result<BTreeSet<String>> {
     if survey.sources.is_empty() {
         return Err(problem(
             "there is no probe here, so their run would record nothing",
-            "put some on the bug's path with `cargo debug-probe add SELECTOR`",
+            "put some on the bug's path with `add`; `cargo debug-probe add .` takes everything",
         ));
     }
     let probes = survey

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, ColorChoice, ValueEnum};
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 use crate::exit::Problem;
 use crate::text::style::{BAD, GOOD, NOTE, WARN};
+use crate::text::{inert, shell};
 
 /// How results and status are printed.
 #[derive(Debug, Default, Args)]
@@ -56,6 +58,8 @@ pub struct Console {
     pub format: MessageFormat,
     quiet: bool,
     warns: bool,
+    /// The `--manifest-path` that a suggested command must repeat, to mean the same workspace.
+    manifest: Option<PathBuf>,
     closed: AtomicBool,
     lost: AtomicBool,
 }
@@ -85,6 +89,7 @@ impl Console {
             format: flags.message_format,
             quiet: flags.quiet,
             warns: true,
+            manifest: None,
             closed: false.into(),
             lost: false.into(),
         }
@@ -96,9 +101,14 @@ impl Console {
             format: MessageFormat::Human,
             quiet: true,
             warns: false,
+            manifest: None,
             closed: false.into(),
             lost: false.into(),
         }
+    }
+
+    pub fn for_manifest(self, manifest: Option<PathBuf>) -> Self {
+        Self { manifest, ..self }
     }
 
     pub fn is_json(&self) -> bool {
@@ -164,8 +174,22 @@ impl Console {
     /// The next step, after a command has finished.
     pub fn hint(&self, what: impl Display) {
         if !self.quiet {
-            say(format_args!("{NOTE}next{NOTE:#}: {what}"));
+            let advice = self.advice(&what.to_string());
+            say(format_args!("{NOTE}next{NOTE:#}: {advice}"));
         }
+    }
+
+    /// Makes the commands in some advice safe to print, and right for this workspace.
+    fn advice(&self, text: &str) -> String {
+        const OURS: &str = "`cargo debug-probe ";
+        let text = match &self.manifest {
+            Some(path) => {
+                let path = shell::quoted(&path.to_string_lossy());
+                text.replace(OURS, &format!("{OURS}--manifest-path {path} "))
+            }
+            None => text.to_owned(),
+        };
+        Vec::from_iter(text.lines().map(inert)).join("\n")
     }
 
     /// A progress bar, drawn only on a terminal and cleared when dropped.
@@ -189,7 +213,7 @@ impl Console {
             .map(|problem| problem.help.as_str());
         say(format_args!("{BAD}error{BAD:#}: {message}"));
         if let Some(help) = help {
-            say(format_args!("{NOTE}help{NOTE:#}: {help}"));
+            say(format_args!("{NOTE}help{NOTE:#}: {}", self.advice(help)));
         }
         if self.is_json() {
             self.json_failure(&message, help);

@@ -11,7 +11,10 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 pub use self::evidence::{Cited, CitedLog, Evidence};
-pub use self::finding::{Bisection, Check, Divergence, Finding, Origin, Purpose, Reduction};
+pub use self::finding::{
+    Bisection, Check, Divergence, Explanation, Finding, Origin, Purpose, Reduction,
+};
+pub use self::wording::place;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {
@@ -186,7 +189,8 @@ impl Claim {
             (Finding::Flow { file: new, .. }, Finding::Flow { file: old, .. }) => {
                 new == old && self.cites_same_logs(older)
             }
-            (Finding::Divergence { .. }, Finding::Divergence { .. }) => self.cites_same_logs(older),
+            (Finding::Divergence { .. }, Finding::Divergence { .. })
+            | (Finding::Explanation(_), Finding::Explanation(_)) => self.cites_same_logs(older),
             _ => false,
         }
     }

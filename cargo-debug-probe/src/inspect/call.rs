@@ -16,7 +16,7 @@ const RECORDS_AT_AN_END: usize = 1500;
 pub const WAITING_IN: &str = "waiting_in";
 
 /// Which of a call's records to read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Window {
     All,
     Ends,

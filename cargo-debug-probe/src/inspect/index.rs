@@ -5,6 +5,7 @@
 
 mod build;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -39,6 +40,7 @@ pub struct Index {
     start: u64,
     /// The log, as plain text.
     log: File,
+    lines_read: Cell<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -152,6 +154,7 @@ impl Index {
     }
 
     pub fn line(&self, line: LineNumber) -> Result<LogLine> {
+        self.lines_read.update(|count| count + 1);
         let [low, high, length, call] = self.row(Table::Lines, line)?;
         let offset = u64::from(high) << 32 | u64::from(low);
         let bytes = read_at(&self.log, offset, length as usize)?;
@@ -159,6 +162,11 @@ impl Index {
             text: String::from_utf8_lossy(&bytes).into_owned(),
             call: (call != NONE).then_some(call),
         })
+    }
+
+    /// How often [`Self::line`] has been called, as a measure of the work done.
+    pub fn lines_read(&self) -> usize {
+        self.lines_read.get()
     }
 
     /// It is an error if the file is no whole index of this version.
@@ -172,6 +180,7 @@ impl Index {
             file,
             start,
             log,
+            lines_read: Cell::new(0),
         };
         let is_whole = index.file.metadata()?.len() == index.start_of(WIDTHS.len());
         if !is_whole || index.header.format != FORMAT {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::call::{Recorded, Role, Step, What, Window};
 use super::closures::{self, Merged};
 use super::course::Course;
+use super::index::LineNumber;
 use super::{Ending, Inspector, Target, value};
 use crate::trace::address::Address;
 use crate::trace::record::{How, Json};
@@ -69,6 +70,8 @@ pub enum Note {
     Values {
         name: String,
         values: Vec<Shown>,
+        /// The line of the log that has the last of them.
+        logged: LineNumber,
     },
     Arms(Vec<String>),
     Calls(Vec<(Address, Option<Ending>)>),
@@ -161,7 +164,7 @@ impl Page {
         let notes = match &step.what {
             What::Branch(taken) => vec![Note::Arms(vec![taken.arm.clone()])],
             What::Callee(it) => vec![Note::Calls(vec![(it.address.clone(), it.ending.clone())])],
-            What::Value(recorded) => self.notes_on(recorded, step.line, course),
+            What::Value(recorded) => self.notes_on(recorded, step, course),
         };
         for note in notes {
             let (last_seen, earlier) = self.notes.entry(step.line).or_default();
@@ -174,7 +177,8 @@ impl Page {
         }
     }
 
-    fn notes_on(&mut self, recorded: &Recorded, line: usize, course: &Course) -> Vec<Note> {
+    fn notes_on(&mut self, recorded: &Recorded, step: &Step, course: &Course) -> Vec<Note> {
+        let Step { line, logged, .. } = *step;
         let Recorded { role, name, .. } = recorded;
         let json = recorded.json();
         if *role == Role::Local(How::Turn) {
@@ -206,6 +210,7 @@ impl Page {
         let note = |name, shown| Note::Values {
             name,
             values: vec![shown],
+            logged,
         };
         match before.and_then(|it| value::changed_fields(name, Json::from_raw(&it), json)) {
             Some(fields) => (fields.into_iter())
@@ -225,13 +230,19 @@ impl Note {
                 *logged += 1;
             }
             (
-                Self::Values { name, values },
+                Self::Values {
+                    name,
+                    values,
+                    logged,
+                },
                 Self::Values {
                     name: other,
                     values: more,
+                    logged: later,
                 },
             ) if *name == other => {
                 values.extend(more);
+                *logged = later;
             }
             (Self::Arms(arms), Self::Arms(more)) => arms.extend(more),
             (Self::Calls(calls), Self::Calls(more))

@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::call::{Role, Step, Window};
 use super::course::Course;
+use super::index::LineNumber;
 use super::{Inspector, Target, value};
 use crate::exit::problem;
 use crate::source::body::{CallSite, Flow, REST};
@@ -95,10 +96,10 @@ struct Spot {
 
 impl Spot {
     /// The end of what has been read of a call, on the way from another spot.
-    fn end_of(course: Course, from: Option<&Self>) -> Self {
+    fn end_of(course: Rc<Course>, from: Option<&Self>) -> Self {
         Self {
             before: course.call.steps.len(),
-            course: Rc::new(course),
+            course,
             hop: from.and_then(|from| from.hop),
             distance: from.map_or(0, |from| from.distance),
         }
@@ -167,6 +168,23 @@ impl Origin {
             return Err(unknown_name(&end.course, name));
         }
         Ok(origin)
+    }
+
+    /// Of the value that one line of the log gives to `name`. It may have no hop.
+    pub(super) fn of_record(
+        inspector: &Inspector,
+        logged: LineNumber,
+        name: &str,
+        limit: Limit,
+    ) -> Result<Self> {
+        let mut walk = Walk::new(inspector, Breadth::Shown);
+        if let Some(call) = inspector.index.line(logged)?.call {
+            let mut spot = Spot::end_of(inspector.course(call, Window::Ends)?, None);
+            let steps = &spot.course.call.steps;
+            spot.before = steps.partition_point(|step| step.logged <= logged);
+            walk.start(spot, name)?;
+        }
+        walk.finish(limit)
     }
 
     /// Of the way that a call ended: what its panic or its last line used, or else its result.
@@ -256,7 +274,7 @@ impl<'a> Walk<'a> {
 
     fn start(&mut self, end: Spot, name: &str) -> Result<()> {
         let course = end.course.clone();
-        let steps = &course.call.steps;
+        let steps = &course.call.steps[..end.before];
         let path: Vec<_> = name.split('.').map(String::from).collect();
         let is_result = |step: &Step| step.has_role(Role::Result);
         if steps

@@ -47,6 +47,11 @@ impl From<Address> for Target {
 }
 
 impl Target {
+    /// As the user wrote it, but with this number.
+    pub fn numbered(&self, number: u32) -> String {
+        format!("{}#{number}", self.function)
+    }
+
     /// Gives the call, and how many its function has.
     pub(super) fn find(&self, index: &Index) -> Result<(CallNumber, u32)> {
         let function = self.function(index)?;

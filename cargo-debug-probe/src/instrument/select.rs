@@ -71,8 +71,7 @@ pub fn functions(
     if !plan.selects_something() {
         return Err(problem(
             "nothing is selected",
-            "name a file, a module, a type or a function, as in \
-             `cargo debug-probe add src/db.rs`; `.` takes everything",
+            "name a file, a module, a type or a function; `cargo debug-probe add .` takes everything",
         ));
     }
     let packages = Packages::select(&plan.packages, metadata)?;

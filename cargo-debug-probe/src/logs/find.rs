@@ -10,6 +10,7 @@ use crate::exit::problem;
 use crate::host::files::modified;
 use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
+use crate::outputs;
 use crate::runs::store::{Runs, StoredRun};
 use crate::trace::read::Pick;
 
@@ -50,6 +51,7 @@ impl Log {
     /// The last stored run, or the logs that programs wrote on their own if one of those is newer.
     pub fn newest(workspace: &Workspace) -> Result<Option<Self>> {
         let mut strays = scan::logs(workspace)?;
+        strays.retain(|path| !outputs::is_made_from_a_log(path));
         if let Some(stored) = runs(workspace).list()?.pop() {
             let ended = modified(&stored.log()?).max(modified(&stored.dir.join("run.json")));
             strays.retain(|path| modified(path) > ended);
@@ -129,7 +131,7 @@ fn no_evidence(workspace: &Workspace) -> anyhow::Error {
     let root = workspace.root.display();
     problem(
         format!("there is no run and no debug log in `{root}`"),
-        "record one with `cargo debug-probe run -- COMMAND`, or pass the path of a log",
+        "pass the path of a log, or record a run, as with `cargo debug-probe why -- cargo test`",
     )
 }
 
@@ -138,8 +140,8 @@ fn names_to_try(workspace: &Workspace) -> Result<String> {
     const MOST_NAMES: usize = 8;
     let runs = runs(workspace).list()?;
     if runs.is_empty() {
-        let help = "pass the path of a log, or record a run with \
-                    `cargo debug-probe run --name NAME -- COMMAND`";
+        let help = "pass the path of a log, or record a run, as with \
+                    `cargo debug-probe run --name bad --probe . -- cargo test`";
         return Ok(help.into());
     }
     let newest = runs.iter().rev().take(MOST_NAMES);

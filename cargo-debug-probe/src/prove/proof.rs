@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::fixed::FixedFile;
 use super::split;
 use crate::exit::Exit;
+use crate::failure::{Failure, Kind};
+use crate::host::process::Status;
 use crate::runs::test_output::{Ending, Obstacle};
 use crate::trials::{Tally, fisher};
 
@@ -18,6 +21,9 @@ pub struct Proof {
     /// The commit that the fix was taken back to.
     pub base: String,
     pub files: Vec<split::Sorted>,
+    /// Empty in a proof from the first release.
+    #[serde(default)]
+    pub fix: Vec<FixedFile>,
     pub without_fix: Side,
     /// `None` where the user stopped us first.
     pub with_fix: Option<Side>,
@@ -77,6 +83,18 @@ impl Proof {
     /// The reason for the verdict, as a clause.
     pub fn reason(&self) -> String {
         self.judge().1
+    }
+
+    /// The files that hold some of the fix.
+    pub fn fixed_paths(&self) -> impl Iterator<Item = &str> {
+        let files = self.files.iter().filter(|it| it.part != split::Part::Test);
+        files.map(|file| &*file.path)
+    }
+
+    /// How the command failed without the fix, where its output says more than that it did.
+    pub fn failure(&self) -> Option<Failure> {
+        let failure = Failure::first_in(&self.without_fix.output, Status::Exited(1));
+        failure.filter(|failure| failure.kind != Kind::Exit)
     }
 
     /// Whether the two ran one command, and took the same files for the fix.
@@ -183,6 +201,7 @@ mod tests {
             command: String::new(),
             base: String::new(),
             files: vec![],
+            fix: vec![],
             without_fix: side(without),
             with_fix: Some(side(with)),
             reaches: vec![],

@@ -4,6 +4,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::fixed::FixedFile;
 use super::rules::Rules;
 use crate::scratch::entry::{Changed, TreeEntry, same};
 use crate::scratch::test_side::is_manifest;
@@ -28,6 +29,8 @@ pub struct Split {
     pub files: Vec<Sorted>,
     /// The files that hold some of the fix: `old` is without it, and `new` with it.
     pub fix: Vec<Changed>,
+    /// The same files, as a proof keeps them.
+    pub fixed: Vec<FixedFile>,
 }
 
 pub fn split(mut changes: Vec<Changed>, rules: &Rules) -> Split {
@@ -64,16 +67,15 @@ pub fn split(mut changes: Vec<Changed>, rules: &Rules) -> Split {
         let shown = path
             .strip_prefix(&rules.test_side.workspace)
             .unwrap_or(path);
-        split.files.push(Sorted {
-            path: shown.to_string_lossy().replace(MAIN_SEPARATOR, "/"),
-            part,
-        });
+        let shown = shown.to_string_lossy().replace(MAIN_SEPARATOR, "/");
         if part == Part::Both {
             change.old = without;
         }
         if part != Part::Test {
+            split.fixed.push(FixedFile::of(&shown, &change));
             split.fix.push(change);
         }
+        split.files.push(Sorted { path: shown, part });
     }
     split
 }

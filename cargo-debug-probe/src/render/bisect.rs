@@ -113,7 +113,7 @@ impl Message for Report<'_> {
 }
 
 impl<'a> Report<'a> {
-    pub fn next_step(&self) -> String {
+    pub fn next_step(&self, command: &str) -> String {
         let step = match self.bisected.conclusion {
             Conclusion::Found(found) => {
                 let commit = &self.range.commits[found].id;
@@ -121,8 +121,11 @@ impl<'a> Report<'a> {
                 return (self.compared.and_then(Compared::next_step)).unwrap_or_else(show);
             }
             Conclusion::NeverFails => {
-                "if your uncommitted changes broke it, use `why --good HEAD`; if its output is \
-                 wrong, point at that with `--wrong TEXT`; if it fails seldom, use `trials --shake`"
+                return format!(
+                    "if your uncommitted changes broke it, run \
+                     `cargo debug-probe why --good HEAD -- {command}`; if its output is wrong, \
+                     point at that with `--wrong TEXT`; if it fails seldom, use `trials --shake`"
+                );
             }
             Conclusion::FailedBefore(_) if self.bisected.is_flaky => {
                 "name an older good commit, or let `trials` find what sets the failing runs apart"
@@ -135,8 +138,10 @@ impl<'a> Report<'a> {
                  does not build, point at the error with `--wrong TEXT`"
             }
             Conclusion::Hidden => {
-                let good = &self.range.commits[self.bisected.last_good].id;
-                return format!("`why --good {good:.12}` compares across them");
+                let commit = &self.range.commits[self.bisected.last_good].id;
+                return format!(
+                    "`cargo debug-probe why --good {commit:.12} -- {command}` compares across them"
+                );
             }
             Conclusion::TooRare => {
                 "give a command that fails more often, as one that repeats the test does"

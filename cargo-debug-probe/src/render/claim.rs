@@ -2,14 +2,16 @@
 
 use std::fmt::{self, Write};
 
+use anstyle::Style;
 use serde::Serialize;
 
 use crate::host::console::Message;
 use crate::hunt::chain::Link;
-use crate::hunt::claim::Id;
+use crate::hunt::claim::{ClaimRole, Id, Origin};
 use crate::text::limit::Limit;
+use crate::text::markdown::code;
 use crate::text::style::{BOLD, GOOD, WARN};
-use crate::text::{count, inert};
+use crate::text::{clip, count, inert};
 
 const FILES_SHOWN: usize = 3;
 
@@ -65,7 +67,11 @@ impl Message for ClaimChanged<'_> {
 fn write_link(out: &mut String, link: &Link) -> fmt::Result {
     writeln!(out, "{BOLD}{}{BOLD:#} {}", link.id, inert(&link.statement))?;
     let kind = link.kind.name();
-    let style = if link.verified { GOOD } else { WARN };
+    let style = match (link.origin, link.verified) {
+        (_, false) => WARN,
+        (Origin::Claim, true) => Style::new(),
+        (_, true) => GOOD,
+    };
     writeln!(
         out,
         "    {kind}, {style}{}{style:#}",
@@ -77,12 +83,36 @@ fn write_link(out: &mut String, link: &Link) -> fmt::Result {
     Ok(())
 }
 
-/// Such as "verified, stale (`src/db.rs` edited since)".
+/// A person's claim as theirs, with what it cites. Each of the two gets `width` characters.
+pub(super) fn in_their_words(link: &Link, width: usize) -> String {
+    let role = match link.role {
+        Some(ClaimRole::Criterion) => "A criterion",
+        Some(ClaimRole::Contract) => "The contract",
+        Some(ClaimRole::Trigger) => "The trigger",
+        Some(ClaimRole::Mechanism) => "The mechanism",
+        Some(ClaimRole::Contributor) => "A contributor",
+        Some(ClaimRole::Correction) => "The correction",
+        Some(ClaimRole::Question | ClaimRole::Scope | ClaimRole::Handoff) | None => "A claim",
+    };
+    let grounds = link.depends_on.iter().map(|id| format!("claim {id}"));
+    let cited = Vec::from_iter(link.evidence.iter().cloned().chain(grounds)).join("; ");
+    let cited = match clip(&cited, width) {
+        _ if cited.is_empty() => "nothing".into(),
+        whole if whole == cited => cited.clone(),
+        cut => code(&cut.replace('`', "")),
+    };
+    let statement = clip(&link.statement, width);
+    format!("{role}, says the author: \"{statement}\" It cites {cited}.")
+}
+
+/// Such as "verified, stale (`src/db.rs` edited since)". No command can tell whether a person's
+/// sentence follows from what it cites, so that is never called verified.
 pub(super) fn standing(link: &Link) -> String {
-    let verdict = if link.verified {
-        "verified"
-    } else {
-        "unverified"
+    let verdict = match (link.origin, link.verified) {
+        (Origin::Claim, true) => "in the author's words",
+        (Origin::Claim, false) => "in the author's words, and lacking support",
+        (_, true) => "verified",
+        (_, false) => "unverified",
     };
     let mut words = verdict.to_owned();
     if link.reported {

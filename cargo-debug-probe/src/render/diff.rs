@@ -13,9 +13,8 @@ use crate::compare::noise::Noise;
 use crate::compare::{Comparison, Conclusion, Obstacle, Pair, Suspect, Unseen};
 use crate::failure::Failure;
 use crate::host::console::Message;
-use crate::runs::run::command_line;
-use crate::text::inert;
 use crate::text::limit::Limit;
+use crate::text::shell;
 use crate::trace::read::Reading;
 
 pub struct DiffReport<'a> {
@@ -101,17 +100,17 @@ impl<'a> Summary<'a> {
 
 /// What to do next. `bad` is the bad run as the user named it.
 pub fn next_step(comparison: &Comparison<'_>, bad: &str) -> String {
-    if let Some(call) = comparison
-        .first_divergence()
-        .and_then(|it| it.call.as_ref())
-    {
-        let inspect = command_line(&["inspect", &call.to_string(), "--run", bad].map(String::from));
-        return format!("`cargo debug-probe {}` shows that call", inert(&inspect));
-    }
+    let run = shell::quoted(bad);
     if let Some(first) = comparison.first_divergence() {
-        let show = command_line(&["show", bad, "--event", first.function].map(String::from));
-        let show = inert(&show);
-        return format!("`cargo debug-probe {show}` shows the calls around it");
+        let function = shell::quoted(first.function);
+        return match first.call.as_ref().map(|it| shell::quoted(&it.to_string())) {
+            Some(call) => format!("`cargo debug-probe inspect {call} --run {run}` shows that call"),
+            None => {
+                format!(
+                    "`cargo debug-probe show {run} --event {function}` shows the calls around it"
+                )
+            }
+        };
     }
     let step = match comparison.obstacle() {
         Some(Obstacle::Guess | Obstacle::OnlyLocals | Obstacle::OtherProbe { .. }) => {
@@ -121,13 +120,12 @@ pub fn next_step(comparison: &Comparison<'_>, bad: &str) -> String {
         None | Some(Obstacle::OtherStatus(_) | Obstacle::OtherOutput(_)) => {
             "probe more of the path, with `--locals --state`, and record both runs again"
         }
-        Some(Obstacle::OneSided { .. }) => {
-            "`cargo debug-probe show --event FUNCTION` shows what that function did"
+        Some(Obstacle::OneSided { function }) => {
+            let function = shell::quoted(function);
+            return format!("give `show` the run that has it, and `--event {function}`");
         }
         Some(Obstacle::NoSharedProbe { .. }) => "record both runs with the same probes",
-        Some(_) => {
-            "record the runs again, whole, with `cargo debug-probe run --name NAME -- COMMAND`"
-        }
+        Some(_) => "record both runs again, and let them come to their end",
     };
     step.into()
 }

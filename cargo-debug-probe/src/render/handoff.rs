@@ -51,7 +51,7 @@ impl<'a> Letter<'a> {
     pub fn hint(&self) -> &'static str {
         if self.patch.is_some() {
             "read the patch, send it with this message, \
-             and `cargo debug-probe verify FILE` the log that comes back"
+             and give the log that comes back to `verify` and `show`"
         } else {
             "send this with a build that has the probes, \
              or pass `--patch` so that they can build it themselves"

@@ -8,7 +8,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-pub use self::origin::Traced;
+pub use self::origin::{Traced, link_words};
+pub use self::page::note_text;
 use crate::host::console::Message;
 use crate::inspect::Ending;
 use crate::inspect::listing::{Listing, ValueAt};

@@ -96,8 +96,8 @@ impl Message for Outcome<'_> {
 }
 
 impl Outcome<'_> {
-    pub fn next_step(&self) -> &'static str {
-        match self.verdict {
+    pub fn next_step(&self) -> String {
+        let step = match self.verdict {
             ProofVerdict::Proven => {
                 "`cargo debug-probe strip`, then `cargo debug-probe report --run-checks`"
             }
@@ -106,13 +106,15 @@ impl Outcome<'_> {
                  `--dry-run` prints what was taken out"
             }
             ProofVerdict::FailsWithFix => {
-                "the fix is not enough for this test: `cargo debug-probe run` it with probes"
+                let command = &self.proof.command;
+                return format!("`cargo debug-probe why -- {command}` says how it still fails");
             }
             ProofVerdict::DoesNotReach => {
                 "write the test so that it takes the path on which the runs diverged"
             }
             ProofVerdict::Inconclusive => how_to_conclude(self.proof),
-        }
+        };
+        step.into()
     }
 }
 
@@ -138,7 +140,7 @@ fn how_to_conclude(proof: &Proof) -> &'static str {
             "pass a larger `-n`, or make the test fail every time"
         }
         (None, None) => {
-            "see whether that function's probe fires under `cargo debug-probe run --probe`"
+            "see whether that function gets a probe, by giving it to `--probe` in a `run`"
         }
     }
 }

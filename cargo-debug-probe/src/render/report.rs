@@ -1,6 +1,7 @@
 //! What `report` prints: the report itself, or where it was written.
 
-mod markdown;
+mod brief;
+mod full;
 mod trace;
 
 use std::fmt::{self, Write};
@@ -8,11 +9,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use self::markdown::markdown;
+pub use self::brief::brief;
+pub use self::full::full;
 pub use self::trace::trace_text;
 use crate::host::console::Message;
+use crate::report::checklist::Topic;
 use crate::report::{NextStep, Report};
-use crate::text::count;
 
 #[derive(Serialize)]
 pub struct Written<'a> {
@@ -29,14 +31,8 @@ impl Message for Written<'_> {
             return out.write_str(self.markdown);
         };
         let verb = if self.dry_run { "Would write" } else { "Wrote" };
-        writeln!(
-            out,
-            "{verb} {}: {}, {} unverified; {}.",
-            file.display(),
-            count(self.report.claims.len(), "claim"),
-            self.report.unverified.len(),
-            checks_passed(self.report)
-        )
+        let checks = checks_passed(self.report);
+        writeln!(out, "{verb} {}: {checks}.", file.display())
     }
 }
 
@@ -45,10 +41,22 @@ fn checks_passed(report: &Report) -> String {
     format!("{} of {all} closing checks passed", report.checks_passed())
 }
 
-pub fn hint(report: &Report) -> &'static str {
-    match report.next_step() {
+fn check_title(topic: Topic) -> &'static str {
+    match topic {
+        Topic::ReproductionClean => "The reproduction runs clean",
+        Topic::TestProven => "The regression test is proven",
+        Topic::NoProbeLeft => "No probe is left",
+        Topic::ProjectCheck => "The project's own check passes",
+    }
+}
+
+pub fn hint(report: &Report) -> String {
+    let step = match report.next_step() {
         NextStep::Prove => {
-            "prove the regression test: `cargo debug-probe prove -- cargo test NAME`"
+            let command = report.test_command().unwrap_or("cargo test");
+            return format!(
+                "with the fix and a test for it, run `cargo debug-probe prove -- {command}`"
+            );
         }
         NextStep::Strip => {
             "`cargo debug-probe strip`, then `cargo debug-probe report --run-checks`"
@@ -56,11 +64,9 @@ pub fn hint(report: &Report) -> &'static str {
         NextStep::RunChecks => {
             "`cargo debug-probe report --run-checks` runs the reproduction and the project's check"
         }
-        NextStep::StateCause => {
-            "state the cause with `cargo debug-probe claim --as trigger` and `--as mechanism`"
-        }
         NextStep::Share => {
             "read the report, which quotes logged values, and paste it into the pull request"
         }
-    }
+    };
+    step.into()
 }

@@ -66,16 +66,13 @@ impl Recorded<'_> {
     }
 
     pub fn next_step(&self) -> String {
+        let run = &self.run.name;
         match self.run.flaw() {
             Some(flaw) => flaw.remedy().into(),
-            None if self.run.failed() && !self.empty => format!(
-                "`cargo debug-probe why {}` names the functions to suspect",
-                self.run.name
-            ),
-            None => format!(
-                "`cargo debug-probe verify {}` shows which probes fired",
-                self.run.name
-            ),
+            None if self.run.failed() && !self.empty => {
+                format!("`cargo debug-probe why {run}` names the functions to suspect")
+            }
+            None => format!("`cargo debug-probe verify {run}` shows which probes fired"),
         }
     }
 }

@@ -1,10 +1,9 @@
-//! A run as a tree, a timeline, a flow diagram, a Perfetto trace or a web page, and the summary
-//! that closes each of them.
+//! A run as a tree, a timeline, a flow diagram or a Perfetto trace, and the summary that closes
+//! each of them.
 
 pub mod flow;
-pub mod html;
 pub mod perfetto;
-mod text;
+pub(super) mod text;
 pub mod timeline;
 pub mod tree;
 
@@ -43,7 +42,7 @@ fn value_width(detail: Detail) -> usize {
 }
 
 /// A track's title, such as `server (pid 41), thread 2`.
-fn lane(view: &View<'_>, track: Track<'_>) -> String {
+pub(super) fn lane(view: &View<'_>, track: Track<'_>) -> String {
     lane_in(&view.reading.processes[track.process].label(), track)
 }
 
@@ -57,14 +56,14 @@ fn lane_in(process: &str, track: Track<'_>) -> String {
 }
 
 /// A node's place on the time axis, in nanoseconds.
-struct Bar {
-    start: u64,
-    length: u64,
+pub(super) struct Bar {
+    pub start: u64,
+    pub length: u64,
 }
 
 impl Bar {
     /// In a run from `first` to `last`. A call that never returned lasts to the end.
-    fn of(node: Node<'_>, (first, last): (Time, Time)) -> Self {
+    pub fn of(node: Node<'_>, (first, last): (Time, Time)) -> Self {
         let began = node.record().ts;
         Self {
             start: began.since(first),

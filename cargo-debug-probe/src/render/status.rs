@@ -15,10 +15,12 @@ pub fn hint(overview: &Overview) -> String {
     const THEN_STRIP: &str = "when you are done, `cargo debug-probe strip`";
     match overview.stage() {
         Stage::NotBegun => {
-            "`cargo debug-probe run --probe SELECTOR -- COMMAND` records the bug's path".into()
+            "give `why` the command that fails, as in `cargo debug-probe why -- cargo test`".into()
         }
-        Stage::NoProbes => format!("`cargo debug-probe add SELECTOR` inserts probes; {THEN_STRIP}"),
-        Stage::NotRun => "reproduce the bug with `cargo debug-probe run -- COMMAND`".into(),
+        Stage::NoProbes => {
+            format!("`cargo debug-probe add .` inserts probes everywhere; {THEN_STRIP}")
+        }
+        Stage::NotRun => "reproduce the bug, as with `cargo debug-probe run -- cargo test`".into(),
         Stage::Recorded => {
             format!("`cargo debug-probe verify` shows which probes fired; {THEN_STRIP}")
         }

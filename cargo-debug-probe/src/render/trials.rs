@@ -16,7 +16,6 @@ use crate::trials::rank::{RankFinding, RankedSuspect, Ranking};
 use crate::trials::result::{ExperimentVerdict, Rate};
 use crate::trials::summary::{NextStep, Outlook, Summary};
 
-const TOOL: &str = "cargo debug-probe";
 const SMALLEST_P_VALUE_SHOWN: f64 = 0.001;
 
 /// What was written down before the first run.
@@ -114,9 +113,15 @@ impl Message for Summary<'_> {
 impl Display for NextStep<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Prove => write!(f, "write a regression test, then `{TOOL} prove -- COMMAND`"),
+            Self::Prove => {
+                f.write_str("write a regression test, then `cargo debug-probe prove -- cargo test`")
+            }
             Self::ProveWith(repeat) => {
-                write!(f, "fix it, then `{TOOL} prove -n 5 -- {}`", inert(repeat))
+                let command = inert(repeat);
+                write!(
+                    f,
+                    "fix it, then `cargo debug-probe prove -n 5 -- {command}`"
+                )
             }
             Self::RelaxTimeLimit => {
                 f.write_str("give the program's own time limits more room, then shake it again")
@@ -128,23 +133,26 @@ impl Display for NextStep<'_> {
                 }
                 write!(f, "start a new experiment with `{flags}`")
             }
-            Self::RankOtherSuspects => write!(f, "`{TOOL} trials -- COMMAND` ranks other suspects"),
+            Self::RankOtherSuspects => {
+                f.write_str("trials of one command, with probes, rank other suspects")
+            }
             Self::RaiseTimeout => {
                 f.write_str("every run timed out: if the command is only slow, raise `--timeout`")
             }
-            Self::AddProbes => write!(
+            Self::AddProbes => f.write_str("run the trials again with probes, as by `--probe .`"),
+            Self::ProbeMore => {
+                f.write_str("try again with more probes, as by `--probe . --branches --state`")
+            }
+            Self::Diff {
+                passing: good,
+                failing: bad,
+            } => write!(
                 f,
-                "`{TOOL} add SELECTOR` inserts probes; then run the trials again"
+                "`cargo debug-probe diff {good} {bad}` shows where two runs part"
             ),
-            Self::ProbeMore => write!(
-                f,
-                "probe more with `{TOOL} add --branches --state`, then try again"
-            ),
-            Self::Diff { passing, failing } => write!(
-                f,
-                "`{TOOL} diff {passing} {failing}` shows where two runs part"
-            ),
-            Self::Show { failing } => write!(f, "`{TOOL} show {failing}` shows a failing run"),
+            Self::Show { failing: run } => {
+                write!(f, "`cargo debug-probe show {run}` shows a failing run")
+            }
             Self::MoreTrials => f.write_str("try more trials with `-n`, or `--until-fail`"),
         }
     }
@@ -241,7 +249,7 @@ fn suspects(out: &mut String, summary: &Summary<'_>, ranking: &Ranking) -> fmt::
         let name = inert(summary.name);
         writeln!(
             out,
-            "    and {more} more: `{TOOL} trials --show {name} --limit 0`"
+            "    and {more} more: `cargo debug-probe trials --show {name} --limit 0`"
         )?;
     }
     if !ranking.symptoms.is_empty() {

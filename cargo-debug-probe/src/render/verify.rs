@@ -1,4 +1,4 @@
-//! Which probes fired and which were silent, and the verdict.
+//! The verdict, and then which probes fired and which were silent.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
@@ -12,6 +12,7 @@ use crate::text::style::{BAD, DIM, GOOD, WARN};
 use crate::text::{count, inert};
 use crate::trace::read::Reading;
 use crate::verify::coverage::{ArmKind, Groups, Reach, UntakenArm};
+use crate::verify::expectations::Expectations;
 use crate::verify::flow::FlowVerdict;
 use crate::verify::{Conclusion, Verification};
 
@@ -19,6 +20,10 @@ use crate::verify::{Conclusion, Verification};
 const WIDEST_NAME: usize = 56;
 /// More processes or tests than this are counted, and not named.
 const PLACES_NAMED: usize = 2;
+
+/// How many lines of each list people see: where they asked a question, and where they did not.
+const LINES_OF_AN_ANSWER: Limit = Limit::new(5);
+const LINES_OF_A_LIST: Limit = Limit::new(30);
 
 #[derive(Serialize)]
 pub struct Verified<'a> {
@@ -37,17 +42,25 @@ pub struct Verified<'a> {
     /// How many lines of each list people see.
     #[serde(skip)]
     limit: Limit,
+    /// Where this is set, only the probes that it names are listed.
+    #[serde(skip)]
+    question: Option<&'a Expectations<'a>>,
 }
 
 impl Message for Verified<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
+        self.write_conclusion(out)?;
+        if let Some(flow) = self.flow {
+            write!(out, "{flow}")?;
+        }
         let groups = &self.groups;
         self.write_probes(out, GOOD, "fired", &groups.fired)?;
         let title = "reached only by tests, never by the real program";
         self.write_probes(out, WARN, title, &groups.missed_by_the_program)?;
         self.write_probes(out, WARN, "silent", &groups.silent)?;
 
-        let arms = self.probes.iter().flat_map(|probe| &probe.never_taken);
+        let arms = self.probes.iter().filter(|probe| self.is_listed(probe));
+        let arms = arms.flat_map(|probe| &probe.never_taken);
         let lines: Vec<_> = arms.map(arm_line).collect();
         self.write_list(out, WARN, "arms never taken, in functions that ran", &lines)?;
         if groups.only_tests_ran {
@@ -57,10 +70,13 @@ impl Message for Verified<'_> {
                  the real binary never did in this run"
             )?;
         }
-        if let Some(flow) = self.flow {
-            write!(out, "{flow}")?;
+        match self.probes.iter().filter(|it| !self.is_listed(it)).count() {
+            0 => Ok(()),
+            others => {
+                let others = count(others, "other probe");
+                writeln!(out, "{DIM}`--limit 0` also lists {others}{DIM:#}")
+            }
         }
-        self.write_conclusion(out)
     }
 }
 
@@ -69,9 +85,12 @@ impl<'a> Verified<'a> {
         verification: &'a Verification,
         conclusion: &'a Conclusion,
         read: &'a Reading,
-        limit: Limit,
+        expectations: &'a Expectations<'a>,
+        limit: Option<Limit>,
     ) -> Self {
         let coverage = &verification.coverage;
+        let has_question = expectations.are_any() || verification.flow.is_some();
+        let question = Some(expectations).filter(|_| has_question && limit.is_none());
         Self {
             fired: &coverage.fired,
             silent: &coverage.silent,
@@ -83,8 +102,16 @@ impl<'a> Verified<'a> {
             read,
             groups: coverage.groups(),
             is_verified: conclusion.is_verified(),
-            limit,
+            limit: limit.unwrap_or(match question {
+                Some(_) => LINES_OF_AN_ANSWER,
+                None => LINES_OF_A_LIST,
+            }),
+            question,
         }
+    }
+
+    fn is_listed(&self, probe: &Reach) -> bool {
+        self.question.is_none_or(|asked| asked.are_about(probe))
     }
 
     fn write_probes(
@@ -95,10 +122,12 @@ impl<'a> Verified<'a> {
         probes: &[&Reach],
     ) -> fmt::Result {
         // All the lists share one width, so that they line up.
-        let name_widths = self.probes.iter().map(|probe| probe.event.chars().count());
+        let listed = self.probes.iter().filter(|probe| self.is_listed(probe));
+        let name_widths = listed.map(|probe| probe.event.chars().count());
         let width = name_widths.max().unwrap_or(0).min(WIDEST_NAME);
         let lines: Vec<_> = probes
             .iter()
+            .filter(|probe| self.is_listed(probe))
             .map(|probe| probe_line(probe, width))
             .collect();
         self.write_list(out, style, title, &lines)
@@ -137,7 +166,14 @@ impl<'a> Verified<'a> {
         if self.is_verified {
             let fired = self.probes.len() - self.groups.silent.len();
             let all = count(self.probes.len(), "probe");
-            writeln!(out, "{GOOD}verified{GOOD:#}: {fired} of {all} fired")?;
+            let as_asked = match self.question {
+                Some(_) => "the run is as expected; ",
+                None => "",
+            };
+            writeln!(
+                out,
+                "{GOOD}verified{GOOD:#}: {as_asked}{fired} of {all} fired"
+            )?;
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! What `why` found: the failure, the suspects, and what to make of them.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use debug_probe::__cli::env::LOG_LIMIT;
@@ -17,6 +18,7 @@ use crate::explain::{Answer, Caveat};
 use crate::failure::Failure;
 use crate::failure::standstill::Standstill;
 use crate::host::console::Message;
+use crate::runs::run::command_line;
 use crate::text::limit::Limit;
 use crate::text::name::last_two_segments;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, NOTE, WARN};
@@ -31,15 +33,17 @@ const NAME_WIDTH: usize = 100;
 /// How many lines the first suspect gets, how many each other one, and the width of a line's source
 /// and of its value. Each is tried in turn until the text fits.
 const DETAILS: [Detail; 5] = [
-    Detail::new(4, 3, 80),
+    RICHEST,
     Detail::new(4, 2, 60),
     Detail::new(3, 1, 50),
     Detail::new(2, 0, 40),
     Detail::new(0, 0, 40),
 ];
 
+pub(super) const RICHEST: Detail = Detail::new(4, 3, 80);
+
 #[derive(Clone, Copy)]
-struct Detail {
+pub(super) struct Detail {
     first_lines: usize,
     other_lines: usize,
     width: usize,
@@ -92,29 +96,38 @@ impl Serialize for Explained<'_> {
 impl Message for Explained<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
         let Self(answer) = self;
-        let Some(failure) = &answer.failure else {
+        if answer.failure.is_none() {
             return writeln!(
                 out,
                 "{GOOD}passed{GOOD:#}{BOLD}: there is no failure to explain{BOLD:#}"
             );
-        };
+        }
         let mut text = String::new();
         for detail in DETAILS {
             text.clear();
-            failure::write(failure, "the command", &mut text)?;
-            write_others(&answer.others, failure, &mut text)?;
-            if let Some(found) = &answer.standstill {
-                standstill::write(found, Limit::new(1 + detail.first_lines), &mut text)?;
-            }
-            if let Some(since) = &answer.since {
-                write_since(since, detail.width, &mut text)?;
-            }
+            write_failure(answer, detail, &mut text)?;
             write_suspects(answer, detail, &mut text)?;
+            write_notes(answer, &mut text)?;
             if size(&text) <= BYTES {
                 break;
             }
         }
         out.write_str(&text)
+    }
+}
+
+/// All that comes before the suspects.
+pub(super) fn write_failure(answer: &Answer, detail: Detail, out: &mut String) -> fmt::Result {
+    if let Some(failure) = &answer.failure {
+        failure::write(failure, "the command", out)?;
+        write_others(&answer.others, failure, out)?;
+    }
+    if let Some(found) = &answer.standstill {
+        standstill::write(found, Limit::new(1 + detail.first_lines), out)?;
+    }
+    match &answer.since {
+        Some(since) => write_since(since, detail.width, out),
+        None => Ok(()),
     }
 }
 
@@ -201,17 +214,16 @@ fn write_suspects(answer: &Answer, detail: Detail, out: &mut String) -> fmt::Res
         } else {
             detail.other_lines
         };
-        let mut lines: Vec<_> = suspect.lines.iter().take(most).collect();
-        lines.sort_by_key(|line| line.line);
-        let margin = lines.last().map_or(0, |last| last.line.to_string().len());
-        for line in lines {
-            write_line(line, margin, detail.width, out)?;
-        }
+        write_lines(&suspect.lines, most, detail.width, out)?;
         writeln!(out, "   {DIM}inspect{DIM:#} {}", address(suspect, answer))?;
         if let Some(edit) = suspect.hunk.as_ref().filter(|_| number == 1) {
             hunk::write(edit, Limit::new(3 * detail.first_lines + 1), out)?;
         }
     }
+    Ok(())
+}
+
+pub(super) fn write_notes(answer: &Answer, out: &mut String) -> fmt::Result {
     if answer.is_guess || !answer.caveats.is_empty() {
         writeln!(out)?;
     }
@@ -232,31 +244,47 @@ fn write_suspects(answer: &Answer, detail: Detail, out: &mut String) -> fmt::Res
     Ok(())
 }
 
-fn write_line(line: &Line, margin: usize, width: usize, out: &mut String) -> fmt::Result {
-    let source = clip(&line.source, width);
-    write!(
-        out,
-        "   {DIM}{:>margin$} |{DIM:#} {}",
-        line.line,
-        inert(&source)
-    )?;
+/// The `most` telling of a suspect's lines, in the order of the source.
+pub(super) fn write_lines(
+    lines: &[Line],
+    most: usize,
+    width: usize,
+    out: &mut String,
+) -> fmt::Result {
+    let mut by_number = BTreeMap::<_, Vec<_>>::new();
+    for line in lines {
+        if by_number.len() < most || by_number.contains_key(&line.line) {
+            by_number.entry(line.line).or_default().push(line);
+        }
+    }
+    let margin = (by_number.keys().last()).map_or(0, |last| last.to_string().len());
+    for (number, values) in by_number {
+        let source = clip(&values[0].source, width);
+        write!(out, "   {DIM}{number:>margin$} |{DIM:#} {}", inert(&source))?;
+        let named = values.iter().filter(|it| !it.name.is_empty());
+        let notes: Vec<_> = named.map(|it| note(it, width / values.len())).collect();
+        if !notes.is_empty() {
+            write!(out, "  {DIM}//{DIM:#} {}", notes.join(", "))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn note(line: &Line, width: usize) -> String {
     let value = shown(Json::from_raw(&line.value.to_string()), width);
     let value = inert(&value);
-    let name = clip(&line.name, width / 2);
     match line.form {
-        _ if name.is_empty() => writeln!(out),
-        Form::Arm => writeln!(
-            out,
-            "  {DIM}//{DIM:#} → {}",
-            inert(&clip(line.value.as_str().unwrap_or_default(), width))
-        ),
-        Form::Wait => writeln!(out, "  {DIM}//{DIM:#} waits here"),
-        Form::Error => writeln!(out, "  {DIM}//{DIM:#} returns Err({value})"),
-        Form::Value => writeln!(
-            out,
-            "  {DIM}//{DIM:#} {NOTE}{}{NOTE:#} = {value}",
-            inert(&name)
-        ),
+        Form::Arm => {
+            let arm = clip(line.value.as_str().unwrap_or_default(), width);
+            format!("→ {}", inert(&arm))
+        }
+        Form::Wait => "waits here".into(),
+        Form::Error => format!("returns Err({value})"),
+        Form::Value => {
+            let name = clip(&line.name, NAME_WIDTH / 3);
+            format!("{NOTE}{}{NOTE:#} = {value}", inert(&name))
+        }
     }
 }
 
@@ -321,7 +349,7 @@ fn sentence(caveat: &Caveat) -> String {
     fixed.into()
 }
 
-pub fn next_step(answer: &Answer) -> String {
+pub fn next_step(answer: &Answer, command: &[String]) -> String {
     if let Some(first) = answer.suspects.first() {
         let call = address(first, answer);
         let run = shell::quoted(answer.run.as_deref().unwrap_or_default());
@@ -331,9 +359,10 @@ pub fn next_step(answer: &Answer) -> String {
         "if its output is wrong, point at that with `--wrong TEXT`; \
          if it fails only sometimes, use `trials`"
     } else if answer.caveats.contains(&Caveat::DidNotRepeat) {
-        "`cargo debug-probe trials --probe . -- COMMAND` repeats it"
+        let command = command_line(command);
+        return format!("`cargo debug-probe trials --probe . -- {command}` repeats it");
     } else {
-        "`cargo debug-probe why --probe SELECTOR -- COMMAND` records what you choose"
+        "choose what to record with `--probe`, which takes a file, a function or a dependency"
     };
     step.into()
 }

@@ -37,7 +37,7 @@ pub fn require_hunt(workspace: &Workspace) -> Result<Hunt> {
     Hunt::current(workspace)?.ok_or_else(|| {
         problem(
             "nothing was recorded in this workspace",
-            "begin with `cargo debug-probe run -- COMMAND`, `trials` or `prove`",
+            "begin with the command that fails, as in `cargo debug-probe why -- cargo test`",
         )
     })
 }
@@ -118,6 +118,8 @@ impl<'a> CaseFile<'a> {
         let facts = Facts {
             reproduction: (self.reproduction.as_ref())
                 .map(|run| Reproduction::of(run, self.plan.clone())),
+            failure: (self.reproduction.as_ref())
+                .and_then(|run| select::failure_of(run, &self.claims)),
             trace,
             blame: divergence.and_then(|(claim, _)| blame::of_claim(self.hunt, claim)),
             checklist: checklist.items(),

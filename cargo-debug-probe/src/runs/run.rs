@@ -188,7 +188,7 @@ impl Flaw {
                 "give a command that has cargo build the selected code, and that leaves \
                  `RUSTC_WRAPPER` alone; if it sets a target directory, pass `--shared-target`"
             }
-            Self::OlderThan(_) => "reproduce again with `cargo debug-probe run -- COMMAND`",
+            Self::OlderThan(_) => "record the run again, so that it has the new probes",
         }
     }
 }

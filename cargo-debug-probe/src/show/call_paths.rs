@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Excerpt, View};
-use crate::trace::record::Exit;
+use crate::trace::record::{Exit, Payload};
 use crate::trace::tree::Node;
 
 /// The calls or events of one name that were reached through the same callers.
@@ -25,8 +25,9 @@ pub fn of<'a>(view: &View<'a>) -> Excerpt<CallPath<'a>> {
     let mut path_of_node = vec![0; view.tree.nodes().len()];
     for node in view.shown_nodes() {
         let record = node.record();
-        if record.payload.as_branch().is_some() || record.payload.as_local().is_some() {
-            continue;
+        match record.payload {
+            Payload::Enter(_) | Payload::Exit(_) | Payload::Event(_) => {}
+            Payload::Branch(_) | Payload::Local(_) | Payload::Wait(_) => continue,
         }
         let caller = node.parent().map(|parent| path_of_node[parent.id()]);
         let process = view.reading.processes[record.process].name();

@@ -89,13 +89,11 @@ impl Filter {
 
     /// Judges a node by `--errors` and `--where`. A condition may hold on entry or on exit.
     pub(super) fn takes_values(&self, node: Node<'_>) -> bool {
-        let went_wrong =
-            || node.never_returned() || is_error(&node.exit().unwrap_or_else(|| node.record()));
         let holds = |condition: &Condition| {
             condition.holds(&node.record())
                 || node.exit().is_some_and(|exit| condition.holds(&exit))
         };
-        (!self.errors || went_wrong()) && self.conditions.iter().all(holds)
+        (!self.errors || went_wrong(node)) && self.conditions.iter().all(holds)
     }
 
     /// Judges one record by its name and values, for a run whose calls have not ended yet.
@@ -122,6 +120,11 @@ impl Filter {
         self.since.is_none_or(|since| last >= since.in_run(start))
             && self.until.is_none_or(|until| first <= until.in_run(start))
     }
+}
+
+/// Whether `--errors` takes it.
+pub fn went_wrong(node: Node<'_>) -> bool {
+    node.never_returned() || is_error(&node.exit().unwrap_or_else(|| node.record()))
 }
 
 fn any_matches(globs: &[Glob], name: &str) -> bool {

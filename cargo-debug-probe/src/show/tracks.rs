@@ -54,7 +54,7 @@ impl<'t> Tracks<'t> {
         let mut builder = Builder::default();
         let mut positions = Vec::<(u32, u32)>::with_capacity(tree.nodes().len());
         for node in tree.nodes() {
-            let preferred = match node.parent() {
+            let preferred = match node.caller() {
                 Some(parent) => Some(positions[parent.id()].0 as usize),
                 None if tasks.moves_between_threads(node) => None,
                 None => Some(builder.thread_track(node)),
@@ -157,7 +157,7 @@ impl<'t> Builder<'t> {
     }
 
     fn close_ended_calls(&mut self, track: usize, next: Node<'_>) {
-        let caller = next.parent().map(Node::id);
+        let caller = next.caller().map(Node::id);
         let now = next.record().ts;
         let has_ended = |call: &mut Node<'_>| Some(call.id()) != caller && call.end() <= now;
         while self.open_calls[track].pop_if(has_ended).is_some() {}
@@ -168,7 +168,7 @@ impl<'t> Builder<'t> {
         if !node.is_call() {
             return true;
         }
-        match (self.open_calls[track].last(), node.parent()) {
+        match (self.open_calls[track].last(), node.caller()) {
             (Some(open), Some(caller)) => open.id() == caller.id() && node.end() <= open.end(),
             (None, None) => true,
             (Some(_), None) | (None, Some(_)) => false,

@@ -18,8 +18,13 @@ pub fn code(text: &str) -> String {
 
 /// The text as a fenced block, which nothing in it can close.
 pub fn block(text: &str) -> String {
+    fenced("text", text)
+}
+
+/// The same, to be coloured as this language.
+pub fn fenced(language: &str, text: &str) -> String {
     let fence = "`".repeat(SHORTEST_FENCE.max(longest_backtick_run(text) + 1));
-    let mut block = format!("{fence}text\n");
+    let mut block = format!("{fence}{language}\n");
     for line in text.lines() {
         block += &inert(&line.replace('\t', "    "));
         block.push('\n');

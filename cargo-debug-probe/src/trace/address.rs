@@ -9,7 +9,7 @@ use crate::text::name::last_two_segments;
 /// What follows a function's name in that of a closure or an `async` block inside it.
 const INNER: &str = "::{";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     pub function: String,
     /// Among that function's calls, in the order in which they began, from 1.

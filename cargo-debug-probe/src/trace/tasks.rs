@@ -99,7 +99,7 @@ fn moves(tree: &Tree) -> Vec<bool> {
     for node in tree.nodes().rev() {
         let thread = node.record().thread;
         moves[node.id()] |= node.exit().is_some_and(|exit| exit.thread != thread);
-        if let Some(parent) = node.parent() {
+        if let Some(parent) = node.caller() {
             moves[parent.id()] |= moves[node.id()] || parent.record().thread != thread;
         }
     }

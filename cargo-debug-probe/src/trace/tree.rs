@@ -258,10 +258,14 @@ impl<'t> Node<'t> {
         Some(Self { id, ..self })
     }
 
+    /// Its parent, unless that has only spawned it.
+    pub fn caller(self) -> Option<Self> {
+        self.parent().filter(|_| self.spawner().is_none())
+    }
+
     /// Itself and its ancestors in its own thread or task, innermost first.
     pub fn stack(self) -> impl Iterator<Item = Self> {
-        let caller = |node: &Self| node.parent().filter(|_| node.spawner().is_none());
-        std::iter::successors(Some(self), caller)
+        std::iter::successors(Some(self), |node| node.caller())
     }
 
     /// Whether it never returned, though all that it called in its own thread or task did.

@@ -63,7 +63,7 @@ impl StoredTrials {
         }
         Err(problem(
             "no trials have been recorded",
-            "run some with `cargo debug-probe trials -- COMMAND`",
+            "run some, as with `cargo debug-probe trials --probe . -- cargo test`",
         ))
     }
 

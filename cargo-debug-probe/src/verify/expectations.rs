@@ -17,6 +17,16 @@ pub struct Expectations<'a> {
 }
 
 impl Expectations<'_> {
+    pub fn are_any(&self) -> bool {
+        self.all || !self.expect.is_empty() || !self.never.is_empty()
+    }
+
+    /// Whether a probe bears on the answer. For `--all`, only a silent one does.
+    pub fn are_about(&self, probe: &Reach) -> bool {
+        let mut globs = self.expect.iter().chain(self.never);
+        (self.all && !probe.fired()) || globs.any(|glob| probe.answers_to(glob))
+    }
+
     /// `gap` says why a probe's silence proves nothing in this log.
     pub fn judge(&self, coverage: &Coverage, gap: Option<&str>) -> Conclusion {
         let mut conclusion = Conclusion::default();

@@ -84,7 +84,7 @@ fn a_probe_that_only_one_run_had_is_no_evidence() {
     probe(&project, "verify idle apart --never *::net")
         .code(3)
         .says("not every run had a probe");
-    probe(&project, "report --reproduction some").says("--probe=main");
+    probe(&project, "report --full --reproduction some").says("--probe=main");
 }
 
 #[test]

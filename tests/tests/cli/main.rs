@@ -1,5 +1,6 @@
 //! What holds for every command, and the examples in the manual.
 
+mod hints;
 mod layers;
 mod manual;
 mod outputs;
@@ -9,20 +10,27 @@ use std::process::Stdio;
 
 use debug_probe_tests::{Outcome, Project, binary};
 
-/// The commands that `--help` lists.
+/// The commands that `--help` lists, in its groups.
 fn commands() -> Vec<String> {
     let help = Project::empty().probe(&["--help"]).success().stdout;
-    let listed = help
+    let groups = help.lines().take_while(|line| *line != "Options:");
+    let names = groups.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    names.map(String::from).collect()
+}
+
+#[test]
+fn the_help_has_each_command_in_one_group() {
+    let script = Project::empty().probe(&["completions", "fish"]).stdout;
+    let top_level = script
         .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let names = listed
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help");
-    let names: Vec<_> = names.map(String::from).collect();
-    assert_eq!(names.len(), 22, "{help}");
-    names
+        .filter(|it| it.contains("needs_command\" -f -a "));
+    let names = top_level.filter_map(|line| line.split('"').nth(3));
+    let mut all: Vec<_> = names.filter(|name| *name != "help").collect();
+    let mut listed = commands();
+    assert_eq!(listed[..2], ["why", "inspect"]);
+    all.sort_unstable();
+    listed.sort_unstable();
+    assert_eq!(listed, all);
 }
 
 #[test]

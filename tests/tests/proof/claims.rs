@@ -164,9 +164,12 @@ fn a_claim_is_no_better_than_what_it_rests_on() {
         (&on_that["verified"], &doubted["missing"]),
         (&json!(false), &json!(["callers"]))
     );
-    let report = project.probe_json(&["report"]).success().summary();
+    let report = project
+        .probe_json(&["report", "--full"])
+        .success()
+        .summary();
     assert_eq!(report["unverified"], json!(["c2", "c3", "c4", "c5"]));
-    assert!(section(&report, "Root cause").contains("**not established:** It counts bytes"));
+    assert!(section(&report, "Root cause").contains("(c2, **lacking support**)"));
 
     project
         .probe(&words("claim --remove c3"))
@@ -228,9 +231,12 @@ fn a_log_that_someone_sent_is_reported_not_reproduced() {
         .write("own.jsonl", log(project.root().to_str().unwrap(), 2));
     project.probe(&words("diff good sent.jsonl")).code(1);
     project
-        .probe(&["report"])
+        .probe(&["report", "--full"])
         .success()
         .says("unverified, reported, not reproduced");
+    project
+        .probe(&["report"])
+        .says("incomplete: a reproduction here of what the log reports");
     assert_eq!(
         claim(&project, "Seen here", "--run own.jsonl")["verified"],
         true
@@ -295,7 +301,10 @@ fn a_report_invents_nothing_and_blames_the_line_as_it_was() {
         "pub struct Moved;\n\n#[debug_probe",
     );
 
-    let report = project.probe_json(&["report"]).success().summary();
+    let report = project
+        .probe_json(&["report", "--full"])
+        .success()
+        .summary();
 
     assert_eq!(
         report["claims"].as_array().unwrap().len(),
@@ -358,13 +367,13 @@ fn the_checklist_is_run_after_strip_and_an_edit_undoes_it() {
         "--as criterion --depends-on c3",
     );
     assert_eq!(
-        report("-o target/report.md")["criteria"],
+        report("--full -o target/report.md")["criteria"],
         json!([{"claim": "c5", "met": true}])
     );
     assert!(
         project
             .read("target/report.md")
-            .contains("- [x] The check passes")
+            .contains("1 of the author's 1 criteria cite current evidence")
     );
     assert_eq!(
         project.changed_since(&before),
@@ -408,6 +417,7 @@ fn claims_in_the_first_stored_format_are_still_read() {
     }
     let report = project.probe_json(&["report"]).success().summary();
     assert_eq!(report["root_cause"]["established"], true);
+    assert_eq!(section(&report, "Fix"), "It changes `src/account.rs`.");
     assert_eq!(
         report["suspects"][0]["function"],
         "lost_update::account::Account::deposit"

@@ -125,9 +125,22 @@ fn a_lost_update_goes_from_fails_sometimes_to_a_report_and_a_clean_check() {
         ),
     );
     let report = project
-        .probe_json(&["report", "--run-checks", "--check", "cargo test --lib"])
+        .probe_json(&[
+            "report",
+            "--full",
+            "--run-checks",
+            "--check",
+            "cargo test --lib",
+        ])
         .success()
         .summary();
+    let brief = project.probe(&["report"]).success();
+    assert!(brief.stdout.len() < 2500, "{brief}");
+    brief
+        .says("# Why does a deposit sometimes vanish?\n")
+        .says(" of 60 runs.")
+        .says("The fix changes this function.")
+        .never_says("verified");
 
     assert_eq!(
         checklist(&report),
@@ -194,7 +207,10 @@ fn a_failure_that_is_pure_chance_is_reported_as_such() {
         .probe_json(&words("trials -n 36 -- cargo run -q"))
         .code(1)
         .summary();
-    let report = project.probe_json(&["report"]).success().summary();
+    let report = project
+        .probe_json(&["report", "--full"])
+        .success()
+        .summary();
 
     assert_eq!(
         (&trials["finding"], &trials["suspects"]),

@@ -1,5 +1,6 @@
 //! `prove`, `claim`, `report` and `handoff`, and the way from "fails sometimes" to a report.
 
+mod brief;
 mod claims;
 mod closing;
 mod evidence;

@@ -98,9 +98,7 @@ fn a_test_that_passes_without_the_fix_is_reported_as_such() {
         .says("not proven: the test passes without the fix");
     let report = project.probe_json(&["report"]).success().summary();
     assert_eq!(report["checklist"][1]["state"], "failed");
-    assert!(
-        crate::section(&report, "Still unverified").contains("the test passes without the fix")
-    );
+    assert!(crate::section(&report, "Still unknown").contains("the test passes without the fix"));
 }
 
 #[test]

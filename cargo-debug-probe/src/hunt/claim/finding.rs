@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 pub use crate::compare::Divergence;
+use crate::explain::Answer;
+use crate::explain::suspect::Line;
+use crate::failure::Failure;
 use crate::host::process::Status;
 use crate::prove::proof::{self, Proof};
 use crate::trials::Trials;
@@ -40,6 +43,7 @@ pub enum Finding {
     Check(Check),
     Bisection(Bisection),
     Reduction(Reduction),
+    Explanation(Box<Explanation>),
 }
 
 /// The command that recorded a claim.
@@ -54,6 +58,7 @@ pub enum Origin {
     Report,
     Bisect,
     Reduce,
+    Why,
 }
 
 /// A command that `report` ran for its closing checklist.
@@ -100,6 +105,42 @@ pub struct Reduction {
     pub first: Option<Divergence>,
 }
 
+/// What `why` made of a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Explanation {
+    pub failure: Failure,
+    /// Best first.
+    pub suspects: Vec<Suspicion>,
+    pub is_guess: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Suspicion {
+    pub function: String,
+    /// `path:line`
+    pub at: String,
+    pub reason: String,
+    /// The most telling is first.
+    pub lines: Vec<Line>,
+}
+
+impl Explanation {
+    /// `None` unless the run has come to its end, and failed.
+    pub fn of(answer: &Answer) -> Option<Self> {
+        let suspects = answer.suspects.iter().map(|suspect| Suspicion {
+            function: suspect.function.clone(),
+            at: suspect.at.clone(),
+            reason: suspect.reason.clone(),
+            lines: suspect.lines.clone(),
+        });
+        Some(Self {
+            failure: answer.failure.clone().filter(|it| !it.is_unfinished)?,
+            suspects: suspects.collect(),
+            is_guess: answer.is_guess,
+        })
+    }
+}
+
 impl Finding {
     /// Where the two runs that it compared first part.
     pub fn divergence(&self) -> Option<&Divergence> {
@@ -131,6 +172,7 @@ impl Finding {
             Self::Check(_) => Origin::Report,
             Self::Bisection(_) => Origin::Bisect,
             Self::Reduction(_) => Origin::Reduce,
+            Self::Explanation(_) => Origin::Why,
         }
     }
 

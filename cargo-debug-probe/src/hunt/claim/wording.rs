@@ -1,8 +1,10 @@
 //! Findings and citations as sentences. Names and logged values stand in Markdown code spans.
 
 use super::{
-    Bisection, Check, Cited, CitedLog, ClaimKind, Divergence, Finding, Origin, Purpose, Reduction,
+    Bisection, Check, Cited, CitedLog, ClaimKind, Divergence, Explanation, Finding, Origin,
+    Purpose, Reduction,
 };
+use crate::failure::Failure;
 use crate::prove::proof::{self, Proof};
 use crate::text::markdown::{code, words};
 use crate::text::{count, percent};
@@ -44,8 +46,9 @@ impl Finding {
             Self::Experiment(experiment) => experiment_sentence(experiment),
             Self::Proof(proof) => proof_sentence(proof),
             Self::Check(check) => check_sentence(check),
-            Self::Bisection(found) => self.with_divergence(bisection_sentence(found)),
-            Self::Reduction(found) => self.with_divergence(reduction_sentence(found)),
+            Self::Bisection(found) => self.with_divergence(found.sentence()),
+            Self::Reduction(found) => self.with_divergence(found.sentence()),
+            Self::Explanation(found) => explanation_sentence(found),
         }
     }
 
@@ -57,25 +60,53 @@ impl Finding {
     }
 }
 
-fn bisection_sentence(found: &Bisection) -> String {
-    format!(
-        "{} has failed since commit `{:.12}`, {}, with a probability of {} after {}.",
-        code(&found.command),
-        words(&found.commit),
-        code(&found.subject),
-        percent(found.probability),
-        count(found.runs, "run")
-    )
+impl Bisection {
+    pub fn sentence(&self) -> String {
+        format!(
+            "{} has failed since commit `{:.12}`, {}, with a probability of {} after {}.",
+            code(&self.command),
+            words(&self.commit),
+            code(&self.subject),
+            percent(self.probability),
+            count(self.runs, "run")
+        )
+    }
 }
 
-fn reduction_sentence(found: &Reduction) -> String {
-    format!(
-        "{} fails in the same way on the {} of {} as on the original {}.",
-        code(&found.command),
-        count(found.bytes_after, "byte"),
-        code(&found.output),
-        found.bytes_before
-    )
+impl Reduction {
+    pub fn sentence(&self) -> String {
+        format!(
+            "{} fails in the same way on the {} of {} as on the original {}.",
+            code(&self.command),
+            count(self.bytes_after, "byte"),
+            code(&self.output),
+            self.bytes_before
+        )
+    }
+}
+
+impl Failure {
+    /// Without its message.
+    pub fn sentence(&self) -> String {
+        let who = match &self.test {
+            Some(test) => format!("The test {}", code(test)),
+            None => "The command".into(),
+        };
+        match &self.at {
+            Some(at) => format!("{who} {} at {}.", self.kind, code(at)),
+            None => format!("{who} {}.", self.kind),
+        }
+    }
+}
+
+fn explanation_sentence(found: &Explanation) -> String {
+    let failure = found.failure.sentence();
+    let Some(first) = found.suspects.first() else {
+        return format!("{failure} No probe saw why.");
+    };
+    let how = if found.is_guess { ", by a guess," } else { "" };
+    let function = place(&first.function, Some(&first.at));
+    format!("{failure} The first suspect{how} is {function}.")
 }
 
 fn probes_sentence(fired: usize, silent: usize, unmet: &[String]) -> String {
@@ -149,6 +180,7 @@ impl Suspect {
     }
 }
 
+/// The trials test a difference between the arms, and not the words that it was given.
 fn experiment_sentence(experiment: &Experiment) -> String {
     let hypothesis = words(&experiment.hypothesis);
     let verdict = match experiment.verdict {
@@ -163,8 +195,8 @@ fn experiment_sentence(experiment: &Experiment) -> String {
     let effect = experiment.effect * 100.0;
     let [low, high] = experiment.interval.map(|share| share * 100.0);
     format!(
-        "The hypothesis \"{hypothesis}\" is {verdict}: {first} and {second}, \
-         an effect of {effect:.1} points ({low:.1} to {high:.1})."
+        "The predicted difference is {verdict}: {first} and {second}, an effect of {effect:.1} \
+         points ({low:.1} to {high:.1}). Its author's hypothesis was \"{hypothesis}\"."
     )
 }
 
@@ -204,7 +236,7 @@ fn check_sentence(check: &Check) -> String {
     format!("{what}, {}, {how}.", code(&check.command))
 }
 
-fn place(function: &str, at: Option<&str>) -> String {
+pub fn place(function: &str, at: Option<&str>) -> String {
     match at {
         Some(at) => format!("{} ({})", code(function), code(at)),
         None => code(function),
@@ -269,6 +301,7 @@ impl Origin {
             Self::Report => "report",
             Self::Bisect => "bisect",
             Self::Reduce => "reduce",
+            Self::Why => "why",
         }
     }
 }

@@ -67,15 +67,12 @@ impl<'a> Traced<'a> {
             VALUE_WIDTH
         };
         let value = shown(Json::from_raw(&hop.value.to_string()), width);
-        let (sign, remark) = match hop.how {
-            Link::Argument => ("=", "an argument of"),
-            Link::Binding | Link::Use => ("=", "in"),
-            Link::Assignment => ("=", "assigned in"),
-            Link::Change => ("=", "changed in"),
-            Link::Result => ("=", "the result of"),
-            Link::Decision => ("→", "decided in"),
-            Link::EqualValue => ("=", "only an equal value, in"),
+        let sign = if hop.how == Link::Decision {
+            "→"
+        } else {
+            "="
         };
+        let remark = link_words(hop.how);
         let style = if hop.how == Link::EqualValue {
             WARN
         } else {
@@ -101,6 +98,19 @@ impl<'a> Traced<'a> {
         }
         let mut ends = hop.ends.iter();
         ends.try_for_each(|why| writeln!(out, "{indent}    {DIM}ends: {}{DIM:#}", inert(why)))
+    }
+}
+
+/// How a hop got its value, to stand before its call.
+pub fn link_words(how: Link) -> &'static str {
+    match how {
+        Link::Argument => "an argument of",
+        Link::Binding | Link::Use => "in",
+        Link::Assignment => "assigned in",
+        Link::Change => "changed in",
+        Link::Result => "the result of",
+        Link::Decision => "decided in",
+        Link::EqualValue => "only an equal value, in",
     }
 }
 

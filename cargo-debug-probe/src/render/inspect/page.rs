@@ -79,6 +79,16 @@ pub fn write(inspected: &Inspected<'_>, out: &mut String) -> fmt::Result {
     out.write_str(&text)
 }
 
+/// One note by itself, for a place where lines can wrap.
+pub fn note_text(listing: &Listing, note: &Note) -> String {
+    let detail = Detail {
+        width: 300,
+        at_an_end: 5,
+        rows: Rows::All,
+    };
+    Page::new(listing, detail, &mut String::new()).note(note)
+}
+
 struct Page<'a> {
     listing: &'a Listing,
     detail: Detail,
@@ -204,7 +214,7 @@ impl<'a> Page<'a> {
             }
             Note::Turns { ran, logged } if ran == logged => count(*ran as usize, "turn"),
             Note::Turns { ran, logged } => format!("{ran} turns, {logged} of them here"),
-            Note::Values { name, values } => {
+            Note::Values { name, values, .. } => {
                 let text = |value: &Shown, width| match value {
                     Shown::Whole(json) => shown(Json::from_raw(json), width),
                     Shown::Field(text) => clip(text, width).into_owned(),

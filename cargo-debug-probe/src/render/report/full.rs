@@ -1,12 +1,12 @@
-//! The report as Markdown. Every section is always there, so that a reviewer sees what nobody
-//! established.
+//! The report with its whole chain of evidence. Every section is always there, so that a reviewer
+//! sees what nobody established.
 
-use super::checks_passed;
+use super::{check_title, checks_passed};
 use crate::hunt::chain::Link;
 use crate::hunt::claim::{Class, Id, Origin};
-use crate::render::claim::{details, standing};
+use crate::render::claim::{details, in_their_words, standing};
 use crate::report::Report;
-use crate::report::checklist::{State, Topic};
+use crate::report::checklist::State;
 use crate::runs::run::command_line;
 use crate::text::markdown::{block, code, prose};
 use crate::text::percent;
@@ -14,7 +14,7 @@ use crate::text::percent;
 /// What stands in a section or a field that nobody filled.
 const UNKNOWN: &str = "_not established_";
 
-pub fn markdown(report: &Report) -> String {
+pub fn full(report: &Report) -> String {
     let mut page = Page {
         report,
         out: "# Debugging report\n".into(),
@@ -63,15 +63,12 @@ impl Page<'_> {
             .iter()
             .filter(|criterion| criterion.met)
             .count();
-        self.line(&format!("{summary}; {met} of {all} stated criteria met.\n"));
+        self.line(&format!(
+            "{summary}; {met} of the author's {all} criteria cite current evidence.\n"
+        ));
         for criterion in &report.criteria {
             if let Some(link) = report.link(criterion.claim) {
-                let mark = checkbox(criterion.met);
-                self.line(&format!(
-                    "- {mark} {} ({})",
-                    prose(&link.statement),
-                    link.id
-                ));
+                self.line(&format!("- {}", claim_summary(link)));
             }
         }
     }
@@ -214,8 +211,8 @@ impl Page<'_> {
         let report = self.report;
         if !report.root_cause.established {
             self.line("- The root cause is not established.");
-        } else if report.unverified.is_empty() {
-            self.line("Nothing that was claimed.");
+        } else {
+            self.line("- Whether the author's trigger and mechanism follow from what they cite.");
         }
         for link in report.unverified.iter().filter_map(|id| report.link(*id)) {
             let statement = prose(&link.statement);
@@ -230,12 +227,7 @@ impl Page<'_> {
     fn checklist(&mut self) {
         for item in &self.report.checklist {
             let mark = checkbox(item.passed());
-            let title = match item.topic {
-                Topic::ReproductionClean => "The reproduction runs clean",
-                Topic::TestProven => "The regression test is proven",
-                Topic::NoProbeLeft => "No probe is left",
-                Topic::ProjectCheck => "The project's own check passes",
-            };
+            let title = check_title(item.topic);
             let state = match item.state {
                 State::Passed => "",
                 State::Failed => " _Failed._",
@@ -283,18 +275,17 @@ impl Page<'_> {
     }
 }
 
-/// A claim on one line. The user's own is marked if it is unverified. A finding already says in its
-/// sentence whether it holds, so it is marked if it is stale.
+/// A claim on one line. A finding already says in its sentence whether it holds.
 fn claim_summary(link: &Link) -> String {
-    let statement = prose(&link.statement);
     let id = link.id;
-    let is_users = link.origin == Origin::Claim;
-    let mut summary = if is_users && !link.verified {
-        format!("**not established:** {statement} ({id})")
-    } else if !is_users && link.stale {
-        format!("{statement} ({id}, stale)")
-    } else {
-        format!("{statement} ({id})")
+    let mut summary = match link.origin {
+        Origin::Claim => prose(&in_their_words(link, usize::MAX)),
+        _ => prose(&link.statement),
+    };
+    summary += &match link.origin {
+        Origin::Claim if !link.verified => format!(" ({id}, **lacking support**)"),
+        _ if link.stale => format!(" ({id}, stale)"),
+        _ => format!(" ({id})"),
     };
     if let Some(class) = link.class {
         summary += &format!(" Class: {}.", class_name(class));
