@@ -1,5 +1,6 @@
 #!/bin/sh
-# The whole loop on a copy of examples/checkout, which charges 52.95 for four teas at 12.5 and 50.00 at 12.50.
+# A whole hunt on a real bug: version 0.4.1 of pico-args finds the flag `-r` in `--force`. The crate
+# comes from the registry, and the demo works on a copy.
 set -eu
 
 repository=$(cd "$(dirname "$0")/.." && pwd)
@@ -9,11 +10,6 @@ if [ -z "$binary" ]; then
     binary=$repository/target/debug/cargo-debug-probe
 fi
 PATH=$(dirname "$binary"):$PATH
-
-copy=$(mktemp -d)
-trap 'rm -rf "$copy"' EXIT
-cp -R "$repository/examples/checkout/." "$copy"
-cd "$copy"
 
 # step CODE COMMAND...: shows a command, runs it, and stops the demo unless it exits with CODE.
 step() {
@@ -28,6 +24,18 @@ step() {
     fi
 }
 
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+cargo new -q --lib --vcs none fetch
+echo 'pico-args = "=0.4.1"' >>fetch/Cargo.toml
+cargo vendor -q --respect-source-config --manifest-path fetch/Cargo.toml fetch/vendor >/dev/null
+mv fetch/vendor/pico-args .
+cd pico-args
+rm .cargo-checksum.json
+cp "$repository/examples/flags.rs" tests/
+echo /target >.gitignore
+
 # The copy is a repository of its own, untouched by your git settings.
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat
 git init -q
@@ -35,25 +43,24 @@ git config user.name demo
 git config user.email demo@example.com
 cargo generate-lockfile -q
 git add -A
-git commit -qm 'Price an order'
+git commit -qm 'Add a test that fails'
 
+printf '\n# Find the fault, with no edit.\n'
+step 1 cargo debug-probe why -- cargo test --all-features --test flags
+step 0 cargo debug-probe inspect contains_impl
+
+printf '\n# Probes can also go into the source. The hook then keeps them out of commits.\n'
 step 0 cargo debug-probe hook install
-step 0 cargo debug-probe add src --branches --state
-step 0 cargo debug-probe run --name good -- cargo run -q -- 4xtea@12.50
-step 0 cargo debug-probe run --name bad -- cargo run -q -- 4xtea@12.5
-step 0 cargo debug-probe verify bad --expect '*::Cart::total'
-step 0 cargo debug-probe show bad
-step 1 cargo debug-probe diff good bad
+step 0 cargo debug-probe add contains_impl
 
-printf '\n# Fix money::parse, and add a test for it.\n'
-sed -e 's/= if fraction.*/= format!("{fraction:0<2}").parse().ok()?;/' \
-    -e '/parse("8")/a\
-        assert_eq!(parse("12.5"), Some(Cents(1250)));' src/money.rs >money.new
-mv money.new src/money.rs
+printf '\n# Fix line 177, so that it passes over long flags.\n'
+sed '177s/if s/if !s.starts_with("--") \&\& s/' src/lib.rs >lib.new
+mv lib.new src/lib.rs
 
-step 0 cargo debug-probe prove -- cargo test --lib reads_prices
-step 1 git commit -qam 'Read 12.5 as 12.50'
+step 0 cargo debug-probe prove -- cargo test --all-features --test flags
+step 1 git commit -qam 'Look for no short flag in a long one'
 step 0 cargo debug-probe strip
+step 0 cargo debug-probe report
 step 0 git diff
-step 0 git commit -qam 'Read 12.5 as 12.50'
+step 0 git commit -qam 'Look for no short flag in a long one'
 step 0 cargo debug-probe check

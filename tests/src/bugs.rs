@@ -26,6 +26,8 @@ pub struct Bug {
     pub package: String,
     /// The release that has it.
     pub version: String,
+    /// The release that fixed it.
+    pub fixed_version: String,
     /// An earlier release that does not have it.
     pub previous_good_version: Option<String>,
     /// How its test fails.

@@ -1,7 +1,7 @@
 //! Orders the functions that led to a failure by how likely each is to hold the fault.
 //!
 //! A function's score is the different things that it did, since each is a chance to be wrong,
-//! divided by how far it is from the failure. `docs/why.md` explains each part, and
+//! divided by how far it is from the failure. `docs/reference/why.md` explains each part, and
 //! `docs/figures/why.md` says what the whole is worth.
 
 use std::collections::BTreeMap;

@@ -94,7 +94,12 @@ impl Suspect {
         // Of `total / people`, either may be the one that matters.
         for argument in arguments.map(Line::of_hop) {
             let beside: Vec<_> = lines.iter().filter(|it| it.line == argument.line).collect();
-            let is_new = |it: &&Line| it.name != argument.name && matches!(it.form, Form::Value);
+            let holds =
+                |whole: &str, part: &str| format!("{part}.").starts_with(&format!("{whole}."));
+            let is_new = |it: &&Line| {
+                let overlaps = holds(&it.name, &argument.name) || holds(&argument.name, &it.name);
+                matches!(it.form, Form::Value) && !overlaps
+            };
             if (1..VALUES_ON_A_LINE).contains(&beside.len()) && beside.iter().all(is_new) {
                 lines.push(argument);
             }

@@ -25,7 +25,7 @@ pub struct Report<'a> {
     pub compared: Option<&'a Compared<'a>>,
 }
 
-/// The keys of the JSON, which `docs/regressions.md` describes.
+/// The keys of the JSON, which `docs/reference/regressions.md` describes.
 #[derive(Serialize)]
 struct Summary<'a> {
     commit: Option<&'a str>,

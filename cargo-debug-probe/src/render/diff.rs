@@ -41,7 +41,7 @@ impl Serialize for DiffReport<'_> {
     }
 }
 
-/// The keys of the JSON, which `docs/diff.md` describes.
+/// The keys of the JSON, which `docs/reference/diff.md` describes.
 #[derive(Serialize)]
 struct Summary<'a> {
     verdict: &'static str,

@@ -34,7 +34,7 @@ impl Message for Inspected<'_> {
     }
 }
 
-/// The keys of the JSON, which `docs/inspect.md` describes.
+/// The keys of the JSON, which `docs/reference/inspect.md` describes.
 #[derive(Serialize)]
 pub struct Summary<'a> {
     function: &'a str,

@@ -29,7 +29,7 @@ pub struct Report<'a> {
     pub not_compared: Option<String>,
 }
 
-/// The keys of the JSON, which `docs/reduce.md` describes.
+/// The keys of the JSON, which `docs/reference/reduce.md` describes.
 #[derive(Serialize)]
 struct Summary<'a> {
     output: Option<String>,

@@ -61,7 +61,7 @@ impl Detail {
 
 pub struct Explained<'a>(pub &'a Answer);
 
-/// The keys of the JSON, which `docs/why.md` describes.
+/// The keys of the JSON, which `docs/reference/why.md` describes.
 #[derive(Serialize)]
 struct Summary<'a> {
     run: Option<&'a str>,

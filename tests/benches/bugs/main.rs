@@ -4,6 +4,7 @@
 //! It prints the tables of `docs/figures/why.md`.
 
 mod rule_of_thumb;
+mod skill;
 
 use std::process::ExitCode;
 
@@ -26,6 +27,7 @@ struct Score {
     rank: Option<usize>,
     is_guess: bool,
     thumb_is_right: bool,
+    effort: Option<skill::Effort>,
     /// Of `why` to the test's own rebuild and run, on the clock and in processor time.
     ratio: f64,
     processor_ratio: f64,
@@ -43,7 +45,8 @@ fn main() -> ExitCode {
         if !bugs.is_empty() {
             println!("\n## {half}\n");
             println!(
-                "| bug | rank | a guess | rule of thumb | time |\n| --- | --: | --- | --- | --: |"
+                "| bug | rank | a guess | rule of thumb | time | commands | bytes |\n\
+                 | --- | --: | --- | --- | --: | --: | --: |"
             );
             let scores: Vec<_> = bugs.iter().map(|bug| Score::of(bug, with_good)).collect();
             summarise(&scores);
@@ -80,7 +83,10 @@ impl Score {
         let by_thumb = summary["run"]
             .as_str()
             .and_then(|run| rule_of_thumb::function(&project, run));
+        // The same answer as text, and the status lines of the run that was timed.
+        let why_said = project.probe(&["-q", "why"]).stdout.len() + outcome.stderr.len();
         let score = Self {
+            effort: skill::effort(&project, bug, &summary, why_said),
             kind: bug.kind,
             rank: bug.rank_in(&summary),
             is_guess: summary["is_guess"] != false,
@@ -89,7 +95,7 @@ impl Score {
             processor_ratio: cost.processor_seconds / plain.processor_seconds,
         };
         println!(
-            "| {} | {} | {} | {} | {:.1}× |",
+            "| {} | {} | {} | {} | {:.1}× | {} |",
             bug.name,
             score.rank.map_or("none".into(), |rank| rank.to_string()),
             if score.is_guess { "yes" } else { "no" },
@@ -99,6 +105,10 @@ impl Score {
                 "wrong"
             },
             score.ratio,
+            (score.effort).map_or("none | none".into(), |it| format!(
+                "{} | {}",
+                it.commands, it.bytes
+            )),
         );
         score
     }
@@ -145,5 +155,15 @@ fn summarise(scores: &[Score]) {
         "\nThe median time is {:.1}× the test's own rebuild and run, and {:.1}× its processor time.",
         median(scores.iter().map(|it| it.ratio).collect()),
         median(scores.iter().map(|it| it.processor_ratio).collect()),
+    );
+    let effort = |measure: fn(skill::Effort) -> usize| {
+        let of = |it: &Score| it.effort.map_or(f64::INFINITY, |it| measure(it) as f64);
+        median(scores.iter().map(of).collect())
+    };
+    println!(
+        "The skill reaches the fixed line for {}. The median is {} commands and {} bytes.",
+        scores.iter().filter(|it| it.effort.is_some()).count(),
+        effort(|it| it.commands),
+        effort(|it| it.bytes),
     );
 }

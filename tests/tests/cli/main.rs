@@ -1,5 +1,6 @@
 //! What holds for every command, and the examples in the manual.
 
+mod guide;
 mod hints;
 mod layers;
 mod manual;

@@ -7,8 +7,8 @@ use debug_probe_tests::{Outcome, Project, binary, repository};
 
 /// Each page of the manual, with its text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let folders =
-        ["", "docs", "docs/figures"].map(|folder| fs::read_dir(repository().join(folder)).unwrap());
+    let folders = ["", "docs", "docs/figures", "docs/reference"]
+        .map(|folder| fs::read_dir(repository().join(folder)).unwrap());
     let paths = folders
         .into_iter()
         .flatten()
@@ -28,14 +28,14 @@ fn the_demo_finds_the_bug_and_commits_only_the_fix() {
         .env("DEBUG_PROBE_TEST_BINARY", binary());
     let shown = Outcome::of(&mut demo)
         .success()
-        .says("first divergence in checkout::money::parse")
+        .says("1. pico_args::Arguments::contains_impl")
         .stdout;
     let (_, diff) = shown.split_once("$ git diff\n").unwrap();
     let changes = diff.lines().filter(|line| line.starts_with(['+', '-']));
     assert_eq!(
         changes.count(),
-        5,
-        "one file, with one line changed and one added: {diff}"
+        4,
+        "one file, with one line changed: {diff}"
     );
 }
 
@@ -49,7 +49,7 @@ fn the_jq_recipes_give_what_they_promise() {
         "log.jsonl",
         without_the_end_of_main.replace(r#""return","ns":2744"#, r#""err","ns":2744"#),
     );
-    let page = fs::read_to_string(repository().join("docs/jq.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/reference/jq.md")).unwrap();
     let recipes: Vec<_> = page
         .lines()
         .filter(|line| line.starts_with("jq "))
@@ -73,15 +73,29 @@ fn the_jq_recipes_give_what_they_promise() {
 }
 
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_its_heading() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase();
+        let kept = words
+            .chars()
+            .filter(|c| c.is_alphanumeric() || "-_ ".contains(*c));
+        kept.collect::<String>().replace(' ', "-")
+    };
     for (path, text) in pages() {
-        let targets = text
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
+        let targets = text.split("](").skip(1);
+        let targets = targets.filter_map(|rest| rest.split(')').next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            let (file, wanted) = target.split_once('#').unwrap_or((target, ""));
+            let file = if file.is_empty() {
+                path.clone()
+            } else {
+                path.with_file_name(file)
+            };
+            let linked = fs::read_to_string(&file).unwrap_or_default();
+            let mut headings = linked.lines().filter(|line| line.starts_with('#'));
+            let is_there = wanted.is_empty() || headings.any(|it| anchor(it) == wanted);
             assert!(
-                path.with_file_name(target).exists(),
+                file.exists() && is_there,
                 "{} links to {target}",
                 path.display()
             );

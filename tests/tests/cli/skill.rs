@@ -3,8 +3,19 @@
 use debug_probe_tests::Project;
 
 #[test]
-fn every_command_in_the_skill_runs() {
-    let project = Project::copy_of("examples/checkout").build_in("skill");
+fn every_command_in_the_skill_runs_in_a_virtual_workspace() {
+    let project = Project::empty().build_in("skill");
+    for (path, (bytes, _)) in Project::copy_of("examples/checkout").snapshot() {
+        project.write(std::path::Path::new("shop").join(path), bytes);
+    }
+    project
+        .write(
+            "Cargo.toml",
+            "[workspace]\nmembers = [\"shop\"]\nresolver = \"2\"\n",
+        )
+        .write(".gitignore", "/target\n")
+        .edit("shop/Cargo.toml", "[workspace]", "")
+        .edit("shop/src/money.rs", "parse(\"12.50\")", "parse(\"12.5\")");
     project.cargo(&["generate-lockfile"]).success();
     project.commit_all();
     let skill = project.probe(&["skill"]).success().stdout;
@@ -22,18 +33,17 @@ fn every_command_in_the_skill_runs() {
             .collect();
         if words[0] == "prove" {
             project.edit(
-                "src/money.rs",
+                "shop/src/money.rs",
                 "fraction.len() == 2 { fraction",
                 "fraction.len() <= 2 { format!(\"{fraction:0<2}\")",
             );
-            project.edit("src/money.rs", "parse(\"12.50\")", "parse(\"12.5\")");
         }
         let finds_a_fault = ["diff", "why"].contains(&words[0]);
         project.probe(&words).code(i32::from(finds_a_fault));
     }
     assert_eq!(
         project.git(&["status", "--porcelain"]).stdout,
-        " M src/money.rs\n"
+        " M shop/src/money.rs\n"
     );
 }
 

@@ -62,7 +62,7 @@ fn with_no_claim_typed_it_has_the_newest_failure_and_the_suspect_that_the_fix_ch
         ("Failure", "attempt to divide by zero"),
         ("Cause", "`bill::count` (`src/main.rs:5`) number 2"),
         ("Cause", "// commas = 0"),
-        ("Fix", "-    commas\n+    commas + 1"),
+        ("Fix", "-    commas\n+    commas + 1\n }"),
         ("Proof", "fails without the fix and passes with it"),
         ("Still unknown", "Whether inputs other than the test's"),
     ] {

@@ -4,6 +4,9 @@ use debug_probe_tests::{Outcome, records};
 
 use crate::program::{LOG, SINKS, Sink, Stage, data, ticks};
 
+/// The variable that names the temporary folder.
+const TEMPORARY: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+
 #[track_caller]
 fn one_warning(outcome: &Outcome) -> &str {
     let warnings: Vec<_> = outcome
@@ -67,7 +70,7 @@ fn records_go_to_the_temporary_folder_when_the_log_cannot_be_written() {
         let outcome = Outcome::of(
             command
                 .env("DEBUG_PROBE_LOG", log)
-                .env("TMPDIR", stage.project.root()),
+                .env(TEMPORARY, stage.project.root()),
         )
         .success();
         let refuge = refuge(one_warning(&outcome));
@@ -84,16 +87,17 @@ fn with_nowhere_to_write_one_warning_says_that_records_are_lost() {
     let mut command = stage.command(&["count", "2", "50"]);
     command
         .env("DEBUG_PROBE_LOG", "Cargo.toml/log.jsonl")
-        .env("TMPDIR", "Cargo.toml");
+        .env(TEMPORARY, "Cargo.toml");
     let outcome = Outcome::of(&mut command).success().says("counted");
     assert!(one_warning(&outcome).contains("records are lost"));
 }
 
 #[test]
+#[cfg(unix)]
 fn a_limit_on_file_size_neither_kills_the_program_nor_tears_a_line() {
     let stage = Stage::new(Sink::Append);
     let mut command = stage.command_after("ulimit -f 64", &["count", "1", "250"]);
-    let outcome = Outcome::of(command.env("TMPDIR", stage.project.root())).success();
+    let outcome = Outcome::of(command.env(TEMPORARY, stage.project.root())).success();
     let rest = refuge(one_warning(&outcome));
     assert_eq!(rest[0]["kind"], "process");
     assert_eq!(ticks(&[stage.log(), rest].concat()), [250]);
@@ -148,6 +152,7 @@ fn a_limit_that_is_no_size_is_named_and_the_default_is_used() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_program_that_closes_every_descriptor_keeps_its_own_files_and_its_errno() {
     let stage = Stage::new(Sink::Append);
     stage

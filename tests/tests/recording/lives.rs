@@ -73,6 +73,7 @@ fn probes_work_before_main_in_destructors_while_unwinding_and_at_exit() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_forked_child_is_a_process_of_its_own() {
     for stage in SINKS.map(Stage::new) {
         stage.run(&["fork"]).success();
@@ -103,7 +104,11 @@ fn a_change_of_directory_does_not_split_the_log() {
 
 #[test]
 fn a_named_log_stands_alone_except_under_run() {
-    for (sink, copies) in [(Sink::Append, 0), (Sink::Spool, 1)] {
+    for (sink, copies) in [
+        (Sink::Append, 0),
+        (Sink::Spool, 1),
+        (Sink::AppendUnderRun, 1),
+    ] {
         let stage = Stage::new(sink);
         stage.run(&["named"]).success();
         let main = stage.log();
@@ -135,16 +140,18 @@ fn the_process_record_says_who_is_writing() {
         let log = stage.log();
         assert_eq!(log[0]["format"], "debug-probe/1");
         assert_eq!(log[0]["data"]["role"], "server");
-        assert_eq!(
-            log[0]["data"]["cwd"],
-            stage.project.root().to_str().unwrap()
-        );
+        let cwd = std::fs::canonicalize(log[0]["data"]["cwd"].as_str().unwrap());
+        assert_eq!(cwd.unwrap(), stage.project.root());
         assert_eq!(
             log[0]["data"]["args"],
             serde_json::json!(["count", "1", "1"])
         );
         assert!(
-            log[1]["at"].as_str().unwrap().starts_with("src/lives.rs:"),
+            log[1]["at"]
+                .as_str()
+                .unwrap()
+                .replace('\\', "/")
+                .starts_with("src/lives.rs:"),
             "{}",
             log[1]
         );

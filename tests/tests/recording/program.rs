@@ -1,24 +1,28 @@
 //! Runs the `recording` fixture on its own or under `run`, and checks what every log must satisfy.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
 use debug_probe_tests::{Outcome, Project, binary, records, repository, target_dir};
 use serde_json::Value;
 
-/// Both sinks write here.
+/// Every sink writes here.
 pub const LOG: &str = "debug-difficult-bug.jsonl";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sink {
+    /// The program is started by itself.
     Append,
+    /// It is under `run`. Windows has no spool, so there this is the same as the next.
     Spool,
+    /// It is under `run` with no spool, as every program on Windows is.
+    AppendUnderRun,
 }
 
-pub const SINKS: [Sink; 2] = [Sink::Append, Sink::Spool];
+pub const SINKS: [Sink; 3] = [Sink::Append, Sink::Spool, Sink::AppendUnderRun];
 
 pub fn fixture() -> Project {
     let project = Project::copy_of("tests/fixtures/recording");
@@ -41,7 +45,7 @@ pub fn program() -> &'static Path {
                 .arg(&target),
         )
         .success();
-        target.join("debug/recording")
+        target.join(format!("debug/recording{}", std::env::consts::EXE_SUFFIX))
     })
 }
 
@@ -62,20 +66,24 @@ impl Stage {
         self.command_after(":", args)
     }
 
-    /// The program, started by a shell that has first run `setup`.
+    /// The program, started on Unix by a shell that has first run `setup`.
     pub fn command_after(&self, setup: &str, args: &[&str]) -> Command {
-        let mut command = self.project.command(if self.sink == Sink::Spool {
-            binary()
-        } else {
-            Path::new("env")
-        });
-        if self.sink == Sink::Spool {
-            command.args(["run", "--name", "case", "--log", LOG, "--"]);
+        let spool = match self.sink {
+            Sink::AppendUnderRun => "DEBUG_PROBE_SPOOL=/no/such/folder",
+            Sink::Append | Sink::Spool => "",
+        };
+        let script = format!(r#"{setup}; {spool} exec "$0" "$@""#);
+        let mut words = Vec::new();
+        if self.sink != Sink::Append {
+            words.push(binary().as_os_str());
+            words.extend(["run", "--name", "case", "--log", LOG, "--"].map(OsStr::new));
         }
-        command
-            .args(["sh", "-c", &format!(r#"{setup}; exec "$0" "$@""#)])
-            .arg(program())
-            .args(args);
+        if cfg!(unix) {
+            words.extend(["sh", "-c", &script].map(OsStr::new));
+        }
+        words.push(program().as_os_str());
+        let mut command = self.project.command(words[0]);
+        command.args(&words[1..]).args(args);
         command
     }
 
@@ -107,14 +115,18 @@ impl Stage {
         log
     }
 
+    #[cfg(unix)]
     #[track_caller]
     pub fn wait_for(&self, file: &str) {
         wait_until(file, || self.project.path(file).exists());
     }
 }
 
+#[cfg(unix)]
 #[track_caller]
 pub fn wait_until(what: &str, done: impl Fn() -> bool) {
+    use std::time::{Duration, Instant};
+
     let began = Instant::now();
     while !done() {
         assert!(

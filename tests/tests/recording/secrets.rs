@@ -1,5 +1,6 @@
 //! Secrets stay off the disk, and ordinary values are left alone.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use debug_probe_tests::Outcome;
@@ -98,6 +99,7 @@ fn a_password_that_only_its_flag_gives_away_is_redacted() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_spool_never_holds_a_secret_and_only_its_owner_can_read_it() {
     // A spool that nobody collects keeps all that was ever written to it.
     let stage = Stage::new(Sink::Append);
@@ -119,6 +121,7 @@ fn the_spool_never_holds_a_secret_and_only_its_owner_can_read_it() {
 }
 
 #[test]
+#[cfg(unix)]
 fn only_its_owner_can_read_a_log() {
     for stage in SINKS.map(Stage::new) {
         Outcome::of(&mut stage.command_after("umask 0", &["named"])).success();

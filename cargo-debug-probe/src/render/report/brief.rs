@@ -181,8 +181,17 @@ impl Brief<'_> {
         if lines.is_empty() || lines.len() > self.detail.diff_lines {
             return Ok(());
         }
-        let lines = lines.iter().map(|line| clip(line, self.detail.width + 20));
-        let diff = Vec::from_iter(lines).join("\n");
+        let signed: Vec<_> = lines
+            .iter()
+            .filter_map(|it| it.split_at_checked(1))
+            .collect();
+        let indents = signed.iter().filter_map(|(_, it)| it.find(|c| c != ' '));
+        let indent = indents.min().unwrap_or(0);
+        let line = |(sign, text): &(&str, &str)| {
+            let text = text.get(indent..).unwrap_or_default();
+            format!("{sign}{}", clip(text, self.detail.width))
+        };
+        let diff = Vec::from_iter(signed.iter().map(line)).join("\n");
         write!(self.out, "\n{}", fenced("diff", &diff))
     }
 
