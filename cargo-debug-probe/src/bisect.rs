@@ -184,6 +184,11 @@ impl Bisector<'_> {
             }
             self.recordings.insert(run.commit, (showing, recording));
         }
+        self.announce_result(showing, &attempt);
+        Ok(Some(showing))
+    }
+
+    fn announce_result(&mut self, showing: Showing, attempt: &Attempt) {
         let console = self.request.setup.console;
         match showing {
             Showing::Passed => console.status("Passed", "at that commit"),
@@ -199,7 +204,6 @@ impl Bisector<'_> {
                 self.last_obstacle = Some(format!("{why}:\n{output}"));
             }
         }
-        Ok(Some(showing))
     }
 
     /// A commit's own version of the test may lack the assertion that fails.
@@ -298,7 +302,10 @@ impl Bisector<'_> {
             runs: self.progress.runs,
             last_good: last_good.unwrap_or(self.request.range.good),
             is_flaky,
-            is_worded_otherwise: matches!(conclusion, Conclusion::Found(it) if self.worded_otherwise.contains(&it)),
+            is_worded_otherwise: match conclusion {
+                Conclusion::Found(commit) => self.worded_otherwise.contains(&commit),
+                _ => false,
+            },
             failure: self.progress.symptom.map(|it| it.failure),
             last_obstacle: self.last_obstacle,
             recordings,

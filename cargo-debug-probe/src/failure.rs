@@ -86,6 +86,12 @@ impl Failure {
         self.at == other.at && self.is_like_but_for_its_place(other)
     }
 
+    /// As [`Self::is_like`], but an edit in between may have moved its line.
+    pub fn may_be(&self, other: &Self) -> bool {
+        let is_same_spot = self.at == other.at || self.message == other.message;
+        is_same_spot && self.is_like_but_for_its_place(other)
+    }
+
     fn is_like_but_for_its_place(&self, other: &Self) -> bool {
         let tests_agree = self.test.is_none() || other.test.is_none() || self.test == other.test;
         let says_only_this = matches!(self.kind, Kind::Crash | Kind::Exit | Kind::Output);

@@ -9,6 +9,7 @@ mod bodies;
 pub mod call;
 mod closures;
 mod course;
+mod equal;
 mod index;
 pub mod listing;
 pub mod origin;
@@ -25,7 +26,7 @@ use self::bodies::Bodies;
 pub use self::call::Ending;
 use self::call::{Call, Window};
 use self::course::Course;
-use self::index::{CallNumber, Index};
+use self::index::{CallNumber, Index, LineNumber};
 pub use self::target::Target;
 use crate::host::console::Console;
 use crate::host::workspace::Workspace;
@@ -40,6 +41,7 @@ pub struct Inspector {
     index: Index,
     bodies: Bodies,
     courses: RefCell<HashMap<(CallNumber, Window), Rc<Course>>>,
+    equals: RefCell<HashMap<(LineNumber, String), equal::Found>>,
 }
 
 impl Inspector {
@@ -49,6 +51,7 @@ impl Inspector {
             index: Index::open(log, console)?,
             bodies: Bodies::new(Sources::of(log, workspace)?),
             courses: RefCell::default(),
+            equals: RefCell::default(),
         })
     }
 

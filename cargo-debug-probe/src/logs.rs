@@ -14,12 +14,13 @@ use indicatif::ProgressBar;
 pub use self::file::LogFile;
 use crate::host::console::Console;
 use crate::host::process::{is_running, programs_with_variable};
+use crate::host::workspace::Workspace;
 use crate::runs::store::StoredRun;
 use crate::text::{count, inert, shell};
 use crate::trace::read::{self, Input, Pick, Process, Reading};
 use crate::trace::record::Record;
 use crate::trace::tree::{Store, Tree};
-use debug_probe::__cli::env;
+use debug_probe::__cli::{env, marker};
 
 /// A log smaller than this is read before a progress bar could be seen.
 const PROGRESS_FROM: u64 = 32 << 20;
@@ -73,10 +74,12 @@ impl Log {
         })
     }
 
-    /// The command that would record it again. For a log alone, that is a guess.
-    pub fn command_line(&self) -> String {
-        let stored = self.stored.as_ref();
-        stored.map_or("cargo test".into(), |it| it.run.command_line())
+    /// The command that would record it again from the working directory, if that is known.
+    pub fn command_line(&self, workspace: &Workspace) -> Option<String> {
+        let run = &self.stored.as_ref()?.run;
+        let here = dunce::canonicalize(".").ok()?;
+        let is_here = dunce::canonicalize(workspace.root.join(&run.cwd)).ok()? == here;
+        Some(run.command_line()).filter(|line| is_here && !line.contains(marker::REDACTED))
     }
 
     /// Has every reading of a run that is still going take the same file, though the run may put a

@@ -41,6 +41,7 @@ impl<'a> Page<'a> {
         log: &'a Log,
         answer: Option<&'a Answer>,
         workspace: &Workspace,
+        console: &Console,
     ) -> Result<Self> {
         let rows = outline::page_rows(view)?;
         let addresses = rows.iter().enumerate();
@@ -59,10 +60,14 @@ impl<'a> Page<'a> {
         // An index is of one log.
         if log.files.len() == 1 {
             let others = page.other_calls();
-            page.calls = modules::parsers()?.install(|| {
+            let calls = modules::parsers()?.install(|| {
                 let inspector = Inspector::open(log, workspace, &Console::hidden())?;
                 batch::calls(&inspector, urgent, others.into_iter())
-            })?;
+            });
+            match calls {
+                Ok(calls) => page.calls = calls,
+                Err(error) => console.warn(format_args!("the page has no source: {error:#}")),
+            }
         }
         Ok(page)
     }

@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use self::fixed::FixedFile;
 use self::proof::{Proof, ProofVerdict};
 use self::reach::Targets;
 use self::repeater::Repeater;
@@ -114,10 +115,9 @@ impl<'a> Prover<'a> {
         let targets = Targets::find(&self.scratch, &self.request.reaches)?;
         announce("without the fix");
         let without_fix = repeater.run(command, *repeat)?;
-        let mut fix = self.split.fixed.clone();
-        for line in fix.iter_mut().flat_map(|file| &mut file.diff) {
-            *line = redactor.text(line).to_string();
-        }
+        let split = &self.split;
+        let fixed = |(path, change)| FixedFile::of(path, change, &redactor);
+        let fix = modules::parsers()?.install(|| split.named_fix().map(fixed).collect());
         let mut proof = Proof {
             command: shown.clone(),
             base: self.base.clone(),

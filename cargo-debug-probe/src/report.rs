@@ -7,13 +7,17 @@ pub mod cause;
 pub mod checker;
 pub mod checklist;
 mod select;
+mod subject;
 pub mod trace;
+
+use std::path::Path;
 
 use serde::Serialize;
 
 use self::blame::Blame;
 use self::cause::Cause;
 use self::checklist::{Item, Topic};
+use self::subject::Subject;
 use crate::failure::Failure;
 use crate::host::process::Status;
 use crate::host::workspace::Workspace;
@@ -21,7 +25,7 @@ use crate::hunt::chain::Link;
 use crate::hunt::claim::{Claim, ClaimRole, Divergence, Finding, Id};
 use crate::prove::proof::Proof;
 use crate::runs::run::Run;
-use crate::runs::test_output::tail;
+use crate::runs::test_output::{tail, without_backtraces};
 use crate::scratch::moved;
 use crate::trials::result::{Rate, Suspect};
 
@@ -41,6 +45,15 @@ pub struct Report {
     /// What `bisect` and `reduce` add to the failure. The JSON has that among the claims.
     #[serde(skip)]
     pub narrowings: Vec<String>,
+    /// That of the newest trials in which the reproduction's command failed in the same way.
+    #[serde(skip)]
+    pub failure_rate: Option<Rate>,
+    /// The newest proof is not older than this failure, which may be another than it was for.
+    #[serde(skip)]
+    pub proof_is_of_this_failure: bool,
+    /// That proof holds, and the code has not changed since.
+    #[serde(skip)]
+    is_fixed: bool,
     pub claims: Vec<Link>,
     #[serde(flatten)]
     pub trace: TraceText,
@@ -109,13 +122,15 @@ pub enum NextStep {
     Prove,
     Strip,
     RunChecks,
+    /// No suspect is in the fix, and the author has not said what was wrong.
+    StateCause,
     Share,
 }
 
 /// What was read from outside the claims.
 struct Facts {
     reproduction: Option<Reproduction>,
-    failure: Option<Failure>,
+    subject: Option<Subject>,
     trace: TraceText,
     blame: Option<Blame>,
     checklist: Vec<Item>,
@@ -132,16 +147,27 @@ impl Report {
                 divergence: divergence.clone(),
                 last_changed: facts.blame,
             });
-        let proof = select::newest_proof(claims).map(|(_, proof)| proof);
+        let subject = facts.subject.as_ref();
+        let is_of_subject = |claim: &&Claim| subject.is_none_or(|it| it.is_that_of(claim));
+        let same: Vec<_> = claims.iter().filter(is_of_subject).cloned().collect();
+        let shows_it = |rate: &&Rate| {
+            rate.failures > 0 && subject.is_some_and(|it| it.run.command_line() == rate.command)
+        };
+        let own_proof = select::newest_proof(claims).filter(|(claim, _)| is_of_subject(claim));
+        let is_proven = |item: &Item| item.topic == Topic::TestProven && item.passed();
+        let fix = own_proof.filter(|_| facts.checklist.iter().any(is_proven));
         Self {
             question: texts(claims, ClaimRole::Question).pop(),
             scope: texts(claims, ClaimRole::Scope).pop(),
             criteria,
             contract: ids(&chain, ClaimRole::Contract),
             reproduction: facts.reproduction,
-            failure: facts.failure,
-            cause: Cause::among(claims, proof.map_or(&[], |proof| &proof.fix)),
-            narrowings: select::narrowings(claims),
+            failure: subject.and_then(|it| it.failure.clone()),
+            cause: Cause::among(claims, &same, fix.map_or(&[], |(_, proof)| &proof.fix)),
+            narrowings: select::narrowings(&same),
+            failure_rate: select::rates(&same).into_iter().rfind(shows_it).cloned(),
+            proof_is_of_this_failure: own_proof.is_some(),
+            is_fixed: fix.is_some(),
             trace: facts.trace,
             rates: select::rates(claims).into_iter().cloned().collect(),
             suspects: select::newest_suspects(claims).to_vec(),
@@ -150,7 +176,7 @@ impl Report {
             correction: ids(&chain, ClaimRole::Correction),
             handoff: texts(claims, ClaimRole::Handoff),
             validation: validation(claims),
-            proof: proof.cloned(),
+            proof: select::newest_proof(claims).map(|(_, proof)| proof.clone()),
             unverified: chain
                 .iter()
                 .filter(|link| !link.verified)
@@ -180,15 +206,18 @@ impl Report {
     pub fn test_command(&self) -> Option<&str> {
         let is_test = self.failure.as_ref().is_some_and(|it| it.test.is_some());
         let failing = self.reproduction.as_ref().filter(|_| is_test);
-        let proven = self.proof.as_ref().map(|proof| &*proof.command);
-        proven.or(failing.map(|run| &*run.command))
+        let proof = self
+            .proof
+            .as_ref()
+            .filter(|_| self.proof_is_of_this_failure);
+        proof
+            .map(|it| &*it.command)
+            .or(failing.map(|run| &*run.command))
     }
 
-    /// The newest trials in which the reproduction's command failed.
-    pub fn failure_rate(&self) -> Option<&Rate> {
-        let command = &self.reproduction.as_ref()?.command;
-        let mut rates = self.rates.iter();
-        rates.rfind(|rate| rate.command == *command && rate.failures > 0)
+    /// The proof, if it shows that the code as it is now has this failure fixed.
+    pub fn proven_fix(&self) -> Option<&Proof> {
+        self.proof.as_ref().filter(|_| self.is_fixed)
     }
 
     pub fn next_step(&self) -> NextStep {
@@ -199,7 +228,7 @@ impl Report {
         // An exit status of 0 cannot show that the bug is gone.
         let status = self.reproduction.as_ref().and_then(|run| run.status);
         let can_reproduce = status.is_some_and(|status| !status.success());
-        if is_open(Topic::TestProven) {
+        if !self.is_fixed {
             NextStep::Prove
         } else if is_open(Topic::NoProbeLeft) {
             NextStep::Strip
@@ -207,6 +236,10 @@ impl Report {
             || (can_reproduce && is_open(Topic::ReproductionClean))
         {
             NextStep::RunChecks
+        } else if self.root_cause.mechanism.is_empty()
+            && (self.cause.as_ref()).is_none_or(|cause| cause.is_fixed == Some(false))
+        {
+            NextStep::StateCause
         } else {
             NextStep::Share
         }
@@ -241,7 +274,7 @@ impl Reproduction {
             cwd: run.cwd.clone(),
             toolchain: run.setting.toolchain.clone(),
             status: run.status(),
-            output: output.map(|output| tail(output, OUTPUT_LINES)),
+            output: output.map(|output| tail(&without_backtraces(output), OUTPUT_LINES)),
         }
     }
 }
@@ -296,9 +329,12 @@ fn criteria(chain: &[Link]) -> Vec<Criterion> {
 /// is.
 pub fn without_local_paths(workspace: &Workspace, text: &str) -> String {
     let text = moved(text, &workspace.root, ".".as_ref());
-    match home::home_dir() {
-        // A home of `/` would match every path.
-        Some(home) if home.parent().is_some() => moved(&text, &home, "~".as_ref()),
+    // The root of the file system would match every path.
+    let replaced = |text: String, folder: Option<&Path>, name: &str| match folder {
+        Some(folder) if folder.parent().is_some() => moved(&text, folder, name.as_ref()),
         _ => text,
-    }
+    };
+    let text = replaced(text, home::home_dir().as_deref(), "~");
+    // A dependency at a path often lies beside the workspace.
+    replaced(text, workspace.root.parent(), "..")
 }

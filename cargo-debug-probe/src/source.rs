@@ -12,6 +12,7 @@ pub mod name;
 mod nesting;
 pub mod outline;
 pub mod remove;
+pub mod secrets;
 mod shared;
 pub mod sites;
 pub mod text;

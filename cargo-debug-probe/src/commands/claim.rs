@@ -144,7 +144,13 @@ fn add(
         dry_run,
     });
     console.hint(
-        "`cargo debug-probe claim` lists the chain, and `cargo debug-probe report` writes it up",
+        match chain.iter().any(|link| link.id == id && !link.verified) {
+            true => {
+                "a claim cites evidence with `--run`, `--at` and `--depends-on`; \
+                 `cargo debug-probe claim` lists the ids"
+            }
+            false => "`cargo debug-probe report` writes it up",
+        },
     );
     Ok(())
 }

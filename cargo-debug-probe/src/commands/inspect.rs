@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Context;
 use crate::exit::{Exit, problem};
 use crate::host::cargo::modules;
+use crate::host::workspace::Workspace;
 use crate::inspect::call::WAITING_IN;
 use crate::inspect::listing::{Listing, Source, ValueAt};
 use crate::inspect::origin::{Breadth, Origin};
@@ -95,25 +96,30 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         )),
         Source::Current | Source::Kept => {}
     }
-    if let Some(step) = next_step(&args, &listing, &log) {
+    if let Some(step) = next_step(&args, &listing, &log, &workspace) {
         console.hint(step);
     }
     Ok(Exit::Yes)
 }
 
-fn next_step(args: &Args, listing: &Listing, log: &Log) -> Option<String> {
+fn next_step(args: &Args, listing: &Listing, log: &Log, workspace: &Workspace) -> Option<String> {
     let function = definer(&listing.call.function);
     let probes = (log.stored.as_ref()).and_then(|it| it.run.setting.probes.as_ref());
     let had_locals = probes.is_some_and(|it| it.contains(&sites::with_locals(function)));
     if !listing.has_locals && !had_locals {
         let function = shell::quoted(function);
-        let command = log.command_line();
+        let Some(command) = log.command_line(workspace) else {
+            return Some("a run with `--locals` also has the values inside each call".into());
+        };
         return Some(format!(
             "`cargo debug-probe run --probe {function} --locals -- {command}` also records the \
              values inside its calls"
         ));
     }
-    let is_followable = |value: &&ValueAt| ![PANIC, WAITING_IN].contains(&&*value.name);
+    let is_followable = |value: &&ValueAt| {
+        let is_shown = (args.lines.as_ref()).is_none_or(|lines| lines.contains(&value.line));
+        is_shown && ![PANIC, WAITING_IN].contains(&&*value.name)
+    };
     let mut values = listing.values.iter().filter(is_followable);
     let value = values.clone().rfind(|it| it.name == RESULT);
     let value = value

@@ -45,8 +45,8 @@ pub struct Args {
     /// End a run of a check after this long, and count it as a failure
     #[arg(long, default_value = "30m", value_name = "TIME", value_parser = time_limit)]
     timeout: Duration,
-    /// The run that shows the bug [default: the newest that failed, or that `why` or `diff` took
-    /// for the bad one]
+    /// The run that shows the bug [default: the newest that `why`, `diff` or `trials` took for the
+    /// bad one, or a later one that failed]
     #[arg(long, value_name = "RUN")]
     reproduction: Option<String>,
     /// Draw the flow of this value; implies `--full` [default: which function calls which]

@@ -14,6 +14,7 @@ use crate::explain::{Answer, Recorded};
 use crate::failure::{Scene, standstill_of};
 use crate::host::console::{Console, Message};
 use crate::host::workspace::Workspace;
+use crate::hunt::claims;
 use crate::logs::{Log, LogArgs};
 use crate::outputs::{Output, OutputKind};
 use crate::page::Page;
@@ -26,6 +27,7 @@ use crate::show::outline::Outline;
 use crate::show::timeline::Timeline;
 use crate::show::{Detail, View};
 use crate::text::limit::Limit;
+use crate::text::style::unstyled;
 use crate::trace::tree::{Store, Tree};
 
 /// Read a run: as a call tree, a timeline, the flow of one value, a web page or a Perfetto trace
@@ -131,8 +133,12 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
     };
     let document = match args.format {
         Format::Html => {
-            let answer = explanation(&view, &log, &workspace)?;
-            Some(html(&Page::of(&view, &log, answer.as_ref(), &workspace)?)?)
+            let answer = explanation(&view, &log, &workspace).unwrap_or_else(|error| {
+                console.warn(format_args!("the page has no suspects: {error:#}"));
+                None
+            });
+            let page = Page::of(&view, &log, answer.as_ref(), &workspace, console)?;
+            Some(html(&page)?)
         }
         Format::Perfetto => Some(perfetto::trace(&view)?),
         Format::Tree => {
@@ -168,10 +174,14 @@ pub fn run(mut args: Args, context: &Context) -> Result<Exit> {
 
 /// What `why` would say of the run, if it failed.
 fn explanation(view: &View<'_>, log: &Log, workspace: &Workspace) -> Result<Option<Answer>> {
-    let Some(stored) = log.stored.clone().filter(|_| view.scene.is_some()) else {
+    let Some(stored) = log.stored.clone() else {
         return Ok(None);
     };
-    let recorded = Recorded::read(stored, None)?;
+    let wrong = claims::wrong_text_in(&stored.run, workspace);
+    if view.scene.is_none() && wrong.is_none() {
+        return Ok(None);
+    }
+    let recorded = Recorded::read(stored, wrong.as_deref())?;
     recorded.explain(workspace, None, None).map(Some)
 }
 
@@ -199,7 +209,7 @@ impl RowSink<'_> {
             return Ok(None);
         };
         summary.human(&mut text)?;
-        Ok(Some(anstream::adapter::strip_str(&text).to_string()))
+        Ok(Some(unstyled(&text)))
     }
 }
 

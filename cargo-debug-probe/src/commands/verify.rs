@@ -104,7 +104,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if verify::outdated::is_edited_since(&workspace, &log) {
         console.warn(format_args!("the code has been edited since {}", log.label));
     }
-    console.hint(next_step(&verification, &log, &args.log));
+    console.hint(next_step(
+        &verification,
+        log.command_line(&workspace),
+        &args.log,
+    ));
     Ok(conclusion.exit())
 }
 
@@ -141,12 +145,16 @@ fn record_claims(
     }
 }
 
-fn next_step(verification: &Verification, found: &Log, named: &LogArgs) -> String {
+fn next_step(verification: &Verification, command: Option<String>, named: &LogArgs) -> String {
     if let Some(flaw) = &verification.flaw {
         flaw.remedy().into()
     } else if verification.coverage.fired.is_empty() {
-        let command = found.command_line();
-        format!("probe all of it with `cargo debug-probe run --probe . -- {command}`")
+        match command {
+            Some(command) => {
+                format!("`cargo debug-probe run --probe . -- {command}` probes it all")
+            }
+            None => "record the command again, with `--probe .`".into(),
+        }
     } else {
         let log = named.words();
         format!("`cargo debug-probe show{log}` prints the calls")

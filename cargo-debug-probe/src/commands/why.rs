@@ -133,7 +133,7 @@ fn write_page(
     let (store, reading) = log.fold(None, Store::default, Store::push)?;
     let tree = Tree::across_spawns(store);
     let view = View::new(&tree, &reading, &Filter::default(), Detail::Full);
-    let page = Page::of(&view, &log, Some(answer), workspace)?;
+    let page = Page::of(&view, &log, Some(answer), workspace, console)?;
     output.write(html(&page)?.as_bytes())?;
     console.status("Wrote", output.path().display());
     Ok(())
@@ -246,7 +246,8 @@ fn explain_stored(args: &Args, workspace: &Workspace) -> Result<Supported> {
     }
     let good = good_run_for(&stored, workspace)?;
     let good = good.map(|good| Recorded::read(good, None)).transpose()?;
-    let recorded = Recorded::read(stored.clone(), args.wrong.as_deref())?;
+    let wrong = (args.wrong.clone()).or_else(|| claims::wrong_text_in(&stored.run, workspace));
+    let recorded = Recorded::read(stored.clone(), wrong.as_deref())?;
     let answer = recorded.explain(workspace, good.as_ref(), None)?;
     Ok((answer, Some(stored)))
 }

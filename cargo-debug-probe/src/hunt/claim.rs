@@ -15,6 +15,7 @@ pub use self::finding::{
     Bisection, Check, Divergence, Explanation, Finding, Origin, Purpose, Reduction,
 };
 pub use self::wording::place;
+use crate::runs::run::Run;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {
@@ -162,6 +163,15 @@ impl Claim {
         self.evidence
             .iter()
             .filter_map(|evidence| evidence.cited.log())
+    }
+
+    /// What `why` found, if that is this claim and it is about this run.
+    pub fn explanation_of(&self, run: &Run) -> Option<&Explanation> {
+        let mut cited = self.logs().filter_map(CitedLog::run);
+        match self.finding()? {
+            Finding::Explanation(found) if cited.any(|it| it.started == run.started) => Some(found),
+            _ => None,
+        }
     }
 
     /// The text of the first source line that it cites.

@@ -8,9 +8,11 @@ use anyhow::Result;
 use super::claim::{Cited, Claim, Evidence, Finding, Id};
 use super::{Hunt, cite};
 use crate::exit::problem;
+use crate::failure::Kind;
 use crate::host::console::Console;
 use crate::host::files::{self, Stored};
 use crate::host::workspace::Workspace;
+use crate::runs::run::Run;
 use crate::source::edit::Change;
 
 /// The extension of a claim's file.
@@ -37,6 +39,13 @@ pub fn record(
         return;
     }
     announce(console, add_finding(workspace, finding, logs, gap));
+}
+
+/// The text that `why --wrong` last pointed at in this run. The run itself does not show it.
+pub fn wrong_text_in(run: &Run, workspace: &Workspace) -> Option<String> {
+    let claims = Hunt::current(workspace).ok()??.claims().list().ok()?;
+    let found = claims.iter().rev().find_map(|it| it.explanation_of(run))?;
+    (found.failure.kind == Kind::Output).then(|| found.failure.message.clone())
 }
 
 /// Says whether a finding has become a claim.

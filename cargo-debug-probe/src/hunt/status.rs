@@ -5,12 +5,16 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::claim::Origin;
+use super::claims::Claims;
 use crate::hook;
 use crate::host::git::Repo;
 use crate::host::process::Status;
 use crate::host::workspace::Workspace;
 use crate::leftovers::scan;
+use crate::logs::Log;
 use crate::runs::store::{Runs, StoredRun};
+use crate::verify::outdated::is_edited_since;
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -25,6 +29,9 @@ pub struct Overview {
     pub hook: HookState,
     /// `check` would find nothing.
     pub clean: bool,
+    /// The command of a failing test, if the code has been edited since it ran and no proof is newer.
+    #[serde(skip)]
+    unproven: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -53,6 +60,10 @@ pub enum Stage<'a> {
     /// Something of ours is in the tree, but no probe.
     NoProbes,
     NotRun,
+    /// It has been edited since this command failed, perhaps to fix it.
+    Edited {
+        command: &'a str,
+    },
     /// There is a log, but no pair of runs to compare.
     Recorded,
     /// The newest run that passed, and the newest that did not.
@@ -94,6 +105,7 @@ impl Overview {
             runs: runs.iter().map(RunLine::of).collect(),
             hook,
             clean: survey.is_clean(),
+            unproven: runs.last().and_then(|newest| unproven(newest, workspace)),
         })
     }
 
@@ -107,6 +119,9 @@ impl Overview {
         if self.runs.is_empty() && self.logs.is_empty() {
             return Stage::NotRun;
         }
+        if let Some(command) = &self.unproven {
+            return Stage::Edited { command };
+        }
         let good = self.runs.iter().rfind(|run| run.passed() == Some(true));
         let bad = self.runs.iter().rfind(|run| run.passed() == Some(false));
         match (good, bad) {
@@ -117,6 +132,16 @@ impl Overview {
             _ => Stage::Recorded,
         }
     }
+}
+
+fn unproven(newest: &StoredRun, workspace: &Workspace) -> Option<String> {
+    let log = Log::of_run(newest.clone())
+        .ok()
+        .filter(|_| newest.run.failed())?;
+    let claims = Claims::of(&workspace.state_dir()).list().ok()?;
+    let mut later = claims.iter().filter(|it| it.recorded > newest.run.started);
+    let has_proof = later.any(|claim| claim.origin() == Origin::Prove);
+    (log.command_line(workspace)).filter(|_| !has_proof && is_edited_since(workspace, &log))
 }
 
 impl RunLine {
@@ -171,6 +196,7 @@ mod tests {
             runs: Vec::new(),
             hook: HookState::NoGit,
             clean: true,
+            unproven: None,
         };
         assert_eq!(overview.stage(), Stage::NotBegun);
         overview.clean = false;

@@ -16,10 +16,11 @@ use crate::trace::record::{Outcome, RESULT};
 
 /// A reader goes further by following a link to the last call on the trail.
 const HOPS_OF_A_VALUE: Limit = Limit::new(16);
-const HOPS_IN_ALL: usize = 50_000;
+const HOPS_IN_ALL: usize = 40_000;
+const ORIGINS_IN_A_CALL: usize = 300;
 const CALLS_IN_ALL: usize = 3_000;
 /// Origins are followed until this many records have been read, and calls listed until twice that.
-const RECORDS_FOR_ORIGINS: usize = 250_000;
+const RECORDS_FOR_ORIGINS: usize = 500_000;
 
 pub struct ListedCall {
     pub listing: Listing,
@@ -68,7 +69,8 @@ fn origins_in(listing: &Listing, inspector: &Inspector) -> Result<HashMap<(usize
     // The last lines are the nearest to how the call ended.
     for row in listing.rows.iter().rev() {
         for (index, note) in row.notes.iter().enumerate() {
-            if inspector.index.lines_read() >= RECORDS_FOR_ORIGINS {
+            let has_read_enough = inspector.index.lines_read() >= RECORDS_FOR_ORIGINS;
+            if has_read_enough || origins.len() == ORIGINS_IN_A_CALL {
                 return Ok(origins);
             }
             let origin = origin_of(note, listing, inspector)?.filter(|it| !it.hops.is_empty());

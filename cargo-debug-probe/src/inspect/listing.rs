@@ -94,19 +94,19 @@ impl Listing {
         let course = inspector.course(number, window)?;
         let Merged { steps, is_complete } =
             closures::merge(&inspector.index, number, &course.call)?;
-        let mut page = Page::default();
+        let mut gathered = Notes::default();
         for (order, step) in steps.iter().enumerate() {
-            page.add(order, step, &course);
+            gathered.add(order, step, &course);
         }
         let mut not_run = course.lines_not_run(&steps);
         not_run.retain(|&line| is_complete || !course.body.is_inner(line));
         let lines: Vec<_> = course.text.lines().collect();
         let numbers = match course.body.lines.clone() {
             Some(numbers) => numbers.collect(),
-            None => Vec::from_iter(page.notes.keys().copied().filter(|&line| line > 0)),
+            None => Vec::from_iter(gathered.notes.keys().copied().filter(|&line| line > 0)),
         };
         let row = |number: usize| {
-            let (last_seen, notes) = page.notes.remove(&number).unwrap_or_default();
+            let (last_seen, notes) = gathered.notes.remove(&number).unwrap_or_default();
             Row {
                 number,
                 text: lines.get(number - 1).copied().unwrap_or_default().into(),
@@ -134,9 +134,9 @@ impl Listing {
             spawned_by: spawner.map(|spawner| spawner.address),
             callees: callees.map(|callee| callee.address.clone()).collect(),
             ending: call.ending.clone(),
-            values: page.values,
+            values: gathered.values,
             rows,
-            elsewhere: page.notes.into_values().flat_map(|it| it.1).collect(),
+            elsewhere: gathered.notes.into_values().flat_map(|it| it.1).collect(),
             unread: call.unread,
             has_locals: course.has_locals(),
             source: match inspector.sources().is_kept(&call.path) {
@@ -149,7 +149,7 @@ impl Listing {
 }
 
 #[derive(Default)]
-struct Page {
+struct Notes {
     /// By line, with the place of the newest in the order of time.
     notes: BTreeMap<usize, (usize, Vec<Note>)>,
     values: Vec<ValueAt>,
@@ -159,7 +159,7 @@ struct Page {
     turns: HashMap<usize, u64>,
 }
 
-impl Page {
+impl Notes {
     fn add(&mut self, order: usize, step: &Step, course: &Course) {
         let notes = match &step.what {
             What::Branch(taken) => vec![Note::Arms(vec![taken.arm.clone()])],

@@ -332,7 +332,7 @@ impl<'a> Walk<'a> {
                 self.lead_to_all(&spot, parts.into_iter().map(|(_, flow)| flow));
             }
             Flow::Computed(operands) => {
-                self.unnamed_callees(&spot.further())?;
+                self.unnamed_callees(&spot.further(), UNNAMED_FOLLOWED)?;
                 self.lead_to_all(&spot, operands);
             }
             Flow::Choice { line, mut arms } => {
@@ -357,13 +357,20 @@ impl<'a> Walk<'a> {
         let callees = callees.filter_map(|it| Some((it.number, &course.body.calls[it.site?])));
         let mut on_line = callees.filter(|(_, it)| it.line == site.line && it.name == site.name);
         let exact = on_line.clone().find(|(_, it)| it.column == site.column);
+        // A variable that is called holds a closure, whose earlier calls were for other lines.
+        let is_a_closure = course
+            .body
+            .definitions
+            .iter()
+            .any(|it| it.name == site.name);
+        let unnamed = if is_a_closure { 1 } else { UNNAMED_FOLLOWED };
         if let Some((callee, _)) = exact.or_else(|| on_line.next()) {
             let inside = self.inside(callee, spot)?;
             self.result(&inside, fields);
             if self.breadth == Breadth::Possible {
                 self.lead_to_all(spot, site.arguments);
             }
-        } else if self.unnamed_callees(spot)? {
+        } else if self.unnamed_callees(spot, unnamed)? {
             self.lead_to_all(spot, site.arguments);
         } else if !(FETCHING.contains(&&*site.name) && self.equal_value(spot)?) {
             let name = &site.name;
@@ -380,16 +387,16 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Follows the results of the calls just before a spot that the source does not name, as
-    /// `parse` calls `from_str` and `+` calls `add`. Tells whether there are any.
-    fn unnamed_callees(&mut self, spot: &Spot) -> Result<bool> {
+    /// Follows the results of the last `most` calls just before a spot that the source does not name,
+    /// as `parse` calls `from_str` and `+` calls `add`. Tells whether there are any.
+    fn unnamed_callees(&mut self, spot: &Spot, most: usize) -> Result<bool> {
         let steps = spot.course.call.steps[..spot.before].iter().rev();
         let steps = steps.skip_while(|step| step.has_role(Role::State));
         let unnamed = steps.map_while(|step| step.callee().filter(|it| it.site.is_none()));
         let mut has_any = false;
         for callee in unnamed
             .filter(|it| last_segment(&it.address.function) != "drop")
-            .take(UNNAMED_FOLLOWED)
+            .take(most)
         {
             has_any = true;
             if self

@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
+use debug_probe::__cli::Redactor;
 
 use super::Log;
 use crate::host::files;
 use crate::host::workspace::Workspace;
-use crate::source::remove;
+use crate::runs::recorder;
+use crate::source::{remove, secrets};
 
 #[derive(Default)]
 pub struct Sources {
     /// The files as the run had them, by their paths.
     kept: BTreeMap<String, String>,
     root: PathBuf,
+    redactor: Redactor,
 }
 
 impl Sources {
@@ -23,21 +26,26 @@ impl Sources {
         for stored in log.runs().iter().flatten() {
             kept.extend(stored.probed()?.into_iter().flat_map(|it| it.sources));
         }
-        let root = workspace.root.clone();
-        Ok(Self { kept, root })
+        Ok(Self {
+            kept,
+            root: workspace.root.clone(),
+            // A log can be read where the manifest cannot.
+            redactor: recorder::redactor(workspace).unwrap_or_default(),
+        })
     }
 
     pub fn is_kept(&self, path: &str) -> bool {
         self.kept.contains_key(path)
     }
 
-    /// A file without its probes. One that the run did not keep is read as it is now.
+    /// A file without its probes and secrets. One that the run did not keep is read as it is now.
     pub fn text(&self, path: &str) -> Option<String> {
         let text = (self.kept.get(path).cloned()).or_else(|| self.in_workspace(path))?;
         let stripped = remove::stripped(&text);
         // Taking out a probe that has a line of its own would move the lines below it.
         let lines_stay = stripped.lines().count() == text.lines().count();
-        Some(if lines_stay { stripped } else { text })
+        let text = if lines_stay { stripped } else { text };
+        Some(secrets::redacted(&text, &self.redactor))
     }
 
     fn in_workspace(&self, path: &str) -> Option<String> {

@@ -1,10 +1,12 @@
 //! What a fix changed in one file, as a proof keeps it for the report.
 
+use debug_probe::__cli::Redactor;
 use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 
 use crate::scratch::entry::{Changed, TreeEntry};
 use crate::source::outline::{self, Function};
+use crate::source::secrets::redacted;
 use crate::trace::address::definer;
 
 const DIFF_LINES_KEPT: usize = 40;
@@ -21,7 +23,7 @@ pub struct FixedFile {
 
 impl FixedFile {
     /// It needs a thread with room to parse.
-    pub fn of(path: &str, change: &Changed) -> Self {
+    pub fn of(path: &str, change: &Changed, redactor: &Redactor) -> Self {
         let rust = |entry: &Option<TreeEntry>| {
             let text = entry.as_ref().and_then(TreeEntry::text);
             text.filter(|_| path.ends_with(".rs")).map(String::from)
@@ -40,6 +42,8 @@ impl FixedFile {
         let functions = outline::of(&old).unwrap_or_default().functions;
         let functions = functions.iter().filter(is_edited);
 
+        let [old, new] = [&old, &new].map(|text| redacted(text, redactor));
+        let diff = TextDiff::from_lines(&old, &new);
         let hunks = diff.grouped_ops(1);
         let lines = hunks.iter().flatten().flat_map(|op| diff.iter_changes(op));
         let lines = lines.map(|line| format!("{}{}", line.tag(), line.value().trim_end()));
@@ -75,7 +79,7 @@ mod tests {
             old: Some(entry(OLD)),
             new: Some(entry(&OLD.replace(from, to))),
         };
-        FixedFile::of(path, &change)
+        FixedFile::of(path, &change, &Redactor::default())
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::proof::Side;
 use crate::builds::Env;
 use crate::host::console::Console;
 use crate::runs::suites::Tests;
-use crate::runs::test_output::{Attempt, Ending, Obstacle, tail};
+use crate::runs::test_output::{Attempt, Ending, Obstacle, tail, without_backtraces};
 use crate::scratch::Scratch;
 use crate::scratch::tester::Tester;
 
@@ -98,7 +98,7 @@ impl Repeater<'_> {
     }
 
     fn excerpt(&self, output: &str) -> String {
-        let output = self.scratch.output_for_user(output);
+        let output = without_backtraces(&self.scratch.output_for_user(output));
         tail(&self.redactor.text(&output), OUTPUT_LINES)
     }
 }

@@ -4,7 +4,6 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::fixed::FixedFile;
 use super::rules::Rules;
 use crate::scratch::entry::{Changed, TreeEntry, same};
 use crate::scratch::test_side::is_manifest;
@@ -29,8 +28,14 @@ pub struct Split {
     pub files: Vec<Sorted>,
     /// The files that hold some of the fix: `old` is without it, and `new` with it.
     pub fix: Vec<Changed>,
-    /// The same files, as a proof keeps them.
-    pub fixed: Vec<FixedFile>,
+}
+
+impl Split {
+    /// Each of [`Self::fix`], with the path by which it is shown.
+    pub fn named_fix(&self) -> impl Iterator<Item = (&str, &Changed)> {
+        let files = self.files.iter().filter(|file| file.part != Part::Test);
+        files.map(|file| &*file.path).zip(&self.fix)
+    }
 }
 
 pub fn split(mut changes: Vec<Changed>, rules: &Rules) -> Split {
@@ -72,7 +77,6 @@ pub fn split(mut changes: Vec<Changed>, rules: &Rules) -> Split {
             change.old = without;
         }
         if part != Part::Test {
-            split.fixed.push(FixedFile::of(&shown, &change));
             split.fix.push(change);
         }
         split.files.push(Sorted { path: shown, part });

@@ -27,7 +27,9 @@ pub struct CheckMessage<'a> {
 impl CheckMessage<'_> {
     pub fn next_step(&self) -> Option<&'static str> {
         match self.checked.place {
-            Place::WorkTree if self.checked.is_clean() => Some("commit the fix"),
+            Place::WorkTree if self.checked.is_clean() => {
+                Some("commit the fix, if you have not yet")
+            }
             _ => None,
         }
     }

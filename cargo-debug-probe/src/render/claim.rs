@@ -9,7 +9,7 @@ use crate::host::console::Message;
 use crate::hunt::chain::Link;
 use crate::hunt::claim::{ClaimRole, Id, Origin};
 use crate::text::limit::Limit;
-use crate::text::markdown::code;
+use crate::text::markdown::shortened;
 use crate::text::style::{BOLD, GOOD, WARN};
 use crate::text::{clip, count, inert};
 
@@ -96,10 +96,9 @@ pub(super) fn in_their_words(link: &Link, width: usize) -> String {
     };
     let grounds = link.depends_on.iter().map(|id| format!("claim {id}"));
     let cited = Vec::from_iter(link.evidence.iter().cloned().chain(grounds)).join("; ");
-    let cited = match clip(&cited, width) {
-        _ if cited.is_empty() => "nothing".into(),
-        whole if whole == cited => cited.clone(),
-        cut => code(&cut.replace('`', "")),
+    let cited = match cited.is_empty() {
+        true => "nothing".into(),
+        false => shortened(&cited, width),
     };
     let statement = clip(&link.statement, width);
     format!("{role}, says the author: \"{statement}\" It cites {cited}.")

@@ -1,15 +1,15 @@
 //! What `inspect` found: a call's source with its values, or the origin of one value.
 
+mod listing;
 mod origin;
-mod page;
 
 use std::collections::HashMap;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+pub use self::listing::note_text;
 pub use self::origin::{Traced, link_words};
-pub use self::page::note_text;
 use crate::host::console::Message;
 use crate::inspect::Ending;
 use crate::inspect::listing::{Listing, ValueAt};
@@ -30,7 +30,7 @@ pub struct Inspected<'a> {
 
 impl Message for Inspected<'_> {
     fn human(&self, out: &mut String) -> fmt::Result {
-        page::write(self, out)
+        listing::write(self, out)
     }
 }
 

@@ -16,6 +16,7 @@ use super::failure::short_place;
 use super::why;
 use crate::explain::Answer;
 use crate::page::Page;
+use crate::text::style::unstyled;
 use crate::text::time::duration;
 use crate::text::{count, inert, shell};
 use crate::trace::read::Reading;
@@ -157,9 +158,4 @@ fn facts(reading: &Reading) -> String {
 
 fn printable(text: &str) -> String {
     inert(text).into_owned()
-}
-
-/// Text for the terminal, without its colours.
-fn unstyled(text: &str) -> String {
-    anstream::adapter::strip_str(text).to_string()
 }

@@ -64,6 +64,10 @@ pub fn hint(report: &Report) -> String {
         NextStep::RunChecks => {
             "`cargo debug-probe report --run-checks` runs the reproduction and the project's check"
         }
+        NextStep::StateCause => {
+            "no run points to the code that you fixed, so say what was wrong there: give `claim` \
+             your sentence, `--as mechanism`, and `--at PATH:LINE`"
+        }
         NextStep::Share => {
             "read the report, which quotes logged values, and paste it into the pull request"
         }

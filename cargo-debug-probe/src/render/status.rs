@@ -15,12 +15,16 @@ pub fn hint(overview: &Overview) -> String {
     const THEN_STRIP: &str = "when you are done, `cargo debug-probe strip`";
     match overview.stage() {
         Stage::NotBegun => {
-            "give `why` the command that fails, as in `cargo debug-probe why -- cargo test`".into()
+            "nothing is in progress; a hunt begins as with `cargo debug-probe why -- cargo test`"
+                .into()
         }
         Stage::NoProbes => {
             format!("`cargo debug-probe add .` inserts probes everywhere; {THEN_STRIP}")
         }
         Stage::NotRun => "reproduce the bug, as with `cargo debug-probe run -- cargo test`".into(),
+        Stage::Edited { command } => {
+            format!("if your edit is the fix, run `cargo debug-probe prove -- {command}`")
+        }
         Stage::Recorded => {
             format!("`cargo debug-probe verify` shows which probes fired; {THEN_STRIP}")
         }

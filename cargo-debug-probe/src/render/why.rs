@@ -214,7 +214,7 @@ fn write_suspects(answer: &Answer, detail: Detail, out: &mut String) -> fmt::Res
         } else {
             detail.other_lines
         };
-        write_lines(&suspect.lines, most, detail.width, out)?;
+        write_lines(&suspect.lines, most, detail.width, "   ", out)?;
         writeln!(out, "   {DIM}inspect{DIM:#} {}", address(suspect, answer))?;
         if let Some(edit) = suspect.hunk.as_ref().filter(|_| number == 1) {
             hunk::write(edit, Limit::new(3 * detail.first_lines + 1), out)?;
@@ -249,6 +249,7 @@ pub(super) fn write_lines(
     lines: &[Line],
     most: usize,
     width: usize,
+    indent: &str,
     out: &mut String,
 ) -> fmt::Result {
     let mut by_number = BTreeMap::<_, Vec<_>>::new();
@@ -260,7 +261,11 @@ pub(super) fn write_lines(
     let margin = (by_number.keys().last()).map_or(0, |last| last.to_string().len());
     for (number, values) in by_number {
         let source = clip(&values[0].source, width);
-        write!(out, "   {DIM}{number:>margin$} |{DIM:#} {}", inert(&source))?;
+        write!(
+            out,
+            "{indent}{DIM}{number:>margin$} |{DIM:#} {}",
+            inert(&source)
+        )?;
         let named = values.iter().filter(|it| !it.name.is_empty());
         let notes: Vec<_> = named.map(|it| note(it, width / values.len())).collect();
         if !notes.is_empty() {

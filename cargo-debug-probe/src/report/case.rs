@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::checker::{CheckOptions, Checker};
 use super::checklist::{Checklist, clean_runs_needed};
+use super::subject::{self, Subject};
 use super::trace::Trace;
 use super::{Facts, Report, Reproduction, TraceText, blame, select};
 use crate::exit::problem;
@@ -49,9 +50,13 @@ impl<'a> CaseFile<'a> {
         let stored = hunt.runs()?;
         let runs: Vec<_> = stored.iter().map(|stored| stored.run.clone()).collect();
         let claims = hunt.claims().list()?;
+        let has_records = |run: &Run| {
+            let mut with_records = stored.iter().filter(|it| !it.is_empty());
+            with_records.any(|it| it.run.started == run.started)
+        };
         let reproduction = match reproduction {
             Some(name) => Some(named_run(&runs, name)?.clone()),
-            None => select::reproduction(&claims, &runs).cloned(),
+            None => subject::reproduction(&claims, &runs, &has_records).cloned(),
         };
         let reproduction_name = reproduction.as_ref().map(|run| &run.name);
         let stored = stored
@@ -118,8 +123,8 @@ impl<'a> CaseFile<'a> {
         let facts = Facts {
             reproduction: (self.reproduction.as_ref())
                 .map(|run| Reproduction::of(run, self.plan.clone())),
-            failure: (self.reproduction.as_ref())
-                .and_then(|run| select::failure_of(run, &self.claims)),
+            subject: (self.reproduction.as_ref())
+                .map(|it| Subject::of(it, &self.claims, &self.runs)),
             trace,
             blame: divergence.and_then(|(claim, _)| blame::of_claim(self.hunt, claim)),
             checklist: checklist.items(),

@@ -20,22 +20,29 @@ pub struct Cause {
     /// The most telling is first.
     pub lines: Vec<Line>,
     pub is_guess: bool,
-    /// Whether the fix changes it. `None` where no proof says what the fix changes.
+    /// Whether the fix changes it. `None` where no proof of today's code says what the fix changes.
     pub is_fixed: Option<bool>,
 }
 
 impl Cause {
-    /// The newest suspect that the fix changes, or else the newest first suspect.
-    pub fn among(claims: &[Claim], fix: &[FixedFile]) -> Option<Self> {
-        let mut suspects: Vec<_> = claims.iter().rev().flat_map(Self::all_in).collect();
-        if !fix.is_empty() {
-            for suspect in &mut suspects {
-                let at = suspect.at.as_deref().unwrap_or_default();
-                suspect.is_fixed = Some(fix.iter().any(|it| it.changes(&suspect.function, at)));
-            }
-        }
-        let fixed = suspects.iter().position(|it| it.is_fixed == Some(true));
-        suspects.into_iter().nth(fixed.unwrap_or(0))
+    /// The newest of `all` suspects that a proven fix changes. Failing that, it is the first suspect
+    /// of the newest claim that is about the `same` failure.
+    pub fn among(all: &[Claim], same: &[Claim], fix: &[FixedFile]) -> Option<Self> {
+        let is_fixed = |suspect: &Self| {
+            let at = suspect.at.as_deref().unwrap_or_default();
+            fix.iter().any(|file| file.changes(&suspect.function, at))
+        };
+        let mut candidates = same
+            .iter()
+            .rev()
+            .chain(all.iter().rev())
+            .flat_map(Self::all_in);
+        let first = || same.iter().rev().flat_map(Self::all_in).next();
+        let cause = candidates.find(is_fixed).or_else(first)?;
+        Some(Self {
+            is_fixed: (!fix.is_empty()).then(|| is_fixed(&cause)),
+            ..cause
+        })
     }
 
     /// Best first.

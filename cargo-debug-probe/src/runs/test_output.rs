@@ -167,6 +167,17 @@ fn only_builds_or_lists(output: &str) -> bool {
         .any(|line| line.trim_start().starts_with("Executable ") || line.ends_with(" benchmarks"))
 }
 
+/// A backtrace would fill the few lines that are quoted, and push out the message above it.
+pub fn without_backtraces(output: &str) -> String {
+    let mut is_in_one = false;
+    let is_kept = |line: &&str| {
+        let is_a_frame = line.starts_with(' ') || line.starts_with("note: Some details");
+        is_in_one = *line == "stack backtrace:" || (is_in_one && is_a_frame);
+        !is_in_one
+    };
+    Vec::from_iter(output.lines().filter(is_kept)).join("\n")
+}
+
 /// The last lines of some output.
 pub fn tail(output: &str, lines: usize) -> String {
     const WIDTH: usize = 300;
@@ -187,6 +198,16 @@ mod tests {
 
     fn ending(code: i32, output: &str) -> Ending {
         Tests::read(output).ending(Status::Exited(code), output, Starts::Tests)
+    }
+
+    #[test]
+    fn a_backtrace_is_left_out_and_what_follows_it_stays() {
+        let output =
+            "oops\n  left: 1\nstack backtrace:\n   0: f\n      at a.rs:1\n\nfailures:\n    t";
+        assert_eq!(
+            without_backtraces(output),
+            "oops\n  left: 1\n\nfailures:\n    t"
+        );
     }
 
     const NONE: &str = "running 0 tests\n\n\

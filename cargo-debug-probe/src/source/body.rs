@@ -59,6 +59,8 @@ pub struct Definition {
     pub flow: Flow,
     /// Where a binding can be seen. An assignment has none.
     pub scope: Option<Lines>,
+    /// The variable and fields that it borrows mutably, as in `let row = &mut self.grid[y]`.
+    pub borrows: Option<Vec<String>>,
 }
 
 #[derive(Clone)]

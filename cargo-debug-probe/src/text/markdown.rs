@@ -55,6 +55,15 @@ pub fn words(text: &str) -> String {
     out
 }
 
+/// A text with code spans, in at most `width` characters. A cut may leave a span open, so a text that
+/// is cut becomes one span as a whole.
+pub fn shortened(text: &str, width: usize) -> String {
+    match clip(text, width) {
+        whole if whole == text => text.into(),
+        cut => code(&cut.replace('`', "")),
+    }
+}
+
 /// A sentence on one line. Its code spans stay, and outside them `Vec<u8>` is not taken for a tag.
 pub fn prose(text: &str) -> String {
     let line = text.replace(['\r', '\n', '\t'], " ");

@@ -21,10 +21,11 @@ impl Expectations<'_> {
         self.all || !self.expect.is_empty() || !self.never.is_empty()
     }
 
-    /// Whether a probe bears on the answer. For `--all`, only a silent one does.
+    /// Whether a probe bears on the answer. For `--all`, only one with something that never ran does.
     pub fn are_about(&self, probe: &Reach) -> bool {
         let mut globs = self.expect.iter().chain(self.never);
-        (self.all && !probe.fired()) || globs.any(|glob| probe.answers_to(glob))
+        let has_a_gap = !probe.fired() || !probe.never_taken.is_empty();
+        (self.all && has_a_gap) || globs.any(|glob| probe.answers_to(glob))
     }
 
     /// `gap` says why a probe's silence proves nothing in this log.

@@ -63,6 +63,42 @@ fn a_value_is_followed_through_arguments_results_fields_and_decisions() {
 }
 
 #[test]
+fn a_write_through_a_borrow_or_to_one_item_is_followed() {
+    let project = program(
+        "fn clear(row: &mut [u8]) {
+             row[1] = 0;
+         }
+         fn cleared() -> Vec<u8> {
+             let mut grid = vec![7; 4];
+             let row = &mut grid[2..];
+             clear(row);
+             grid
+         }
+         fn doubled(mut list: Vec<u8>) -> Vec<u8> {
+             for item in list.iter_mut() {
+                 *item *= 2;
+             }
+             list
+         }
+         fn main() {
+             let half = |n: usize| n / 2;
+             half(8);
+             let last = half(doubled(cleared()).len());
+         }",
+    );
+    record(&project).success();
+    let has = |question: &str, step: &str| {
+        let steps = origin(&project, question);
+        steps.iter().any(|it| it.starts_with(step))
+    };
+    assert!(has("cleared --origin ret", "assignment clear#1:2 row[1]=0"));
+    assert!(has("doubled --origin ret", "assignment doubled#1:12"));
+    // An earlier call of a closure has no part in a later one's result.
+    assert!(has("app::main --origin last", "result main::{closure}#2"));
+    assert!(!has("app::main --origin last", "result main::{closure}#1"));
+}
+
+#[test]
 fn where_the_trail_ends_it_names_the_flag_that_would_extend_it() {
     let project = program(&fixture("order"));
     probe(&project, "run --probe . -- cargo run").success();

@@ -46,7 +46,9 @@ fn with_no_claim_typed_it_has_the_newest_failure_and_the_suspect_that_the_fix_ch
     assert!(section(&unfixed, "Still unknown").contains("no proof ties it to a fix"));
 
     project.edit("src/main.rs", "    commas\n", "    commas + 1\n");
+    project.probe(&["status"]).says("prove -- cargo test pays");
     project.probe(&words("prove -- cargo test pays")).success();
+    project.probe(&["status"]).never_says("prove");
     project.probe(&["strip"]).success();
     let fixed = report(&project, "--run-checks");
     let markdown = fixed["markdown"].as_str().unwrap();
@@ -101,6 +103,38 @@ fn with_no_claim_typed_it_has_the_newest_failure_and_the_suspect_that_the_fix_ch
 }
 
 #[test]
+fn evidence_of_one_failure_does_not_pass_for_that_of_another() {
+    let project = Project::package("two_bugs");
+    let second =
+        "fn twice(n: u8) -> u8 { let password = \"hunter2-hunter2\"; n * password.len() as u8 }
+        #[test] fn doubles() { twice(200); }";
+    project.write("src/main.rs", [SOURCE, second].concat());
+    project.commit_all();
+    project.probe(&words("why -- cargo test pays")).code(1);
+    project.edit("src/main.rs", "    commas\n", "    commas + 1\n");
+    project.probe(&words("prove -- cargo test pays")).success();
+    project.probe(&words("run --probe . -- cargo tset"));
+    assert_eq!(report(&project, "")["cause"]["is_fixed"], true);
+
+    // An edit leaves the proof stale, and then nothing is called the fix.
+    project.edit("src/main.rs", "commas + 1", "commas + 2");
+    project
+        .probe(&["report"])
+        .never_says("## Fix")
+        .never_says("The fix changes");
+
+    project.edit("src/main.rs", "commas + 2", "commas + 1");
+    let why = project.probe(&words("why --html target/why.html -- cargo test doubles"));
+    why.code(1).says("let password").never_says("hunter2");
+    let other = report(&project, "");
+    assert_eq!(other["failure"]["test"], "doubles");
+    assert_eq!(other["cause"]["function"], "two_bugs::twice");
+    assert!(section(&other, "Still unknown").contains("the newest proof is older"));
+    assert!(!other["markdown"].as_str().unwrap().contains("## Proof"));
+    assert!(!(other.to_string() + &project.read("target/why.html")).contains("hunter2"));
+}
+
+#[test]
 fn a_stored_explanation_and_its_proof_are_still_read() {
     let project = Project::package("bill");
     project.write("src/main.rs", SOURCE);
@@ -113,6 +147,6 @@ fn a_stored_explanation_and_its_proof_are_still_read() {
     }
     let report = report(&project, "");
     assert_eq!(report["failure"]["kind"], "panic");
-    assert_eq!(report["cause"]["is_fixed"], true);
-    assert!(section(&report, "Cause").contains("// commas = 0"));
+    assert_eq!(report["proof"]["fix"][0]["functions"], json!(["count"]));
+    assert!(section(&report, "Cause").contains("// total = 90"));
 }

@@ -417,7 +417,6 @@ fn claims_in_the_first_stored_format_are_still_read() {
     }
     let report = project.probe_json(&["report"]).success().summary();
     assert_eq!(report["root_cause"]["established"], true);
-    assert_eq!(section(&report, "Fix"), "It changes `src/account.rs`.");
     assert_eq!(
         report["suspects"][0]["function"],
         "lost_update::account::Account::deposit"

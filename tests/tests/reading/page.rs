@@ -113,6 +113,8 @@ fn an_error_counts_once_and_stays_readable(browser: &mut Browser) {
         "no such item spoon"
     );
     assert!(are_whole(browser, ".row.failed:not(.caller) .result"));
+    browser.click("#suspects a", "orders::price");
+    assert!(browser.text(CHOSEN).contains("orders::price#"));
     browser.reload();
     assert_eq!(browser.text("#count"), "3 matches: 3 in Stock::take");
     browser.click("#errors", "");

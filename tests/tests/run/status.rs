@@ -11,7 +11,7 @@ fn status_names_the_next_step_at_each_stage() {
     project
         .probe(&["status"])
         .success()
-        .says("debug-probe run --probe")
+        .says("debug-probe why -- ")
         .says("not installed");
     project.assert_unchanged(&before);
 
@@ -41,7 +41,7 @@ fn status_names_the_next_step_at_each_stage() {
     project
         .probe(&["status"])
         .success()
-        .says("debug-probe run --probe");
+        .says("debug-probe why -- ");
 }
 
 #[test]

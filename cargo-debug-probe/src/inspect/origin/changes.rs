@@ -6,8 +6,9 @@ use std::collections::HashMap;
 use anyhow::Result;
 use debug_probe::__cli::env::TURNS;
 
+use super::lookup::{has_changed, wanted_fields};
 use super::{Spot, Walk};
-use crate::inspect::call::{Callee, Role};
+use crate::inspect::call::{Callee, Role, Step};
 use crate::inspect::course::Course;
 use crate::source::body::{Definition, Flow};
 use crate::trace::address::{definer, is_inner};
@@ -27,6 +28,16 @@ impl Walk<'_> {
         let steps = course.call.steps[..spot.before].iter().rev();
         // The state in which a call leaves may be the work of any of its callees.
         let is_at_exit = course.call.steps[spot.before].has_role(Role::State);
+        let is_its_own_doing = |step: &Step| {
+            step.has_role(Role::Local(How::Assign))
+                && (step.value()).is_some_and(|it| wanted_fields(it, path).is_some())
+        };
+        let is_by_a_borrower = |index| borrower_at(spot, index, path).is_some();
+        if is_at_exit
+            && (steps.clone().any(is_its_own_doing) || (0..spot.before).any(is_by_a_borrower))
+        {
+            return self.variable(spot.clone(), path, line);
+        }
         let recent = steps.take_while(|step| is_at_exit || !step.has_role(Role::Local(How::Bind)));
         for callee in recent.filter_map(|step| step.callee()) {
             if let Some(lent) = self.lent_to(spot, callee, path)? {
@@ -118,6 +129,32 @@ impl Lent {
     }
 }
 
+/// If this step changes a variable that mutably borrows from `path`, that variable.
+pub(super) fn borrower_at(spot: &Spot, index: usize, path: &[String]) -> Option<String> {
+    let step = &spot.course.call.steps[index];
+    let recorded = step.value()?;
+    let Role::Local(how @ (How::Assign | How::Change)) = recorded.role else {
+        return None;
+    };
+    let variable = root_of(&recorded.name);
+    let is_in_scope = |it: &&Definition| {
+        it.name == variable && (it.scope.as_ref()).is_some_and(|lines| lines.contains(&step.line))
+    };
+    let binding = spot.course.body.definitions.iter().rfind(is_in_scope)?;
+    let overlaps = binding
+        .borrows
+        .as_ref()?
+        .iter()
+        .zip(path)
+        .all(|(a, b)| a == b);
+    // Giving the variable another reference changes nothing that it pointed to.
+    let is_a_write = || match how {
+        How::Assign => recorded.name != variable,
+        _ => has_changed(spot, index, &[variable.into()]),
+    };
+    (overlaps && variable != path[0] && is_a_write()).then(|| variable.into())
+}
+
 /// The position and the path of the argument that is this place, holds it, or is a part of it.
 fn holder(arguments: &[Flow], path: &[String]) -> Option<(usize, Vec<String>)> {
     let paths = arguments.iter().map(Flow::path).enumerate();
@@ -138,6 +175,15 @@ pub(super) fn doubt_about(spot: &Spot, step: usize, variable: &str) -> Option<St
     let Course { call, body, .. } = &*spot.course;
     if spot.hop.is_some() && call.steps[step].value()?.name.contains('[') {
         return Some("another element may be the one that was read".into());
+    }
+    let bound = &call.steps[step];
+    let is_an_item = |it: &Definition| matches!(&it.flow, Flow::Computed(over) if over.len() == 1 && over[0].path().is_some());
+    if body.loops.iter().any(|it| it.line == bound.line)
+        && body
+            .definition(bound.line, variable)
+            .is_some_and(is_an_item)
+    {
+        return Some("it is one item of many, and the steps below may have made another".into());
     }
     let is_set_in = |line: usize| {
         let region = body.loops.iter().find(|it| it.line == line);

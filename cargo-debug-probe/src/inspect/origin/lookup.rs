@@ -3,17 +3,14 @@
 
 use anyhow::Result;
 
-use super::changes::doubt_about;
+use super::changes::{borrower_at, doubt_about};
 use super::{Breadth, Link, Spot, Walk};
-use crate::inspect::call::{Recorded, Role, Window, with_record};
+use crate::inspect::call::{Recorded, Role, Step, Window};
 use crate::inspect::index::{CallNumber, LineNumber};
 use crate::inspect::value;
 use crate::source::body::Flow;
 use crate::trace::address::{definer, is_inner};
 use crate::trace::record::How;
-
-/// How many lines of the log are searched for an equal value.
-const LINES_SEARCHED: u32 = 50_000;
 
 impl Walk<'_> {
     /// `path` is a variable and its fields, as they are used on a line.
@@ -24,6 +21,10 @@ impl Walk<'_> {
                 && self.follow_change_in(&spot, callee, path)?
             {
                 return Ok(());
+            }
+            if let Some(borrower) = borrower_at(&spot, index, path) {
+                let before = index + 1;
+                return self.variable(Spot { before, ..spot }, &[borrower], step.line);
             }
             let Some(recorded) = step.value() else {
                 continue;
@@ -214,30 +215,17 @@ impl Walk<'_> {
             return Ok(false);
         };
         let wanted = self.hops[hop].value.to_string();
-        let index = &self.inspector.index;
-        for logged in (step.logged.saturating_sub(LINES_SEARCHED)..step.logged).rev() {
-            let line = index.line(logged)?;
-            let (Some(call), true) = (line.call, line.text.contains(&wanted)) else {
-                continue;
-            };
-            let holds_it = with_record(&line.text, |record| {
-                let is_value = !record.payload.is_turn() && record.payload.as_branch().is_none();
-                is_value && record.fields().any(|(_, json)| json.raw() == wanted)
-            });
-            if holds_it != Some(true) || index.call(call)?.address == spot.course.call.address {
-                continue;
-            }
-            let there = self.at_line_of_log(call, logged, spot)?;
-            let steps = &there.course.call.steps;
-            let found = steps
-                .iter()
-                .rposition(|it| it.value().is_some_and(|it| it.json().raw() == wanted));
-            if let Some(found) = found {
-                self.go_on_from_equal(&there, found)?;
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let earlier = self.inspector.equal_before(step.logged, &wanted)?;
+        let Some((call, logged)) = earlier else {
+            return Ok(false);
+        };
+        let there = self.at_line_of_log(call, logged, spot)?;
+        let is_equal = |it: &Step| it.value().is_some_and(|it| it.json().raw() == wanted);
+        let Some(found) = there.course.call.steps.iter().rposition(is_equal) else {
+            return Ok(false);
+        };
+        self.go_on_from_equal(&there, found)?;
+        Ok(true)
     }
 
     fn go_on_from_equal(&mut self, spot: &Spot, step: usize) -> Result<()> {
@@ -288,7 +276,7 @@ impl Spot {
 
 /// If a record is of this path or of what holds it, the fields that lead from the record to the
 /// path. A record of a part of the path, such as `items[i]`, counts as one of all of it.
-fn wanted_fields<'a>(recorded: &Recorded, path: &'a [String]) -> Option<&'a [String]> {
+pub(super) fn wanted_fields<'a>(recorded: &Recorded, path: &'a [String]) -> Option<&'a [String]> {
     let name = recorded.name.trim_start_matches('*');
     let place = name.split('[').next().unwrap_or(name);
     let parts: Vec<_> = place.split('.').collect();
@@ -297,7 +285,7 @@ fn wanted_fields<'a>(recorded: &Recorded, path: &'a [String]) -> Option<&'a [Str
 }
 
 /// Whether a step has another value at this path than the record of it before.
-fn has_changed(spot: &Spot, step: usize, path: &[String]) -> bool {
+pub(super) fn has_changed(spot: &Spot, step: usize, path: &[String]) -> bool {
     let steps = spot.course.call.steps[..=step].iter().rev();
     let records = steps.filter_map(|step| step.value());
     let mut values = records.filter_map(|it| {

@@ -67,12 +67,7 @@ impl<'a> Traced<'a> {
             VALUE_WIDTH
         };
         let value = shown(Json::from_raw(&hop.value.to_string()), width);
-        let sign = if hop.how == Link::Decision {
-            "→"
-        } else {
-            "="
-        };
-        let remark = link_words(hop.how);
+        let (sign, remark) = link_words(hop.how);
         let style = if hop.how == Link::EqualValue {
             WARN
         } else {
@@ -101,16 +96,16 @@ impl<'a> Traced<'a> {
     }
 }
 
-/// How a hop got its value, to stand before its call.
-pub fn link_words(how: Link) -> &'static str {
+/// The sign between a hop's name and its value, and the words that stand before its call.
+pub fn link_words(how: Link) -> (&'static str, &'static str) {
     match how {
-        Link::Argument => "an argument of",
-        Link::Binding | Link::Use => "in",
-        Link::Assignment => "assigned in",
-        Link::Change => "changed in",
-        Link::Result => "the result of",
-        Link::Decision => "decided in",
-        Link::EqualValue => "only an equal value, in",
+        Link::Argument => ("=", "an argument of"),
+        Link::Binding | Link::Use => ("=", "in"),
+        Link::Assignment => ("=", "assigned in"),
+        Link::Change => ("=", "changed in"),
+        Link::Result => ("=", "the result of"),
+        Link::Decision => ("→", "decided in"),
+        Link::EqualValue => ("=", "only an equal value, in"),
     }
 }
 

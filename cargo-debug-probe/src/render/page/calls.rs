@@ -5,18 +5,19 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Text, Texts, unstyled};
+use super::{Text, Texts};
 use crate::inspect::batch::ListedCall;
 use crate::inspect::listing::{self, Source};
-use crate::inspect::origin::{self, Link, Origin};
+use crate::inspect::origin::{self, Origin};
 use crate::page::Page;
 use crate::render::failure::short_place;
 use crate::render::inspect::{link_words, note_text};
 use crate::text::count;
+use crate::text::style::unstyled;
 use crate::trace::record::Json;
 use crate::trace::value::shown;
 
-const VALUE_WIDTH: usize = 300;
+const VALUE_WIDTH: usize = 120;
 
 #[derive(Serialize)]
 pub struct Call {
@@ -131,18 +132,14 @@ impl Writer<'_> {
 
     fn hop(&mut self, hop: &origin::Hop) -> Hop {
         let value = shown(Json::from_raw(&hop.value.to_string()), VALUE_WIDTH);
-        let sign = if hop.how == Link::Decision {
-            "→"
-        } else {
-            "="
-        };
+        let (sign, how) = link_words(hop.how);
         let doubt = hop.doubt.iter().map(|doubt| format!("doubt: {doubt}"));
         let remarks = doubt.chain(hop.ends.iter().map(|why| format!("ends: {why}")));
         let remarks = remarks.map(|remark| self.texts.add(&remark)).collect();
         Hop(
             hop.explains,
             self.texts.add(&format!("{} {sign} {value}", hop.name)),
-            self.texts.add(link_words(hop.how)),
+            self.texts.add(how),
             self.texts.add(&hop.call.short()),
             self.page.row_of(&hop.call),
             hop.line,

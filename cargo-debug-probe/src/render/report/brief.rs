@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use super::check_title;
 use crate::explain::suspect::Line;
-use crate::failure::Failure;
+use crate::failure::{Failure, Kind};
 use crate::hunt::chain::Link;
 use crate::hunt::claim::{ClaimKind, Origin, place};
 use crate::prove::proof::Proof;
@@ -16,7 +16,8 @@ use crate::report::Report;
 use crate::report::cause::Cause;
 use crate::report::checklist::{State, Topic};
 use crate::runs::test_output::tail;
-use crate::text::markdown::{block, code, fenced, prose};
+use crate::text::markdown::{block, code, fenced, prose, shortened};
+use crate::text::style::unstyled;
 use crate::text::{clip, count};
 
 const BYTES: usize = 2500;
@@ -79,14 +80,14 @@ impl Brief<'_> {
         let question = report.question.as_deref().unwrap_or("Debugging report");
         writeln!(self.out, "# {}", self.sentence(question))?;
         self.failure()?;
-        if let Some(cause) = &report.cause {
+        if let Some(cause) = (report.cause.as_ref()).filter(|it| it.is_fixed != Some(false)) {
             self.cause(cause)?;
         }
-        if let Some(proof) = &report.proof {
+        self.statements()?;
+        if let Some(proof) = report.proven_fix() {
             self.fix(proof)?;
         }
         self.proof()?;
-        self.statements()?;
         let unknowns = unknowns(report);
         self.heading("Still unknown")?;
         if unknowns.is_empty() {
@@ -99,8 +100,11 @@ impl Brief<'_> {
         let report = self.report;
         if let Some(run) = &report.reproduction {
             self.heading("Failure")?;
-            let command = code(&clip(&run.command, 2 * self.detail.width));
-            match report.failure_rate() {
+            let mut command = code(&clip(&run.command, 2 * self.detail.width));
+            if !run.cwd.is_empty() {
+                command += &format!(" in {}", code(&clip(&run.cwd, self.detail.width)));
+            }
+            match &report.failure_rate {
                 Some(rate) => write!(
                     self.out,
                     "{command} failed {} of {} runs.",
@@ -109,7 +113,9 @@ impl Brief<'_> {
                 None => write!(self.out, "{command} shows it.")?,
             }
             let output = run.output.as_deref().unwrap_or_default();
-            self.symptom(report.failure.as_ref(), output)?;
+            // Where only the exit status is known, the output says more.
+            let is_telling = |it: &&Failure| it.kind != Kind::Exit || output.is_empty();
+            self.symptom(report.failure.as_ref().filter(is_telling), output)?;
         } else if let Some(proof) = report.proof_with_failure() {
             self.heading("Failure")?;
             write!(self.out, "Without the fix, {} fails.", code(&proof.command))?;
@@ -147,8 +153,7 @@ impl Brief<'_> {
         }
         let relation = match cause.is_fixed {
             Some(true) => " The fix changes this function.",
-            Some(false) => " The fix is elsewhere, so this is only a lead.",
-            None => "",
+            Some(false) | None => "",
         };
         writeln!(self.out, "{evidence}{relation}")?;
         self.values(&cause.lines)
@@ -156,16 +161,11 @@ impl Brief<'_> {
 
     fn values(&mut self, lines: &[Line]) -> fmt::Result {
         let mut text = String::new();
-        write_lines(lines, self.detail.items, self.detail.width, &mut text)?;
+        write_lines(lines, self.detail.items, self.detail.width, "", &mut text)?;
         if text.is_empty() {
             return Ok(());
         }
-        let text = anstream::adapter::strip_str(&text).to_string();
-        let lines: Vec<_> = text
-            .lines()
-            .map(|it| it.strip_prefix("   ").unwrap_or(it))
-            .collect();
-        write!(self.out, "\n{}", block(&lines.join("\n")))
+        write!(self.out, "\n{}", block(&unstyled(&text)))
     }
 
     fn fix(&mut self, proof: &Proof) -> fmt::Result {
@@ -197,28 +197,26 @@ impl Brief<'_> {
 
     fn proof(&mut self) -> fmt::Result {
         let report = self.report;
-        let passed = report.checklist.iter().filter(|item| item.passed());
-        let (clean, others): (Vec<_>, Vec<_>) =
-            passed.partition(|it| it.topic == Topic::NoProbeLeft);
+        let passed = |topic| {
+            let mut items = report.checklist.iter();
+            let item = items.find(|item| item.topic == topic && item.passed());
+            item.map(|item| &*item.detail)
+        };
         let is_experiment =
             |it: &&Link| it.origin == Origin::Trials && it.kind == ClaimKind::Hypothesis;
-        let experiment = report.claims.iter().rfind(is_experiment);
-        if others.is_empty() && experiment.is_none() {
+        let sentences = [
+            report.proven_fix().and(passed(Topic::TestProven)),
+            passed(Topic::ReproductionClean),
+            passed(Topic::ProjectCheck),
+            (report.claims.iter().rfind(is_experiment)).map(|link| &*link.statement),
+        ];
+        if sentences.iter().all(Option::is_none) {
             return Ok(());
         }
         self.heading("Proof")?;
-        let (proven, others): (Vec<_>, Vec<_>) = others
-            .into_iter()
-            .partition(|it| it.topic == Topic::TestProven);
-        for item in proven.into_iter().chain(others) {
-            self.item(&item.detail)?;
-        }
-        if let Some(link) = experiment {
-            self.item(&link.statement)?;
-        }
-        clean
-            .iter()
-            .try_for_each(|_| self.item("No probe or log is left."))
+        let clean = passed(Topic::NoProbeLeft).and(Some("No probe or log is left."));
+        let mut sentences = sentences.into_iter().chain([clean]).flatten();
+        sentences.try_for_each(|sentence| self.item(sentence))
     }
 
     /// The newest that the author stated, which no command has judged.
@@ -261,12 +259,8 @@ impl Brief<'_> {
         write!(self.out, "\n{}", block(&lines.join("\n")))
     }
 
-    /// One that is cut may leave a code span open, so it becomes a span as a whole.
     fn sentence(&self, text: &str) -> String {
-        match clip(text, 4 * self.detail.width) {
-            whole if whole == text => prose(text),
-            cut => code(&cut.replace('`', "")),
-        }
+        prose(&shortened(text, 4 * self.detail.width))
     }
 }
 
@@ -279,6 +273,9 @@ fn unknowns(report: &Report) -> Vec<String> {
     match &report.cause {
         None => unknowns.push("The cause: no run has pointed to a function.".into()),
         Some(cause) => unknowns.extend(doubts_about(cause, report)),
+    }
+    if report.proof.is_some() && !report.proof_is_of_this_failure {
+        unknowns.push("Whether it is fixed: the newest proof is older than this failure.".into());
     }
     let mut unchecked = Vec::new();
     for item in &report.checklist {
@@ -298,9 +295,7 @@ fn unknowns(report: &Report) -> Vec<String> {
 fn doubts_about(cause: &Cause, report: &Report) -> Vec<String> {
     let doubt = match cause.is_fixed {
         Some(true) => None,
-        Some(false) => {
-            Some("What went wrong in the code that the fix changes: no run points there.")
-        }
+        Some(false) => Some("The cause, by a run: the fix changes no function that was suspected."),
         None if cause.is_guess => Some("Whether that function is the cause: its rank is a guess."),
         None => Some("Whether that function is the cause: no proof ties it to a fix."),
     };

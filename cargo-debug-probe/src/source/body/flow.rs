@@ -124,6 +124,28 @@ impl Reader {
         }
     }
 
+    /// The place that a `&mut`, or a method such as `iter_mut`, borrows from.
+    pub fn mutably_borrowed(self, mut expr: &Expr) -> Option<Vec<String>> {
+        let mut is_mutable = false;
+        loop {
+            expr = match expr {
+                Expr::Reference(it) => {
+                    is_mutable |= it.mutability.is_some();
+                    &it.expr
+                }
+                Expr::MethodCall(it) => {
+                    let name = it.method.to_string();
+                    is_mutable |= name == "entry" || name.split('_').any(|word| word == "mut");
+                    &it.receiver
+                }
+                Expr::Index(it) => &it.expr,
+                Expr::Paren(it) => &it.expr,
+                Expr::Try(it) => &it.expr,
+                _ => return self.flow(expr).path().filter(|_| is_mutable),
+            };
+        }
+    }
+
     pub fn spot(self, expr: &Expr) -> Spot {
         match expr {
             Expr::Block(it) => self.tail(&it.block),

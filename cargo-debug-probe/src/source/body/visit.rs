@@ -167,10 +167,19 @@ impl Walk {
         let outer_end = std::mem::replace(&mut self.scope_end, *region.lines.end());
         self.body.loops.push(region);
         if let Expr::ForLoop(it) = whole {
-            self.bind(&it.pat, &Flow::Computed(vec![self.reader.flow(&it.expr)]));
+            let item = Flow::Computed(vec![self.reader.flow(&it.expr)]);
+            self.bind_to(&it.expr, &it.pat, &item);
         }
         visit::visit_expr(self, whole);
         self.scope_end = outer_end;
+    }
+
+    fn bind_to(&mut self, value: &Expr, pattern: &Pat, flow: &Flow) {
+        let first = self.body.definitions.len();
+        self.bind(pattern, flow);
+        for definition in &mut self.body.definitions[first..] {
+            definition.borrows = self.reader.mutably_borrowed(value);
+        }
     }
 
     fn bind(&mut self, pattern: &Pat, flow: &Flow) {
@@ -182,6 +191,7 @@ impl Walk {
                     name: name::of_ident(&binding.ident),
                     flow: flow.clone(),
                     scope: Some(line..=self.scope_end),
+                    borrows: None,
                 });
                 if let Some((_, inner)) = &binding.subpat {
                     self.bind(inner, flow);
@@ -219,6 +229,7 @@ impl Walk {
             name: without_spaces(&place.to_token_stream().to_string()),
             flow,
             scope: None,
+            borrows: None,
         });
     }
 }
@@ -253,7 +264,7 @@ impl Visit<'_> for Walk {
             let arm = self.braced(local.let_token.span, 1, &flow, otherwise.span());
             self.arm(arm, |walk| walk.visit_expr(otherwise));
         }
-        self.bind(&local.pat, &flow);
+        self.bind_to(&init.expr, &local.pat, &flow);
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
@@ -270,7 +281,7 @@ impl Visit<'_> for Walk {
                 self.is_in_inner = was_in_inner;
                 return;
             }
-            Expr::Let(it) => self.bind(&it.pat, &self.reader.flow(&it.expr)),
+            Expr::Let(it) => self.bind_to(&it.expr, &it.pat, &self.reader.flow(&it.expr)),
             Expr::Assign(it) => {
                 self.assign(&it.left, it.eq_token.span, self.reader.flow(&it.right))
             }

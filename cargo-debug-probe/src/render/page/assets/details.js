@@ -52,9 +52,9 @@ const details = {
       return line;
     });
     const remarks = listing.remarks.map((text) => run.texts[text]);
-    remarks.push("Click a value to see where it came from. Pale lines did not run.");
-    const help = element("p", "dim", remarks.join(" "));
-    return element("div", "", Object.assign(element("div", "", ...lines), { id: "source" }), help);
+    remarks.push("Click an underlined value to see where it came from. Pale lines did not run.");
+    const source = Object.assign(element("div", "", ...lines), { id: "source" });
+    return element("div", "", source, ...remarks.map((remark) => element("p", "dim", remark)));
   },
 
   note([text, lead], call) {
@@ -63,7 +63,7 @@ const details = {
     if ("row" in lead) {
       return Object.assign(linkTo(rows[lead.row], run.texts[text]), { className: "note" });
     }
-    const button = element("button", "note", ...words);
+    const button = element("button", lead.origin ? "note followed" : "note", ...words);
     let shown = null;
     button.setAttribute("aria-expanded", false);
     button.addEventListener("click", () => {
@@ -73,6 +73,7 @@ const details = {
       if (!shown) return;
       button.closest(".line").after(shown);
       shown.scrollIntoView({ block: "nearest" });
+      button.scrollIntoView({ block: "nearest" });
     });
     return button;
   },

@@ -15,6 +15,7 @@ function choose(row, line) {
 function applySearch() {
   search.apply();
   tree.overrides.clear();
+  tree.revealed.clear();
   tree.relist();
   timeline.draw();
 }
@@ -38,10 +39,11 @@ function saveAddress(line) {
   history.replaceState(null, "", `#${state}`);
 }
 
+// A link names only a row, and leaves the search as it is.
 function followAddress() {
   const state = new URLSearchParams(location.hash.slice(1));
-  search.box.value = state.get("search") ?? "";
-  search.errorsOnly.checked = state.has("errors");
+  search.box.value = state.get("search") ?? search.box.value;
+  search.errorsOnly.checked ||= state.has("errors");
   applySearch();
   details.show(null);
   choose(rows[state.get("row") ?? run.focus], Number(state.get("line")));

@@ -9,6 +9,8 @@ const tree = {
   listed: [],
   // During a search, the rows that were opened or closed by hand. Other rows list their matches.
   overrides: new Map(),
+  // During a search, the rows that are listed only because a link led to or through them.
+  revealed: new Set(),
   drawnFrom: null,
 
   start() {
@@ -56,7 +58,8 @@ const tree = {
 
   isListedUnderParent(row) {
     if (!search.isOn) return !row.parent?.isCollapsed;
-    return this.overrides.get(row.parent) ?? (row.matches || row.leadsToMatch);
+    const isWanted = row.matches || row.leadsToMatch || this.revealed.has(row);
+    return this.overrides.get(row.parent) ?? isWanted;
   },
 
   setOpen(some, isOpen) {
@@ -78,10 +81,18 @@ const tree = {
     this.draw();
   },
 
-  // Opens what hides the chosen row, and scrolls to it.
+  reveal(row) {
+    const hidden = [row, ...callersOf(row)].filter((it) => !this.isListedUnderParent(it));
+    for (const each of hidden) {
+      this.revealed.add(each);
+      this.overrides.delete(each.parent);
+      if (!search.isOn) each.parent.isCollapsed = false;
+    }
+    if (hidden.length > 0) this.relist();
+  },
+
   showChosen() {
-    const hidden = [chosen, ...callersOf(chosen)].filter((row) => !this.isListedUnderParent(row));
-    if (hidden.length > 0) this.setOpen(hidden.map((row) => row.parent).filter(Boolean), true);
+    this.reveal(chosen);
     const top = Math.max(0, this.listed.indexOf(chosen)) * this.ROW;
     const { scrollTop, clientHeight, scrollLeft, clientWidth } = this.box;
     if (top < scrollTop || top + this.ROW > scrollTop + clientHeight) {

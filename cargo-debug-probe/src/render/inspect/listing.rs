@@ -66,12 +66,12 @@ pub fn write(inspected: &Inspected<'_>, out: &mut String) -> fmt::Result {
         .filter(|row| inspected.takes(row.number));
     let rows: Vec<_> = rows.collect();
     if inspected.limit.is_all() {
-        return Page::new(listing, WHOLE, out).write(&rows);
+        return Printer::new(listing, WHOLE, out).write(&rows);
     }
     let mut text = String::new();
     for detail in details(rows.iter().filter(|row| !row.notes.is_empty()).count()) {
         text.clear();
-        Page::new(listing, detail, &mut text).write(&rows)?;
+        Printer::new(listing, detail, &mut text).write(&rows)?;
         if size(&text) <= inspected.limit.most() {
             break;
         }
@@ -82,14 +82,14 @@ pub fn write(inspected: &Inspected<'_>, out: &mut String) -> fmt::Result {
 /// One note by itself, for a place where lines can wrap.
 pub fn note_text(listing: &Listing, note: &Note) -> String {
     let detail = Detail {
-        width: 300,
+        width: 200,
         at_an_end: 5,
         rows: Rows::All,
     };
-    Page::new(listing, detail, &mut String::new()).note(note)
+    Printer::new(listing, detail, &mut String::new()).note(note)
 }
 
-struct Page<'a> {
+struct Printer<'a> {
     listing: &'a Listing,
     detail: Detail,
     out: &'a mut String,
@@ -97,7 +97,7 @@ struct Page<'a> {
     is_cut: bool,
 }
 
-impl<'a> Page<'a> {
+impl<'a> Printer<'a> {
     fn new(listing: &'a Listing, detail: Detail, out: &'a mut String) -> Self {
         Self {
             listing,
@@ -228,7 +228,12 @@ impl<'a> Page<'a> {
                 format!("{NOTE}{}{NOTE:#} = {texts}", inert(&clip(name, width)))
             }
             Note::Arms(arms) => {
-                let arms = arms.iter().map(|arm| clip(arm, width / 2).into_owned());
+                // Brackets keep the alternatives of one pattern apart from the next turn's.
+                let text = |arm: &String| match clip(arm, width / 2) {
+                    arm if arm.contains(" | ") && arms.len() > 1 => format!("({arm})"),
+                    arm => arm.into_owned(),
+                };
+                let arms = arms.iter().map(text);
                 format!("→ {}", self.folded(arms.collect()))
             }
             Note::Calls(calls) => {
