@@ -98,7 +98,8 @@ impl<'t> Search<'_, 't> {
             .is_some_and(|main| !main.never_returned())
     }
 
-    /// Of several threads with open calls, it takes one that spins, or else the last to act.
+    /// Of several threads with open calls, it takes one that spins, or else the last to act that is
+    /// no watchdog.
     fn open(&self) -> Option<Cause<'t>> {
         let open: Vec<_> = self
             .calls()
@@ -120,7 +121,8 @@ impl<'t> Search<'_, 't> {
             .iter()
             .filter_map(|&call| Spin::around(call, self.ended));
         let spin = spins.find(is_a_hang).map(Cause::Spun);
-        let last = open.into_iter().max_by_key(|&call| last_sign_of(call));
+        let last =
+            (open.into_iter()).max_by_key(|&call| (!is_a_watchdog(call), last_sign_of(call)));
         spin.or(self.ended.and(last).map(Cause::Open))
     }
 }
@@ -134,6 +136,14 @@ fn is_innermost_panic(call: Node<'_>) -> bool {
     };
     let own = place(call);
     own.is_some() && call.children().all(|child| place(child) != own)
+}
+
+/// Whether it is a thread that a test spawned, and whose last step was to sleep.
+fn is_a_watchdog(open: Node<'_>) -> bool {
+    let last_wait = open.children().next_back().and_then(Node::as_wait);
+    open.record().test.is_some()
+        && open.stack().any(|call| call.spawner().is_some())
+        && last_wait.is_some_and(|wait| wait.what().contains("sleep("))
 }
 
 fn last_sign_of(open: Node<'_>) -> Time {

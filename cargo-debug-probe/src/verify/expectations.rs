@@ -21,11 +21,10 @@ impl Expectations<'_> {
         self.all || !self.expect.is_empty() || !self.never.is_empty()
     }
 
-    /// Whether a probe bears on the answer. For `--all`, only one with something that never ran does.
+    /// Whether a probe bears on the answer.
     pub fn are_about(&self, probe: &Reach) -> bool {
         let mut globs = self.expect.iter().chain(self.never);
-        let has_a_gap = !probe.fired() || !probe.never_taken.is_empty();
-        (self.all && has_a_gap) || globs.any(|glob| probe.answers_to(glob))
+        self.all || globs.any(|glob| probe.answers_to(glob))
     }
 
     /// `gap` says why a probe's silence proves nothing in this log.

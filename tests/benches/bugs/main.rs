@@ -74,7 +74,7 @@ impl Score {
             .code(101)
             .never_says("could not compile");
         let (plain, _) = from_clean(&project, bug, &command);
-        let why = "cargo debug-probe --message-format json why --name bad --";
+        let why = "cargo debug-probe --message-format json why -q --name bad --";
         let why = [Vec::from_iter(why.split(' ')), command].concat();
         let (cost, outcome) = from_clean(&project, bug, &why);
         assert_eq!(project.git(&["status", "--porcelain"]).stdout, "");
@@ -83,7 +83,7 @@ impl Score {
         let by_thumb = summary["run"]
             .as_str()
             .and_then(|run| rule_of_thumb::function(&project, run));
-        // The same answer as text, and the status lines of the run that was timed.
+        // The same answer as text, and the warnings of the run that was timed.
         let why_said = project.probe(&["-q", "why"]).stdout.len() + outcome.stderr.len();
         let score = Self {
             effort: skill::effort(&project, bug, &summary, why_said),

@@ -21,7 +21,7 @@ pub fn effort(project: &Project, bug: &Bug, summary: &Value, why_said: usize) ->
         bytes: why_said,
     };
     for suspect in summary["suspects"].as_array()? {
-        let shown = project.probe(&["inspect", suspect["call"].as_str()?]);
+        let shown = project.probe(&["inspect", "-q", suspect["call"].as_str()?]);
         effort.commands += 1;
         effort.bytes += shown.stdout.len() + shown.stderr.len();
         let is_fixed = bug

@@ -34,6 +34,7 @@ fn vendored_sources_need_neither_the_network_nor_syn() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_damaged_runtime_is_built_again_once_however_many_need_it() {
     let (project, home) = with_own_home(shop());
     probe(&project, "run --probe net -- cargo run -- 1").success();

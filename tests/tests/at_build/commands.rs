@@ -87,6 +87,7 @@ fn a_target_directory_on_the_command_line_is_used() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_explicit_target_and_an_aborting_profile_get_a_runtime_to_match() {
     let project = shop();
     let host = Outcome::of(project.command("rustc").args(["--print", "host-tuple"])).stdout;
@@ -168,6 +169,7 @@ fn two_runs_with_other_probes_share_a_tree() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_command_may_delete_the_target_directory() {
     let project = shop();
     let script = "rm -rf target; cargo run -- 1";

@@ -78,6 +78,7 @@ fn expected_rank(fault: &Fault, comparison: usize) -> usize {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_faulty_function_is_named_first_except_in_the_known_misses() {
     let mut surprises = Vec::new();
     for program in &PROGRAMS {

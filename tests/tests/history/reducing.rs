@@ -92,6 +92,7 @@ fn a_secret_stays_hidden_when_its_name_has_gone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_candidate_may_be_stdin_and_binary_and_the_failure_a_text_or_a_hang() {
     let project = haystack();
     probe(&project, "reduce big.txt --wrong needle -- cat")

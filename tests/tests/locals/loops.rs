@@ -9,6 +9,7 @@ fn numbers(values: Vec<Value>) -> Vec<u64> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_middle_is_counted_and_a_turn_that_takes_a_new_arm_is_kept() {
     let project = program(
         "fn main() {

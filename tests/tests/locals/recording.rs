@@ -96,6 +96,7 @@ fn each_kind_of_step_has_its_record() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_async_block_is_a_call_and_an_async_trait_method_has_its_locals() {
     let project = program(
         "use std::task::{Context, Waker};

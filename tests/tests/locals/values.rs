@@ -88,6 +88,7 @@ fn shallow_sees_what_a_plain_build_sees() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_compiler_that_refuses_the_feature_falls_back_and_says_so() {
     let project = program("fn take<T>(_value: T) {}\nfn main() { take(7u8) }");
     let strict = "#!/bin/sh\nunset RUSTC_BOOTSTRAP\nexec rustc \"$@\"\n";

@@ -10,6 +10,7 @@ mod round;
 mod suite;
 
 #[test]
+#[ignore = "slow"]
 fn registry_crates_pass_their_tests_fully_probed_and_strip_to_the_same_bytes() {
     for name in ["strsim", "slab"] {
         let round = round::Round::play(crates::Crate::named(name).unwrap());

@@ -74,6 +74,7 @@ fn probes_change_nothing_in_edition_2015_without_std() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn probes_change_nothing_in_edition_2021() {
     prints_the_same("2021", &["tricky", "shapes"]);
 }

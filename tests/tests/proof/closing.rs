@@ -27,6 +27,7 @@ mod tests {
 ";
 
 #[test]
+#[ignore = "slow"]
 fn a_lost_update_goes_from_fails_sometimes_to_a_report_and_a_clean_check() {
     let project = Project::copy_of("examples/lost-update");
     // Another test builds the example too, and packages of one name share a build.

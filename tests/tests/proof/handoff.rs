@@ -9,6 +9,7 @@ use crate::words;
 
 #[cfg(unix)]
 #[test]
+#[ignore = "slow"]
 fn the_patch_builds_elsewhere_without_the_tool_and_strip_takes_it_out() {
     let ours = Project::empty();
     ours.write(

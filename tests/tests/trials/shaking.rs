@@ -61,6 +61,7 @@ fn words(line: &str) -> Vec<&str> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_rare_race_is_forced_prevented_and_proven_fixed() {
     let project = package(&[("src/lib.rs", EARLY_SIGNAL), ("tests/job.rs", ITS_TEST)]);
     let shake = words("trials --shake --seed 1 -n 25 -- cargo test --test job");

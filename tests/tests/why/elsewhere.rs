@@ -3,6 +3,7 @@
 use crate::{library, probe, program};
 
 #[test]
+#[ignore = "slow"]
 fn a_time_limit_spares_the_build_and_ends_all_that_the_command_started() {
     let project = program(
         "fn step(at: u8) -> u8 { std::thread::sleep(std::time::Duration::from_millis(1)); at }

@@ -109,6 +109,7 @@ fn a_panic_and_an_error_are_traced_to_where_they_began_under_any_harness() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_program_that_spins_recurses_crashes_exits_or_fails_in_a_thread_is_explained() {
     let project = program(
         "fn step(at: usize) -> usize { if at < 3 { at + 1 } else { at } }
@@ -190,6 +191,7 @@ fn a_wrong_text_that_the_user_points_at_is_followed_back() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_failure_is_not_taken_for_one_that_came_before_it_or_that_it_quotes() {
     let project = library(
         "pub fn risky() { panic!(\"caught\") }

@@ -148,6 +148,30 @@ fn the_passes_push_out_none_of_the_users_runs() {
 }
 
 #[test]
+fn a_watchdog_does_not_hide_the_call_that_it_gave_up_on() {
+    let project = program(
+        "fn busy(n: u8) -> u8 { if n == 2 {
+             let (_open, input) = std::sync::mpsc::channel::<u8>(); input.iter().count();
+         } n }
+         fn work(n: u8) -> u8 { let next = n + 1; let sum = busy(n) + next; sum }
+         fn main() {}
+         #[test]
+         fn ends() {
+             std::thread::spawn(|| {
+                 std::thread::sleep(std::time::Duration::from_millis(700));
+                 std::process::exit(101);
+             });
+             work(work(0) + 1);
+         }",
+    );
+    let summary = explained(
+        &project,
+        "--probe . --include tests --waits --once -- cargo test",
+    );
+    assert_eq!(summary["suspects"][0]["call"], "app::busy#2", "{summary:#}");
+}
+
+#[test]
 fn a_thread_that_only_waits_is_not_blamed_for_a_spin_or_for_the_exit_of_main() {
     let project = program(
         "fn receive(turn: u32) { if turn == 200 { std::thread::park() } }

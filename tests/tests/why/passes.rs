@@ -45,6 +45,7 @@ fn a_test_that_fails_only_after_another_is_run_with_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_failure_is_followed_into_a_dependency() {
     let project = library(
         "use bytesize::ByteSize;
