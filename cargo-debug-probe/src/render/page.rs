@@ -138,7 +138,10 @@ impl Verdict {
             at: printable(short_place(&suspect.at)),
             reason: suspect.reason.clone(),
             row: page.row_of(&suspect.call),
-            lines: suspect.lines.iter().map(|line| line.line).collect(),
+            // The page opens at the first, and a closing brace would show nothing of the function.
+            lines: (suspect.lines.iter().filter(|line| line.source != "}"))
+                .map(|line| line.line)
+                .collect(),
         });
         Ok(Self {
             failure: unstyled(failure.trim()),
