@@ -65,7 +65,7 @@ enum Sort {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+pub enum Access {
     Lock,
     Read,
     Write,
