@@ -137,21 +137,20 @@ fn add(
     let id = claim.id;
     claims.push(claim);
     let chain = Present::of(hunt)?.judge(&claims);
+    let added = chain.iter().rfind(|link| link.id == id);
     console.emit(&ClaimChanged {
         id,
-        claim: chain.iter().rfind(|link| link.id == id),
+        claim: added,
         removed: false,
         dry_run,
     });
-    console.hint(
-        match chain.iter().any(|link| link.id == id && !link.verified) {
-            true => {
-                "a claim cites evidence with `--run`, `--at` and `--depends-on`; \
+    console.hint(match added.is_some_and(|link| !link.verified) {
+        true => {
+            "a claim cites evidence with `--run`, `--at` and `--depends-on`; \
                  `cargo debug-probe claim` lists the ids"
-            }
-            false => "`cargo debug-probe report` writes it up",
-        },
-    );
+        }
+        false => "`cargo debug-probe report` writes it up",
+    });
     Ok(())
 }
 

@@ -165,9 +165,14 @@ impl Claim {
             .filter_map(|evidence| evidence.cited.log())
     }
 
+    /// The runs that it cites.
+    pub fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.logs().filter_map(CitedLog::run)
+    }
+
     /// What `why` found, if that is this claim and it is about this run.
     pub fn explanation_of(&self, run: &Run) -> Option<&Explanation> {
-        let mut cited = self.logs().filter_map(CitedLog::run);
+        let mut cited = self.runs();
         match self.finding()? {
             Finding::Explanation(found) if cited.any(|it| it.started == run.started) => Some(found),
             _ => None,

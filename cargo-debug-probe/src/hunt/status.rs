@@ -135,9 +135,10 @@ impl Overview {
 }
 
 fn unproven(newest: &StoredRun, workspace: &Workspace) -> Option<String> {
-    let log = Log::of_run(newest.clone())
-        .ok()
-        .filter(|_| newest.run.failed())?;
+    if !newest.run.failed() {
+        return None;
+    }
+    let log = Log::of_run(newest.clone()).ok()?;
     let claims = Claims::of(&workspace.state_dir()).list().ok()?;
     let mut later = claims.iter().filter(|it| it.recorded > newest.run.started);
     let has_proof = later.any(|claim| claim.origin() == Origin::Prove);

@@ -3,7 +3,7 @@
 //! A large run has too many, so they are taken in order until a fixed amount of work is done. The
 //! same run always gives the same batch.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use anyhow::Result;
 
@@ -25,7 +25,7 @@ const RECORDS_FOR_ORIGINS: usize = 500_000;
 pub struct ListedCall {
     pub listing: Listing,
     /// By the number of a line, and the index of a note on it.
-    pub origins: HashMap<(usize, usize), Origin>,
+    pub origins: BTreeMap<(usize, usize), Origin>,
 }
 
 /// The calls that the values of the `urgent` ones came through go before the `others`.
@@ -47,13 +47,11 @@ pub fn calls(
             continue;
         }
         let listing = Listing::of(inspector, &address.into(), false)?;
-        let mut origins = HashMap::new();
+        let mut origins = BTreeMap::new();
         if hops < HOPS_IN_ALL {
             origins = origins_in(&listing, inspector)?;
         }
-        let mut trails: Vec<_> = origins.iter().collect();
-        trails.sort_by_key(|(place, _)| *place);
-        for hop in trails.into_iter().flat_map(|(_, origin)| &origin.hops) {
+        for hop in origins.values().flat_map(|origin| &origin.hops) {
             hops += 1;
             if is_urgent {
                 urgent.push_back(hop.call.clone());
@@ -64,8 +62,11 @@ pub fn calls(
     Ok(calls)
 }
 
-fn origins_in(listing: &Listing, inspector: &Inspector) -> Result<HashMap<(usize, usize), Origin>> {
-    let mut origins = HashMap::new();
+fn origins_in(
+    listing: &Listing,
+    inspector: &Inspector,
+) -> Result<BTreeMap<(usize, usize), Origin>> {
+    let mut origins = BTreeMap::new();
     // The last lines are the nearest to how the call ended.
     for row in listing.rows.iter().rev() {
         for (index, note) in row.notes.iter().enumerate() {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::fingerprint::digest::code_digest;
 use crate::host::git::Repo;
-use crate::hunt::claim::{CitedLog, Claim};
+use crate::hunt::claim::Claim;
 use crate::hunt::{Hunt, cite};
 
 /// The commit that last changed a line.
@@ -23,7 +23,7 @@ pub fn of_claim(hunt: &Hunt, claim: &Claim) -> Option<Blame> {
     let workspace = &hunt.workspace;
     let (path, logged_line) = cite::line::split_place(claim.finding()?.place()?)?;
     let repo = Repo::find(&workspace.root).ok()??;
-    let run = claim.logs().filter_map(CitedLog::run).last();
+    let run = claim.runs().last();
     let commit = match run {
         Some(run) => run.setting.commit.clone()?,
         None => repo.head().ok()??,

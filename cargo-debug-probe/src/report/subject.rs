@@ -5,7 +5,7 @@
 use chrono::{DateTime, Utc};
 
 use crate::failure::Failure;
-use crate::hunt::claim::{CitedLog, Claim, Finding};
+use crate::hunt::claim::{Claim, Finding};
 use crate::runs::run::Run;
 
 pub struct Subject {
@@ -26,7 +26,7 @@ impl Subject {
             (None, None) => other.command == run.command,
             _ => false,
         };
-        let all = runs.iter().chain(claims.iter().flat_map(runs_of));
+        let all = runs.iter().chain(claims.iter().flat_map(Claim::runs));
         let alike = all.filter(is_alike).chain([run]);
         Self {
             alike: alike.map(|run| run.started).collect(),
@@ -38,7 +38,7 @@ impl Subject {
     /// A claim that does not say which run failed, such as a proof or a comparison with a log that
     /// someone sent, must be newer than the failure's first run.
     pub fn is_that_of(&self, claim: &Claim) -> bool {
-        match bad_run_of(claim, &[]) {
+        match bad_run_of(claim) {
             Some(run) => self.alike.contains(&run.started),
             None => self.alike.iter().any(|&started| started <= claim.recorded),
         }
@@ -54,10 +54,13 @@ pub fn reproduction<'a>(
     runs: &'a [Run],
     has_records: &dyn Fn(&Run) -> bool,
 ) -> Option<&'a Run> {
-    let cited = claims.iter().flat_map(runs_of);
+    let cited = claims.iter().flat_map(Claim::runs);
     let failed = runs.iter().chain(cited).filter(|run| run.failed());
     let mut newest_first = claims.iter().rev();
-    let judged = newest_first.find_map(|claim| Some((claim, bad_run_of(claim, claims)?)));
+    let judged = newest_first.find_map(|claim| {
+        let bad = bad_run_of(claim).or_else(|| run_fixed_by(claim, claims))?;
+        Some((claim, bad))
+    });
     let Some((claim, bad)) = judged else {
         return failed.max_by_key(|run| (!is_an_arm(run, claims), run.started));
     };
@@ -69,33 +72,37 @@ pub fn reproduction<'a>(
     later.or(Some(bad))
 }
 
-fn bad_run_of<'a>(claim: &'a Claim, claims: &'a [Claim]) -> Option<&'a Run> {
-    let failed = runs_of(claim).filter(|run| run.failed()).last();
+fn bad_run_of(claim: &Claim) -> Option<&Run> {
+    let failed = claim.runs().filter(|run| run.failed()).last();
     match claim.finding()? {
-        Finding::Explanation(_) => runs_of(claim).next(),
+        Finding::Explanation(_) => claim.runs().next(),
         Finding::Trials { .. } => failed,
         // `diff` may have been given the failing run first. Where neither failed, it is the second.
         Finding::Divergence { first: Some(_) } => failed.or_else(|| claim.logs().nth(1)?.run()),
-        // Of several failures that were explained, it is the one whose test has been fixed.
-        Finding::Proof(proof) => claims
-            .iter()
-            .rev()
-            .find_map(|other| match other.finding()? {
-                Finding::Explanation(found) => {
-                    let test = found.failure.test.as_ref()?;
-                    (runs_of(other).next())
-                        .filter(|_| proof.without_fix.failed_tests.contains(test))
-                }
-                _ => None,
-            }),
         _ => None,
     }
+}
+
+/// A proof names no run. Of the failures that were explained, it is about the one whose test it
+/// shows to be fixed.
+fn run_fixed_by<'a>(claim: &Claim, claims: &'a [Claim]) -> Option<&'a Run> {
+    let Finding::Proof(proof) = claim.finding()? else {
+        return None;
+    };
+    claims.iter().rev().find_map(|other| {
+        let Finding::Explanation(found) = other.finding()? else {
+            return None;
+        };
+        let test = found.failure.test.as_ref()?;
+        let is_fixed = proof.without_fix.failed_tests.contains(test);
+        other.runs().next().filter(|_| is_fixed)
+    })
 }
 
 /// An arm of an experiment may be an old build that is meant to fail.
 fn is_an_arm(run: &Run, claims: &[Claim]) -> bool {
     let is_experiment = |claim: &&Claim| matches!(claim.finding(), Some(Finding::Experiment(_)));
-    let mut arms = claims.iter().filter(is_experiment).flat_map(runs_of);
+    let mut arms = claims.iter().filter(is_experiment).flat_map(Claim::runs);
     arms.any(|arm| arm.started == run.started)
 }
 
@@ -106,8 +113,4 @@ fn failure_of(run: &Run, claims: &[Claim]) -> Option<Failure> {
         let end = run.end.as_ref().filter(|_| run.failed())?;
         Failure::first_in(end.output.as_deref().unwrap_or_default(), end.status)
     })
-}
-
-fn runs_of(claim: &Claim) -> impl Iterator<Item = &Run> {
-    claim.logs().filter_map(CitedLog::run)
 }

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
+use crate::text::style::unstyled;
+
 const KEPT_BYTES: usize = 4 << 20;
 
 /// We write this to each pipe once the command has ended. End of file would come only when the last
@@ -59,7 +61,7 @@ impl Tail {
             text.push_str(chunk.valid());
             text.extend(chunk.invalid().escape_ascii().map(char::from));
         }
-        anstream::adapter::strip_str(&text).to_string()
+        unstyled(&text)
     }
 }
 

@@ -141,25 +141,25 @@ pub(super) fn borrower_at(spot: &Spot, index: usize, path: &[String]) -> Option<
         it.name == variable && (it.scope.as_ref()).is_some_and(|lines| lines.contains(&step.line))
     };
     let binding = spot.course.body.definitions.iter().rfind(is_in_scope)?;
-    let overlaps = binding
-        .borrows
-        .as_ref()?
-        .iter()
-        .zip(path)
-        .all(|(a, b)| a == b);
+    let borrowed = binding.borrows.as_ref()?;
     // Giving the variable another reference changes nothing that it pointed to.
     let is_a_write = || match how {
         How::Assign => recorded.name != variable,
         _ => has_changed(spot, index, &[variable.into()]),
     };
-    (overlaps && variable != path[0] && is_a_write()).then(|| variable.into())
+    (overlap(borrowed, path) && variable != path[0] && is_a_write()).then(|| variable.into())
 }
 
 /// The position and the path of the argument that is this place, holds it, or is a part of it.
 fn holder(arguments: &[Flow], path: &[String]) -> Option<(usize, Vec<String>)> {
     let paths = arguments.iter().map(Flow::path).enumerate();
     let mut paths = paths.filter_map(|(at, it)| Some((at, it?)));
-    paths.find(|(_, it)| it.iter().zip(path).all(|(a, b)| a == b))
+    paths.find(|(_, it)| overlap(it, path))
+}
+
+/// Whether two paths name the same place, or one names a part of the other.
+fn overlap(one: &[String], other: &[String]) -> bool {
+    one.iter().zip(other).all(|(a, b)| a == b)
 }
 
 fn assignments_to<'a>(
@@ -177,7 +177,10 @@ pub(super) fn doubt_about(spot: &Spot, step: usize, variable: &str) -> Option<St
         return Some("another element may be the one that was read".into());
     }
     let bound = &call.steps[step];
-    let is_an_item = |it: &Definition| matches!(&it.flow, Flow::Computed(over) if over.len() == 1 && over[0].path().is_some());
+    let is_an_item = |it: &Definition| match &it.flow {
+        Flow::Computed(over) => over.len() == 1 && over[0].path().is_some(),
+        _ => false,
+    };
     if body.loops.iter().any(|it| it.line == bound.line)
         && body
             .definition(bound.line, variable)

@@ -36,7 +36,7 @@ struct Detail {
     /// How many lines of a message or of the cause are shown, and how many of the author's claims.
     items: usize,
     diff_lines: usize,
-    /// The characters of a quoted line. A sentence gets three times as many.
+    /// The characters of a quoted line. A sentence gets four times as many.
     width: usize,
 }
 
